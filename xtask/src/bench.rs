@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use crate::process::CommandExt;
-use crate::rocm::{RELEASES, Release, WITH_HIP};
+use crate::release::{DEFAULT, NEWEST, RELEASES, Release};
 use crate::sim::Simulator;
 use crate::{artifacts, table, workspace};
 
@@ -108,7 +108,7 @@ pub fn run(args: &Args) -> Result<()> {
         .with_context(|| format!("Cargo did not build {}", target.name))?;
         let simulator = target.simulated.then(Simulator::build).transpose()?;
         for release in if target.simulated {
-            vec![&WITH_HIP]
+            vec![DEFAULT, NEWEST]
         } else {
             releases.clone()
         } {

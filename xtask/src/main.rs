@@ -7,6 +7,7 @@ mod demo;
 mod fetch;
 mod llvm;
 mod process;
+mod release;
 mod release_check;
 mod rocm;
 mod sim;

@@ -1,4 +1,4 @@
-//! The ROCm releases that are tested, and running a program on one.
+//! A ROCm on disk, and running a program on it.
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
@@ -6,128 +6,12 @@ use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 use std::{env, fs};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
-use crate::fetch::{self, Recipe, Suite};
+use crate::fetch;
 use crate::process::{CommandExt, which};
+use crate::release::{DEFAULT, Release};
 use crate::workspace;
-
-/// A release that can be fetched.
-#[derive(Debug)]
-pub struct Release {
-    pub name: &'static str,
-    /// Other versions that select it.
-    aliases: &'static [&'static str],
-    recipe: Recipe,
-    /// False for a release of which only Comgr's lower floor is supported.
-    pub complete: bool,
-}
-
-const fn release(name: &'static str, recipe: Recipe) -> Release {
-    Release {
-        name,
-        aliases: &[],
-        recipe,
-        complete: true,
-    }
-}
-
-/// The ROCm version of sid's ROCr when the bindings were generated.
-pub const SID_ROCR: &str = "6.4.3";
-/// Likewise of its Comgr.
-pub const SID_COMGR: &str = "7.0.2";
-
-/// The oldest first.
-pub static RELEASES: [Release; 6] = [
-    Release {
-        complete: false,
-        ..release("2.7.0", Recipe::CondaForge(&["rocm-comgr=2.7.0"]))
-    },
-    release("5.2.3", Recipe::Debian(Suite::Bookworm, DEBIAN_PACKAGES)),
-    release(
-        "6.0.2",
-        Recipe::CondaForge(&["rocm-comgr=6.0.2", "rocr-runtime=6.0.2"]),
-    ),
-    release(
-        "6.1.0",
-        Recipe::CondaForge(&["rocm-comgr=6.1.0", "rocr-runtime=6.1.0"]),
-    ),
-    release(
-        "6.3.3",
-        Recipe::CondaForge(&["rocm-comgr=6.3.3", "rocr-runtime=6.3.3"]),
-    ),
-    Release {
-        aliases: &[SID_ROCR, SID_COMGR],
-        ..release("sid", Recipe::Debian(Suite::Sid, DEBIAN_PACKAGES))
-    },
-];
-
-/// The release for when none is asked for.
-pub static DEFAULT: &Release = &RELEASES[4];
-
-/// The default release with AMD's HIP runtime, the peer in comparisons.
-pub static WITH_HIP: Release = release(
-    "6.3.3-hip",
-    Recipe::CondaForge(&[
-        "rocm-comgr=6.3.3",
-        "rocr-runtime=6.3.3",
-        "hip-runtime-amd=6.3.3",
-    ]),
-);
-
-const DEBIAN_PACKAGES: &[&str] = &["libamd-comgr-dev", "libhsa-runtime-dev", "rocminfo"];
-
-impl Release {
-    /// The release with this name, or the only one whose version starts so, as `6.1` or `7` do.
-    pub fn named(name: &str) -> Result<&'static Self> {
-        let wanted = name.trim().to_lowercase();
-        if wanted == WITH_HIP.name {
-            return Ok(&WITH_HIP);
-        }
-        let matches = |version: &&str| format!("{version}.").starts_with(&format!("{wanted}."));
-        let mut found = RELEASES
-            .iter()
-            .filter(|it| matches(&it.name) || it.aliases.iter().any(matches));
-        match (found.next(), found.next()) {
-            (Some(release), None) => Ok(release),
-            _ => bail!(
-                "`{name}` does not name one release; choose from {} (ROCr 6.4 with Comgr 7.0)",
-                RELEASES.each_ref().map(|release| release.name).join(", ")
-            ),
-        }
-    }
-
-    /// Whether its packages change under the same name.
-    pub fn moves(&self) -> bool {
-        matches!(self.recipe, Recipe::Debian(Suite::Sid, _))
-    }
-
-    pub fn has_rocminfo(&self) -> bool {
-        matches!(self.recipe, Recipe::Debian(..))
-    }
-
-    pub fn fetch(&self) -> Result<Rocm> {
-        let root = self.recipe.fetch(self.name)?;
-        let (prefix, libraries) = match self.recipe {
-            Recipe::CondaForge(_) => (root.clone(), root.join("lib")),
-            Recipe::Debian(..) => (root.join("usr"), fetch::library_folder(&root)),
-        };
-        let existing = |path: PathBuf| path.exists().then_some(path);
-        let has_moved = self.moves()
-            && !(fetch::has_package(&root, "libhsa-runtime-dev", SID_ROCR)?
-                && fetch::has_package(&root, "libamd-comgr-dev", SID_COMGR)?);
-        Ok(Rocm {
-            name: self.name,
-            has_moved,
-            comgr: existing(libraries.join("libamd_comgr.so")),
-            hsa: existing(libraries.join("libhsa-runtime64.so.1")).filter(|_| self.complete),
-            hip: existing(libraries.join("libamdhip64.so")),
-            rocminfo: existing(prefix.join("bin/rocminfo")),
-            include: existing(prefix.join("include")),
-            c_library: self.moves().then_some(libraries),
-        })
-    }
-}
 
 /// A ROCm on disk.
 #[derive(Clone, Debug)]
@@ -138,10 +22,12 @@ pub struct Rocm {
     pub comgr: Option<PathBuf>,
     pub hsa: Option<PathBuf>,
     pub hip: Option<PathBuf>,
+    /// AMD's OpenCL runtime.
+    pub opencl: Option<PathBuf>,
     pub rocminfo: Option<PathBuf>,
     pub include: Option<PathBuf>,
     /// The folder of the C library that it needs in place of the machine's.
-    c_library: Option<PathBuf>,
+    pub c_library: Option<PathBuf>,
 }
 
 impl Rocm {
@@ -178,6 +64,7 @@ impl Rocm {
             name: "installed",
             has_moved: true,
             hip: None,
+            opencl: None,
             rocminfo: nearby("bin/rocminfo"),
             include: nearby("include/hsa").and_then(|hsa| Some(hsa.parent()?.into())),
             c_library: None,
@@ -208,6 +95,7 @@ impl Rocm {
             ("COMGR_LIBRARY", &self.comgr),
             ("HSA_LIBRARY", &self.hsa),
             ("TEST_HIP_LIBRARY", &self.hip),
+            ("TEST_OPENCL_LIBRARY", &self.opencl),
             ("TEST_ROCMINFO", &rocminfo),
             ("TEST_ROCM_INCLUDE", &self.include),
         ] {
@@ -313,27 +201,4 @@ pub fn through_cargo(words: &[OsString], runner: &[&str]) -> Result<Option<Comma
         format!("xtask {}", runner.join(" ")),
     );
     Ok(Some(cargo))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn releases_answer_to_their_versions() {
-        for (typed, name) in [
-            ("6.3.3", "6.3.3"),
-            ("6.1", "6.1.0"),
-            ("5", "5.2.3"),
-            ("6.4", "sid"),
-            ("6.4.3", "sid"),
-            ("7", "sid"),
-            (" Sid", "sid"),
-        ] {
-            assert_eq!(Release::named(typed).unwrap().name, name);
-        }
-        for unclear in ["6", "6.2", "6.3.33", ""] {
-            assert!(Release::named(unclear).is_err(), "{unclear}");
-        }
-    }
 }

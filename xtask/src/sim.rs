@@ -8,14 +8,15 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, ensure};
 
 use crate::process::CommandExt;
-use crate::rocm::{self, Release, Rocm};
+use crate::release::Release;
+use crate::rocm::{self, Rocm};
 use crate::{fetch, workspace};
 
 const PROCESSORS: [&str; 4] = ["gfx1100", "gfx1030", "gfx90a", "gfx942"];
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The release, such as 6.3.3, 6.3.3-hip, sid or installed [default: 6.3.3]
+    /// The release, such as 6.3.3, 7.2, sid or installed [default: 6.3.3]
     #[arg(long, value_name = "RELEASE")]
     rocm: Option<String>,
     /// A GPU to simulate; repeat it for several [default: gfx1100, or gfx1030 on 5.2.3]

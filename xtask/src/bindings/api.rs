@@ -1,6 +1,6 @@
 //! What is generated for each library.
 
-use crate::rocm::{SID_COMGR, SID_ROCR};
+use crate::release::Versions;
 
 #[derive(Debug)]
 pub struct Api {
@@ -18,8 +18,8 @@ pub struct Api {
     pub has_lower_floor: bool,
     /// The macro with the interface version, less `_MAJOR` and `_MINOR`.
     pub version_macro: &'static str,
-    /// The ROCm version of the newest headers.
-    pub newest_release: &'static str,
+    /// The ROCm version of a release's headers.
+    pub rocm_version: fn(Versions) -> &'static str,
     /// How many functions the union has. A wrong filter would otherwise lose some silently.
     pub functions: usize,
     /// Patterns of the names that are left out.
@@ -39,7 +39,7 @@ pub static COMGR: Api = Api {
     headers: &["amd_comgr"],
     has_lower_floor: true,
     version_macro: "AMD_COMGR_INTERFACE_VERSION",
-    newest_release: SID_COMGR,
+    rocm_version: |versions| versions.comgr,
     functions: 66,
     excluded: &[],
     unexported: &[],
@@ -64,7 +64,7 @@ pub static HSA: Api = Api {
     ],
     has_lower_floor: false,
     version_macro: "HSA_AMD_INTERFACE_VERSION",
-    newest_release: SID_ROCR,
+    rocm_version: |versions| versions.rocr,
     functions: 256,
     excluded: &[
         // ROCr 7 reshapes these.

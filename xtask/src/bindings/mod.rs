@@ -13,7 +13,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 
 use crate::process::CommandExt;
-use crate::rocm::RELEASES;
+use crate::release::RELEASES;
 use crate::{llvm, workspace};
 use api::Api;
 use parse::Declarations;
@@ -62,11 +62,7 @@ fn generate(api: &Api, builtin_headers: &Path, only_check: bool) -> Result<()> {
             return check_names(api, &releases);
         }
         let include = rocm.include.context("the release has no headers")?;
-        let name = if release.moves() {
-            api.newest_release
-        } else {
-            release.name
-        };
+        let name = (api.rocm_version)(release.versions);
         let declarations = parse::release(api, name, &include, builtin_headers);
         releases.push(declarations.with_context(|| format!("cannot read {name}'s headers"))?);
     }

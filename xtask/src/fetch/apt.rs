@@ -21,6 +21,19 @@ pub enum Suite {
     Bookworm,
     /// Unstable. Its packages need its own C library.
     Sid,
+    /// Packages that are on their way to unstable, on top of it.
+    Experimental,
+}
+
+impl Suite {
+    /// Its name, then that of the suite that has the rest of its dependencies.
+    fn names(self) -> &'static [&'static str] {
+        match self {
+            Self::Bookworm => &["bookworm"],
+            Self::Sid => &["sid"],
+            Self::Experimental => &["experimental", "sid"],
+        }
+    }
 }
 
 /// Where the packages unpacked under `root` keep their libraries.
@@ -95,13 +108,14 @@ fn configure(suite: Suite, state: &Path) -> Result<PathBuf> {
     for folder in ["lists/partial", "archives/partial", "empty"] {
         fs::create_dir_all(state.join(folder))?;
     }
-    let suite = format!("{suite:?}").to_lowercase();
-    let source = format!("deb [signed-by={KEYRING}] {} {suite} main\n", mirror()?);
-    fs::write(state.join("sources.list"), source)?;
+    let (mirror, names) = (mirror()?, suite.names());
+    let source = |name| format!("deb [signed-by={KEYRING}] {mirror} {name} main\n");
+    let sources: String = names.iter().map(source).collect();
+    fs::write(state.join("sources.list"), sources)?;
     fs::write(state.join("status"), "")?;
 
     let path = state.join("apt.conf");
-    let state = state.display();
+    let (state, preferred) = (state.display(), names[0]);
     // A mirror's copy of sid can be past its date. Signatures are still checked.
     let configuration = format!(
         r#"Dir::State "{state}";
@@ -114,7 +128,7 @@ Dir::Etc::PreferencesParts "{state}/empty";
 Acquire::Check-Valid-Until "false";
 Acquire::Languages "none";
 Acquire::Retries "3";
-#clear APT::Default-Release;
+APT::Default-Release "{preferred}";
 #clear APT::Update;
 #clear Acquire::IndexTargets::deb::DEP-11;
 "#
@@ -165,7 +179,7 @@ pub(super) fn relocate(root: &Path) -> Result<()> {
 
     // DT_RPATH also serves a file's indirect dependencies, so only two kinds of file need it:
     // those that are opened first, and those with a search path of their own, which hides it.
-    let opened_first = ["libamd_comgr", "libhsa-runtime64", "libclang", "rocminfo"];
+    let opened_first = ["libamd", "libhip", "libhsa", "libclang", "rocminfo"];
     for folder in [
         &libraries,
         &root.join("usr/bin"),

@@ -10,7 +10,8 @@ use anyhow::{Context, Result};
 use super::job::Setting;
 use super::report::{Outcome, Report};
 use crate::process;
-use crate::rocm::{DEFAULT, RELEASES, Rocm};
+use crate::release::{DEFAULT, RELEASES};
+use crate::rocm::Rocm;
 use crate::workspace::cargo;
 
 /// Long enough to compile the workspace on a slow machine.

@@ -13,7 +13,8 @@ use std::{env, thread};
 use anyhow::{Result, ensure};
 
 use crate::artifacts::{self, Package};
-use crate::rocm::{RELEASES, Release, Rocm, WITH_HIP};
+use crate::release::{DEFAULT, RELEASES, Release};
+use crate::rocm::Rocm;
 use crate::workspace;
 use job::Job;
 use report::Report;
@@ -70,12 +71,8 @@ impl Args {
         };
         match self.rocm.is_empty() {
             true if self.gpu => Ok(vec!["installed"]),
-            true if self.valgrind => Ok(vec![crate::rocm::DEFAULT.name]),
-            true => Ok(RELEASES
-                .iter()
-                .chain([&WITH_HIP])
-                .map(|release| release.name)
-                .collect()),
+            true if self.valgrind => Ok(vec![DEFAULT.name]),
+            true => Ok(RELEASES.iter().map(|release| release.name).collect()),
             false => self.rocm.iter().map(canonical).collect(),
         }
     }

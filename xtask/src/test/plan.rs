@@ -3,7 +3,7 @@
 use super::Args;
 use super::job::{Gpus, Job};
 use crate::artifacts::Program;
-use crate::rocm::{Release, WITH_HIP};
+use crate::release::{DEFAULT, NEWEST, Release};
 
 /// What a test program needs.
 #[derive(Debug, PartialEq)]
@@ -38,9 +38,8 @@ fn runs_on(needs: &Needs, name: &str) -> bool {
     let release = Release::named(name).ok();
     match needs {
         Needs::Nothing => false,
-        Needs::Hip => name == WITH_HIP.name,
+        Needs::Hip => [DEFAULT.name, NEWEST.name].contains(&name),
         Needs::Rocminfo => release.is_some_and(Release::has_rocminfo),
-        _ if name == WITH_HIP.name => false,
         Needs::LowerComgr => true,
         _ => release.is_none_or(|release| release.complete),
     }
@@ -128,10 +127,13 @@ mod tests {
     #[test]
     fn each_program_runs_on_the_releases_that_it_needs() {
         assert_eq!(plan(&[], "comgr", "compile_fail"), ["- None 1"]);
-        assert_eq!(plan(&[], "comgr", "lower").len(), 6);
-        assert_eq!(plan(&[], "comgr", "upper").len(), 5);
-        assert_eq!(plan(&[], "hsa", "stress").len(), 5);
-        assert_eq!(plan(&[], "peer-tests", "hip"), ["6.3.3-hip Simulated(1) 1"]);
+        assert_eq!(plan(&[], "comgr", "lower").len(), 7);
+        assert_eq!(plan(&[], "comgr", "upper").len(), 6);
+        assert_eq!(plan(&[], "hsa", "stress").len(), 6);
+        assert_eq!(
+            plan(&[], "peer-tests", "hip"),
+            ["6.3.3 Simulated(1) 1", "7.2 Simulated(1) 1"]
+        );
         assert_eq!(
             plan(&["--rocm=6.4"], "hsa", "api"),
             ["sid Simulated(1) 20", "sid Simulated(2) 20"]

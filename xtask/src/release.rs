@@ -1,0 +1,207 @@
+//! The ROCm releases that are tested, and where each comes from.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use crate::fetch::{self, Recipe, Suite};
+use crate::rocm::Rocm;
+
+/// A release that can be fetched.
+#[derive(Debug)]
+pub struct Release {
+    pub name: &'static str,
+    /// Other names that select it.
+    aliases: &'static [&'static str],
+    recipe: Recipe,
+    /// False for a release on which only Comgr's low-level API is supported.
+    pub complete: bool,
+    /// The ROCm versions of its Comgr and its ROCr, as the bindings were generated from them.
+    pub versions: Versions,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Versions {
+    pub comgr: &'static str,
+    pub rocr: &'static str,
+}
+
+const fn release(version: &'static str, recipe: Recipe) -> Release {
+    Release {
+        name: version,
+        aliases: &[],
+        recipe,
+        complete: true,
+        versions: Versions {
+            comgr: version,
+            rocr: version,
+        },
+    }
+}
+
+macro_rules! conda_forge {
+    ($version:literal) => {
+        release(
+            $version,
+            Recipe::CondaForge(&[
+                concat!("rocm-comgr=", $version),
+                concat!("rocr-runtime=", $version),
+                concat!("hip-runtime-amd=", $version),
+            ]),
+        )
+    };
+}
+
+/// The oldest first.
+pub static RELEASES: [Release; 7] = [
+    Release {
+        complete: false,
+        ..release("2.7.0", Recipe::CondaForge(&["rocm-comgr=2.7.0"]))
+    },
+    release("5.2.3", Recipe::Debian(Suite::Bookworm, BOOKWORM_PACKAGES)),
+    conda_forge!("6.0.2"),
+    conda_forge!("6.1.0"),
+    Release {
+        aliases: &["6.3.3-hip"],
+        ..conda_forge!("6.3.3")
+    },
+    Release {
+        aliases: &["7"],
+        versions: Versions {
+            comgr: "7.0.2",
+            rocr: "6.4.3",
+        },
+        ..release("sid", Recipe::Debian(Suite::Sid, SID_PACKAGES))
+    },
+    Release {
+        name: "7.2",
+        ..release(
+            "7.2.4",
+            Recipe::Debian(Suite::Experimental, EXPERIMENTAL_PACKAGES),
+        )
+    },
+];
+
+/// The release for when none is asked for.
+pub static DEFAULT: &Release = &RELEASES[4];
+
+/// The only one with AMD's OpenCL runtime.
+pub static NEWEST: &Release = &RELEASES[6];
+
+const BOOKWORM_PACKAGES: &[&str] = &[
+    "libamd-comgr-dev",
+    "libhsa-runtime-dev",
+    "rocminfo",
+    "libamdhip64-5",
+    "libhiprtc-builtins5",
+];
+
+const SID_PACKAGES: &[&str] = &[
+    "libamd-comgr-dev",
+    "libhsa-runtime-dev",
+    "rocminfo",
+    // HIP's packages have its major version in their names, and sid moves on.
+    r#"?name("^lib(amdhip64-|hiprtc|hiprtc-builtins)[6-9]$")"#,
+];
+
+const EXPERIMENTAL_PACKAGES: &[&str] = &[
+    "libamd-comgr-dev",
+    "libhsa-runtime-dev",
+    "rocminfo",
+    "libamdhip64-7",
+    "libhiprtc7",
+    "libhiprtc-builtins7",
+    "rocm-opencl-icd",
+];
+
+impl Release {
+    /// The release with this name, or the only one whose version starts so, as `6.1` does.
+    pub fn named(name: &str) -> Result<&'static Self> {
+        let wanted = name.trim().to_lowercase();
+        let is_named = |it: &&Self| it.name == wanted || it.aliases.contains(&wanted.as_str());
+        if let Some(release) = RELEASES.iter().find(is_named) {
+            return Ok(release);
+        }
+        let starts = |version: &str| format!("{version}.").starts_with(&format!("{wanted}."));
+        let mut found =
+            (RELEASES.iter()).filter(|it| starts(it.versions.comgr) || starts(it.versions.rocr));
+        match (found.next(), found.next()) {
+            (Some(release), None) => Ok(release),
+            _ => bail!(
+                "`{name}` does not name one release; choose from {} (sid is ROCr 6.4 with Comgr 7.0)",
+                RELEASES.each_ref().map(|release| release.name).join(", ")
+            ),
+        }
+    }
+
+    /// Whether its packages change under the same name. Those also need their own C library.
+    pub fn moves(&self) -> bool {
+        matches!(
+            self.recipe,
+            Recipe::Debian(Suite::Sid | Suite::Experimental, _)
+        )
+    }
+
+    pub fn has_rocminfo(&self) -> bool {
+        matches!(self.recipe, Recipe::Debian(..))
+    }
+
+    pub fn fetch(&self) -> Result<Rocm> {
+        let root = self.recipe.fetch(self.name)?;
+        let (prefix, libraries) = match self.recipe {
+            Recipe::CondaForge(_) => (root.clone(), root.join("lib")),
+            Recipe::Debian(..) => (root.join("usr"), fetch::library_folder(&root)),
+        };
+        let existing = |path: PathBuf| path.exists().then_some(path);
+        let has_moved = self.moves()
+            && !(fetch::has_package(&root, "libhsa-runtime-dev", self.versions.rocr)?
+                && fetch::has_package(&root, "libamd-comgr-dev", self.versions.comgr)?);
+        Ok(Rocm {
+            name: self.name,
+            has_moved,
+            comgr: library(&libraries, "amd_comgr"),
+            hsa: existing(libraries.join("libhsa-runtime64.so.1")).filter(|_| self.complete),
+            hip: library(&libraries, "amdhip64"),
+            opencl: library(&libraries, "amdocl64"),
+            rocminfo: existing(prefix.join("bin/rocminfo")),
+            include: existing(prefix.join("include")),
+            c_library: self.moves().then_some(libraries),
+        })
+    }
+}
+
+/// The shortest of a library's names. Without its development package, they all have a version.
+fn library(folder: &Path, stem: &str) -> Option<PathBuf> {
+    let start = format!("lib{stem}.so");
+    (folder.read_dir().ok()?.flatten())
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(&start))
+        .map(|entry| entry.path())
+        .min()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn releases_answer_to_their_versions() {
+        for (typed, name) in [
+            ("6.3.3", "6.3.3"),
+            ("6.1", "6.1.0"),
+            ("5", "5.2.3"),
+            ("6.4", "sid"),
+            ("6.4.3", "sid"),
+            ("7", "sid"),
+            ("7.0", "sid"),
+            ("7.2", "7.2"),
+            ("7.2.4", "7.2"),
+            ("6.3.3-HIP", "6.3.3"),
+            (" Sid", "sid"),
+        ] {
+            assert_eq!(Release::named(typed).unwrap().name, name);
+        }
+        for unclear in ["6", "6.2", "6.3.33", ""] {
+            assert!(Release::named(unclear).is_err(), "{unclear}");
+        }
+    }
+}
