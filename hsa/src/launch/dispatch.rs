@@ -143,9 +143,7 @@ fn check_grid(plan: &Plan, grid: &Grid) -> Result<(), LaunchProblem> {
     if grid.remainder() != [0; 3] && plan.metadata.uniform_workgroup_size() {
         return Err(LaunchProblem::PartialGroup { items, group });
     }
-    if u128::from(x) * u128::from(y) * u128::from(z) > u128::from(limits.grid_items)
-        || (0..3).any(|axis| items[axis] > limits.grid_axes[axis])
-    {
+    if u128::from(x) * u128::from(y) * u128::from(z) > u128::from(limits.grid_items) {
         return Err(LaunchProblem::GridTooLarge { items });
     }
     Ok(())

@@ -14,7 +14,8 @@ const MAX_ARGUMENT_ALIGN: usize = 4096;
 pub(crate) struct Limits {
     pub(super) group_axes: [u16; 3],
     pub(super) group_items: u32,
-    pub(super) grid_axes: [u32; 3],
+    /// No axis has a limit but the packet's 32 bits. From 7.0 on, ROCr's `GRID_MAX_DIM` repeats
+    /// HIP's limits, which count work-groups and do not bind a packet.
     pub(super) grid_items: u64,
     pub(super) group_memory: usize,
 }
@@ -30,7 +31,6 @@ impl Limits {
         Ok(Self {
             group_axes: gpu.max_workgroup_dimensions()?,
             group_items: gpu.max_workgroup_size()?,
-            grid_axes: gpu.max_grid_dimensions()?,
             grid_items: gpu.isas()?.next().ok_or(Error::NotAGpu)?.max_grid_size()?,
             group_memory,
         })

@@ -10,6 +10,7 @@ mod executables;
 mod faults;
 mod hidden;
 mod lifetimes;
+mod limits;
 mod manual;
 mod memory;
 mod ordering;
@@ -28,6 +29,7 @@ fn main() -> std::process::ExitCode {
         faults::TESTS,
         hidden::TESTS,
         lifetimes::TESTS,
+        limits::TESTS,
         manual::TESTS,
         memory::TESTS,
         ordering::TESTS,
