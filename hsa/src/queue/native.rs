@@ -4,10 +4,11 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use hsa_sys::{MissingFunction, amd_queue_t, hsa_queue_t, hsa_signal_t, hsa_status_t};
+use hsa_sys::{MissingFunction, amd_queue_t, hsa_amd_pointer_info_t};
+use hsa_sys::{hsa_queue_t, hsa_signal_t, hsa_status_t};
 
 use crate::call::{call, call_value};
-use crate::{Agent, Result};
+use crate::{Agent, DeviceKind, Result};
 
 pub(super) type ErrorCallback = extern "C" fn(hsa_status_t, *mut hsa_queue_t, *mut c_void);
 
@@ -18,6 +19,8 @@ pub(crate) struct NativeQueue {
     packets: *mut [u64; 8],
     doorbell: hsa_signal_t,
     pub(crate) size: u32,
+    /// Whether the ring is in VRAM, as with `HSA_ALLOCATE_QUEUE_DEV_MEM=1`.
+    pub(super) in_device_memory: bool,
     /// The high halves of the private and the group apertures.
     pub(crate) apertures: [u32; 2],
 }
@@ -62,6 +65,7 @@ impl NativeQueue {
                 packets: (*raw).base_address.cast(),
                 doorbell: (*raw).doorbell_signal,
                 size: (*raw).size,
+                in_device_memory: may_be_device_memory((*raw).base_address),
                 apertures: [
                     (*amd).private_segment_aperture_base_hi,
                     (*amd).group_segment_aperture_base_hi,
@@ -101,8 +105,41 @@ impl NativeQueue {
             slot.add(1).copy_from_nonoverlapping(words[1..].as_ptr(), 7);
             slot.cast::<u32>().add(1).write((words[0] >> 32) as u32);
             call_value!(hsa_queue_store_write_index_relaxed(self.raw, ticket + 1))?;
+            if self.in_device_memory {
+                drain_write_combining();
+            }
             AtomicU32::from_ptr(slot.cast()).store(words[0] as u32, Ordering::Release);
             call_value!(hsa_signal_store_screlease(self.doorbell, ticket as i64))
         }
     }
+}
+
+/// False only if ROCr says that a CPU owns the address: a needless fence is harmless.
+fn may_be_device_memory(address: *const c_void) -> bool {
+    let mut info = hsa_amd_pointer_info_t {
+        size: size_of::<hsa_amd_pointer_info_t>() as u32,
+        ..Default::default()
+    };
+    let (count, agents) = (ptr::null_mut(), ptr::null_mut());
+    // SAFETY: `info` states its size, and the list of agents is optional.
+    let known = unsafe {
+        call!(hsa_amd_pointer_info(
+            address, &mut info, None, count, agents
+        ))
+    };
+    let owner = known.ok().and_then(|()| Agent::find(info.agentOwner));
+    owner.is_none_or(|owner| owner.kind() != DeviceKind::Cpu)
+}
+
+/// The host maps VRAM write-combined, where a release store can overtake earlier stores. ROCr
+/// fences only before the doorbell, and a busy GPU reads a header without waiting for that.
+#[inline]
+fn drain_write_combining() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has SSE.
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    std::sync::atomic::fence(Ordering::SeqCst);
 }

@@ -244,6 +244,7 @@ impl fmt::Debug for Ring {
             .field("raw", &self.native.as_raw())
             .field("gpu", &self.gpu)
             .field("size", &self.native.size)
+            .field("in_device_memory", &self.native.in_device_memory)
             .finish_non_exhaustive()
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use hsa::{Dependency, Error, Grid, Local, Packet, Signal, sys};
-use kfd_sim_control::{BarrierKind, Scope};
+use kfd_sim_control::{BarrierKind, MemoryKind, Scope};
 
 use crate::support::*;
 use crate::{assert_fails, tests};
@@ -18,6 +18,8 @@ tests! {
     ];
     Simulator => [every_thread_keeps_its_order, a_packet_of_ones_own_runs];
     Process(&[]) => [native_queues_are_reused_only_when_idle];
+    Process(&[("HSA_ALLOCATE_QUEUE_DEV_MEM", "0")]) => [a_ring_in_host_memory_is_not_fenced];
+    Process(&[("HSA_ALLOCATE_QUEUE_DEV_MEM", "1")]) => [a_ring_in_device_memory_is_fenced];
 }
 
 fn sizes_are_rounded_up_or_refused() -> Outcome {
@@ -217,4 +219,28 @@ fn native_queues_are_reused_only_when_idle() -> Outcome {
     queues
         .iter()
         .try_for_each(|queue| Ok(nothing(queue)?.wait()?))
+}
+
+/// A store fence leaves no trace, so this checks the decision against the driver's own record.
+fn ring_is_fenced() -> Outcome<bool> {
+    let queue = queue();
+    nothing(&queue)?.wait()?;
+    // SAFETY: the queue is live, and the field is constant.
+    let ring = unsafe { (*queue.as_raw()).base_address }.addr() as u64;
+    let in_vram = simulator().allocation(ring).unwrap().kind == MemoryKind::Device;
+    let fenced = format!("{queue:?}").contains("in_device_memory: true");
+    assert_eq!(fenced, in_vram);
+    Ok(fenced)
+}
+
+fn a_ring_in_host_memory_is_not_fenced() -> Outcome {
+    assert!(!ring_is_fenced()?);
+    Ok(())
+}
+
+/// Older releases ignore the variable.
+fn a_ring_in_device_memory_is_fenced() -> Outcome {
+    let honoured = std::env::var("TEST_ROCM").is_ok_and(|release| release == "7.2");
+    assert!(ring_is_fenced()? || !honoured);
+    Ok(())
 }
