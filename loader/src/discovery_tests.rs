@@ -172,6 +172,25 @@ fn the_system_beats_usual_places() {
 }
 
 #[test]
+fn rocm_home_comes_before_the_systems_libraries() {
+    let variables = [("ROCM_HOME", "$/rocm"), ("LD_LIBRARY_PATH", "$/elsewhere")];
+    in_child(&[IN_ROCM], &variables, || {
+        assert_eq!(
+            PROBE.candidates()[..2],
+            [here(IN_ROCM), "libprobe.so.3".into()]
+        );
+    });
+}
+
+#[test]
+fn a_search_path_beats_rocm_home() {
+    let variables = [("ROCM_HOME", "$/rocm"), ("LD_LIBRARY_PATH", "$/none:$")];
+    in_child(&[IN_ROCM, "libprobe.so.2"], &variables, || {
+        assert_finds("libprobe.so.2");
+    });
+}
+
+#[test]
 fn conda_is_a_usual_place() {
     let variables = [("CONDA_PREFIX", "$/rocm")];
     in_child(&[IN_ROCM], &variables, || {
@@ -187,6 +206,12 @@ fn wheels_are_a_usual_place() {
     in_child(&[IN_WHEEL], &variables, || {
         assert_finds(IN_WHEEL);
     });
+}
+
+#[test]
+fn so_are_the_wheels_of_the_user() {
+    let file = format!(".local/{IN_WHEEL}");
+    in_child(&[&file], &[("HOME", "$")], || assert_finds(&file));
 }
 
 #[test]

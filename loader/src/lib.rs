@@ -7,8 +7,10 @@
 //! 1. The file that `COMGR_LIBRARY` or `HSA_LIBRARY` names. It is final: nothing else is tried.
 //! 2. A copy that the process has already mapped, such as one bundled with PyTorch.
 //! 3. `ROCM_PATH`, which may be an installation's root or its library folder.
-//! 4. The system's own search for the library's names, the newest first.
-//! 5. The usual places of AMD's packages, conda, Python wheels and distributions.
+//! 4. `ROCM_HOME`, then AMD's packages in `/opt/rocm/core*`, unless the program's rpath or
+//!    `LD_LIBRARY_PATH` leads to the library.
+//! 5. The system's own search for the library's names, the newest first.
+//! 6. The usual places of AMD's packages, conda, Python wheels and distributions.
 //!
 //! An empty variable counts as unset. A library is never unloaded.
 //!

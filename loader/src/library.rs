@@ -106,7 +106,8 @@ impl Component {
     /// to leave the search to the linker.
     pub fn cargo_link_instructions(&self) -> String {
         let watched = format!(
-            "cargo::rerun-if-env-changed={}\ncargo::rerun-if-env-changed=ROCM_PATH",
+            "cargo::rerun-if-env-changed={}\ncargo::rerun-if-env-changed=ROCM_PATH\n\
+             cargo::rerun-if-env-changed=ROCM_HOME",
             self.variable
         );
         // The search describes this machine, and Windows links an import library, not the DLL.

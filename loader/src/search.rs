@@ -20,12 +20,31 @@ pub(crate) fn places(component: &Component) -> (Request, Box<dyn Iterator<Item =
     let mut seen = HashSet::new();
     let places = (os::mapped(component).into_iter().map(Ok))
         .chain(variable("ROCM_PATH").into_iter().flat_map(under))
+        .chain((iter::once_with(|| unregistered_roots(component)).flatten()).flat_map(under))
         .chain(component.file_names.iter().map(|name| Ok(name.into())))
         .chain(iter::once_with(os::usual_roots).flatten().flat_map(under))
         .filter(move |place| match place {
             Ok(path) | Err(Attempt { place: path, .. }) => seen.insert(path.clone()),
         });
     (Request::Search, Box::new(places))
+}
+
+/// Installations that the system's search does not know of. They come before a distribution's
+/// library, which tends to be older, but yield to a search path that the program or its user set.
+fn unregistered_roots(component: &Component) -> Vec<PathBuf> {
+    let mut roots = Vec::from_iter(variable("ROCM_HOME"));
+    roots.extend(os::core_packages());
+    let has_it = |folder: &PathBuf| !named_files(folder, component).is_empty();
+    if !roots.is_empty() && os::search_path().iter().any(has_it) {
+        roots.clear();
+    }
+    roots
+}
+
+/// The folders of ROCm's and PyTorch's wheels among a Python's packages.
+pub(crate) fn wheels(packages: PathBuf) -> impl Iterator<Item = PathBuf> {
+    let wheels = ["_rocm_sdk_core", "torch"].map(|wheel| packages.join(wheel));
+    wheels.into_iter().filter(|wheel| wheel.is_dir())
 }
 
 /// The path in a variable, made absolute so that the system does not search for a bare file name.

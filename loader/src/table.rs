@@ -21,7 +21,7 @@ macro_rules! entry_points {
                 $(#[$documentation])*
                 pub $name: Option<unsafe extern "C" fn($($argument: $type),*) $(-> $result)?>,
             )*
-            path: Option<::std::path::PathBuf>,
+            library: Option<::std::sync::Arc<$crate::Library>>,
         }
 
         const _: () = {
@@ -46,7 +46,7 @@ macro_rules! entry_points {
                         return Ok(Self::linked());
                         #[cfg(not(feature = "link"))]
                         // SAFETY: `find` returns the component that these signatures describe.
-                        return $component.find().map(|found| unsafe { Self::from_library(&found) });
+                        return $component.find().map(|found| unsafe { Self::from_library(found) });
                     })
                 }
 
@@ -64,7 +64,7 @@ macro_rules! entry_points {
                 /// order. Loads nothing.
                 pub fn candidates() -> Vec<PathBuf> {
                     #[cfg(feature = "link")]
-                    return Self::linked().path.into_iter().collect();
+                    return Self::linked().path().map(Into::into).into_iter().collect();
                     #[cfg(not(feature = "link"))]
                     return $component.candidates();
                 }
@@ -82,7 +82,7 @@ macro_rules! entry_points {
                 /// signatures. Two releases of Comgr in one process can crash it.
                 pub unsafe fn from_path(path: impl AsRef<Path>) -> Result<Self, LoadError> {
                     // SAFETY: the caller vouches for the file and its signatures.
-                    unsafe { Ok(Self::from_library(&$component.open(path.as_ref())?)) }
+                    unsafe { Ok(Self::from_library($component.open(path.as_ref())?)) }
                 }
 
                 /// A table of the addresses that `resolve` gives for each C name. Null leaves a
@@ -108,7 +108,7 @@ macro_rules! entry_points {
                     ::std::hint::black_box($anchor as unsafe extern "C" fn());
                     match $component.mapped() {
                         // SAFETY: it is the component that these signatures describe.
-                        Some(library) => unsafe { Self::from_library(&library) },
+                        Some(library) => unsafe { Self::from_library(library) },
                         // SAFETY: there is no address to be wrong.
                         None => unsafe { Self::fill(&mut |_| ptr::null_mut()) },
                     }
@@ -117,7 +117,14 @@ macro_rules! entry_points {
                 /// The file that is really mapped, with symbolic links resolved. `None` for a
                 /// table from a resolver.
                 pub fn path(&self) -> Option<&Path> {
-                    self.path.as_deref()
+                    self.library.as_deref().map(Library::path)
+                }
+
+                /// The address of anything that the library exports, by its C name. It reaches
+                /// functions that are newer than this table, and stays valid until the process ends.
+                /// `None` if there is no such symbol, and for a table from a resolver.
+                pub fn symbol(&self, name: &CStr) -> Option<ptr::NonNull<c_void>> {
+                    ptr::NonNull::new(self.library.as_ref()?.symbol(name))
                 }
 
                 /// The C names of the empty slots: the functions that this release lacks.
@@ -126,10 +133,10 @@ macro_rules! entry_points {
                     slots.into_iter().filter_map(|(name, empty)| empty.then_some(name)).collect()
                 }
 
-                unsafe fn from_library(library: &Library) -> Self {
+                unsafe fn from_library(library: Library) -> Self {
                     // SAFETY: the caller vouches for the signatures, and a `Library` stays mapped.
                     let table = unsafe { Self::fill(&mut |name| library.symbol(name)) };
-                    Self { path: Some(library.path().into()), ..table }
+                    Self { library: Some(library.into()), ..table }
                 }
 
                 // Not generic, so that its code is compiled once, here.
@@ -149,7 +156,7 @@ macro_rules! entry_points {
                                 >(address(concat!(stringify!($name), "\0")))
                             },
                         )*
-                        path: None,
+                        library: None,
                     }
                 }
             }
@@ -157,7 +164,7 @@ macro_rules! entry_points {
             impl fmt::Debug for $table {
                 fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                     f.debug_struct(stringify!($table))
-                        .field("path", &self.path)
+                        .field("path", &self.path())
                         .field("missing", &self.missing())
                         .finish_non_exhaustive()
                 }

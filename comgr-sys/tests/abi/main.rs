@@ -64,6 +64,14 @@ fn threads_share_one_table_for_the_named_file() {
 }
 
 #[test]
+fn a_function_is_reached_by_its_name() {
+    let table = ComgrEntryPoints::load().unwrap();
+    let address = table.symbol(c"amd_comgr_get_version").unwrap().as_ptr();
+    assert_eq!(address, table.amd_comgr_get_version.unwrap() as *mut c_void);
+    assert_eq!(table.symbol(c"amd_comgr_no_such_function"), None);
+}
+
+#[test]
 fn a_resolver_fills_only_the_slot_that_it_answers() {
     unsafe extern "C" fn get_version(major: *mut usize, _: *mut usize) {
         // SAFETY: the caller below passes a valid pointer.

@@ -3,12 +3,12 @@
 use std::ffi::{OsString, c_void};
 use std::os::windows::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
-use std::ptr;
+use std::{env, ptr};
 
 use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
 
 use crate::Component;
-use crate::search::{named_files, newest_first, variable};
+use crate::search::{named_files, newest_first, variable, wheels};
 
 #[link(name = "kernel32")]
 unsafe extern "system" {
@@ -26,7 +26,30 @@ pub(crate) fn usual_roots() -> Vec<PathBuf> {
         roots.extend(newest_first(&programs.join(r"AMD\ROCm"), ""));
     }
     roots.extend(variable("SystemRoot").map(|windows| windows.join("System32")));
+    let environments = ["VIRTUAL_ENV", "CONDA_PREFIX"].map(variable);
+    let mut pythons: Vec<_> = environments.into_iter().flatten().collect();
+    if let Some(local) = variable("LOCALAPPDATA") {
+        pythons.extend(newest_first(&local.join(r"Programs\Python"), "Python"));
+    }
+    roots.extend(
+        pythons
+            .iter()
+            .flat_map(|it| wheels(it.join(r"Lib\site-packages"))),
+    );
     roots
+}
+
+pub(crate) fn core_packages() -> Vec<PathBuf> {
+    Vec::new()
+}
+
+/// The program's folder, and those that `PATH` names.
+pub(crate) fn search_path() -> Vec<PathBuf> {
+    let beside = env::current_exe()
+        .ok()
+        .and_then(|it| Some(it.parent()?.into()));
+    let path = env::var_os("PATH").unwrap_or_default();
+    beside.into_iter().chain(env::split_paths(&path)).collect()
 }
 
 /// The fixed names, then those that hold the ROCm version, such as `amd_comgr0702.dll`.
