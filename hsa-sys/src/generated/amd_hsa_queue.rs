@@ -2,79 +2,79 @@
 
 use super::*;
 
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub type amd_queue_properties32_t = u32;
 
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_ENABLE_TRAP_HANDLER_SHIFT: amd_queue_properties_t =
     amd_queue_properties_t(0);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_ENABLE_TRAP_HANDLER_WIDTH: amd_queue_properties_t =
     amd_queue_properties_t(1);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_ENABLE_TRAP_HANDLER: amd_queue_properties_t =
     amd_queue_properties_t(1);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_IS_PTR64_SHIFT: amd_queue_properties_t = amd_queue_properties_t(1);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_IS_PTR64_WIDTH: amd_queue_properties_t = amd_queue_properties_t(1);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_IS_PTR64: amd_queue_properties_t = amd_queue_properties_t(2);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_ENABLE_TRAP_HANDLER_DEBUG_SGPRS_SHIFT: amd_queue_properties_t =
     amd_queue_properties_t(2);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_ENABLE_TRAP_HANDLER_DEBUG_SGPRS_WIDTH: amd_queue_properties_t =
     amd_queue_properties_t(1);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_ENABLE_TRAP_HANDLER_DEBUG_SGPRS: amd_queue_properties_t =
     amd_queue_properties_t(4);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_ENABLE_PROFILING_SHIFT: amd_queue_properties_t =
     amd_queue_properties_t(3);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_ENABLE_PROFILING_WIDTH: amd_queue_properties_t =
     amd_queue_properties_t(1);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_ENABLE_PROFILING: amd_queue_properties_t = amd_queue_properties_t(8);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_USE_SCRATCH_ONCE_SHIFT: amd_queue_properties_t =
     amd_queue_properties_t(4);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_USE_SCRATCH_ONCE_WIDTH: amd_queue_properties_t =
     amd_queue_properties_t(1);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_USE_SCRATCH_ONCE: amd_queue_properties_t =
     amd_queue_properties_t(16);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_RESERVED1_SHIFT: amd_queue_properties_t = amd_queue_properties_t(5);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_RESERVED1_WIDTH: amd_queue_properties_t = amd_queue_properties_t(27);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_QUEUE_PROPERTIES_RESERVED1: amd_queue_properties_t = amd_queue_properties_t(-32);
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct amd_queue_properties_t(pub i32);
 
-/// In `amd_hsa_queue.h` of ROCm 6.1.0 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 6.1.0 to 7.2.4.
 pub type amd_queue_capabilities32_t = u32;
 
-/// In `amd_hsa_queue.h` of ROCm 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 6.4.3 to 7.2.4.
 pub const AMD_QUEUE_CAPS_CP_ASYNC_RECLAIM_SHIFT: amd_queue_capabilities_t =
     amd_queue_capabilities_t(0);
-/// In `amd_hsa_queue.h` of ROCm 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 6.4.3 to 7.2.4.
 pub const AMD_QUEUE_CAPS_CP_ASYNC_RECLAIM_WIDTH: amd_queue_capabilities_t =
     amd_queue_capabilities_t(1);
-/// In `amd_hsa_queue.h` of ROCm 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 6.4.3 to 7.2.4.
 pub const AMD_QUEUE_CAPS_CP_ASYNC_RECLAIM: amd_queue_capabilities_t = amd_queue_capabilities_t(1);
-/// In `amd_hsa_queue.h` of ROCm 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 6.4.3 to 7.2.4.
 pub const AMD_QUEUE_CAPS_SW_ASYNC_RECLAIM_SHIFT: amd_queue_capabilities_t =
     amd_queue_capabilities_t(1);
-/// In `amd_hsa_queue.h` of ROCm 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 6.4.3 to 7.2.4.
 pub const AMD_QUEUE_CAPS_SW_ASYNC_RECLAIM_WIDTH: amd_queue_capabilities_t =
     amd_queue_capabilities_t(1);
-/// In `amd_hsa_queue.h` of ROCm 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 6.4.3 to 7.2.4.
 pub const AMD_QUEUE_CAPS_SW_ASYNC_RECLAIM: amd_queue_capabilities_t = amd_queue_capabilities_t(2);
 /// In `amd_hsa_queue.h` of ROCm 6.1.0 to 6.3.3.
 pub const AMD_QUEUE_CAPS_ASYNC_RECLAIM_SHIFT: amd_queue_capabilities_t =
@@ -84,12 +84,12 @@ pub const AMD_QUEUE_CAPS_ASYNC_RECLAIM_WIDTH: amd_queue_capabilities_t =
     amd_queue_capabilities_t(1);
 /// In `amd_hsa_queue.h` of ROCm 6.1.0 to 6.3.3.
 pub const AMD_QUEUE_CAPS_ASYNC_RECLAIM: amd_queue_capabilities_t = amd_queue_capabilities_t(1);
-/// In `amd_hsa_queue.h` of ROCm 6.1.0 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 6.1.0 to 7.2.4.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct amd_queue_capabilities_t(pub u32);
 
-/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(C)]
 #[repr(align(64))]
 #[derive(Debug, Copy, Clone)]
@@ -127,7 +127,7 @@ impl Default for amd_queue_t {
     }
 }
 
-/// In `amd_hsa_queue.h` of ROCm 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 6.4.3 to 7.2.4.
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct scratch_last_used_index_xcc_t {
@@ -135,7 +135,7 @@ pub struct scratch_last_used_index_xcc_t {
     pub alt: u64,
 }
 
-/// In `amd_hsa_queue.h` of ROCm 6.4.3.
+/// In `amd_hsa_queue.h` of ROCm 6.4.3 to 7.2.4.
 #[repr(C)]
 #[repr(align(64))]
 #[derive(Debug, Copy, Clone)]

@@ -2,23 +2,23 @@
 
 use super::*;
 
-/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 7.2.4.
 pub type amd_signal_kind64_t = i64;
 
-/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_SIGNAL_KIND_INVALID: amd_signal_kind_t = amd_signal_kind_t(0);
-/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_SIGNAL_KIND_USER: amd_signal_kind_t = amd_signal_kind_t(1);
-/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_SIGNAL_KIND_DOORBELL: amd_signal_kind_t = amd_signal_kind_t(-1);
-/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 7.2.4.
 pub const AMD_SIGNAL_KIND_LEGACY_DOORBELL: amd_signal_kind_t = amd_signal_kind_t(-2);
-/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct amd_signal_kind_t(pub i32);
 
-/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(C)]
 #[repr(align(64))]
 #[derive(Copy, Clone)]
@@ -43,7 +43,7 @@ impl Default for amd_signal_t {
     }
 }
 
-/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(C)]
 #[derive(Copy, Clone)]
 pub union amd_signal_t__bindgen_ty_1 {
@@ -61,7 +61,7 @@ impl Default for amd_signal_t__bindgen_ty_1 {
     }
 }
 
-/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 6.4.3.
+/// In `amd_hsa_signal.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(C)]
 #[derive(Copy, Clone)]
 pub union amd_signal_t__bindgen_ty_2 {

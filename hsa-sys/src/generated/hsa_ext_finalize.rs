@@ -2,62 +2,62 @@
 
 use super::*;
 
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(C)]
 #[derive(Debug)]
 pub struct BrigModuleHeader {
     _unused: [u8; 0],
 }
 
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 pub type BrigModule_t = *mut BrigModuleHeader;
 
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_EXT_STATUS_ERROR_INVALID_PROGRAM: hsa_status_t = hsa_status_t(8192);
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_EXT_STATUS_ERROR_INVALID_MODULE: hsa_status_t = hsa_status_t(8193);
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_EXT_STATUS_ERROR_INCOMPATIBLE_MODULE: hsa_status_t = hsa_status_t(8194);
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_EXT_STATUS_ERROR_MODULE_ALREADY_INCLUDED: hsa_status_t = hsa_status_t(8195);
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_EXT_STATUS_ERROR_SYMBOL_MISMATCH: hsa_status_t = hsa_status_t(8196);
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_EXT_STATUS_ERROR_FINALIZATION_FAILED: hsa_status_t = hsa_status_t(8197);
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_EXT_STATUS_ERROR_DIRECTIVE_MISMATCH: hsa_status_t = hsa_status_t(8198);
 
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 pub type hsa_ext_module_t = BrigModule_t;
 
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct hsa_ext_program_t {
     pub handle: u64,
 }
 
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_EXT_PROGRAM_INFO_MACHINE_MODEL: hsa_ext_program_info_t = hsa_ext_program_info_t(0);
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_EXT_PROGRAM_INFO_PROFILE: hsa_ext_program_info_t = hsa_ext_program_info_t(1);
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_EXT_PROGRAM_INFO_DEFAULT_FLOAT_ROUNDING_MODE: hsa_ext_program_info_t =
     hsa_ext_program_info_t(2);
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct hsa_ext_program_info_t(pub u32);
 
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_EXT_FINALIZER_CALL_CONVENTION_AUTO: hsa_ext_finalizer_call_convention_t =
     hsa_ext_finalizer_call_convention_t(-1);
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct hsa_ext_finalizer_call_convention_t(pub i32);
 
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct hsa_ext_control_directives_t {
@@ -83,7 +83,7 @@ impl Default for hsa_ext_control_directives_t {
     }
 }
 
-/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ext_finalize.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct hsa_ext_finalizer_1_00_pfn_t {

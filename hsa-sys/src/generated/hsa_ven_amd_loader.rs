@@ -2,24 +2,24 @@
 
 use super::*;
 
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_NONE:
     hsa_ven_amd_loader_code_object_storage_type_t =
     hsa_ven_amd_loader_code_object_storage_type_t(0);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_FILE:
     hsa_ven_amd_loader_code_object_storage_type_t =
     hsa_ven_amd_loader_code_object_storage_type_t(1);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_MEMORY:
     hsa_ven_amd_loader_code_object_storage_type_t =
     hsa_ven_amd_loader_code_object_storage_type_t(2);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct hsa_ven_amd_loader_code_object_storage_type_t(pub u32);
 
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct hsa_ven_amd_loader_segment_descriptor_t {
@@ -42,59 +42,59 @@ impl Default for hsa_ven_amd_loader_segment_descriptor_t {
     }
 }
 
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_KIND_PROGRAM:
     hsa_ven_amd_loader_loaded_code_object_kind_t = hsa_ven_amd_loader_loaded_code_object_kind_t(1);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_KIND_AGENT:
     hsa_ven_amd_loader_loaded_code_object_kind_t = hsa_ven_amd_loader_loaded_code_object_kind_t(2);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct hsa_ven_amd_loader_loaded_code_object_kind_t(pub u32);
 
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_EXECUTABLE:
     hsa_ven_amd_loader_loaded_code_object_info_t = hsa_ven_amd_loader_loaded_code_object_info_t(1);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_KIND:
     hsa_ven_amd_loader_loaded_code_object_info_t = hsa_ven_amd_loader_loaded_code_object_info_t(2);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_AGENT:
     hsa_ven_amd_loader_loaded_code_object_info_t = hsa_ven_amd_loader_loaded_code_object_info_t(3);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_TYPE:
     hsa_ven_amd_loader_loaded_code_object_info_t = hsa_ven_amd_loader_loaded_code_object_info_t(4);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_BASE:
     hsa_ven_amd_loader_loaded_code_object_info_t = hsa_ven_amd_loader_loaded_code_object_info_t(5);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_SIZE:
     hsa_ven_amd_loader_loaded_code_object_info_t = hsa_ven_amd_loader_loaded_code_object_info_t(6);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_FILE:
     hsa_ven_amd_loader_loaded_code_object_info_t = hsa_ven_amd_loader_loaded_code_object_info_t(7);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_DELTA:
     hsa_ven_amd_loader_loaded_code_object_info_t = hsa_ven_amd_loader_loaded_code_object_info_t(8);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_BASE:
     hsa_ven_amd_loader_loaded_code_object_info_t = hsa_ven_amd_loader_loaded_code_object_info_t(9);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_SIZE:
     hsa_ven_amd_loader_loaded_code_object_info_t = hsa_ven_amd_loader_loaded_code_object_info_t(10);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_URI_LENGTH:
     hsa_ven_amd_loader_loaded_code_object_info_t = hsa_ven_amd_loader_loaded_code_object_info_t(11);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 pub const HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_URI:
     hsa_ven_amd_loader_loaded_code_object_info_t = hsa_ven_amd_loader_loaded_code_object_info_t(12);
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct hsa_ven_amd_loader_loaded_code_object_info_t(pub u32);
 
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct hsa_ven_amd_loader_1_00_pfn_t {
@@ -118,7 +118,7 @@ pub struct hsa_ven_amd_loader_1_00_pfn_t {
     >,
 }
 
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct hsa_ven_amd_loader_1_01_pfn_t {
@@ -162,7 +162,7 @@ pub struct hsa_ven_amd_loader_1_01_pfn_t {
     >,
 }
 
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct hsa_ven_amd_loader_1_02_pfn_t {
@@ -214,7 +214,7 @@ pub struct hsa_ven_amd_loader_1_02_pfn_t {
     >,
 }
 
-/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 6.4.3.
+/// In `hsa_ven_amd_loader.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct hsa_ven_amd_loader_1_03_pfn_t {

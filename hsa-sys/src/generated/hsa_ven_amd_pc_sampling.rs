@@ -2,32 +2,32 @@
 
 use super::*;
 
-/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 6.4.3.
+/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 7.2.4.
 pub const HSA_VEN_AMD_PCS_METHOD_HOSTTRAP_V1: hsa_ven_amd_pcs_method_kind_t =
     hsa_ven_amd_pcs_method_kind_t(0);
-/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 6.4.3.
+/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 7.2.4.
 pub const HSA_VEN_AMD_PCS_METHOD_STOCHASTIC_V1: hsa_ven_amd_pcs_method_kind_t =
     hsa_ven_amd_pcs_method_kind_t(1);
-/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 6.4.3.
+/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 7.2.4.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct hsa_ven_amd_pcs_method_kind_t(pub u32);
 
-/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 6.4.3.
+/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 7.2.4.
 pub const HSA_VEN_AMD_PCS_INTERVAL_UNITS_MICRO_SECONDS: hsa_ven_amd_pcs_units_t =
     hsa_ven_amd_pcs_units_t(0);
-/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 6.4.3.
+/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 7.2.4.
 pub const HSA_VEN_AMD_PCS_INTERVAL_UNITS_CLOCK_CYCLES: hsa_ven_amd_pcs_units_t =
     hsa_ven_amd_pcs_units_t(1);
-/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 6.4.3.
+/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 7.2.4.
 pub const HSA_VEN_AMD_PCS_INTERVAL_UNITS_INSTRUCTIONS: hsa_ven_amd_pcs_units_t =
     hsa_ven_amd_pcs_units_t(2);
-/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 6.4.3.
+/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 7.2.4.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct hsa_ven_amd_pcs_units_t(pub u32);
 
-/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 6.4.3.
+/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 7.2.4.
 pub type hsa_ven_amd_pcs_data_copy_callback_t = Option<
     unsafe extern "C" fn(
         hsa_callback_data: *mut c_void,
@@ -36,7 +36,7 @@ pub type hsa_ven_amd_pcs_data_copy_callback_t = Option<
     ) -> hsa_status_t,
 >;
 
-/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 6.4.3.
+/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 7.2.4.
 pub type hsa_ven_amd_pcs_data_ready_callback_t = Option<
     unsafe extern "C" fn(
         client_callback_data: *mut c_void,
@@ -47,22 +47,22 @@ pub type hsa_ven_amd_pcs_data_ready_callback_t = Option<
     ),
 >;
 
-/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 6.4.3.
+/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 7.2.4.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct hsa_ven_amd_pcs_t {
     pub handle: u64,
 }
 
-/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 6.4.3.
+/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 7.2.4.
 pub const HSA_VEN_AMD_PCS_CONFIGURATION_FLAGS_INTERVAL_POWER_OF_2:
     hsa_ven_amd_pcs_configuration_flags_t = hsa_ven_amd_pcs_configuration_flags_t(1);
-/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 6.4.3.
+/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 7.2.4.
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct hsa_ven_amd_pcs_configuration_flags_t(pub u32);
 
-/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 6.4.3.
+/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 7.2.4.
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct hsa_ven_amd_pcs_configuration_t {
@@ -82,7 +82,7 @@ impl Default for hsa_ven_amd_pcs_configuration_t {
     }
 }
 
-/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 6.4.3.
+/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 7.2.4.
 pub type hsa_ven_amd_pcs_iterate_configuration_callback_t = Option<
     unsafe extern "C" fn(
         configuration: *const hsa_ven_amd_pcs_configuration_t,
@@ -90,7 +90,7 @@ pub type hsa_ven_amd_pcs_iterate_configuration_callback_t = Option<
     ) -> hsa_status_t,
 >;
 
-/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 6.4.3.
+/// In `hsa_ven_amd_pc_sampling.h` of ROCm 6.3.3 to 7.2.4.
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct hsa_ven_amd_pc_sampling_1_00_pfn_t {

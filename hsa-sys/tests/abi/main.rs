@@ -21,7 +21,7 @@ fn slots() -> Vec<String> {
 
 #[test]
 fn the_table_has_every_function_of_every_release() {
-    assert_eq!(slots().len(), 256);
+    assert_eq!(slots().len(), 260);
 }
 
 #[test]

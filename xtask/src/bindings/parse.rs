@@ -201,7 +201,7 @@ impl VisitMut for Tidy {
         if let Some(last) = ty.path.segments.last().cloned() {
             match last.ident.to_string().as_str() {
                 "c_uint" => *ty = parse_quote!(u32),
-                "c_int" => *ty = parse_quote!(i32),
+                "c_int" | "hsa_handle_t" => *ty = parse_quote!(i32),
                 "c_char" | "c_void" | "Option" => *ty = parse_quote!(#last),
                 _ => {}
             }

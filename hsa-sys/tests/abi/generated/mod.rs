@@ -6,7 +6,7 @@ abi_check::inventory! {
     folder: "hsa",
     headers: ["hsa", "hsa_ext_image", "hsa_ext_finalize", "hsa_ven_amd_pc_sampling", "hsa_ext_amd", "hsa_ven_amd_loader", "amd_hsa_queue", "amd_hsa_signal"],
     version_macro: "HSA_AMD_INTERFACE_VERSION",
-    newest: (1, 7),
+    newest: (1, 15),
     constants: {
         HSA_STATUS_SUCCESS,
         HSA_STATUS_INFO_BREAK,
@@ -361,6 +361,7 @@ abi_check::inventory! {
         HSA_STATUS_CU_MASK_REDUCED,
         HSA_STATUS_ERROR_OUT_OF_REGISTERS,
         HSA_STATUS_ERROR_RESOURCE_BUSY,
+        HSA_STATUS_ERROR_NOT_SUPPORTED,
         HSA_IOMMU_SUPPORT_NONE,
         HSA_IOMMU_SUPPORT_V2,
         HSA_AMD_AGENT_INFO_CHIP_ID,
@@ -399,6 +400,7 @@ abi_check::inventory! {
         HSA_AMD_AGENT_INFO_AQL_EXTENSIONS,
         HSA_AMD_AGENT_INFO_SCRATCH_LIMIT_MAX,
         HSA_AMD_AGENT_INFO_SCRATCH_LIMIT_CURRENT,
+        HSA_AMD_AGENT_INFO_CLOCK_COUNTERS,
         HSA_AMD_MEMORY_PROPERTY_AGENT_IS_APU,
         HSA_AMD_SDMA_ENGINE_0,
         HSA_AMD_SDMA_ENGINE_1,
@@ -422,6 +424,8 @@ abi_check::inventory! {
         HSA_AMD_REGION_INFO_MAX_CLOCK_FREQUENCY,
         HSA_AMD_COHERENCY_TYPE_COHERENT,
         HSA_AMD_COHERENCY_TYPE_NONCOHERENT,
+        HSA_AMD_DMABUF_MAPPING_TYPE_NONE,
+        HSA_AMD_DMABUF_MAPPING_TYPE_PCIE,
         HSA_AMD_SIGNAL_AMD_GPU_ONLY,
         HSA_AMD_SIGNAL_IPC,
         HSA_AMD_SEGMENT_GLOBAL,
@@ -448,6 +452,7 @@ abi_check::inventory! {
         HSA_AMD_MEMORY_POOL_PCIE_FLAG,
         HSA_AMD_MEMORY_POOL_CONTIGUOUS_FLAG,
         HSA_AMD_MEMORY_POOL_EXECUTABLE_FLAG,
+        HSA_AMD_MEMORY_POOL_UNCACHED_FLAG,
         hsaHostToHost,
         hsaHostToDevice,
         hsaDeviceToHost,
@@ -469,9 +474,11 @@ abi_check::inventory! {
         HSA_EXT_POINTER_TYPE_GRAPHICS,
         HSA_EXT_POINTER_TYPE_IPC,
         HSA_EXT_POINTER_TYPE_RESERVED_ADDR,
+        HSA_EXT_POINTER_TYPE_HSA_VMEM,
         HSA_AMD_GPU_MEMORY_FAULT_EVENT,
         HSA_AMD_GPU_HW_EXCEPTION_EVENT,
         HSA_AMD_GPU_MEMORY_ERROR_EVENT,
+        HSA_AMD_SYSTEM_SHUTDOWN_EVENT,
         HSA_AMD_MEMORY_FAULT_PAGE_NOT_PRESENT,
         HSA_AMD_MEMORY_FAULT_READ_ONLY,
         HSA_AMD_MEMORY_FAULT_NX,
@@ -487,6 +494,9 @@ abi_check::inventory! {
         HSA_AMD_QUEUE_PRIORITY_LOW,
         HSA_AMD_QUEUE_PRIORITY_NORMAL,
         HSA_AMD_QUEUE_PRIORITY_HIGH,
+        HSA_AMD_QUEUE_CREATE_SYSTEM_MEM,
+        HSA_AMD_QUEUE_CREATE_DEVICE_MEM_RING_BUF,
+        HSA_AMD_QUEUE_CREATE_DEVICE_MEM_QUEUE_DESCRIPTOR,
         HSA_AMD_SVM_GLOBAL_FLAG_FINE_GRAINED,
         HSA_AMD_SVM_GLOBAL_FLAG_COARSE_GRAINED,
         HSA_AMD_SVM_GLOBAL_FLAG_INDETERMINATE,
@@ -502,11 +512,15 @@ abi_check::inventory! {
         HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE_IN_PLACE,
         HSA_AMD_SVM_ATTRIB_AGENT_NO_ACCESS,
         HSA_AMD_SVM_ATTRIB_ACCESS_QUERY,
+        HSA_AMD_VMEM_ADDRESS_NO_REGISTER,
         MEMORY_TYPE_NONE,
         MEMORY_TYPE_PINNED,
         HSA_AMD_QUEUE_INFO_AGENT,
         HSA_AMD_QUEUE_INFO_DOORBELL_ID,
         HSA_AMD_LOG_FLAG_BLIT_KERNEL_PKTS,
+        HSA_AMD_LOG_FLAG_AQL,
+        HSA_AMD_LOG_FLAG_SDMA,
+        HSA_AMD_LOG_FLAG_INFO,
         HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_NONE,
         HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_FILE,
         HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_MEMORY,
@@ -666,12 +680,14 @@ abi_check::inventory! {
         hsa_amd_vendor_packet_header_t { header AmdFormat reserved }
         hsa_amd_barrier_value_packet_t { header reserved0 signal value mask cond reserved1 reserved2 reserved3 completion_signal }
         hsa_amd_iommu_version_t {}
+        hsa_amd_clock_counters_t { gpu_clock_counter cpu_clock_counter system_clock_counter system_clock_frequency }
         hsa_amd_agent_info_t {}
         hsa_amd_agent_memory_properties_t {}
         hsa_amd_sdma_engine_id_t {}
         hsa_amd_hdp_flush_t { HDP_MEM_FLUSH_CNTL HDP_REG_FLUSH_CNTL }
         hsa_amd_region_info_t {}
         hsa_amd_coherency_type_t {}
+        hsa_amd_dma_buf_mapping_type_t {}
         hsa_amd_profiling_dispatch_time_t { start end }
         hsa_amd_profiling_async_copy_time_t { start end }
         hsa_amd_signal_attribute_t {}
@@ -704,14 +720,17 @@ abi_check::inventory! {
         hsa_amd_event_t { event_type }
         hsa_amd_system_event_callback_t {}
         hsa_amd_queue_priority_t {}
+        hsa_amd_queue_create_flag_t {}
         hsa_amd_deallocation_callback_t {}
         hsa_amd_svm_model_t {}
         hsa_amd_svm_attribute_t {}
         hsa_amd_svm_attribute_pair_t { attribute value }
+        hsa_amd_vmem_address_reserve_flag_t {}
         hsa_amd_vmem_alloc_handle_t { handle }
         hsa_amd_memory_type_t {}
         hsa_amd_memory_access_desc_t { permissions agent_handle }
         hsa_queue_info_attribute_t {}
+        hsa_amd_ais_file_handle_t {}
         hsa_amd_log_flag_t {}
         hsa_ven_amd_loader_code_object_storage_type_t {}
         hsa_ven_amd_loader_segment_descriptor_t { agent executable code_object_storage_type code_object_storage_base code_object_storage_size code_object_storage_offset segment_base segment_size }
