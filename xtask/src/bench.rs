@@ -112,9 +112,10 @@ pub fn run(args: &Args) -> Result<()> {
         } else {
             releases.clone()
         } {
-            let mut command = release.fetch()?.command(&program.path)?;
+            let rocm = release.fetch()?;
+            let mut command = rocm.command(&program.path)?;
             if let Some(simulator) = &simulator {
-                simulator.preload(&mut command, release.name, &[]);
+                simulator.preload(&mut command, &rocm, &[]);
             }
             eprintln!("Running {} on {}", target.name, release.name);
             command

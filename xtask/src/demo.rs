@@ -8,12 +8,17 @@ use crate::rocm::{self, Rocm};
 use crate::sim::Simulator;
 use crate::{artifacts, workspace};
 
-pub fn run() -> Result<()> {
-    let rocm = match Rocm::installed() {
-        Ok(installed) => installed,
-        // These variables are final, here as everywhere.
-        Err(error) if is_set("COMGR_LIBRARY") || is_set("HSA_LIBRARY") => return Err(error),
-        Err(_) => Rocm::select(None)?,
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The release, such as 6.3.3 or 7.2 [default: the installed one, or else 6.3.3]
+    #[arg(long, value_name = "RELEASE")]
+    rocm: Option<String>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let rocm = match &args.rocm {
+        Some(name) => Rocm::select(Some(name))?,
+        None => installed_or_fetched()?,
     };
     eprintln!("Building the examples");
     let examples = artifacts::build(
@@ -37,7 +42,7 @@ pub fn run() -> Result<()> {
         println!("\n== Launching a kernel on this machine's GPU");
         return show(&mut launch);
     }
-    Simulator::build()?.preload(&mut launch, rocm.name, &[]);
+    Simulator::build()?.preload(&mut launch, &rocm, &[]);
     println!("\n== Launching a kernel on a simulated driver, as this machine has no AMD GPU");
     show(&mut launch)?;
     println!(
@@ -45,6 +50,14 @@ pub fn run() -> Result<()> {
          the simulated driver executes none."
     );
     Ok(())
+}
+
+fn installed_or_fetched() -> Result<Rocm> {
+    match Rocm::installed() {
+        // These variables are final, here as everywhere.
+        Err(_) if !is_set("COMGR_LIBRARY") && !is_set("HSA_LIBRARY") => Rocm::select(None),
+        installed => installed,
+    }
 }
 
 fn is_set(variable: &str) -> bool {

@@ -6,10 +6,7 @@ use anyhow::{Context, Result};
 
 use crate::fetch::{Recipe, Suite};
 
-const DEBIAN: Recipe = Recipe::Debian(
-    Suite::Bookworm,
-    &["clang-19", "clang-tools-19", "llvm-19", "lld-19"],
-);
+const PACKAGES: &[&str] = &["clang-19", "clang-tools-19", "llvm-19", "lld-19"];
 const CONDA_FORGE: Recipe = Recipe::CondaForge(&[
     "clang=19",
     "clang-tools=19",
@@ -31,13 +28,14 @@ pub fn prefix() -> Result<PathBuf> {
     if let Some(prefix) = installed.into_iter().find(complete) {
         return Ok(prefix.into());
     }
-    let fetched = if DEBIAN.has_manager() {
-        DEBIAN
-            .fetch("llvm-19")
-            .map(|root| root.join("usr/lib/llvm-19"))
-    } else {
-        CONDA_FORGE.fetch("llvm-19")
+    // Each has a folder of its own, so that a failed attempt does not remove what another fetched.
+    let from_apt = |suite, name| -> Result<_> {
+        let root = Recipe::Debian(suite, PACKAGES).fetch(name)?;
+        Ok(root.join("usr/lib/llvm-19"))
     };
+    let fetched = from_apt(Suite::Bookworm, "llvm-19")
+        .or_else(|_| CONDA_FORGE.fetch("llvm-19-conda"))
+        .or_else(|_| from_apt(Suite::Own, "llvm-19-distribution"));
     fetched.context("LLVM 19 is not installed (clang, its tools, libclang and lld)")
 }
 

@@ -26,7 +26,7 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Compiles a kernel and launches it, on a GPU or else on the simulated driver
-    Demo,
+    Demo(demo::Args),
     /// Checks formatting, clippy, docs and generated code, then tests on every release
     Test(test::Args),
     /// Measures each benchmark beside its peer
@@ -37,8 +37,8 @@ enum Task {
     With(with::Args),
     /// Runs a program on a ROCm release and a simulated GPU, which executes no instructions
     Sim(sim::Args),
-    /// Checks features, the oldest Rust, Windows and packaging
-    ReleaseCheck,
+    /// Checks the released API, features, the oldest Rust, Windows and packaging
+    ReleaseCheck(release_check::Args),
 }
 
 fn main() -> ExitCode {
@@ -53,10 +53,10 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Test(args) => return test::run(&args),
         Task::With(args) => return with::run(&args),
         Task::Sim(args) => return sim::run(&args),
-        Task::Demo => demo::run()?,
+        Task::Demo(args) => demo::run(&args)?,
         Task::Bench(args) => bench::run(&args)?,
         Task::Bindgen(args) => return bindings::run(&args),
-        Task::ReleaseCheck => release_check::run()?,
+        Task::ReleaseCheck(args) => release_check::run(&args)?,
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -88,6 +88,12 @@ pub static DEFAULT: &Release = &RELEASES[4];
 /// The only one with AMD's OpenCL runtime.
 pub static NEWEST: &Release = &RELEASES[6];
 
+/// Whichever release the machine's own apt sources have, as on Ubuntu.
+pub static DISTRIBUTION: Release = release(
+    "distribution",
+    Recipe::Debian(Suite::Own, &["libamd-comgr-dev", "libhsa-runtime-dev"]),
+);
+
 const BOOKWORM_PACKAGES: &[&str] = &[
     "libamd-comgr-dev",
     "libhsa-runtime-dev",
@@ -119,7 +125,7 @@ impl Release {
     pub fn named(name: &str) -> Result<&'static Self> {
         let wanted = name.trim().to_lowercase();
         let is_named = |it: &&Self| it.name == wanted || it.aliases.contains(&wanted.as_str());
-        if let Some(release) = RELEASES.iter().find(is_named) {
+        if let Some(release) = RELEASES.iter().chain([&DISTRIBUTION]).find(is_named) {
             return Ok(release);
         }
         let starts = |version: &str| format!("{version}.").starts_with(&format!("{wanted}."));
@@ -143,17 +149,17 @@ impl Release {
     }
 
     pub fn has_rocminfo(&self) -> bool {
-        matches!(self.recipe, Recipe::Debian(..))
+        matches!(self.recipe, Recipe::Debian(_, packages) if packages.contains(&"rocminfo"))
     }
 
     pub fn fetch(&self) -> Result<Rocm> {
         let root = self.recipe.fetch(self.name)?;
         let (prefix, libraries) = match self.recipe {
-            Recipe::CondaForge(_) => (root.clone(), root.join("lib")),
             Recipe::Debian(..) => (root.join("usr"), fetch::library_folder(&root)),
+            _ => (root.clone(), root.join("lib")),
         };
         let existing = |path: PathBuf| path.exists().then_some(path);
-        let has_moved = self.moves()
+        let has_moved = matches!(self.recipe, Recipe::Debian(..))
             && !(fetch::has_package(&root, "libhsa-runtime-dev", self.versions.rocr)?
                 && fetch::has_package(&root, "libamd-comgr-dev", self.versions.comgr)?);
         Ok(Rocm {
@@ -194,6 +200,7 @@ mod tests {
             ("7", "sid"),
             ("7.0", "sid"),
             ("7.2", "7.2"),
+            ("distribution", "distribution"),
             ("7.2.4", "7.2"),
             ("6.3.3-HIP", "6.3.3"),
             (" Sid", "sid"),

@@ -14,10 +14,38 @@ use crate::workspace::{self, cargo};
 const OLDEST_RUST: Recipe =
     Recipe::CondaForge(&["rust=1.88", "rust-std-x86_64-pc-windows-msvc=1.88"]);
 
-pub fn run() -> Result<()> {
+const SEMVER_CHECKS: Recipe = Recipe::Crate("cargo-semver-checks@0.51.0");
+
+/// The last release. Programs written against it must keep working.
+const RELEASED: &str = "7426f44";
+
+/// The libraries of that release that other programs can depend on.
+const RELEASED_LIBRARIES: [&str; 7] = [
+    "amdgpu-code-object",
+    "comgr",
+    "comgr-sys",
+    "hsa",
+    "hsa-sys",
+    "kfd-sim-control",
+    "rocm-loader",
+];
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Only the checks whose titles contain this, such as API or Windows
+    filter: Option<String>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let wanted = args.filter.as_deref().unwrap_or_default().to_lowercase();
     let packages = Package::all()?;
+    let mut ran = 0;
     let mut failed = Vec::new();
     let mut step = |title: String, result: &dyn Fn() -> Result<()>| {
+        if !title.to_lowercase().contains(&wanted) {
+            return;
+        }
+        ran += 1;
         eprintln!("== {title}");
         if let Err(error) = result() {
             eprintln!("error: {error:#}");
@@ -25,6 +53,7 @@ pub fn run() -> Result<()> {
         }
     };
 
+    step("The released API".into(), &check_released_api);
     for package in packages
         .iter()
         .filter(|package| !package.features().is_empty())
@@ -62,9 +91,23 @@ pub fn run() -> Result<()> {
     });
     step("Installing the command".into(), &install_command);
 
+    ensure!(ran > 0, "no check has `{wanted}` in its title");
     ensure!(failed.is_empty(), "these failed: {}", failed.join("; "));
-    println!("Ready to release");
+    if wanted.is_empty() {
+        println!("Ready to release");
+    }
     Ok(())
+}
+
+fn check_released_api() -> Result<()> {
+    let tool = SEMVER_CHECKS.fetch("cargo-semver-checks")?;
+    Command::new(tool.join("bin/cargo-semver-checks"))
+        .current_dir(workspace::root())
+        .args(["semver-checks", "--baseline-rev", RELEASED])
+        // Below 1.0 a new minor version would excuse any break.
+        .args(["--release-type=minor", "--all-features"])
+        .args(RELEASED_LIBRARIES.map(|name| format!("--package={name}")))
+        .run()
 }
 
 fn check_with_oldest_rust() -> Result<Command> {

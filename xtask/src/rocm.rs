@@ -6,11 +6,11 @@ use std::process::Command;
 use std::sync::{Mutex, PoisonError};
 use std::{env, fs};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 use crate::fetch;
 use crate::process::{CommandExt, which};
-use crate::release::{DEFAULT, Release};
+use crate::release::{DEFAULT, DISTRIBUTION, Release};
 use crate::workspace;
 
 /// A ROCm on disk.
@@ -42,10 +42,11 @@ impl Rocm {
 
     fn any() -> Result<Self> {
         DEFAULT.fetch().or_else(|error| {
-            let other = Self::installed().or_else(|_| Release::named("sid")?.fetch());
-            let Ok(other) = other else {
-                return Err(error.context("no ROCm is installed, and none could be fetched"));
-            };
+            let other = (Self::installed())
+                .or_else(|_| Release::named("sid")?.fetch())
+                .or_else(|_| DISTRIBUTION.fetch())
+                .map_err(|last| anyhow!("{error:#}\n{last:#}"))
+                .context("no ROCm is installed, and none could be fetched")?;
             eprintln!("{error:#}\nUsing the {} release instead", other.name);
             Ok(other)
         })
@@ -71,6 +72,13 @@ impl Rocm {
             comgr: Some(comgr),
             hsa: Some(hsa),
         })
+    }
+
+    /// Whether its ROCr has this processor's name in it. It leaves out any other GPU in silence.
+    pub fn knows(&self, processor: &str) -> bool {
+        let mut grep = Command::new("grep");
+        grep.args(["--quiet", "--fixed-strings", processor]);
+        (self.hsa.as_ref()).is_some_and(|library| grep.arg(library).read().is_ok())
     }
 
     /// A command that runs `program`, a path or a name on `PATH`, on this release.

@@ -19,7 +19,7 @@ pub struct Args {
     /// The release, such as 6.3.3, 7.2, sid or installed [default: 6.3.3]
     #[arg(long, value_name = "RELEASE")]
     rocm: Option<String>,
-    /// A GPU to simulate; repeat it for several [default: gfx1100, or gfx1030 on 5.2.3]
+    /// A GPU to simulate; repeat it for several [default: gfx1100, or gfx1030 if ROCr is too old]
     #[arg(long, value_parser = PROCESSORS, ignore_case = true, value_delimiter = ',')]
     gpu: Vec<String>,
     /// The program and its arguments; for `cargo`, what it builds runs on the simulator
@@ -37,8 +37,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let gpus = args.gpu.join(",").to_lowercase();
     for gpu in gpus.split_terminator(',') {
         ensure!(
-            knows(rocm.name, gpu),
-            "ROCm {} is older than {gpu}; choose another --gpu or a newer --rocm",
+            rocm.knows(gpu),
+            "the {} release is older than {gpu}; choose another --gpu or a newer --rocm",
             rocm.name
         );
     }
@@ -60,7 +60,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let inherited = env::var("KFD_SIM_GPUS").unwrap_or_default();
     let gpus = if gpus.is_empty() { inherited } else { gpus };
     let gpus: Vec<_> = gpus.split_terminator(',').collect();
-    Simulator::build()?.preload(&mut command, rocm.name, &gpus);
+    Simulator::build()?.preload(&mut command, &rocm, &gpus);
     for library in linked_libraries(&rocm, command.get_program()) {
         add_preload(&mut command, &library);
     }
@@ -122,9 +122,9 @@ impl Simulator {
     }
 
     /// Without `gpus`, the machine has one that the release knows.
-    pub fn preload(&self, command: &mut Command, release: &str, gpus: &[&str]) {
+    pub fn preload(&self, command: &mut Command, rocm: &Rocm, gpus: &[&str]) {
         let gpus = match gpus {
-            [] => default_gpus(release, 1).join(","),
+            [] => default_gpus(rocm, 1).join(","),
             _ => gpus.join(","),
         };
         command.env("KFD_SIM_GPUS", gpus);
@@ -156,14 +156,9 @@ fn append(command: &mut Command, variable: &str, item: impl Into<OsString>) {
     command.env(variable, list);
 }
 
-/// A runtime leaves out, without a word, a GPU that is newer than itself.
-fn knows(release: &str, gpu: &str) -> bool {
-    release != "5.2.3" || matches!(gpu, "gfx1030" | "gfx90a")
-}
-
 /// One or two processors that the release knows.
-pub fn default_gpus(release: &str, count: usize) -> Vec<&'static str> {
-    let first = if knows(release, "gfx1100") {
+pub fn default_gpus(rocm: &Rocm, count: usize) -> Vec<&'static str> {
+    let first = if rocm.knows("gfx1100") {
         "gfx1100"
     } else {
         "gfx1030"
@@ -177,18 +172,17 @@ mod tests {
 
     #[test]
     fn a_folder_with_a_space_stays_out_of_ld_preload() {
-        let library = "/my projects/target/debug/libkfd_sim.so".into();
+        let library = "/my projects/target/debug/libkfd_sim.so".as_ref();
         let mut command = Command::new("true");
         command.env("LD_PRELOAD", "libasan.so");
         command.env_remove("LD_LIBRARY_PATH");
-        Simulator { library }.preload(&mut command, "5.2.3", &[]);
+        add_preload(&mut command, library);
 
         let variables = command.get_envs();
         let variables: Vec<_> = variables
             .map(|(name, value)| format!("{}={}", name.display(), value.unwrap().display()))
             .collect();
         let expected = [
-            "KFD_SIM_GPUS=gfx1030",
             "LD_LIBRARY_PATH=/my projects/target/debug",
             "LD_PRELOAD=libasan.so:libkfd_sim.so",
         ];

@@ -23,6 +23,8 @@ pub enum Suite {
     Sid,
     /// Packages that are on their way to unstable, on top of it.
     Experimental,
+    /// Whatever the machine's own sources name, on Debian or a derivative.
+    Own,
 }
 
 impl Suite {
@@ -32,6 +34,7 @@ impl Suite {
             Self::Bookworm => &["bookworm"],
             Self::Sid => &["sid"],
             Self::Experimental => &["experimental", "sid"],
+            Self::Own => &[],
         }
     }
 }
@@ -46,9 +49,9 @@ pub fn patchelf() -> Result<Command> {
     if let Some(installed) = which("patchelf") {
         return Ok(Command::new(installed));
     }
-    let recipe = Recipe::Debian(Suite::Bookworm, &["patchelf"]);
+    let recipe = Recipe::Debian(Suite::Own, &["patchelf"]);
     let root = once("patchelf", &recipe, |root| {
-        unpack(Suite::Bookworm, &["patchelf"], root)
+        unpack(Suite::Own, &["patchelf"], root)
     })?;
     Ok(Command::new(root.join("usr/bin/patchelf")))
 }
@@ -78,7 +81,8 @@ pub(super) fn unpack(suite: Suite, packages: &[&str], root: &Path) -> Result<()>
     for entry in fs::read_dir(state.path().join("archives"))? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
-        let machine_has_it = suite == Suite::Bookworm && name.starts_with("libc6_");
+        let machine_has_it =
+            matches!(suite, Suite::Bookworm | Suite::Own) && name.starts_with("libc6_");
         if name.ends_with(".deb") && !machine_has_it {
             Command::new("dpkg-deb")
                 .arg("--extract")
@@ -99,42 +103,54 @@ pub fn has_package(root: &Path, name: &str, version: &str) -> Result<bool> {
         .any(|file| file.starts_with(&start)))
 }
 
-/// Writes a configuration under which apt sees one suite and an empty system.
+/// Writes a configuration under which apt sees only that suite, and an empty system.
 fn configure(suite: Suite, state: &Path) -> Result<PathBuf> {
-    ensure!(
-        Path::new(KEYRING).exists(),
-        "install the package debian-archive-keyring"
-    );
     for folder in ["lists/partial", "archives/partial", "empty"] {
         fs::create_dir_all(state.join(folder))?;
     }
-    let (mirror, names) = (mirror()?, suite.names());
-    let source = |name| format!("deb [signed-by={KEYRING}] {mirror} {name} main\n");
-    let sources: String = names.iter().map(source).collect();
-    fs::write(state.join("sources.list"), sources)?;
     fs::write(state.join("status"), "")?;
+    let sources = match suite.names() {
+        [] => String::new(),
+        names => replace_sources(names, state)?,
+    };
 
     let path = state.join("apt.conf");
-    let (state, preferred) = (state.display(), names[0]);
+    let state = state.display();
     // A mirror's copy of sid can be past its date. Signatures are still checked.
     let configuration = format!(
         r#"Dir::State "{state}";
 Dir::State::status "{state}/status";
 Dir::Cache "{state}";
-Dir::Etc::SourceList "{state}/sources.list";
-Dir::Etc::SourceParts "{state}/empty";
-Dir::Etc::Preferences "{state}/empty/none";
-Dir::Etc::PreferencesParts "{state}/empty";
 Acquire::Check-Valid-Until "false";
 Acquire::Languages "none";
 Acquire::Retries "3";
-APT::Default-Release "{preferred}";
 #clear APT::Update;
 #clear Acquire::IndexTargets::deb::DEP-11;
-"#
+{sources}"#
     );
     fs::write(&path, configuration)?;
     Ok(path)
+}
+
+/// The settings that put these suites of Debian, the preferred one first, in place of the machine's.
+fn replace_sources(suites: &[&str], state: &Path) -> Result<String> {
+    let mirror = mirror()?;
+    ensure!(
+        Path::new(KEYRING).exists(),
+        "install the package debian-archive-keyring"
+    );
+    let source = |suite| format!("deb [signed-by={KEYRING}] {mirror} {suite} main\n");
+    let sources: String = suites.iter().map(source).collect();
+    fs::write(state.join("sources.list"), sources)?;
+    let (state, preferred) = (state.display(), suites[0]);
+    Ok(format!(
+        r#"Dir::Etc::SourceList "{state}/sources.list";
+Dir::Etc::SourceParts "{state}/empty";
+Dir::Etc::Preferences "{state}/empty/none";
+Dir::Etc::PreferencesParts "{state}/empty";
+APT::Default-Release "{preferred}";
+"#
+    ))
 }
 
 fn mirror() -> Result<String> {

@@ -18,11 +18,13 @@ pub use apt::{Suite, has_package, library_folder, patchelf};
 pub enum Recipe {
     CondaForge(&'static [&'static str]),
     Debian(Suite, &'static [&'static str]),
+    /// A program from crates.io, as `NAME@VERSION`.
+    Crate(&'static str),
 }
 
 impl Recipe {
     /// Whether the machine has the package manager that this needs.
-    pub fn has_manager(&self) -> bool {
+    fn has_manager(&self) -> bool {
         which(self.manager()).is_some()
     }
 
@@ -42,6 +44,13 @@ impl Recipe {
                     apt::unpack(suite, packages, folder)?;
                     apt::relocate(folder)
                 }
+                // Optimising more would take longer than the program will ever run.
+                Self::Crate(name) => workspace::cargo()
+                    .args(["install", "--quiet", "--locked", name])
+                    .args(["--config=profile.release.opt-level=1", "--root"])
+                    .arg(folder)
+                    .read()
+                    .map(drop),
             }
         })
     }
@@ -50,6 +59,7 @@ impl Recipe {
         match self {
             Self::CondaForge(_) => "micromamba",
             Self::Debian(..) => "apt-get",
+            Self::Crate(_) => "cargo",
         }
     }
 }

@@ -43,7 +43,11 @@ pub fn run(setting: &Setting, selection: &[String], report: &mut Report) {
     let has_all_headers = RELEASES
         .iter()
         .all(|release| fetched(release.name).is_some());
-    check("check: bindings", None, has_all_headers.then(drift));
+    check(
+        "check: bindings",
+        None,
+        has_all_headers.then(|| xtask(&["bindgen", "--check"])),
+    );
 
     let rocm = fetched(DEFAULT.name).or(setting.releases.iter().rfind(|rocm| rocm.hsa.is_some()));
     check(
@@ -56,6 +60,21 @@ pub fn run(setting: &Setting, selection: &[String], report: &mut Report) {
         fetched(DEFAULT.name),
         fetched(DEFAULT.name).map(link),
     );
+    for rocm in setting.releases.iter().filter(|rocm| rocm.hsa.is_some()) {
+        check(
+            "demo",
+            Some(rocm),
+            Some(xtask(&["demo", "--rocm", rocm.name])),
+        );
+        // xtask itself cannot load a release that needs another C library.
+        if rocm.c_library.is_none() {
+            check(
+                "demo, as installed",
+                Some(rocm),
+                Some(demo_as_installed(rocm)),
+            );
+        }
+    }
 }
 
 fn cargo_with(arguments: &str) -> Command {
@@ -64,10 +83,18 @@ fn cargo_with(arguments: &str) -> Command {
     cargo
 }
 
-fn drift() -> Result<Command> {
+fn xtask(arguments: &[&str]) -> Result<Command> {
     let mut xtask = Command::new(env::current_exe()?);
-    xtask.args(["bindgen", "--check"]);
+    xtask.args(arguments);
     Ok(xtask)
+}
+
+/// The demo, left to find the release by the search and with no knowledge of which it is.
+fn demo_as_installed(rocm: &Rocm) -> Result<Command> {
+    let folder = rocm.hsa.as_deref().and_then(|file| file.parent());
+    let mut demo = xtask(&["demo"])?;
+    demo.env("ROCM_PATH", folder.context("no ROCr")?);
+    Ok(demo)
 }
 
 fn doctests(setting: &Setting, rocm: &Rocm, selection: &[String]) -> Result<Command> {
@@ -76,7 +103,7 @@ fn doctests(setting: &Setting, rocm: &Rocm, selection: &[String]) -> Result<Comm
         .simulator
         .as_ref()
         .context("the simulator is not built")?;
-    simulator.preload(&mut simulated, rocm.name, &[]);
+    simulator.preload(&mut simulated, rocm, &[]);
 
     // The simulator goes in through Cargo's runner, which keeps it out of the compiler.
     let text = |word: &OsStr| word.to_string_lossy().into_owned();

@@ -146,11 +146,7 @@ impl Job {
         if let Some(rocm) = rocm {
             rocm.set_variables(&mut command)?;
             if let (Gpus::Simulated(count), Some(simulator)) = (self.gpus, &setting.simulator) {
-                simulator.preload(
-                    &mut command,
-                    rocm.name,
-                    &sim::default_gpus(rocm.name, count),
-                );
+                simulator.preload(&mut command, rocm, &sim::default_gpus(rocm, count));
             }
         }
         if self.gpus == Gpus::Real {

@@ -10,10 +10,10 @@ use std::sync::Mutex;
 use std::time::Duration;
 use std::{env, thread};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::artifacts::{self, Package};
-use crate::release::{DEFAULT, RELEASES, Release};
+use crate::release::{DEFAULT, DISTRIBUTION, RELEASES, Release};
 use crate::rocm::Rocm;
 use crate::workspace;
 use job::Job;
@@ -114,12 +114,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             "{}",
             report.unfetched().join("\n")
         );
-        let installed = Rocm::installed().map_err(|error| {
-            error.context("no release could be fetched; install apt or micromamba, or ROCm itself")
-        })?;
-        let on_installed = plan::jobs(args, &programs, &[installed.name]);
-        jobs.extend(on_installed.into_iter().filter(|job| job.release.is_some()));
-        fetched.push(installed);
+        let other = (Rocm::installed().or_else(|_| DISTRIBUTION.fetch()))
+            .context("no release could be fetched; install micromamba, or ROCm itself")?;
+        let on_other = plan::jobs(args, &programs, &[other.name]);
+        jobs.extend(on_other.into_iter().filter(|job| job.release.is_some()));
+        fetched.push(other);
     }
 
     let setting = job::Setting::prepare(args, &programs, &jobs, fetched)?;
