@@ -58,8 +58,11 @@ fn a_machine_without_gpus_says_so() -> Outcome {
     assert_fails!(
         Runtime::get().and_then(Runtime::first_gpu),
         Error::NoGpu { .. },
-        "no GPU"
+        "no GPU",
+        "amdrocm-wsl"
     );
+    // ROCr 7.2 starts a thread that aborts if the driver gave its first signal no event.
+    std::thread::sleep(50 * MOMENT);
     let maps = std::fs::read_to_string("/proc/self/maps")?;
     assert!(maps.contains("libhsa-runtime64") && !maps.contains("libamd_comgr"));
     Ok(())

@@ -15,6 +15,8 @@ use crate::errno::Errno;
 
 const FILE_BYTES: u64 = 1 << 62;
 pub const FIRST_ALLOCATION_OFFSET: u64 = doorbell_offset(MAX_GPUS);
+/// The signals' mailboxes, which the runtime maps from here only if it has no GPU to allocate on.
+pub const MAILBOX_OFFSET: u64 = 1 << 31;
 
 /// ROCr 5.2 takes the low 32 bits of a GPU's first doorbell as the offset within its page.
 pub const fn doorbell_offset(gpu: usize) -> u64 {

@@ -5,11 +5,11 @@ use std::time::Duration;
 use bytemuck::{Pod, Zeroable};
 
 use super::Array;
-use crate::config;
 use crate::driver::Driver;
 use crate::errno::Errno;
 use crate::events::{Awaited, Kind, Outcome};
 use crate::memory::Cause;
+use crate::{backing, config};
 
 #[repr(C)]
 pub struct Create {
@@ -32,8 +32,8 @@ pub fn create(driver: &Driver, arguments: &mut Create) -> Result<(), Errno> {
     (arguments.id, arguments.trigger) = (id, id);
     if kind == Kind::Signal {
         arguments.slot = id;
-        // The runtime already has the page, but gives a signal no mailbox if this is zero.
-        arguments.mailbox_page = 1;
+        // Even a runtime that has the page already gives a signal no mailbox if this is zero.
+        arguments.mailbox_page = backing::MAILBOX_OFFSET;
     }
     Ok(())
 }
