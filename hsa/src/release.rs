@@ -12,8 +12,9 @@ use crate::runtime::system_attribute;
 pub(crate) struct Release {
     /// The newest code object version that the loader is known to take, if it has a limit.
     pub(crate) newest_code_object: Option<u32>,
-    /// Whether `hsa_amd_signal_wait_any` survives a timeout. In 7.0 it indexes a vector with -1.
-    pub(crate) wait_any_may_time_out: bool,
+    /// Whether `hsa_amd_signal_wait_any` can be called. From 6.4 it stores the value at the
+    /// signal's index in a vector of one element, and from 7.0 a timeout indexes another with -1.
+    pub(crate) wait_any_is_sound: bool,
 }
 
 impl Release {
@@ -28,7 +29,7 @@ impl Release {
         let version = version.unwrap_or((1, 0));
         Self {
             newest_code_object: (version <= (1, 4)).then_some(5),
-            wait_any_may_time_out: version <= (1, 7),
+            wait_any_is_sound: version < (1, 7),
         }
     }
 }
@@ -38,9 +39,9 @@ mod tests {
     use super::Release;
 
     #[test]
-    fn releases_after_6_4_never_time_out_of_wait_any() {
-        let may = |version| Release::with_extension_version(version).wait_any_may_time_out;
-        assert!(may(None) && may(Some((1, 7))));
-        assert!(!may(Some((1, 11))) && !may(Some((2, 0))));
+    fn wait_any_is_avoided_from_6_4_on() {
+        let sound = |version| Release::with_extension_version(version).wait_any_is_sound;
+        assert!(sound(None) && sound(Some((1, 6))));
+        assert!(!sound(Some((1, 7))) && !sound(Some((1, 11))) && !sound(Some((2, 0))));
     }
 }

@@ -283,8 +283,8 @@ pub(crate) unsafe fn sleep(signal: hsa_signal_t, until: Condition, most: Duratio
 fn sleep_on_any(waits: &[(&Signal, Condition)], most: Duration) -> Result<Option<(usize, i64)>> {
     let runtime = Runtime::get()?;
     let count = u32::try_from(waits.len());
-    let (true, Ok(count)) = (runtime.release.wait_any_may_time_out, count) else {
-        // An endless native wait would miss both the deadline and faults, so the caller polls.
+    let (true, Ok(count)) = (runtime.release.wait_any_is_sound, count) else {
+        // ROCr has no other wait for several signals that can time out, so the caller polls.
         std::thread::sleep(most.min(Duration::from_micros(200)));
         return Ok(None);
     };

@@ -14,6 +14,7 @@ mod limits;
 mod manual;
 mod memory;
 mod ordering;
+mod out_parameters;
 mod queues;
 mod results;
 mod signals;
@@ -33,6 +34,7 @@ fn main() -> std::process::ExitCode {
         manual::TESTS,
         memory::TESTS,
         ordering::TESTS,
+        out_parameters::TESTS,
         queues::TESTS,
         results::TESTS,
         signals::TESTS,

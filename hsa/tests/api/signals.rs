@@ -16,6 +16,8 @@ tests! {
         waits_test_their_condition_until_the_deadline,
         another_thread_ends_a_wait,
         waiting_on_several_names_the_one_that_is_met,
+        any_of_many_signals_can_end_a_wait,
+        each_of_many_handlers_gets_its_own_value,
         a_handler_outlives_its_signal_and_its_neighbours_panic,
     ];
 }
@@ -79,6 +81,42 @@ fn waiting_on_several_names_the_one_that_is_met() -> Outcome {
     assert_fails!(Signal::wait_all_timeout(&both, MOMENT), Error::Timeout);
     a.store(0, Release)?;
     Ok(Signal::wait_all(&both)?)
+}
+
+/// ROCr 6.4's own wait writes past a heap block, by as much as the index of the signal.
+fn any_of_many_signals_can_end_a_wait() -> Outcome {
+    for (count, index) in [(2, 1), (4, 3), (8, 7), (8, 0), (64, 63), (64, 20)] {
+        let signals = (0..count).map(|_| Signal::new(0));
+        let signals = signals.collect::<Result<Vec<_>, _>>()?;
+        let waits: Vec<_> = signals.iter().map(|each| (each, NotEqual(0))).collect();
+        let met = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(MOMENT);
+                signals[index].store(7, Release).unwrap();
+            });
+            Signal::wait_any(&waits)
+        });
+        assert_eq!(met?, (index, 7));
+    }
+    Ok(())
+}
+
+/// ROCr's handler thread waits on all their signals at once.
+fn each_of_many_handlers_gets_its_own_value() -> Outcome {
+    let (sender, values) = mpsc::channel();
+    let mut signals = Vec::new();
+    for index in 1..=32 {
+        let (signal, sender) = (Signal::new(0)?, sender.clone());
+        signal.notify(NotEqual(0), move |value| {
+            sender.send((index, value)).unwrap()
+        })?;
+        signals.push((index, signal));
+    }
+    for (index, signal) in signals.into_iter().rev() {
+        signal.store(index, Release)?;
+        assert_eq!(values.recv_timeout(PATIENCE)?, (index, index));
+    }
+    Ok(())
 }
 
 fn a_handler_outlives_its_signal_and_its_neighbours_panic() -> Outcome {
