@@ -45,7 +45,7 @@ pub enum Error {
     },
     /// The driver is there, but ROCr has no GPU that it can use.
     #[error(
-        "ROCr found no GPU that it can use; check that this ROCm supports yours, access to /dev/dri/renderD*, and ROCR_VISIBLE_DEVICES"
+        "ROCr found no GPU that it can use; check that this ROCm supports yours, access to /dev/dri/renderD*, and ROCR_VISIBLE_DEVICES; on WSL, install the amdrocm-wsl package"
     )]
     #[non_exhaustive]
     NoGpu {

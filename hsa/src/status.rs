@@ -28,6 +28,14 @@ impl Status {
     pub const INVALID_PACKET_FORMAT: Self = Self(0x1009);
     /// A kernel ran an illegal instruction.
     pub const ILLEGAL_INSTRUCTION: Self = Self(42);
+    /// The device or driver does not support the operation.
+    pub const NOT_SUPPORTED: Self = Self(47);
+    /// The operation needs XNACK, which is off.
+    pub const XNACK_DISABLED: Self = Self(48);
+    /// A dispatch asks for more than the hardware has, such as registers for its work-group.
+    pub const INVALID_DISPATCH_PARAMETERS: Self = Self(49);
+    /// A resource is not ready yet.
+    pub const RESOURCE_NOT_READY: Self = Self(50);
 
     /// Wraps a status that a raw call returned.
     pub const fn from_raw(status: hsa_status_t) -> Self {
@@ -50,9 +58,16 @@ impl Status {
 
 impl fmt::Display for Status {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.description() {
-            Some(text) => f.write_str(text.to_string_lossy().trim_end_matches('.')),
-            None => write!(f, "status {:#x}", self.0),
+        match (self.description(), *self) {
+            (Some(text), _) => f.write_str(text.to_string_lossy().trim_end_matches('.')),
+            // ROCr returns some statuses for several releases before it can describe them.
+            (None, Self::NOT_SUPPORTED) => f.write_str("HSA_STATUS_ERROR_NOT_SUPPORTED"),
+            (None, Self::XNACK_DISABLED) => f.write_str("HSA_STATUS_ERROR_XNACK_DISABLED"),
+            (None, Self::INVALID_DISPATCH_PARAMETERS) => {
+                f.write_str("HSA_STATUS_ERROR_INVALID_DISPATCH_PARAMETERS")
+            }
+            (None, Self::RESOURCE_NOT_READY) => f.write_str("HSA_STATUS_ERROR_RESOURCE_NOT_READY"),
+            (None, _) => write!(f, "status {:#x}", self.0),
         }
     }
 }
