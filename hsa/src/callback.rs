@@ -91,6 +91,7 @@ pub(crate) unsafe fn on_signal<F: FnOnce(i64) + Send + 'static>(
     handler: F,
 ) -> Result<()> {
     unsafe extern "C" fn run<F: FnOnce(i64)>(value: i64, handler: *mut c_void) -> bool {
+        crate::process::mark_background();
         // ROCr has read the value with a relaxed load.
         std::sync::atomic::fence(std::sync::atomic::Ordering::Acquire);
         // SAFETY: this is the box leaked below, and returning false ends the registration.

@@ -1,11 +1,16 @@
 //! Failures that the GPU reports after work was submitted.
 
 use std::ffi::c_void;
+use std::io::Write;
+use std::time::Duration;
 
-use hsa_sys::{HSA_AMD_GPU_MEMORY_FAULT_EVENT, HSA_STATUS_SUCCESS, hsa_amd_event_t, hsa_status_t};
+use hsa_sys::{HSA_STATUS_ERROR, HSA_STATUS_SUCCESS, hsa_amd_event_t, hsa_status_t};
 
 use crate::call::call;
-use crate::{Agent, Result, Status, callback, process};
+use crate::{Agent, Result, Status, callback, memory, process, queue};
+
+/// How long a fault may go without any caller getting it as an error.
+const GRACE: Duration = Duration::from_secs(1);
 
 /// Why submitted work will never finish.
 ///
@@ -95,22 +100,45 @@ pub(crate) fn install_handler() -> Result<()> {
     }
 }
 
+/// Any status but success leaves the event to other handlers, and failing them to ROCr.
 unsafe extern "C" fn on_system_event(
     event: *const hsa_amd_event_t,
     _: *mut c_void,
 ) -> hsa_status_t {
     // SAFETY: ROCr lends the event for the call.
-    let fault = if unsafe { (*event).event_type } == HSA_AMD_GPU_MEMORY_FAULT_EVENT {
-        // SAFETY: the event's type says that this member of the union is filled.
-        let info = unsafe { (*event).__bindgen_anon_1.memory_fault };
-        Fault::Memory {
-            agent: Agent::find(info.agent),
-            address: info.virtual_address,
-            reason: FaultReason::from_bits_retain(info.fault_reason_mask),
+    let (fault, gpu) = match unsafe { (*event).event_type } {
+        hsa_sys::HSA_AMD_GPU_MEMORY_FAULT_EVENT => {
+            // SAFETY: the event's type says that this member of the union is filled.
+            let info = unsafe { (*event).__bindgen_anon_1.memory_fault };
+            let agent = Agent::find(info.agent);
+            let fault = Fault::Memory {
+                agent,
+                address: info.virtual_address,
+                reason: FaultReason::from_bits_retain(info.fault_reason_mask),
+            };
+            (fault, agent)
         }
-    } else {
-        Fault::Hardware
+        // A reset can take linked GPUs with it.
+        hsa_sys::HSA_AMD_GPU_HW_EXCEPTION_EVENT => (Fault::Hardware, None),
+        // A failed free, the runtime's shutdown, or something newer: no queue has stopped.
+        _ => return HSA_STATUS_ERROR,
     };
-    callback::contain(|| process::poison(fault));
-    HSA_STATUS_SUCCESS
+    match callback::contain(|| claim(fault, gpu)) {
+        Some(true) => HSA_STATUS_SUCCESS,
+        _ => HSA_STATUS_ERROR,
+    }
+}
+
+/// Fails our work, and returns whether the fault may be ours.
+///
+/// ROCr names the GPU but not the queue. If we had nothing running there, the fault is another
+/// library's, which relies on ROCr's message and abort. Otherwise we cannot tell, and that library
+/// may be left waiting for ever: so unless a caller gets the error, we give the message instead.
+fn claim(fault: Fault, gpu: Option<Agent>) -> bool {
+    let may_be_ours = queue::has_unfinished_work(gpu) || memory::has_unfinished_copies();
+    process::poison(fault);
+    if may_be_ours && !process::fault_is_noticed_within(GRACE) {
+        let _ = writeln!(std::io::stderr(), "hsa: {fault}");
+    }
+    may_be_ours
 }

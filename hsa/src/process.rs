@@ -1,12 +1,20 @@
 //! What can end the runtime's use for the whole process: a fork, or a GPU fault.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use crate::{Error, Fault, Result, sync};
 
 static FORKED: AtomicBool = AtomicBool::new(false);
 static FAULT: OnceLock<Fault> = OnceLock::new();
+/// Whether a thread of the program's has come across `FAULT`.
+static NOTICED: AtomicBool = AtomicBool::new(false);
+
+thread_local! {
+    static IS_BACKGROUND: Cell<bool> = const { Cell::new(false) };
+}
 
 /// Arranges for children to know that they are children, with no system call at each check.
 pub(crate) fn watch_for_fork() {
@@ -34,9 +42,26 @@ pub(crate) fn check_not_forked() -> Result<()> {
     Ok(())
 }
 
+/// Marks this thread as ours or ROCr's: the errors that it gets reach no caller.
+pub(crate) fn mark_background() {
+    IS_BACKGROUND.set(true);
+}
+
+/// The fault that ended the process's GPU work, for the caller to return as an error.
 #[inline]
 pub(crate) fn fault() -> Option<Fault> {
-    FAULT.get().copied()
+    let fault = *FAULT.get()?;
+    NOTICED.fetch_or(!IS_BACKGROUND.get(), Ordering::Relaxed);
+    Some(fault)
+}
+
+/// Waits until one of the program's threads has been given the fault, or `patience` runs out.
+pub(crate) fn fault_is_noticed_within(patience: Duration) -> bool {
+    let start = Instant::now();
+    while !NOTICED.load(Ordering::Relaxed) && start.elapsed() < patience {
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    NOTICED.load(Ordering::Relaxed)
 }
 
 /// Whether new GPU work may start.
@@ -48,7 +73,7 @@ pub(crate) fn check_healthy() -> Result<()> {
 
 /// Whether destructors may hand memory and code back to ROCr.
 pub(crate) fn may_free() -> bool {
-    !is_forked() && fault().is_none()
+    !is_forked() && FAULT.get().is_none()
 }
 
 /// Records a fault after which the driver runs none of the process's queues. The first one stays.

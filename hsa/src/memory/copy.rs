@@ -1,15 +1,23 @@
 //! Asynchronous copies.
 
-use std::sync::PoisonError;
-use std::sync::RwLock;
+use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError, RwLock};
 
 use super::Place;
 use crate::call::call;
+use crate::process::lock;
 use crate::sync::{Dependent, Event, Timing, after_all};
 use crate::{Agent, DeviceKind, Error, Fault, Result, Runtime, process};
 
 /// Whether copies record timestamps. ROCr's switch is not safe to flip while a copy is starting.
 static PROFILING: RwLock<bool> = RwLock::new(false);
+
+/// The copies that ROCr has been given, the finished ones until the next starts.
+static STARTED: Mutex<VecDeque<Event>> = Mutex::new(VecDeque::new());
+
+pub(crate) fn has_unfinished_copies() -> bool {
+    !lock(&STARTED).iter().all(Event::has_fired)
+}
 
 pub(crate) fn enable_copy_profiling() -> Result<()> {
     process::check_not_forked()?;
@@ -71,6 +79,10 @@ impl Transfer {
         process::check_healthy()?;
         let pointer = |address| std::ptr::with_exposed_provenance_mut(address as usize);
         let _profiling = PROFILING.read().unwrap_or_else(PoisonError::into_inner);
+        let mut started = lock(&STARTED);
+        while started.front().is_some_and(Event::has_fired) {
+            started.pop_front();
+        }
         // SAFETY: the caller vouches for the memory, and `new` for the agents. An empty list of
         // dependencies must be null.
         unsafe {
@@ -84,7 +96,9 @@ impl Transfer {
                 std::ptr::null(),
                 done.as_raw()
             ))
-        }
+        }?;
+        started.push_back(done.clone());
+        Ok(())
     }
 
     /// Starts the copy once all of `earlier` have fired.

@@ -11,6 +11,7 @@ use hsa_sys::hsa_queue_t;
 pub(crate) use barrier::Barrier;
 pub use barrier::Dependency;
 pub use packet::Packet;
+pub(crate) use pool::has_unfinished_work;
 pub(crate) use ring::Ring;
 
 use crate::sync::{Deadline, Fence};

@@ -228,6 +228,12 @@ impl Ring {
         state.fault.is_none() && self.retire(&mut state) == state.next_ticket
     }
 
+    /// Whether the ring works and has unfinished packets.
+    pub(super) fn is_busy(&self) -> bool {
+        let mut state = lock(&self.state);
+        state.fault.is_none() && self.retire(&mut state) < state.next_ticket
+    }
+
     /// Refuses further packets, as those from `ticket` on will never run. Returns their events.
     pub(crate) fn stop_at(&self, ticket: u64, fault: Fault) -> Vec<Event> {
         let mut state = lock(&self.state);

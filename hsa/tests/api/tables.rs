@@ -15,12 +15,12 @@ use traced::calls_are_traced;
 
 #[cfg(feature = "tracing")]
 tests! {
-    Process(&[]) => [rare_failures_are_typed_errors, a_gpu_reset_poisons_the_process, calls_are_traced];
+    Process(&[]) => [rare_failures_are_typed_errors, of_the_other_events_only_a_reset_poisons_the_process, calls_are_traced];
 }
 
 #[cfg(not(feature = "tracing"))]
 tests! {
-    Process(&[]) => [rare_failures_are_typed_errors, a_gpu_reset_poisons_the_process];
+    Process(&[]) => [rare_failures_are_typed_errors, of_the_other_events_only_a_reset_poisons_the_process];
 }
 
 static WAITS: AtomicU32 = AtomicU32::new(0);
@@ -106,7 +106,7 @@ fn rare_failures_are_typed_errors() -> Outcome {
 }
 
 /// The simulated driver cannot reset a GPU, so this calls the handler as ROCr would.
-fn a_gpu_reset_poisons_the_process() -> Outcome {
+fn of_the_other_events_only_a_reset_poisons_the_process() -> Outcome {
     static HANDLER: OnceLock<sys::hsa_amd_system_event_callback_t> = OnceLock::new();
     extern "C" fn register(
         handler: sys::hsa_amd_system_event_callback_t,
@@ -123,14 +123,22 @@ fn a_gpu_reset_poisons_the_process() -> Outcome {
     // SAFETY: the replacement only keeps the handler.
     unsafe { Runtime::with_entry_points(Box::leak(Box::new(table))) }?;
     let pending = queue().barrier_and([&Signal::new(1)?])?;
-    let event = sys::hsa_amd_event_t {
-        event_type: sys::HSA_AMD_GPU_HW_EXCEPTION_EVENT,
-        ..Default::default()
+    let is_claimed = |kind| {
+        let mut event = sys::hsa_amd_event_t::default();
+        event.event_type.0 = kind;
+        // SAFETY: the event is valid, and the handler was registered with no data.
+        let status = unsafe { HANDLER.get().unwrap().unwrap()(&event, std::ptr::null_mut()) };
+        status == sys::HSA_STATUS_SUCCESS
     };
-    // SAFETY: the event is valid, and the handler was registered with no data.
-    let handled = unsafe { HANDLER.get().unwrap().unwrap()(&event, std::ptr::null_mut()) };
-    assert_eq!(handled, sys::HSA_STATUS_SUCCESS, "ROCr would abort");
-    assert_fails!(pending.wait(), Error::Fault(Fault::Hardware { .. }));
+    // A failed free, the runtime's shutdown, and one that has yet to be invented.
+    for harmless in [2, 3, 99] {
+        assert!(!is_claimed(harmless));
+        nothing(&queue())?.wait()?;
+    }
+    let waiter = std::thread::spawn(move || pending.wait());
+    let reset = sys::HSA_AMD_GPU_HW_EXCEPTION_EVENT.0;
+    assert!(is_claimed(reset), "ROCr would abort");
+    assert_fails!(waiter.join().unwrap(), Error::Fault(Fault::Hardware { .. }));
     Ok(())
 }
 

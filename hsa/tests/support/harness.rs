@@ -1,7 +1,7 @@
 //! Runs tests where they can run, and counts the others as skipped.
 
 use std::env;
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, Output};
 
 use anyhow::ensure;
 use libtest_mimic::{Arguments, Trial};
@@ -12,7 +12,7 @@ use super::Outcome;
 const CHILD: &str = "HSA_TEST_CHILD";
 const CHILD_PASSED: &str = "the child's test passed";
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub enum Needs {
     /// Any GPU, simulated or real.
     Gpu,
@@ -23,6 +23,8 @@ pub enum Needs {
     TwoSimulatedGpus,
     /// A process of its own on the simulator, with these variables set.
     Process(&'static [(&'static str, &'static str)]),
+    /// A process of its own on the simulator, whose end this function judges.
+    Ending(fn(&Output) -> bool),
 }
 
 #[derive(Clone, Copy)]
@@ -70,7 +72,8 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
             Needs::TwoGpus | Needs::TwoSimulatedGpus if !real && !two => return None,
             Needs::TwoGpus => two,
             Needs::RealGpu => executes,
-            Needs::Simulator | Needs::TwoSimulatedGpus | Needs::Process(_) => !real,
+            Needs::Simulator | Needs::TwoSimulatedGpus => !real,
+            Needs::Process(_) | Needs::Ending(_) => !real,
         };
         let name = test.path.split_once("::").unwrap().1;
         let run = move || run(test).map_err(|error| format!("{error:?}").into());
@@ -79,9 +82,15 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
 }
 
+pub fn has_passed(child: &Output) -> bool {
+    child.status.success() && String::from_utf8_lossy(&child.stdout).contains(CHILD_PASSED)
+}
+
 fn run(test: Test) -> Outcome {
-    let Needs::Process(variables) = test.needs else {
-        return (test.run)();
+    let (variables, is_right): (_, fn(&Output) -> bool) = match test.needs {
+        Needs::Process(variables) => (variables, has_passed),
+        Needs::Ending(is_right) => (&[][..], is_right),
+        _ => return (test.run)(),
     };
     let mut child = Command::new(env::current_exe()?);
     let output = child
@@ -90,9 +99,8 @@ fn run(test: Test) -> Outcome {
         .output()?;
     let [stdout, stderr] =
         [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
-    let passed = output.status.success() && stdout.contains(CHILD_PASSED);
     ensure!(
-        passed,
+        is_right(&output),
         "the child ended with {}\n{stdout}{stderr}",
         output.status
     );

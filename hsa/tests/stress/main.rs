@@ -1,6 +1,10 @@
 //! Heavy and hostile use of queues. Each test has its own process.
 
+#[path = "../support/mod.rs"]
 mod support;
+
+#[cfg(unix)]
+mod foreign_faults;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -20,7 +24,11 @@ tests! {
 }
 
 fn main() -> std::process::ExitCode {
-    harness::main(&[TESTS])
+    harness::main(&[
+        TESTS,
+        #[cfg(unix)]
+        foreign_faults::TESTS,
+    ])
 }
 
 const THREADS: usize = 8;
