@@ -18,6 +18,7 @@ pub struct Argument<'a> {
     is_const: bool,
     is_restrict: bool,
     is_volatile: bool,
+    is_pipe: bool,
     kind: ArgumentKind,
     /// The keyword, if `kind` is `Unknown`.
     unknown_kind: Option<Box<str>>,
@@ -81,6 +82,11 @@ impl<'a> Argument<'a> {
         self.is_volatile
     }
 
+    /// Whether it has OpenCL's `pipe` qualifier.
+    pub fn is_pipe(&self) -> bool {
+        self.is_pipe
+    }
+
     /// What a launcher must put in it.
     pub fn kind(&self) -> ArgumentKind {
         self.kind
@@ -110,6 +116,7 @@ impl<'a> Argument<'a> {
             is_const: self.is_const,
             is_restrict: self.is_restrict,
             is_volatile: self.is_volatile,
+            is_pipe: self.is_pipe,
             kind: self.kind,
             unknown_kind: self.unknown_kind,
         }
@@ -128,6 +135,7 @@ impl<'a> Argument<'a> {
         let mut is_const = false;
         let mut is_restrict = false;
         let mut is_volatile = false;
+        let mut is_pipe = false;
         let mut keyword = None;
         reader.map(|value, key| {
             match key {
@@ -142,6 +150,7 @@ impl<'a> Argument<'a> {
                 b".is_const" => is_const = value.flag()?,
                 b".is_restrict" => is_restrict = value.flag()?,
                 b".is_volatile" => is_volatile = value.flag()?,
+                b".is_pipe" => is_pipe = value.flag()?,
                 b".value_kind" => keyword = Some(value.word()?),
                 _ => value.skip()?,
             }
@@ -161,6 +170,7 @@ impl<'a> Argument<'a> {
             is_const,
             is_restrict,
             is_volatile,
+            is_pipe,
             kind,
             unknown_kind: (kind == ArgumentKind::Unknown).then(|| text(keyword).into()),
         })

@@ -33,6 +33,11 @@ pub struct Kernel<'a> {
     required_workgroup_size: Option<[u32; 3]>,
     workgroup_size_hint: Option<[u32; 3]>,
     uniform_workgroup_size: bool,
+    max_num_workgroups: [u32; 3],
+    cluster_dims: Option<[u32; 3]>,
+    workgroup_processor_mode: bool,
+    device_enqueue_symbol: Option<Cow<'a, str>>,
+    gfx1250_revision: Option<Cow<'a, str>>,
     arguments: Vec<Argument<'a>>,
 }
 
@@ -139,6 +144,33 @@ impl<'a> Kernel<'a> {
         self.uniform_workgroup_size
     }
 
+    /// The most work-groups that a grid may have in x, y and z: `u32::MAX` where any will do.
+    pub fn max_num_workgroups(&self) -> [u32; 3] {
+        self.max_num_workgroups
+    }
+
+    /// The work-groups in each cluster in x, y and z, if it must be launched in clusters.
+    pub fn cluster_dims(&self) -> Option<[u32; 3]> {
+        self.cluster_dims
+    }
+
+    /// Whether the metadata says that a work-group spreads over both compute units of a WGP.
+    ///
+    /// Only version 5 and later record it, for gfx10 and later.
+    pub fn workgroup_processor_mode(&self) -> bool {
+        self.workgroup_processor_mode
+    }
+
+    /// The variable in which a loader puts its address, if other kernels enqueue it.
+    pub fn device_enqueue_symbol(&self) -> Option<&str> {
+        self.device_enqueue_symbol.as_deref()
+    }
+
+    /// The revision of gfx1250 that it was compiled for, such as `B0`.
+    pub fn gfx1250_revision(&self) -> Option<&str> {
+        self.gfx1250_revision.as_deref()
+    }
+
     /// All its arguments, explicit and hidden.
     pub fn arguments(&self) -> &[Argument<'a>] {
         &self.arguments
@@ -181,6 +213,11 @@ impl<'a> Kernel<'a> {
             required_workgroup_size: self.required_workgroup_size,
             workgroup_size_hint: self.workgroup_size_hint,
             uniform_workgroup_size: self.uniform_workgroup_size,
+            max_num_workgroups: self.max_num_workgroups,
+            cluster_dims: self.cluster_dims,
+            workgroup_processor_mode: self.workgroup_processor_mode,
+            device_enqueue_symbol: self.device_enqueue_symbol.map(owned),
+            gfx1250_revision: self.gfx1250_revision.map(owned),
             arguments: self
                 .arguments
                 .into_iter()
@@ -211,6 +248,11 @@ impl<'a> Kernel<'a> {
         let mut required_workgroup_size = None;
         let mut workgroup_size_hint = None;
         let mut uniform_workgroup_size = false;
+        let mut max_num_workgroups = [0; 3];
+        let mut cluster_dims = None;
+        let mut workgroup_processor_mode = false;
+        let mut device_enqueue_symbol = None;
+        let mut gfx1250_revision = None;
         let mut arguments = Vec::new();
         reader.map(|value, key| {
             match key {
@@ -236,6 +278,13 @@ impl<'a> Kernel<'a> {
                 b".reqd_workgroup_size" => required_workgroup_size = Some(value.numbers()?),
                 b".workgroup_size_hint" => workgroup_size_hint = Some(value.numbers()?),
                 b".uniform_work_group_size" => uniform_workgroup_size = value.flag()?,
+                b".max_num_workgroups_x" => max_num_workgroups[0] = value.number()?,
+                b".max_num_workgroups_y" => max_num_workgroups[1] = value.number()?,
+                b".max_num_workgroups_z" => max_num_workgroups[2] = value.number()?,
+                b".cluster_dims" => cluster_dims = Some(value.numbers()?),
+                b".workgroup_processor_mode" => workgroup_processor_mode = value.flag()?,
+                b".device_enqueue_symbol" => device_enqueue_symbol = Some(value.string()?),
+                b".gfx1250_revision" => gfx1250_revision = Some(value.string()?),
                 b".args" => value.list(&mut arguments, Argument::read)?,
                 _ => value.skip()?,
             }
@@ -276,6 +325,11 @@ impl<'a> Kernel<'a> {
             required_workgroup_size,
             workgroup_size_hint,
             uniform_workgroup_size,
+            max_num_workgroups: max_num_workgroups.map(|n| if n == 0 { u32::MAX } else { n }),
+            cluster_dims: cluster_dims.filter(|size| *size != [0; 3]),
+            workgroup_processor_mode,
+            device_enqueue_symbol,
+            gfx1250_revision,
             arguments,
         })
     }

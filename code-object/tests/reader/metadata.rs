@@ -191,6 +191,39 @@ fn descriptors_agree_with_the_metadata_and_point_at_the_code() {
 }
 
 #[test]
+fn launch_limits_and_pipes_are_read_as_compilers_write_them() {
+    let source = "__attribute__((amdgpu_max_num_work_groups(8, 4, 2)))
+        kernel void bounded(read_only pipe int p, int n) {}
+        kernel void free() {}";
+    let bytes = llvm::compile(source, "gfx1030", 5);
+    let metadata = CodeObject::parse(&bytes).unwrap().metadata().unwrap();
+    let [bounded, free] = metadata.kernels() else {
+        panic!()
+    };
+    assert_eq!(bounded.max_num_workgroups(), [8, 4, 2]);
+    assert_eq!(free.max_num_workgroups(), [u32::MAX; 3]);
+    assert!(free.workgroup_processor_mode() && free.cluster_dims().is_none());
+    let pipes = bounded.explicit_arguments().map(|a| a.is_pipe());
+    assert_eq!(Vec::from_iter(pipes), [true, false]);
+
+    let more = [
+        (".cluster_dims", list(&[2, 1, 4].map(number))),
+        (".gfx1250_revision", text("B0")),
+        (".device_enqueue_symbol", text("k.handle")),
+    ];
+    let metadata = read(&[&kernels(&[kernel("k", &more)])]).unwrap();
+    let k = &metadata.kernels()[0];
+    assert_eq!(
+        (
+            k.cluster_dims(),
+            k.gfx1250_revision(),
+            k.device_enqueue_symbol()
+        ),
+        (Some([2, 1, 4]), Some("B0"), Some("k.handle"))
+    );
+}
+
+#[test]
 fn notes_merge_in_both_views() {
     let note = |name, minor| {
         map(&[
