@@ -88,3 +88,12 @@ pub use release::Version;
 pub use symbol::{Symbol, SymbolKind};
 pub use symbolizer::Symbolizer;
 pub use workers::{WorkerError, Workers, serve_if_worker};
+
+/// This crate's version and source, which cached builds and workers must share.
+const BUILDER: &str = concat!(
+    "comgr ",
+    env!("CARGO_PKG_VERSION"),
+    " (source ",
+    env!("COMGR_SOURCE_HASH"),
+    ")"
+);

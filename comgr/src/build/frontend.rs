@@ -1,20 +1,17 @@
 //! From OpenCL or HIP to bitcode or preprocessed text.
 
-use std::fs;
 use std::hash::{DefaultHasher, Hasher};
-use std::path::{Component, Path};
-
-use tempfile::NamedTempFile;
+use std::path::Path;
 
 use super::Stage;
+use super::dependencies::Listing;
 use super::log::temporary_name;
 use super::source::{Input, Kind, without_byte_order_mark};
 use super::steps::Steps;
-use crate::text::into_text;
 use crate::{Action, Data, DataKind, DataSet, Error, Language, Result};
 
 /// Comgr's precompiled header names a file on the machine that built it, so we bring our own.
-pub(crate) const BASE_HEADER: (&str, &str) = ("opencl-c-base.h", include_str!("opencl-c-base.h"));
+const BASE_HEADER: (&str, &str) = ("opencl-c-base.h", include_str!("opencl-c-base.h"));
 
 /// Included before each source. Clang looks for it in the current folder first, so it has a name
 /// that no file there will have.
@@ -90,14 +87,7 @@ impl Steps<'_> {
             // The action meant for this fails for HIP on 2.6 to 2.8.
             options.extend(for_frontend(["-E"]));
         }
-        let listing = self.reads.as_ref().and_then(|_| NamedTempFile::new().ok());
-        if let Some(path) = listing.as_ref().and_then(|file| file.path().to_str()) {
-            options.extend(for_frontend([
-                "-header-include-file",
-                path,
-                "-sys-header-deps",
-            ]));
-        }
+        let listing = Listing::request(&mut options);
 
         let mut info = self.info(options)?;
         info.set_language(language)?;
@@ -109,10 +99,7 @@ impl Steps<'_> {
             &set,
             DataKind::Bitcode,
         )?;
-        self.reads = self.reads.take().and_then(|mut reads| {
-            reads.headers.extend(headers_on_disk(listing?.path())?);
-            Some(reads)
-        });
+        self.reads.add_listed(listing);
         Ok(output)
     }
 
@@ -190,27 +177,6 @@ fn wrapper(input: &Input) -> Result<Vec<u8>> {
             input.name
         ))),
     }
-}
-
-/// Reads Clang's list of every file included. The built-in header is always one, so an empty
-/// list means that Clang did not write it.
-fn headers_on_disk(listing: &Path) -> Option<Vec<String>> {
-    let text = into_text(fs::read(listing).ok()?);
-    let unescaped = |line: &str| line.replace("\\\\", "\\").replace("\\\"", "\"");
-    // Comgr's folder is gone by now. A path that led out of it stays, and so prevents caching.
-    let is_from_memory =
-        |path: &str| temporary_name(path).is_some_and(stays_within) && !Path::new(path).exists();
-    let paths = text.lines().map(unescaped);
-    (text.ends_with('\n')).then(|| paths.filter(|path| !is_from_memory(path)).collect())
-}
-
-fn stays_within(relative: &str) -> bool {
-    let step = |depth: usize, part| match part {
-        Component::ParentDir => depth.checked_sub(1),
-        Component::Normal(_) => Some(depth + 1),
-        _ => Some(depth),
-    };
-    Path::new(relative).components().try_fold(0, step).is_some()
 }
 
 pub(super) fn strings<const N: usize>(words: [&str; N]) -> Vec<String> {

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::Reads;
 use super::source::{Input, Kind, check_size};
 use crate::data::check_name;
 use crate::{Error, Result};
@@ -25,7 +26,7 @@ pub(crate) struct Job {
     pub(crate) options: Vec<String>,
     pub(crate) emit: Emit,
     pub(crate) use_slices: bool,
-    pub(crate) record_reads: bool,
+    pub(crate) is_for_cache: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -33,17 +34,7 @@ pub(crate) struct Output {
     #[serde(with = "serde_bytes")]
     pub(crate) bytes: Vec<u8>,
     pub(crate) log: String,
-    /// `None` if they were not asked for, or cannot be known.
-    pub(crate) reads: Option<Reads>,
-}
-
-/// The files that went into a build.
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Reads {
-    /// Sources and headers on disk, by the paths with which Clang opened them.
-    pub(crate) headers: Vec<String>,
-    /// Comgr, and the parts of LLVM that it is linked to.
-    pub(crate) libraries: Vec<String>,
+    pub(crate) reads: Reads,
 }
 
 impl Job {

@@ -1,6 +1,7 @@
 //! The builder: from sources to a code object, on any release.
 
 mod bitcode;
+mod dependencies;
 mod device_libraries;
 mod diagnostic;
 mod frontend;
@@ -19,17 +20,18 @@ use std::path::Path;
 
 use amdgpu_code_object::TargetId;
 
+pub(crate) use dependencies::{Reads, path_from_bytes};
 pub use diagnostic::{Diagnostic, Severity};
-pub(crate) use frontend::BASE_HEADER;
-pub(crate) use job::{Emit, Job, Output, Reads};
+pub(crate) use job::{Emit, Job, Output};
 pub(crate) use log::without_temporary_paths;
 pub(crate) use options::Options;
 pub use outcome::{BuildError, Built, Stage};
 pub(crate) use pipeline::run;
 pub(crate) use slice::Slices;
 pub use source::Source;
-pub(crate) use source::{Content, Input};
+pub(crate) use source::{Content, Input, Kind};
 
+use crate::cache::Caching;
 use crate::{Cache, Comgr, Error, Result, Workers};
 
 /// Where a build runs.
@@ -39,6 +41,16 @@ pub(crate) enum Runner {
     Discovered,
     Here(Comgr),
     Workers(Workers),
+}
+
+impl Runner {
+    pub(crate) fn run(&self, job: Job) -> Result<Output> {
+        match self {
+            Self::Discovered => run(Comgr::load()?, &job),
+            Self::Here(comgr) => run(*comgr, &job),
+            Self::Workers(workers) => workers.run(job),
+        }
+    }
 }
 
 /// Sources, a target and options, ready to be built.
@@ -259,21 +271,12 @@ impl Build {
     }
 
     fn emit(&self, emit: Emit) -> Result<Built> {
-        let mut job = self.job(emit)?;
-        let slot = (self.cache.as_ref()).and_then(|cache| cache.slot(&job, &self.runner));
-        if let Some(hit) = slot.as_ref().and_then(|slot| slot.read()) {
-            return Ok(Built::new(hit, true));
-        }
-        job.record_reads = slot.is_some();
-        let output = match &self.runner {
-            Runner::Discovered => run(Comgr::load()?, &job),
-            Runner::Here(comgr) => run(*comgr, &job),
-            Runner::Workers(workers) => workers.run(job),
-        }?;
-        if let Some(slot) = slot {
-            slot.write(&output);
-        }
-        Ok(Built::new(output, false))
+        let job = self.job(emit)?;
+        let (output, caching) = match &self.cache {
+            Some(cache) => cache.run(job, &self.runner)?,
+            None => (self.runner.run(job)?, Caching::Unused),
+        };
+        Ok(Built::new(output, caching))
     }
 
     fn job(&self, emit: Emit) -> Result<Job> {
@@ -294,7 +297,7 @@ impl Build {
             options: self.options.clone(),
             emit,
             use_slices: self.use_slices,
-            record_reads: false,
+            is_for_cache: false,
         };
         job.check()?;
         Ok(job)

@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::path::{Path, PathBuf};
 
 use super::Output;
 use super::diagnostic::{self, Diagnostic};
+use crate::cache::Caching;
 use crate::error::on_new_line;
 
 /// The output of a build that succeeded, with its warnings.
@@ -13,16 +15,18 @@ pub struct Built {
     bytes: Vec<u8>,
     log: String,
     diagnostics: Vec<Diagnostic>,
-    is_cached: bool,
+    files: Vec<PathBuf>,
+    caching: Caching,
 }
 
 impl Built {
-    pub(super) fn new(output: Output, is_cached: bool) -> Self {
+    pub(super) fn new(output: Output, caching: Caching) -> Self {
         Self {
             diagnostics: diagnostic::parse(&output.log),
             bytes: output.bytes,
             log: output.log,
-            is_cached,
+            files: output.reads.files.into_iter().map(PathBuf::from).collect(),
+            caching,
         }
     }
 
@@ -53,7 +57,25 @@ impl Built {
 
     /// Whether it came from a [`Cache`](crate::Cache).
     pub fn is_cached(&self) -> bool {
-        self.is_cached
+        matches!(self.caching, Caching::Hit)
+    }
+
+    /// Why the build's [`Cache`](crate::Cache) did not keep it, as a message for people.
+    ///
+    /// `None` if it was kept, came from the cache, or had no cache.
+    pub fn why_not_kept(&self) -> Option<&str> {
+        match &self.caching {
+            Caching::NotKept(reason) => Some(reason),
+            _ => None,
+        }
+    }
+
+    /// The OpenCL and HIP sources on disk, and every file that they or assembly included.
+    ///
+    /// A build script can pass these to `cargo::rerun-if-changed`. With an option such as `-MD`,
+    /// Clang's list goes where the option says, and not here.
+    pub fn included_files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(PathBuf::as_path)
     }
 }
 
@@ -68,7 +90,8 @@ impl fmt::Debug for Built {
         f.debug_struct("Built")
             .field("len", &self.bytes.len())
             .field("diagnostics", &self.diagnostics)
-            .field("is_cached", &self.is_cached)
+            .field("is_cached", &self.is_cached())
+            .field("why_not_kept", &self.why_not_kept())
             .finish()
     }
 }

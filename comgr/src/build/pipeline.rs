@@ -7,7 +7,6 @@ use super::frontend::strings;
 use super::source::Kind;
 use super::steps::Steps;
 use super::{Emit, Job, Output, Stage, bitcode};
-use crate::cache::loaded_libraries;
 use crate::data::{BITCODE_MAGIC, ELF_MAGIC};
 use crate::exclusive::on_large_stack;
 use crate::{Action, Comgr, Data, DataKind, DataSet, Result};
@@ -20,10 +19,7 @@ pub(crate) fn run(comgr: Comgr, job: &Job) -> Result<Output> {
         let mut steps = Steps::new(comgr, job)?;
         let bytes = steps.output()?;
         steps.check_format(&bytes)?;
-        let reads = steps.reads.and_then(|mut reads| {
-            reads.libraries = loaded_libraries(comgr)?;
-            Some(reads)
-        });
+        let reads = steps.take_reads();
         let log = steps.log;
         Ok(Output { bytes, log, reads })
     })

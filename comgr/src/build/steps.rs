@@ -21,7 +21,7 @@ pub(super) struct Steps<'a> {
     pub(super) code_object_version: u8,
     pub(super) is_wave64: bool,
     pub(super) log: String,
-    pub(super) reads: Option<Reads>,
+    pub(super) reads: Reads,
     /// Text to replace in logs: our names for inputs, and the user's.
     pub(super) renames: Vec<(String, String)>,
     /// The current folder, if the user named a file from there. Clang gets absolute paths.
@@ -50,7 +50,7 @@ impl<'a> Steps<'a> {
                 .code_object_version(options.code_object_version, target.is_generic())?,
             is_wave64: options.wave64.unwrap_or(!target.has_wave32()),
             log: String::new(),
-            reads: job.record_reads.then(Reads::default),
+            reads: Reads::default(),
             renames: Vec::new(),
             slice_file: None,
             comgr,

@@ -1,6 +1,6 @@
 //! The state of the disk that a cached build depends on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -8,23 +8,23 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-use super::{Digest, Slot};
+use super::Digest;
+use super::scan::tested_names;
+use super::search::Search;
+use super::watch::{Watch, file_id};
 use crate::Comgr;
 use crate::build::Reads;
 
-/// Past this, checking an entry would cost about as much as building.
-const MAX_ABSENT: usize = 20_000;
-
 #[derive(Serialize, Deserialize)]
 pub(super) struct Evidence {
-    libraries: Vec<(String, Stamp)>,
-    headers: Vec<(String, Digest)>,
-    /// Paths at which a new file could be found ahead of a header that was read.
-    absent: BTreeSet<PathBuf>,
+    pub(super) reads: Reads,
+    search: Search,
+    /// Of the libraries' stamps, the files' contents, and all that the search finds.
+    digest: Digest,
 }
 
 /// Stands for the contents of a file that is too large to hash at every look-up.
-#[derive(PartialEq, Serialize, Deserialize)]
+#[derive(Serialize)]
 pub(super) struct Stamp {
     size: u64,
     modified: SystemTime,
@@ -41,107 +41,76 @@ impl Stamp {
 }
 
 impl Evidence {
-    pub(super) fn gather(reads: &Reads, slot: &Slot) -> Option<Self> {
-        let paths: BTreeSet<_> = reads.headers.iter().collect();
-        let header = |path: &&String| {
-            let text = read_regular(path)?;
-            // If it changed during the build, we cannot tell which version Clang saw.
-            let is_settled = last_changed(path)? <= slot.started;
-            (is_settled && !has_hidden_inputs(&text))
-                .then(|| ((*path).clone(), Sha256::digest(text).into()))
-        };
-        let library = |path: &String| Some((path.clone(), Stamp::of(path)?));
-        Some(Self {
-            libraries: reads.libraries.iter().map(library).collect::<Option<_>>()?,
-            headers: paths.iter().map(header).collect::<Option<_>>()?,
-            absent: absent_paths(&paths, slot)?,
+    /// The error says why the disk cannot vouch for the build.
+    pub(super) fn gather(
+        reads: Reads,
+        mut search: Search,
+        mut watch: Watch,
+    ) -> Result<Self, String> {
+        let contents = hash_files(&reads, |path, text| {
+            let names =
+                tested_names(text).map_err(|what| format!("{} uses {what}", path.display()));
+            search.tested.extend(names?.into_iter().map(Into::into));
+            Ok(())
+        })?;
+        let found = search.find(&reads);
+
+        // Only now that all is read: a change after this check is one that a look-up sees.
+        let paths = (reads.files.iter().map(Path::new)).chain(found.iter().map(PathBuf::as_path));
+        let mut embedded = reads.embedded.iter().map(PathBuf::from);
+        let change = (paths.into_iter().find_map(|path| watch.change_on(path)))
+            .or_else(|| embedded.find(|path| !watch.was_never_there(path)));
+        if let Some(path) = change {
+            return Err(format!("{} changed during the build", path.display()));
+        }
+        Ok(Self {
+            digest: with_paths(contents, &found),
+            reads,
+            search,
         })
     }
 
     pub(super) fn still_holds(&self) -> bool {
-        (self.libraries.iter()).all(|(path, stamp)| Stamp::of(path).as_ref() == Some(stamp))
-            && self.absent.iter().all(|path| !path.exists())
-            && self.headers.iter().all(|(path, digest)| {
-                read_regular(path).is_some_and(|text| Sha256::digest(text)[..] == digest[..])
-            })
+        hash_files(&self.reads, |_, _| Ok(()))
+            .is_ok_and(|hash| with_paths(hash, &self.search.find(&self.reads)) == self.digest)
     }
 }
 
-/// A file that is moved or copied into place can keep an old time of modification.
-fn last_changed(path: &str) -> Option<SystemTime> {
-    let metadata = fs::metadata(path).ok()?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::MetadataExt;
-        let (seconds, nanos) = (metadata.ctime(), metadata.ctime_nsec());
-        let since = std::time::Duration::new(seconds.try_into().ok()?, nanos.try_into().ok()?);
-        SystemTime::UNIX_EPOCH.checked_add(since)
+fn hash_files(
+    reads: &Reads,
+    mut visit: impl FnMut(&Path, &[u8]) -> Result<(), String>,
+) -> Result<Sha256, String> {
+    let mut hash = Sha256::new();
+    for library in &reads.libraries {
+        let stamp = Stamp::of(library).and_then(|stamp| rmp_serde::to_vec(&stamp).ok());
+        hash.update(stamp.ok_or_else(|| format!("{library} was replaced after it was loaded"))?);
     }
-    #[cfg(not(unix))]
-    metadata.modified().ok()
-}
-
-/// A device or a pipe has no contents to compare.
-fn read_regular(path: &str) -> Option<Vec<u8>> {
-    Path::new(path).is_file().then(|| fs::read(path).ok())?
-}
-
-/// Clang tells which files it read, but not by which names or where it looked first. So this
-/// tries each tail of each path in each folder that it could have searched.
-fn absent_paths(headers: &BTreeSet<&String>, slot: &Slot) -> Option<BTreeSet<PathBuf>> {
-    let is_from_system = headers.iter().any(|path| path.starts_with("/usr/include/"));
-    let folders: BTreeSet<_> = (headers.iter().filter_map(|path| Path::new(path).parent()))
-        .chain(is_from_system.then_some(Path::new("/usr/local/include")))
-        .chain(slot.folders.iter().map(PathBuf::as_path))
-        .collect();
-    let tails = headers
-        .iter()
-        .flat_map(|path| (path.match_indices(['/', '\\'])).map(|(at, _)| &path[at + 1..]));
-    let names: BTreeSet<_> = tails.chain(slot.names.iter().map(String::as_str)).collect();
-
-    let mut absent = BTreeSet::new();
-    for (folder, name) in folders
-        .iter()
-        .flat_map(|f| names.iter().map(move |n| (f, n)))
-    {
-        // The first missing folder stands for all that could be in it.
-        let mut path = folder.to_path_buf();
-        for part in Path::new(name) {
-            path.push(part);
-            if absent.contains(&path) || !path.exists() {
-                absent.insert(path);
-                break;
-            }
-        }
-        if absent.len() > MAX_ABSENT {
-            return None;
-        }
+    let mut first_names = HashMap::new();
+    for (index, path) in reads.files.iter().map(Path::new).enumerate() {
+        // A device or a pipe has no contents to compare.
+        let text = (path.is_file().then(|| fs::read(path).ok()).flatten())
+            .ok_or_else(|| format!("{} cannot be read again", path.display()))?;
+        visit(path, &text)?;
+        hash.update(Sha256::digest(text));
+        // To `#pragma once`, a link to a file and a copy of it differ.
+        let first = file_id(path).map_or(index, |id| *first_names.entry(id).or_insert(index));
+        hash.update((first as u64).to_le_bytes());
     }
-    Some(absent)
+    Ok(hash)
 }
 
-/// Whether a text can depend on the clock, or on files that Clang does not list.
-pub(crate) fn has_hidden_inputs(text: &[u8]) -> bool {
-    let text = String::from_utf8_lossy(text).to_ascii_lowercase();
-    let words = [
-        "__date__",
-        "__time__",
-        "__timestamp__",
-        "__has_include",
-        "__has_embed",
-        ".incbin",
-        ".include",
-    ];
-    let embeds = |line: &str| {
-        (line.trim_start().strip_prefix('#'))
-            .is_some_and(|rest| rest.trim_start().starts_with("embed"))
-    };
-    words.iter().any(|word| text.contains(word)) || text.lines().any(embeds)
+fn with_paths(mut hash: Sha256, paths: &BTreeSet<PathBuf>) -> Digest {
+    for path in paths {
+        hash.update(path.as_os_str().as_encoded_bytes());
+        hash.update([0]);
+    }
+    hash.finalize().into()
 }
 
 /// Comgr's file and, where it is linked to a shared LLVM, those too.
-pub(crate) fn loaded_libraries(comgr: Comgr) -> Option<Vec<String>> {
-    let maps = fs::read_to_string("/proc/self/maps").unwrap_or_default();
+pub(crate) fn loaded_libraries(comgr: Comgr) -> BTreeSet<String> {
+    let maps = fs::read("/proc/self/maps").unwrap_or_default();
+    let maps = String::from_utf8_lossy(&maps);
     let is_compiler = |path: &&str| {
         ["/libamd_comgr", "/libLLVM", "/libclang", "/liblld"]
             .iter()
@@ -151,51 +120,57 @@ pub(crate) fn loaded_libraries(comgr: Comgr) -> Option<Vec<String>> {
     let mapped = maps
         .lines()
         .filter_map(|line| Some(&line[line.find('/')?..]));
-    let files: BTreeSet<_> = mapped
-        .filter(is_compiler)
-        .chain([comgr.path()?.to_str()?])
-        .collect();
-    Some(files.into_iter().map(String::from).collect())
+    (mapped.filter(is_compiler).map(String::from))
+        .chain(comgr.path().map(|path| path.display().to_string()))
+        .collect()
 }
 
-#[cfg(all(test, unix))]
+#[cfg(all(test, target_os = "linux"))]
 mod tests {
-    use std::time::Duration;
-
-    use super::super::Store;
     use super::*;
 
-    fn slot(started: SystemTime) -> Slot {
-        Slot {
-            store: Store::new(Path::new(""), 0),
-            key: Digest::default(),
-            started,
-            folders: Vec::new(),
-            names: Vec::new(),
+    /// The evidence of a build that read `late/a.h` and an embedded header while `act` happened.
+    fn gather(root: &Path, act: impl FnOnce()) -> Result<Evidence, String> {
+        for folder in ["early", "late", "clang"] {
+            fs::create_dir_all(root.join(folder)).unwrap();
         }
-    }
-
-    #[test]
-    fn an_old_file_that_arrives_during_a_build_is_no_evidence() {
-        let started = SystemTime::now() - Duration::from_secs(60);
-        let header = tempfile::NamedTempFile::new().unwrap();
-        header
-            .as_file()
-            .set_modified(SystemTime::UNIX_EPOCH)
-            .unwrap();
+        fs::write(root.join("late/a.h"), "").unwrap();
+        let watch = Watch::start([root]);
+        act();
         let reads = Reads {
-            headers: vec![header.path().to_str().unwrap().into()],
-            libraries: Vec::new(),
+            files: [root.join("late/a.h").into()].into(),
+            embedded: [root.join("clang/23/stddef.h").into()].into(),
+            ..Reads::default()
         };
-        assert!(Evidence::gather(&reads, &slot(started)).is_none());
-        assert!(Evidence::gather(&reads, &slot(SystemTime::now())).is_some());
+        let search = Search {
+            folders: [root.join("early").into()].into(),
+            tested: BTreeSet::new(),
+        };
+        Evidence::gather(reads, search, watch)
     }
 
     #[test]
-    fn a_local_header_can_shadow_the_systems() {
-        let header = "/usr/include/no-such.h".to_owned();
-        let absent = absent_paths(&[&header].into(), &slot(SystemTime::now())).unwrap();
-        let local = Path::new("/usr/local/include/no-such.h");
-        assert!(absent.iter().any(|path| local.starts_with(path)));
+    fn a_header_that_appears_ahead_during_a_build_is_a_change() {
+        let root = tempfile::tempdir().unwrap();
+        let early = root.path().join("early/a.h");
+        let why = gather(root.path(), || fs::write(&early, "").unwrap()).err();
+        let expected = format!("{} changed during the build", early.display());
+        assert_eq!(why, Some(expected));
+    }
+
+    #[test]
+    fn an_embedded_header_holds_until_the_disk_has_one() {
+        let root = tempfile::tempdir().unwrap();
+        let evidence = gather(root.path(), || {}).unwrap();
+        assert!(evidence.still_holds());
+
+        let folder = root.path().join("clang/23");
+        fs::create_dir(&folder).unwrap();
+        fs::write(folder.join("stddef.h"), "").unwrap();
+        assert!(!evidence.still_holds());
+
+        // One that was on disk when Clang read it only looks like an embedded one.
+        let removed = gather(root.path(), || fs::remove_dir_all(folder).unwrap());
+        assert!(removed.is_err_and(|why| why.ends_with("stddef.h changed during the build")));
     }
 }

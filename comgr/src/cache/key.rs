@@ -7,28 +7,37 @@ use std::{env, fs};
 use comgr_sys::ComgrEntryPoints;
 use sha2::{Digest as _, Sha256};
 
-use super::Digest;
 use super::evidence::Stamp;
-use crate::build::{BASE_HEADER, Job, Runner};
+use super::{Digest, environment};
+use crate::build::{Job, Runner};
 
-/// Clang searches the folders in these for headers.
-pub(super) const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"];
-/// Comgr finds HIP's headers and, in some installations, its device libraries by these.
-const ROCM_VARIABLES: [&str; 4] = ["ROCM_PATH", "HIP_PATH", "LLVM_PATH", "HIP_DEVICE_LIB_PATH"];
-
-pub(super) fn of(job: &Job, runner: &Runner) -> Option<Digest> {
-    let variables: Vec<_> = (INCLUDE_VARIABLES.iter().chain(&ROCM_VARIABLES))
-        .map(env::var_os)
-        .collect();
+/// `None` if there is no telling which Comgr would run the job.
+pub(super) fn of(job: &Job, runner: &Runner) -> Option<Key> {
+    let files = library_files(runner)?;
+    let libraries = Vec::from_iter(files.iter().map(|file| (Stamp::of(file), file.as_os_str())));
     // Debug information records the current folder.
-    let has_debug_information = job.options.iter().any(|option| option.starts_with("-g"));
+    let appended = environment::appended_options();
+    let mut options = job.options.iter().chain(&appended);
+    let has_debug_information = options.any(|option| option.starts_with("-g"));
     let folder = env::current_dir().ok().filter(|_| has_debug_information);
-    let libraries: Vec<_> = (library_files(runner)?.into_iter())
-        .map(|file| (Stamp::of(&file), file.into_os_string()))
-        .collect();
-    let ours = (env!("CARGO_PKG_VERSION"), BASE_HEADER.1);
-    let described = rmp_serde::to_vec(&(ours, libraries, variables, folder, job)).ok()?;
-    Some(Sha256::digest(described).into())
+    let folder = folder.map(PathBuf::into_os_string);
+    let described = (
+        crate::BUILDER,
+        libraries,
+        environment::variables(),
+        folder,
+        job,
+    );
+    Some(Key {
+        digest: Sha256::digest(rmp_serde::to_vec(&described).ok()?).into(),
+        library: <[_; 1]>::try_from(files).ok().map(|[file]| file),
+    })
+}
+
+pub(super) struct Key {
+    pub(super) digest: Digest,
+    /// The Comgr that it stands for, unless the system is left to choose one.
+    pub(super) library: Option<PathBuf>,
 }
 
 /// The file of the Comgr that would run the job or, short of loading it, all that decide which.

@@ -1,7 +1,8 @@
 //! Entries as files: private, written whole or not at all, checked when read, and bounded.
 //!
 //! Format 1 is the folder `v1`. An entry is a file named by its key in hexadecimal, holding the
-//! SHA-256 of the key and the payload, and then the payload.
+//! SHA-256 of the key and the payload, and then the payload. A key covers the builder's own source,
+//! so builders share the folder and its size limit, but never read each other's payloads.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
@@ -32,6 +33,10 @@ impl Store {
         }
     }
 
+    pub(super) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub(super) fn read(&self, key: &Digest) -> io::Result<Vec<u8>> {
         self.check_private()?;
         let mut file = File::open(self.path(key))?;
@@ -49,7 +54,9 @@ impl Store {
     pub(super) fn write(&self, key: &Digest, payload: &[u8]) -> io::Result<()> {
         let blocks = ((size_of::<Digest>() + payload.len()) as u64).div_ceil(BLOCK);
         if blocks > self.max_blocks {
-            return Err(io::ErrorKind::FileTooLarge.into());
+            return Err(io::Error::other(
+                "the build is larger than the cache's size limit",
+            ));
         }
         let (mut folder, mut tally) = (DirBuilder::new(), File::options());
         #[cfg(unix)]
@@ -121,7 +128,7 @@ impl Store {
             // SAFETY: `geteuid` takes no arguments and cannot fail.
             let trusted = [0, unsafe { libc::geteuid() }];
             if folder.mode() & 0o022 != 0 || !trusted.contains(&folder.uid()) {
-                return Err(io::ErrorKind::PermissionDenied.into());
+                return Err(io::Error::other("another user owns it or can write to it"));
             }
         }
         Ok(())

@@ -20,8 +20,8 @@ use crate::{BuildError, Error, Instruction, Stage, Version};
 /// The argument that starts a worker. Its temporary folder follows.
 pub(super) const FLAG: &str = "--comgr-worker";
 
-/// A worker's first message. The two sides must be of one version.
-pub(super) const GREETING: &str = concat!("comgr ", env!("CARGO_PKG_VERSION"));
+/// A worker's first message. The two sides must be built from one source.
+pub(super) const GREETING: &str = crate::BUILDER;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Request {

@@ -16,13 +16,12 @@ impl Workers {
         if sources.count() < 2 || self.count < 2 || job.emit == Emit::Preprocessed {
             return self.run_whole(job);
         }
-        let (mut log, mut headers) = (String::new(), Some(Vec::new()));
+        let (mut log, mut reads) = (String::new(), Reads::default());
         let mut absorb = |output: Result<Output>| match output {
             Ok(output) => {
                 log += &output.log;
-                headers = (headers.take().zip(output.reads.as_ref()))
-                    .map(|(so_far, reads)| [so_far, reads.headers.clone()].concat());
-                Ok(output)
+                reads.merge(output.reads);
+                Ok(output.bytes)
             }
             Err(Error::Build(error)) => {
                 Err(BuildError::new(error.stage(), format!("{log}{}", error.log())).into())
@@ -30,10 +29,9 @@ impl Workers {
             Err(other) => Err::<_, Error>(other),
         };
         for (index, compiled) in self.compile_each(&job) {
-            job.inputs[index].content = Content::Compiled(absorb(compiled)?.bytes);
+            job.inputs[index].content = Content::Compiled(absorb(compiled)?);
         }
-        let Output { bytes, reads, .. } = absorb(self.run_whole(job))?;
-        let reads = (reads.zip(headers)).map(|(reads, headers)| Reads { headers, ..reads });
+        let bytes = absorb(self.run_whole(job))?;
         Ok(Output { bytes, log, reads })
     }
 

@@ -100,20 +100,138 @@ fn a_header_is_watched_however_it_is_reached() {
     assert!(is_hit(&builds[0]));
 }
 
+#[cfg(unix)]
 #[test]
-fn what_cannot_be_known_is_never_kept() {
+fn an_include_that_clang_skips_is_watched() {
+    let guards = [("#pragma once", ""), ("#ifndef G\n#define G", "#endif")];
+    for (open, close) in guards {
+        let (root, cache) = cache();
+        let root = root.path();
+        let old = format!("{open}\n#define NAME old\n{close}\n");
+        let new = "#undef NAME\n#define NAME new\n";
+        write(root, "late/default.h", &old);
+        std::os::unix::fs::symlink("default.h", root.join("late/local.h")).unwrap();
+        let source = "#include <default.h>\n#include <local.h>\nkernel void NAME() {}";
+        let build = (opencl(source).cache(&cache))
+            .include_dir(root.join("early"))
+            .include_dir(root.join("late"));
+        assert!(!is_hit(&build) && is_hit(&build));
+
+        let ahead = write(root, "early/local.h", new);
+        assert_eq!(kernels(&build), ["new"]);
+        fs::remove_file(ahead).unwrap();
+        // Even a copy is another file than the one that the link led to.
+        for (text, name) in [(&*old, "old"), (new, "new")] {
+            assert_eq!(kernels(&build), ["old"]);
+            fs::remove_file(root.join("late/local.h")).unwrap();
+            write(root, "late/local.h", text);
+            assert!(!is_hit(&build));
+            assert_eq!(kernels(&build), [name]);
+        }
+    }
+}
+
+#[test]
+fn has_include_is_watched_either_way() {
+    let (root, cache) = cache();
+    let folder = root.path().join("inc $ #é");
+    let choice = "#if __has_include(<sub/maybe.h>)\n#define NAME with\n#else\n\
+                  #define NAME without // not __has_include(NAME), .include or __DATE__\n#endif";
+    write(&folder, "choice.h", choice);
+    let build = opencl("#include <choice.h>\nkernel void NAME() {}");
+    let build = build.include_dir(&folder).cache(&cache);
+    let check = |name| assert!(kernels(&build) == [name] && is_hit(&build), "{name}");
+
+    // Clang passes over a folder of the header's name.
+    let maybe = folder.join("sub/maybe.h");
+    fs::create_dir_all(&maybe).unwrap();
+    check("without");
+    fs::remove_dir(&maybe).unwrap();
+    fs::write(&maybe, "").unwrap();
+    check("with");
+    fs::remove_file(&maybe).unwrap();
+    check("without");
+}
+
+#[test]
+fn thousands_of_headers_are_kept_and_watched() {
+    let (root, cache) = cache();
+    let (root, mut source) = (root.path(), String::new());
+    for n in 0..2000 {
+        write(root, &format!("late/d{}/h{n}.h", n % 700), "");
+        source += &format!("#include <d{}/h{n}.h>\n", n % 700);
+    }
+    let build = (opencl(&source).cache(&cache))
+        .include_dir(root.join("early"))
+        .include_dir(root.join("late"));
+    assert_eq!(build.executable().unwrap().why_not_kept(), None);
+    let hit = build.executable().unwrap();
+    assert!(hit.is_cached() && hit.included_files().count() == 2000);
+
+    write(root, "early/d5/h705.h", IDLE);
+    assert_eq!(kernels(&build), ["idle"]);
+}
+
+#[test]
+fn what_cannot_be_known_is_never_kept_and_says_why() {
     let (root, cache) = cache();
     write(root.path(), "clock.h", "constant char now[] = __TIME__;");
     write(root.path(), "nop.inc", "s_nop 0\n");
-    for build in [
-        opencl("#if __has_include(\"maybe.h\")\n#endif"),
-        opencl("#include \"clock.h\""),
-        opencl(IDLE).options(["-Xclang", "-w"]),
-        build(Source::assembly("a.s", ".include \"nop.inc\"")),
+    for (build, reason) in [
+        (
+            opencl("#define H <maybe.h>\n#if __has_include(H)\n#endif"),
+            "k.cl uses __has_include on a name that a macro gives",
+        ),
+        (opencl("#include \"clock.h\""), "clock.h uses the date"),
+        (opencl(IDLE).define("NOW", "__TIME__"), "__TIME__ uses the"),
+        (
+            opencl(IDLE).options(["-D", "A", "-Xclang", "-w", "-O2"]),
+            "the option -Xclang -w may",
+        ),
+        (
+            build(Source::assembly("a.s", ".include \"nop.inc\"")),
+            "a.s uses .include",
+        ),
     ] {
         let build = build.include_dir(root.path()).cache(&cache);
-        assert!(!is_hit(&build) && !is_hit(&build), "{build:?}");
+        let built = build.executable().unwrap();
+        assert!(built.why_not_kept().unwrap().contains(reason), "{built:?}");
+        assert!(!is_hit(&build), "{build:?}");
     }
+}
+
+/// The first release named an entry by a key that no later one gives, and tallied its blocks.
+#[test]
+fn the_first_releases_entries_count_towards_the_limit() {
+    use sha2::{Digest, Sha256};
+
+    let (_root, cache) = cache();
+    let cache = cache.max_bytes(40 << 10);
+    let build = opencl(IDLE).cache(&cache);
+    let right = build.executable().unwrap().into_bytes();
+    let ours = entries(&cache).remove(0);
+    let name = ours.file_name().unwrap().to_str().unwrap();
+    let key = (0..32).map(|at| u8::from_str_radix(&name[2 * at..][..2], 16).unwrap());
+
+    // Evidence of no libraries, headers or absent paths, an empty log, and the output.
+    let payload = b"\x93\x93\x90\x90\x90\xa0\xc4\x05stale";
+    let entry = |key: &[u8]| [&Sha256::digest([key, payload].concat())[..], payload].concat();
+    let folder = cache.folder().join("v1");
+    fs::write(&ours, entry(&Vec::from_iter(key))).unwrap();
+    for byte in 1..10 {
+        write(
+            &folder,
+            &format!("{byte:02x}").repeat(32),
+            entry(&[byte; 32]),
+        );
+    }
+    write(&folder, "tally", [0; 10]);
+
+    let built = build.executable().unwrap();
+    assert!(!built.is_cached() && built.bytes() == right && is_hit(&build));
+    let blocks = |path: &PathBuf| path.metadata().unwrap().len().div_ceil(4096);
+    let left = entries(&cache);
+    assert!(left.len() > 1 && left.iter().map(blocks).sum::<u64>() <= 10);
 }
 
 #[test]
@@ -141,7 +259,9 @@ fn a_folder_that_cannot_be_written_costs_only_speed() {
     let root = tempfile::tempdir().unwrap();
     let cache = Cache::new(write(root.path(), "a file", "").join("below"));
     let build = opencl(IDLE).cache(&cache);
-    assert!(!is_hit(&build) && !is_hit(&build));
+    let built = build.executable().unwrap();
+    assert!(built.why_not_kept().unwrap().starts_with("cannot write to"));
+    assert!(!is_hit(&build));
 }
 
 #[cfg(target_os = "linux")]

@@ -1,0 +1,58 @@
+//! The environment variables that bear on a build.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+/// Clang searches the folders in these for headers.
+const INCLUDE_LISTS: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"];
+/// Comgr finds HIP's headers and Clang's in these installations.
+const ROOTS: [&str; 4] = ["ROCM_PATH", "ROCM_HOME", "HIP_PATH", "LLVM_PATH"];
+/// These choose device libraries, configuration files, and the LLVM under a Comgr.
+const OTHERS: [&str; 3] = [
+    "HIP_DEVICE_LIB_PATH",
+    "CLANG_NO_DEFAULT_CONFIG",
+    "LD_LIBRARY_PATH",
+];
+
+pub(crate) type Variables = BTreeMap<String, OsString>;
+
+pub(crate) fn variables() -> Variables {
+    let named = env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value)));
+    let is_listed = |name: &str| INCLUDE_LISTS.contains(&name) || OTHERS.contains(&name);
+    named
+        .filter(|(name, _)| is_comgrs(name) || is_listed(name))
+        .collect()
+}
+
+/// Each release adds variables, so all count but those of Comgr's own cache.
+fn is_comgrs(name: &str) -> bool {
+    let is_own = name.starts_with("AMD_COMGR_") && !name.starts_with("AMD_COMGR_CACHE");
+    is_own || ROOTS.contains(&name)
+}
+
+/// Comgr reads its variables once. Each build calls this, and learns of one that is out of date.
+pub(crate) fn changed_since_first_build() -> Option<String> {
+    static FIRST: OnceLock<Variables> = OnceLock::new();
+    let now = variables();
+    let first = FIRST.get_or_init(|| now.clone());
+    let mut names = first.keys().chain(now.keys());
+    (names.find(|&name| is_comgrs(name) && first.get(name) != now.get(name))).cloned()
+}
+
+/// The options that Comgr adds to each run of Clang's driver, in releases after ROCm 7.2.
+pub(super) fn appended_options() -> Vec<String> {
+    let line = env::var_os("AMD_COMGR_DRIVER_OPTIONS_APPEND").unwrap_or_default();
+    Vec::from_iter(line.to_string_lossy().split_whitespace().map(String::from))
+}
+
+/// The folders that the variables have Clang search for headers.
+pub(super) fn include_folders() -> Vec<PathBuf> {
+    let lists = INCLUDE_LISTS.into_iter().filter_map(env::var_os);
+    let roots = ROOTS.into_iter().filter_map(env::var_os);
+    (lists.flat_map(|list| Vec::from_iter(env::split_paths(&list))))
+        .chain(roots.map(|root| PathBuf::from(root).join("include")))
+        .collect()
+}
