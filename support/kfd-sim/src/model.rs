@@ -11,6 +11,10 @@ pub struct Model {
     pub device_id: u64,
     pub firmware_version: u64,
     pub family: Family,
+    /// The driver's `AMDGPU_FAMILY_*` number, by which ROCr picks its rules for image layout.
+    pub driver_family: u32,
+    /// The register `GB_ADDR_CONFIG`: how memory is spread over pipes and banks.
+    pub address_config: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +32,8 @@ pub static MODELS: [Model; 4] = [
         device_id: 0x744c,
         firmware_version: 550,
         family: Family::Rdna,
+        driver_family: 145,
+        address_config: 0x545,
     },
     Model {
         name: "gfx1030",
@@ -35,6 +41,8 @@ pub static MODELS: [Model; 4] = [
         device_id: 0x73bf,
         firmware_version: 550,
         family: Family::Rdna,
+        driver_family: 143,
+        address_config: 0x444,
     },
     Model {
         name: "gfx90a",
@@ -42,6 +50,8 @@ pub static MODELS: [Model; 4] = [
         device_id: 0x740f,
         firmware_version: 550,
         family: Family::Cdna,
+        driver_family: 141,
+        address_config: 0x2a11_4042,
     },
     Model {
         name: "gfx942",
@@ -50,5 +60,7 @@ pub static MODELS: [Model; 4] = [
         // Old enough that ROCr 6.4 does not expect it to reclaim scratch asynchronously.
         firmware_version: 150,
         family: Family::Cdna,
+        driver_family: 141,
+        address_config: 0x2a11_4042,
     },
 ];

@@ -1,12 +1,20 @@
 //! The little of libdrm that the runtime needs to start.
 
+use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_void};
 use std::os::fd::{AsRawFd, OwnedFd};
 
 use super::files::{Simulated, into_c_descriptor};
 use crate::clock;
+use crate::config::{self, Config};
 use crate::driver::Driver;
 use crate::errno::Errno;
+
+thread_local! {
+    /// All device files are one file, so a descriptor does not tell its GPU. The runtime asks about
+    /// a GPU straight after it opens its node.
+    static LAST_OPENED: Cell<usize> = const { Cell::new(0) };
+}
 
 /// What an `amdgpu_device_handle` points to.
 struct Device(OwnedFd);
@@ -23,6 +31,7 @@ struct GpuInfo {
 
 #[unsafe(export_name = "drmOpenRender")]
 extern "C" fn open_render_node(minor: c_int) -> c_int {
+    LAST_OPENED.set(minor as usize);
     into_c_descriptor(Simulated::RenderNode(minor as usize).open())
 }
 
@@ -70,9 +79,13 @@ extern "C" fn amdgpu_get_marketing_name(_device: *mut c_void) -> *const c_char {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn amdgpu_query_gpu_info(_device: *mut c_void, out: *mut GpuInfo) -> c_int {
+    let gpu = LAST_OPENED.get().saturating_sub(config::render_minor(0));
+    let Some(model) = Config::get().ok().and_then(|config| config.gpus.get(gpu)) else {
+        return -libc::ENODEV;
+    };
     let info = GpuInfo {
         identity: [0; 3],
-        family: 145,
+        family: model.driver_family,
         clocks_and_engines: [0; 14],
         counter_khz: (clock::GPU_HZ / 1000) as u32,
         rest: [0; 85],

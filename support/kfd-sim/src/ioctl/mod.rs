@@ -49,6 +49,7 @@ pub unsafe fn handle(
             0x0a => events::set(driver, *call.arguments()?),
             0x0b => driver.events.reset(*call.arguments()?),
             0x0c => events::wait(driver, call.arguments()?),
+            0x12 => system::tile_config(driver, call.arguments()?),
             0x14 => system::apertures(driver, call.arguments()?),
             0x16 => memory::allocate(driver, call.arguments()?),
             0x17 => driver.memory.free(*call.arguments()?),

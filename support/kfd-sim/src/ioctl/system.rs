@@ -35,6 +35,24 @@ pub fn clocks(out: &mut Clocks) -> Result<(), Errno> {
     Ok(())
 }
 
+#[repr(C)]
+pub struct TileConfig {
+    tables: [u64; 2],
+    table_lengths: [u32; 2],
+    gpu_id: u32,
+    address_config: u32,
+    banks: u32,
+    ranks: u32,
+}
+
+/// ROCr's image code lays out images from this. GPUs from gfx9 on have no tables of tile modes.
+pub fn tile_config(driver: &Driver, arguments: &mut TileConfig) -> Result<(), Errno> {
+    let gpu = driver.config.gpu_index(arguments.gpu_id)?;
+    arguments.address_config = driver.config.gpus[gpu].address_config;
+    (arguments.table_lengths, arguments.banks, arguments.ranks) = ([0; 2], 0, 0);
+    Ok(())
+}
+
 /// A GPU's address ranges, each as its first and last byte.
 #[repr(C)]
 pub struct Apertures {

@@ -21,6 +21,7 @@ macro_rules! check {
 mod copies;
 mod dispatches;
 mod faults;
+mod images;
 mod kernel;
 mod machine;
 mod machines;
