@@ -149,6 +149,16 @@ impl<'a> CodeObject<'a> {
         Table::new(self.elf, elf::SHT_DYNSYM)?.symbols()
     }
 
+    /// The undefined symbols that a loader must supply, because a relocation uses them. Compilers
+    /// also leave behind undefined symbols that nothing uses.
+    ///
+    /// # Errors
+    ///
+    /// If the symbol table or a relocation is damaged.
+    pub fn imports(&self) -> Result<Vec<Symbol<'a>>> {
+        crate::relocation::imports(self.elf)
+    }
+
     /// The size and initial value of the variable `name`, if the object defines it.
     ///
     /// # Errors

@@ -37,6 +37,7 @@ mod global;
 mod limits;
 mod metadata;
 mod processor;
+mod relocation;
 mod symbol;
 mod target;
 mod validate;

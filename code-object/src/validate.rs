@@ -2,14 +2,15 @@
 //! segment bounds, and writes wherever a relocation points.
 
 use object::LittleEndian as LE;
-use object::elf::{self, Rela64};
+use object::elf;
 use object::read::elf::{FileHeader as _, ProgramHeader as _, SectionHeader as _};
 
 use crate::code_object::read_descriptor;
 use crate::cursor::slice;
 use crate::elf::{Elf, Section, Segment};
+use crate::relocation::{self, Relocation};
 use crate::symbol::Table;
-use crate::{Result, SymbolKind};
+use crate::{Binding, Result, SymbolKind};
 
 pub(crate) fn executable(elf: Elf<'_>) -> Result<()> {
     let image = image_as_loaded(&elf)?;
@@ -135,6 +136,11 @@ fn check_symbols(elf: &Elf<'_>, table: &Table<'_>, segments: &Segments<'_>) -> R
     let is_loaded = |section: &Section| section.sh_flags(LE).contains(elf::SHF_ALLOC);
     for symbol in table.symbols()? {
         let fault = |problem| elf.fault(symbol.entry, format!("{:?} {problem}", symbol.name()));
+        // The loader looks up the section of each exported variable, and crashes if there is none.
+        let is_exported = symbol.binding() != Binding::Local;
+        if is_exported && symbol.kind() == SymbolKind::Object && symbol.section.is_none() {
+            return Err(fault("is a variable that lies in no section; link it in"));
+        }
         let is_descriptor = symbol.name().ends_with(".kd") && symbol.is_defined();
         let has_storage = matches!(symbol.kind(), SymbolKind::Object | SymbolKind::Function)
             && symbol
@@ -168,40 +174,28 @@ fn check_symbols(elf: &Elf<'_>, table: &Table<'_>, segments: &Segments<'_>) -> R
 }
 
 fn check_relocations(elf: &Elf<'_>, segments: &Segments<'_>) -> Result<()> {
-    // Those that name a target section were the linker's, and the loader skips them.
-    let for_loader =
-        |section: &Section| section.sh_type(LE) == elf::SHT_RELA && section.sh_info(LE) == 0;
-    for (_, section, _) in elf.select(for_loader)? {
-        let fault = |error| elf.fault(section, error);
-        let symbols = elf.sections.section(section.link(LE)).map_err(fault)?;
-        if symbols.sh_type(LE) != elf::SHT_DYNSYM {
-            return Err(elf.fault(section, "relocations do not refer to the dynamic symbols"));
-        }
-        let symbol_count = symbols.sh_size(LE) / 24;
-        for relocation in section
-            .data_as_array::<Rela64<LE>, _>(LE, elf.bytes)
-            .map_err(fault)?
-        {
-            let info = relocation.r_info.get(LE);
-            let (symbol, kind) = (info >> 32, info as u32);
-            let width = match kind {
-                0 => 0,         // NONE
-                1 | 2 | 6 => 4, // ABS32_LO, ABS32_HI, ABS32
-                _ => 8,
-            };
-            if symbol >= symbol_count {
-                return Err(elf.fault(relocation, "a relocation's symbol does not exist"));
-            }
-            if segments
-                .holding(relocation.r_offset.get(LE), width)
-                .is_none()
-            {
-                return Err(elf.fault(
-                    relocation,
-                    "a relocation writes outside the loaded segments",
-                ));
-            }
+    for relocation in Relocation::all(elf)? {
+        let width = match relocation.kind {
+            0 => 0,         // NONE
+            1 | 2 | 6 => 4, // ABS32_LO, ABS32_HI, ABS32
+            _ => 8,
+        };
+        let target = relocation.entry.r_offset.get(LE);
+        if segments.holding(target, width).is_none() {
+            let problem = "a relocation writes outside the loaded segments";
+            return Err(elf.fault(relocation.entry, problem));
         }
     }
-    Ok(())
+    // The loader takes a symbol that has a type for a definition, and binds it to the image's start.
+    let imports = relocation::imports(*elf)?;
+    match (imports.iter()).find(|import| import.kind() != SymbolKind::Untyped) {
+        Some(import) => Err(elf.fault(
+            import.entry,
+            format!(
+                "{:?} is undefined, and has a type, so the loader cannot bind it; link it in",
+                import.name()
+            ),
+        )),
+        None => Ok(()),
+    }
 }

@@ -126,13 +126,16 @@ impl Loader {
 
     /// Returns the kernel descriptors by symbol, and fails if a variable has no definition.
     fn read_symbols(&self, object: &CodeObject<'_>) -> Result<HashMap<String, KernelDescriptor>> {
+        // ROCr notices a missing definition only where the relocation's addend is 0.
+        for import in object.imports()? {
+            let name = import.name();
+            if !self.externals.iter().any(|external| external.name == name) {
+                return Err(Error::UndefinedSymbol { name: name.into() });
+            }
+        }
         let mut descriptors = HashMap::new();
         for symbol in object.dynamic_symbols()? {
             let name = symbol.name();
-            let defined = || self.externals.iter().any(|external| external.name == name);
-            if !symbol.is_defined() && !name.is_empty() && !defined() {
-                return Err(Error::UndefinedSymbol { name: name.into() });
-            }
             if name.ends_with(".kd")
                 && let Some(Ok(bytes)) = symbol.bytes().map(<[u8; 64]>::try_from)
             {

@@ -20,6 +20,7 @@ tests! {
         symbol_closures_can_call_back_stop_and_panic,
         globals_are_read_and_written_at_their_size,
         external_variables_are_defined_or_named,
+        an_undefined_symbol_matters_only_if_a_relocation_uses_it,
     ];
     Simulator => [init_and_fini_kernels_run, a_global_waits_for_launches];
 }
@@ -175,6 +176,46 @@ fn external_variables_are_defined_or_named() -> Outcome {
     assert_eq!(sharer.global("pointer")?.read::<u64>()?, address.get());
     assert_eq!(owner.global("weights")?.read::<[f32; 4]>()?, [0.5; 4]);
     assert_fails!(sharer.global("weights"), Error::NoSuchGlobal { .. });
+    Ok(())
+}
+
+/// rocRAND and hipBLASLt have such symbols, and HIP loads them.
+fn an_undefined_symbol_matters_only_if_a_relocation_uses_it() -> Outcome {
+    let built = |declaration: &str, value: &str| -> Outcome<Vec<u8>> {
+        let assembly = format!(
+            "{declaration}\n.data\n.globl word\n.protected word\n.type word, @object\n\
+             .size word, 8\n.p2align 3\nword: .quad {value}\n"
+        );
+        let build = build(gpu(), Source::assembly("word.s", assembly));
+        let built = build.option("-Wl,--warn-unresolved-symbols").executable()?;
+        let symbols = code_object::CodeObject::parse(built.bytes())?.dynamic_symbols()?;
+        assert!(symbols.iter().any(|symbol| symbol.name() == "absent"));
+        Ok(built.into_bytes())
+    };
+    let untyped = [".globl absent", ".weak absent"];
+    let typed = [
+        ".globl absent\n.type absent, @function",
+        ".globl absent\n.type absent, @object",
+    ];
+    for declaration in untyped.into_iter().chain([typed[0]]) {
+        let program = load(gpu(), &built(declaration, "5")?)?;
+        assert_eq!(program.global("word")?.read::<u64>()?, 5);
+        assert_fails!(program.global("absent"), Error::NoSuchGlobal { .. });
+    }
+    // ROCr would crash.
+    let loaded = load(gpu(), &built(typed[1], "5")?);
+    assert_fails!(loaded, Error::CodeObject(_), "absent", "no section");
+    // ROCr would load each of these, and write a wrong address.
+    for declaration in untyped {
+        let loaded = load(gpu(), &built(declaration, "absent + 8")?);
+        assert_fails!(loaded, Error::UndefinedSymbol { .. }, "`absent`");
+    }
+    for declaration in typed {
+        let loader = gpu().loader().define("absent", gpu().zeroed::<u64>(1)?);
+        // SAFETY: the code is ours, and has no kernel.
+        let loaded = unsafe { loader.load(&built(declaration, "absent")?) };
+        assert_fails!(loaded, Error::CodeObject(_), "absent", "link it in");
+    }
     Ok(())
 }
 
