@@ -21,7 +21,8 @@
 //!
 //! # Features
 //!
-//! `compression` (default) reads bundles compressed with zstd or zlib.
+//! `compression` (default) reads bundles compressed with zstd or zlib. `demangle` adds the module
+//! `names`, for C++ names.
 
 #![forbid(unsafe_code)]
 
@@ -36,6 +37,8 @@ mod error;
 mod global;
 mod limits;
 mod metadata;
+#[cfg(feature = "demangle")]
+pub mod names;
 mod processor;
 mod relocation;
 mod symbol;

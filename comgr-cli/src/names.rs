@@ -1,51 +1,12 @@
-//! C++ names, and finding kernels by them.
+//! Finding the kernels that `--kernel` names.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::fmt;
 
 use amdgpu_code_object::Kernel;
+pub use amdgpu_code_object::names::{matches, short, signature};
 use anyhow::{Result, bail};
-use cpp_demangle::{DemangleOptions, Symbol};
 
 use crate::output::printable;
-
-/// The whole signature, such as `void ns::scale<float>(float*)`. Other names stay as they are.
-pub fn signature(name: &str) -> Cow<'_, str> {
-    demangle(name, DemangleOptions::new())
-}
-
-/// The name without its types, such as `ns::scale<float>`.
-pub fn short(name: &str) -> Cow<'_, str> {
-    demangle(name, DemangleOptions::new().no_params().no_return_type())
-}
-
-fn demangle(name: &str, options: DemangleOptions) -> Cow<'_, str> {
-    // Without the prefix, a kernel named `f` would be read as the type `float`.
-    let symbol = name
-        .starts_with("_Z")
-        .then(|| Symbol::new(name).ok())
-        .flatten();
-    let mut text = Bounded(String::new());
-    match symbol.map(|symbol| symbol.structured_demangle(&mut text, &options)) {
-        Some(Ok(())) => text.0.into(),
-        _ => name.into(),
-    }
-}
-
-/// Back references let a short mangled name stand for one of exponential length.
-struct Bounded(String);
-
-impl fmt::Write for Bounded {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.0.push_str(text);
-        if self.0.len() > 32 << 10 {
-            Err(fmt::Error)
-        } else {
-            Ok(())
-        }
-    }
-}
 
 /// Picks the kernels that `--kernel` names, or all of them without it.
 pub struct KernelFilter<'a> {
@@ -76,7 +37,7 @@ impl<'a> KernelFilter<'a> {
         };
         let (picked, others): (Vec<_>, Vec<_>) = kernels
             .iter()
-            .partition(|kernel| kernel.symbol() == wanted || is_called(kernel.name(), wanted));
+            .partition(|kernel| kernel.symbol() == wanted || matches(kernel.name(), wanted));
         self.has_matched |= !picked.is_empty();
         let room = Self::MAX_OTHERS - self.others.len();
         let others = others.into_iter().take(room);
@@ -96,24 +57,4 @@ impl<'a> KernelFilter<'a> {
         let others = Vec::from_iter(self.others).join(", ");
         bail!("no kernel is named {wanted:?}; the kernels include {others}")
     }
-}
-
-/// Whether `wanted` is `name`, or its C++ form with or without namespaces, template arguments
-/// and parameters.
-fn is_called(name: &str, wanted: &str) -> bool {
-    if name == wanted {
-        return true;
-    }
-    // Demangling is slow, and a mangled name has its identifier in plain text.
-    let path = wanted.split(['<', '(']).next().unwrap_or(wanted);
-    if !name.contains(path.rsplit([':', ' ']).next().unwrap_or(path)) {
-        return false;
-    }
-    let short = short(name);
-    let template = short.split('<').next().unwrap_or(&short);
-    let is_tail_of = |full: &str| {
-        full.strip_suffix(wanted)
-            .is_some_and(|head| head.is_empty() || head.ends_with("::"))
-    };
-    is_tail_of(&short) || is_tail_of(template) || signature(name) == wanted
 }

@@ -112,6 +112,14 @@ impl<'a> Metadata<'a> {
     }
 }
 
+/// Adds kernels, such as those of a library's other code objects.
+impl<'a> Extend<Kernel<'a>> for Metadata<'a> {
+    fn extend<I: IntoIterator<Item = Kernel<'a>>>(&mut self, kernels: I) {
+        self.kernels.extend(kernels);
+        self.by_name.take();
+    }
+}
+
 fn owned(text: Cow<'_, str>) -> Cow<'static, str> {
     Cow::Owned(text.into_owned())
 }

@@ -1,0 +1,151 @@
+//! C++ names: demangling, and finding a kernel by the name that its source gives it.
+//!
+//! ```
+//! use amdgpu_code_object::names;
+//!
+//! let mangled = "_ZN4blas5scaleIfLj64EEEvPT_";
+//! assert_eq!(names::signature("_ZN4blas4zeroEPf"), "blas::zero(float*)");
+//! assert!(names::matches(mangled, "scale<float, 64>") && names::matches(mangled, "blas::scale"));
+//! ```
+
+use std::borrow::Cow;
+use std::fmt;
+
+use cpp_demangle::{DemangleOptions, Symbol};
+
+/// The whole signature, such as `void ns::scale<float>(float*)`. Other names stay as they are.
+pub fn signature(name: &str) -> Cow<'_, str> {
+    demangle(name, DemangleOptions::new())
+}
+
+/// The name without its return and parameter types, such as `ns::scale<float>`.
+pub fn short(name: &str) -> Cow<'_, str> {
+    demangle(name, DemangleOptions::new().no_params().no_return_type())
+}
+
+/// Whether `wanted` is the symbol `name`, or its C++ form with or without namespaces, template
+/// arguments, parameters and return type.
+///
+/// What demanglers and programmers spell differently is ignored: spaces, `const`, and the type of
+/// a number in a template argument.
+pub fn matches(name: &str, wanted: &str) -> bool {
+    if name == wanted {
+        return true;
+    }
+    // Demangling is slow, and a mangled name has its identifier in plain text.
+    let path = wanted.split(['<', '(']).next().unwrap_or(wanted).trim();
+    if !name.contains(path.rsplit([':', ' ']).next().unwrap_or(path)) {
+        return false;
+    }
+    let wanted = tokens(wanted);
+    let is_wanted = |form: &[&str]| {
+        let head = form.strip_suffix(wanted.as_slice());
+        head.is_some_and(|head| matches!(head, [] | [.., ":", ":"]))
+    };
+    let short = short(name);
+    let short = tokens(&short);
+    let no_return_type = || demangle(name, DemangleOptions::new().no_return_type());
+    is_wanted(&short)
+        || is_wanted(without_template_arguments(&short))
+        || (wanted.contains(&"(")
+            && (is_wanted(&tokens(&no_return_type())) || tokens(&signature(name)) == wanted))
+}
+
+/// Splits C++ into words and punctuation, in one spelling.
+fn tokens(text: &str) -> Vec<&str> {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let (mut tokens, mut rest) = (Vec::new(), text.trim());
+    while let Some(first) = rest.chars().next() {
+        let length = match is_word(first) {
+            true => rest.find(|c| !is_word(c)).unwrap_or(rest.len()),
+            false => first.len_utf8(),
+        };
+        let mut token = &rest[..length];
+        rest = rest[length..].trim_start();
+        if first.is_ascii_digit() || first == '-' {
+            // `(unsigned int)64` and `64u` are `64`.
+            token = token.trim_end_matches(['u', 'l', 'U', 'L']);
+            if tokens.last() == Some(&")") {
+                tokens.truncate(tokens.iter().rposition(|&open| open == "(").unwrap_or(0));
+            }
+        }
+        if token != "const" && (token, tokens.last()) != ("int", Some(&"unsigned")) {
+            tokens.push(token);
+        }
+    }
+    tokens
+}
+
+fn without_template_arguments<'a, 't>(name: &'a [&'t str]) -> &'a [&'t str] {
+    let mut depth = 0;
+    let opening = name.iter().rposition(|&token| {
+        depth += i32::from(token == ">") - i32::from(token == "<");
+        depth <= 0
+    });
+    match opening {
+        Some(index) if name[index] == "<" => &name[..index],
+        _ => name,
+    }
+}
+
+fn demangle(name: &str, options: DemangleOptions) -> Cow<'_, str> {
+    // Without the prefix, a kernel named `f` would be read as the type `float`.
+    let symbol = name
+        .starts_with("_Z")
+        .then(|| Symbol::new(name).ok())
+        .flatten();
+    let mut text = Bounded(String::new());
+    match symbol.map(|symbol| symbol.structured_demangle(&mut text, &options)) {
+        Some(Ok(())) => text.0.into(),
+        _ => name.into(),
+    }
+}
+
+/// Back references let a short mangled name stand for one of exponential length.
+struct Bounded(String);
+
+impl fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() > 32 << 10 {
+            Err(fmt::Error)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::matches;
+
+    #[test]
+    fn a_name_matches_as_programmers_and_other_demanglers_write_it() {
+        // template <unsigned N, class T, Mode M> void lib::detail::fill(const T *, unsigned)
+        let fill = "_ZN3lib6detail4fillILj256ENS_3BoxIfEELNS_4ModeE1EEEvPKT0_j";
+        for wanted in [
+            "fill",
+            " detail::fill ",
+            "lib::detail::fill",
+            "fill<256,lib::Box<float>,1>",
+            "fill<256, lib::Box<float>, 1>(const lib::Box<float> *, unsigned)",
+            "void lib::detail::fill<256u, lib::Box<float>, (lib::Mode)1>(lib::Box<float> const*, unsigned int)",
+        ] {
+            assert!(matches(fill, wanted), "{wanted}");
+        }
+        for other in [
+            "",
+            "ill",
+            "lib::fill",
+            "Box",
+            "detail",
+            "fill<256>",
+            "fill()",
+        ] {
+            assert!(!matches(fill, other), "{other}");
+        }
+        assert!(matches("_ZN12_GLOBAL__N_14stepEv", "step"));
+        assert!(matches("_ZN3BoxIiE3runILin1EEEvv", "Box<int>::run<-1>"));
+        assert!(matches("_ZN3BoxIiE3runILin1EEEvv", "run"));
+    }
+}
