@@ -163,6 +163,15 @@ pub enum Error {
         /// The kernels that there are.
         available: Vec<String>,
     },
+    /// A C++ name fits several kernels.
+    #[error("`{name}` could be {} kernels; give one's template arguments or parameters: {}", .candidates.len(), some_of(.candidates))]
+    #[non_exhaustive]
+    AmbiguousKernel {
+        /// The name asked for.
+        name: String,
+        /// Their signatures, each of which finds its kernel.
+        candidates: Vec<String>,
+    },
     /// The executable exports no such variable.
     #[error(
         "the executable exports no variable `{name}`; in OpenCL, declare it with __attribute__((visibility(\"protected\")))"

@@ -4,9 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Executable;
-use crate::Address;
 use crate::launch::Plan;
 use crate::sync::Usage;
+use crate::{Address, Global, Result};
 
 /// A kernel of an [`Executable`], which it keeps loaded. Clones are cheap.
 ///
@@ -19,6 +19,7 @@ use crate::sync::Usage;
 #[derive(Clone)]
 pub struct Kernel {
     pub(super) executable: Executable,
+    pub(super) module: usize,
     pub(super) plan: Arc<Plan>,
 }
 
@@ -36,6 +37,15 @@ impl Kernel {
     /// The executable that the kernel belongs to.
     pub fn executable(&self) -> &Executable {
         &self.executable
+    }
+
+    /// Finds a global variable in the kernel's own code object.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchGlobal`](crate::Error::NoSuchGlobal), or an error of the runtime.
+    pub fn global(&self, name: &str) -> Result<Global> {
+        self.executable.global_in(self.module, name)
     }
 
     /// The address of the kernel's descriptor: a dispatch packet's `kernel_object`.

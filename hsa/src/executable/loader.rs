@@ -1,21 +1,21 @@
 //! Loading code onto a GPU.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use amdgpu_code_object::{CodeObject, Container, KernelDescriptor, KernelKind};
+use amdgpu_code_object::{CodeObject, Container, Image, Metadata, TargetId};
 use bytemuck::Pod;
 
-use super::native::{External, NativeExecutable};
-use super::{Executable, Finalisers, Loaded};
-use crate::launch::{Limits, run_single};
+use super::module::Module;
+use super::native::{AlignedImage, External};
+use super::{Executable, Loaded};
+use crate::launch::Limits;
 use crate::sync::{Access, Usage};
-use crate::{Address, Agent, Buffer, Error, Result, Runtime, process};
+use crate::{Address, Agent, Buffer, Error, Result, process};
 
 /// # Executables
 impl Agent {
-    /// Loads a code object, or the best match for this GPU in an offload bundle or a HIP binary.
+    /// Loads a code object, or the code for this GPU in an offload bundle or a whole HIP library.
     ///
     /// # Safety
     ///
@@ -73,8 +73,11 @@ impl Loader {
         self
     }
 
-    /// Picks the code object for this GPU from `bytes`, validates and loads it, and runs its init
-    /// kernels. The bytes are copied.
+    /// Picks the code for this GPU from `bytes`, validates and loads it, and runs its init
+    /// kernels. The code is copied.
+    ///
+    /// A HIP library has a code object for each source file. One is loaded now, and each other when
+    /// one of its kernels or globals is first asked for.
     ///
     /// # Safety
     ///
@@ -91,84 +94,64 @@ impl Loader {
         process::check_healthy()?;
         gpu.require_gpu()?;
         let targets: Vec<_> = gpu.isas()?.map(|isa| isa.target()).collect::<Result<_>>()?;
-        let image = Container::new(bytes).best_match(&targets)?;
-        let object = image.parse()?;
-        // ROCr ignores the length that it is given, and checks no segment or relocation.
-        object.validate()?;
-        let version = object.version();
-        if let Some(newest) = Runtime::get()?.release.newest_code_object
-            && version > newest
-        {
-            return Err(Error::CodeObjectTooNew { version, newest });
+        let (mut metadata, mut modules) = (None::<Metadata<'static>>, Vec::new());
+        for image in select(Container::new(bytes), &targets)? {
+            let object = CodeObject::parse(image.bytes())?;
+            let own = object.metadata()?.into_owned();
+            let start = metadata.as_ref().map_or(0, |all| all.kernels().len());
+            let kernels = start..start + own.kernels().len();
+            match &mut metadata {
+                Some(all) => all.extend(own.kernels().iter().cloned()),
+                None => metadata = Some(own),
+            }
+            modules.push(Module::new(&object, image.clone(), kernels)?);
         }
-        let descriptors = self.read_symbols(&object)?;
         for (storage, _) in self.externals.iter().flat_map(|external| &external.owned) {
             if !storage.allocation.place.access.contains(gpu) {
                 return Err(Error::NoAccess);
             }
             storage.usage.wait(Access::Write)?;
         }
-        let mut loaded = Loaded {
+        let loaded = Loaded {
             gpu,
-            target: object.target().clone(),
-            metadata: object.metadata()?.into_owned(),
-            descriptors,
+            metadata: metadata.unwrap_or_default(),
+            modules,
+            externals: self.externals,
             limits: Limits::of(gpu)?,
             usage: Usage::default(),
-            finalisers: None,
-            // SAFETY: the object is validated, and the caller trusts it.
-            native: Some(unsafe { NativeExecutable::load(gpu, object.bytes(), self.externals) }?),
         };
-        // SAFETY: the caller vouches for the init and fini kernels.
-        unsafe { initialise(&mut loaded) }?;
+        loaded.modules[0].load(&loaded)?;
         Ok(Executable(Arc::new(loaded)))
-    }
-
-    /// Returns the kernel descriptors by symbol, and fails if a variable has no definition.
-    fn read_symbols(&self, object: &CodeObject<'_>) -> Result<HashMap<String, KernelDescriptor>> {
-        // ROCr notices a missing definition only where the relocation's addend is 0.
-        for import in object.imports()? {
-            let name = import.name();
-            if !self.externals.iter().any(|external| external.name == name) {
-                return Err(Error::UndefinedSymbol { name: name.into() });
-            }
-        }
-        let mut descriptors = HashMap::new();
-        for symbol in object.dynamic_symbols()? {
-            let name = symbol.name();
-            if name.ends_with(".kd")
-                && let Some(Ok(bytes)) = symbol.bytes().map(<[u8; 64]>::try_from)
-            {
-                descriptors.insert(name.into(), KernelDescriptor::from_bytes(bytes));
-            }
-        }
-        Ok(descriptors)
     }
 }
 
-/// Runs the init kernels and readies the fini kernels. ROCr leaves both to its caller.
-///
-/// # Safety
-///
-/// They are harmless to run.
-unsafe fn initialise(loaded: &mut Loaded) -> Result<()> {
-    let plans = |kind| -> Result<Vec<_>> {
-        let kernels = loaded.metadata.kernels().iter();
-        (kernels.filter(|kernel| kernel.kind() == kind))
-            .map(|kernel| loaded.plan(kernel))
-            .collect()
-    };
-    let (init, fini) = (plans(KernelKind::Init)?, plans(KernelKind::Fini)?);
-    if init.is_empty() && fini.is_empty() {
-        return Ok(());
+/// Copies each bundle's best code object for a GPU with these ISAs: at least one, and the best of
+/// all first.
+fn select(container: Container<'_>, isas: &[TargetId]) -> Result<Vec<AlignedImage>> {
+    let (mut chosen, mut targets) = (Vec::new(), Vec::new());
+    let mut images = container.images().peekable();
+    while let Some(first) = images.next() {
+        let mut bundle = vec![first?];
+        let index = bundle[0].bundle_index();
+        while let Some(Ok(image)) =
+            images.next_if(|next| next.as_ref().is_ok_and(|next| next.bundle_index() == index))
+        {
+            bundle.push(image);
+        }
+        bundle.retain(Image::is_code_object);
+        if let Some(best) = TargetId::best_match(bundle.iter().map(Image::target), isas) {
+            chosen.push(AlignedImage::new(bundle[best].bytes()));
+            targets.push(bundle[best].target().clone());
+        }
     }
-    let queue = loaded.gpu.queue().size(0).build()?;
-    for plan in &init {
-        // SAFETY: the caller vouches for the kernel, and `loaded` outlives its usage.
-        unsafe { run_single(queue.ring, plan, &loaded.usage) }?.wait()?;
+    match TargetId::best_match(&targets, isas) {
+        Some(best) => chosen[..=best].rotate_right(1),
+        // This says what the file holds instead.
+        None => chosen.push(AlignedImage::new(
+            container.best_match(isas)?.parse()?.bytes(),
+        )),
     }
-    loaded.finalisers = (!fini.is_empty()).then_some(Finalisers { queue, plans: fini });
-    Ok(())
+    Ok(chosen)
 }
 
 impl fmt::Debug for Loader {

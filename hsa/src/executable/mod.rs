@@ -3,28 +3,31 @@
 mod global;
 mod kernel;
 mod loader;
+mod module;
 mod native;
 mod symbol;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use amdgpu_code_object::{KernelDescriptor, Metadata, TargetId};
+use amdgpu_code_object::{Metadata, TargetId, names};
 use hsa_sys::hsa_executable_t;
 
 pub use global::Global;
 pub use kernel::Kernel;
 pub use loader::Loader;
-use native::NativeExecutable;
+use module::Module;
+use native::External;
 pub use symbol::{Symbol, SymbolKind};
 
 use crate::callback::closure_iterators;
-use crate::launch::{Limits, Plan, run_single};
+use crate::launch::Limits;
 use crate::sync::{Access, Usage, after_all};
-use crate::{Agent, Error, LaunchProblem, Queue, Result, process};
+use crate::{Agent, Error, LaunchProblem, Result, process};
 
-/// A code object that is loaded on one GPU, from [`Agent::load`]. Clones are the same executable.
+/// A code object or a whole library on one GPU, from [`Agent::load`]. Clones are the same
+/// executable.
 ///
 /// When its last clone, kernel and global are dropped and its last launch has finished, its fini
 /// kernels run and it is unloaded. Dropping does not wait for that.
@@ -42,28 +45,22 @@ pub struct Executable(Arc<Loaded>);
 
 struct Loaded {
     gpu: Agent,
-    target: TargetId,
+    /// The first module's, with the kernels of the others added.
     metadata: Metadata<'static>,
-    /// By symbol name.
-    descriptors: HashMap<String, KernelDescriptor>,
+    /// The first is always on the GPU.
+    modules: Vec<Module>,
+    externals: Vec<External>,
     limits: Limits,
     /// Launches count as reads, so that they can overlap.
     usage: Usage,
-    finalisers: Option<Finalisers>,
-    /// `None` only while being dropped.
-    native: Option<NativeExecutable>,
-}
-
-/// Fini kernels, with an idle queue, so that starting them never has to wait.
-struct Finalisers {
-    queue: Queue,
-    plans: Vec<Plan>,
 }
 
 impl Executable {
-    /// The native handle, valid while the executable is loaded.
+    /// The native handle, valid while the executable is loaded. A library has one for each code
+    /// object, and this is the first.
     pub fn as_raw(&self) -> hsa_executable_t {
-        self.0.as_raw()
+        let first = self.0.modules[0].resident.get();
+        first.map(|first| first.native.raw).unwrap_or_default()
     }
 
     /// The GPU that the code is loaded on.
@@ -71,41 +68,100 @@ impl Executable {
         self.0.gpu
     }
 
-    /// The target of the code object that was chosen.
+    /// The target of the code object that was chosen, or of a library's first.
     pub fn target(&self) -> &TargetId {
-        &self.0.target
+        &self.0.modules[0].target
     }
 
-    /// The code object's description of its kernels.
+    /// The description of the kernels: for a library, of those in all its code objects.
     pub fn metadata(&self) -> &Metadata<'static> {
         &self.0.metadata
     }
 
-    /// Finds a kernel by its name, with or without `.kd`, and prepares it for launching.
+    /// Finds a kernel, loads its code object if need be, and prepares it for launching.
+    ///
+    /// `name` is its symbol, with or without `.kd`, or its C++ name: `scale`, `blas::scale<float>`
+    /// or the whole signature. Where a library's code objects repeat a symbol, this gives the
+    /// first; [`Executable::kernel_at`] reaches the others.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchKernel`], [`Error::AmbiguousKernel`], or an error of [`Loader::load`].
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
-        let Some(metadata) = self.0.metadata.kernel(name) else {
-            let symbol = format!("{}.kd", name.strip_suffix(".kd").unwrap_or(name));
-            if self.0.descriptors.contains_key(&symbol) {
-                return Err(Error::launch(name, LaunchProblem::BadMetadata));
+        let Loaded {
+            metadata, modules, ..
+        } = &*self.0;
+        let all = metadata.kernels();
+        if let Some(found) = metadata.kernel(name) {
+            let offset = std::ptr::from_ref(found).addr() - all.as_ptr().addr();
+            return self.kernel_at(offset / size_of_val(found));
+        }
+        let symbol = format!("{}.kd", name.strip_suffix(".kd").unwrap_or(name));
+        if modules
+            .iter()
+            .any(|module| module.exports.contains(&symbol))
+        {
+            return Err(Error::launch(name, LaunchProblem::BadMetadata));
+        }
+        let mut candidates = BTreeMap::new();
+        for (index, kernel) in all.iter().enumerate() {
+            if names::matches(kernel.name(), name) {
+                candidates
+                    .entry(names::signature(kernel.name()))
+                    .or_insert(index);
             }
-            let kernels = self.0.metadata.kernels().iter();
-            return Err(Error::NoSuchKernel {
+        }
+        let only = candidates.values().next().filter(|_| candidates.len() == 1);
+        match candidates.get(name).or(only) {
+            Some(&index) => self.kernel_at(index),
+            None if candidates.is_empty() => Err(Error::NoSuchKernel {
                 name: name.into(),
-                available: kernels.map(|kernel| kernel.name().into()).collect(),
-            });
-        };
+                available: all.iter().map(|kernel| kernel.name().into()).collect(),
+            }),
+            None => Err(Error::AmbiguousKernel {
+                name: name.into(),
+                candidates: candidates.into_keys().map(String::from).collect(),
+            }),
+        }
+    }
+
+    /// The kernel at this position among [`Executable::metadata`]'s kernels.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfBounds`], or an error of [`Loader::load`].
+    pub fn kernel_at(&self, index: usize) -> Result<Kernel> {
+        let (loaded, all) = (&*self.0, self.0.metadata.kernels());
+        let metadata = all.get(index).ok_or(Error::OutOfBounds {
+            start: index,
+            end: index.saturating_add(1),
+            len: all.len(),
+        })?;
+        let module = (loaded.modules).partition_point(|module| module.kernels.end <= index);
+        let plan = loaded.modules[module]
+            .load(loaded)?
+            .plan(loaded, metadata)?;
         Ok(Kernel {
             executable: self.clone(),
-            plan: Arc::new(self.0.plan(metadata)?),
+            module,
+            plan: Arc::new(plan),
         })
     }
 
     /// Finds a global variable, or a buffer given to [`Loader::define`].
+    ///
+    /// Where a library's code objects repeat a name, this gives the first; [`Kernel::global`] gives
+    /// the one that a kernel uses.
     pub fn global(&self, name: &str) -> Result<Global> {
-        let mut externals = self.0.native.iter().flat_map(|native| &native.externals);
-        let found = match externals.find(|external| external.name == name) {
+        let mut modules = self.0.modules.iter();
+        let module = modules.position(|module| module.exports.contains(name));
+        self.global_in(module.unwrap_or(0), name)
+    }
+
+    fn global_in(&self, module: usize, name: &str) -> Result<Global> {
+        let found = match self.0.external(name) {
             Some(external) => (external.owned.as_ref()).map(|(_, size)| (external.address, *size)),
-            None => Symbol::find(&self.0, name)?
+            None => Symbol::find(&self.0.modules[module].load(&self.0)?.native, name)?
                 .filter(|symbol| symbol.kind() == SymbolKind::Variable)
                 .map(|symbol| (symbol.address(), symbol.size())),
         };
@@ -121,54 +177,44 @@ impl Executable {
         }
     }
 
-    /// The exported kernels and variables, in no particular order.
+    /// The exported kernels and variables, in no particular order. This loads all of a library.
     pub fn symbols(&self) -> Result<impl Iterator<Item = Symbol<'_>>> {
-        Symbol::all(&self.0).map(Vec::into_iter)
+        let mut symbols = Vec::new();
+        for module in &self.0.modules {
+            symbols.extend(Symbol::all(&module.load(&self.0)?.native)?);
+        }
+        Ok(symbols.into_iter())
     }
 
     closure_iterators!(symbol: Symbol<'_>, symbols);
 }
 
 impl Loaded {
-    fn as_raw(&self) -> hsa_executable_t {
-        self.native
-            .as_ref()
-            .map(|native| native.raw)
-            .unwrap_or_default()
-    }
-
-    fn plan(&self, metadata: &amdgpu_code_object::Kernel<'static>) -> Result<Plan> {
-        let symbol = Symbol::find(self, metadata.symbol())?;
-        let (symbol, descriptor) = (symbol.zip(self.descriptors.get(metadata.symbol())))
-            .ok_or_else(|| Error::launch(metadata.name(), LaunchProblem::BadMetadata))?;
-        Plan::new(
-            metadata,
-            descriptor,
-            symbol.address().get(),
-            self.gpu,
-            self.limits,
-        )
+    fn external(&self, name: &str) -> Option<&External> {
+        self.externals.iter().find(|external| external.name == name)
     }
 }
 
 /// Never blocks: the code passes to the launches that still run it.
 impl Drop for Loaded {
     fn drop(&mut self) {
-        let (native, finalisers) = (self.native.take(), self.finalisers.take());
         if !process::may_free() {
             return;
         }
+        let modules = self.modules.iter_mut();
+        let resident: Vec<_> = modules
+            .filter_map(|module| module.resident.take())
+            .collect();
+        let externals = std::mem::take(&mut self.externals);
         let launches = self.usage.pending(Access::Write).unwrap_or_default();
         let _ = after_all(&launches, move || {
             let usage = Usage::default();
-            if let Some(Finalisers { queue, plans }) = finalisers {
-                for plan in &plans {
-                    // SAFETY: whoever loaded the code vouched for it, and it is kept below.
-                    let _ = unsafe { run_single(queue.ring, plan, &usage) };
-                }
-            }
+            let code: Vec<_> = resident
+                .into_iter()
+                .map(|module| module.finalise(&usage))
+                .collect();
             let launches = usage.pending(Access::Write).unwrap_or_default();
-            let _ = after_all(&launches, move || drop(native));
+            let _ = after_all(&launches, move || drop((code, externals)));
         });
     }
 }
@@ -177,7 +223,7 @@ impl fmt::Debug for Executable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Executable")
             .field("gpu", &self.0.gpu)
-            .field("target", &self.0.target)
+            .field("target", self.target())
             .finish_non_exhaustive()
     }
 }

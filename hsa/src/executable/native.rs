@@ -2,6 +2,7 @@
 
 use std::ffi::CString;
 use std::ptr;
+use std::sync::Arc;
 
 use hsa_sys::{hsa_code_object_reader_t, hsa_executable_t};
 
@@ -18,22 +19,45 @@ pub(super) struct External {
     pub(super) owned: Option<(Storage, usize)>,
 }
 
-/// Destroyed when dropped: its holder makes sure that none of its kernels still runs.
+/// A copy of a code object, aligned because ROCr casts it to ELF structures.
+#[derive(Clone)]
+pub(super) struct AlignedImage {
+    words: Arc<Vec<u64>>,
+    len: usize,
+}
+
+impl AlignedImage {
+    pub(super) fn new(bytes: &[u8]) -> Self {
+        let (mut words, len) = (vec![0u64; bytes.len().div_ceil(8)], bytes.len());
+        bytemuck::cast_slice_mut(&mut words)[..len].copy_from_slice(bytes);
+        let words = Arc::new(words);
+        Self { words, len }
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        &bytemuck::cast_slice(&self.words)[..self.len]
+    }
+}
+
+/// Destroyed when dropped: its holder makes sure that none of its kernels still runs, and that
+/// its externals outlive it.
 pub(super) struct NativeExecutable {
     pub(super) raw: hsa_executable_t,
+    pub(super) gpu: Agent,
     reader: Option<hsa_code_object_reader_t>,
-    /// The reader borrows this copy of the code object. ROCr casts it to ELF structures.
-    image: Vec<u64>,
-    pub(super) externals: Vec<External>,
+    /// The reader borrows it.
+    image: AlignedImage,
 }
 
 impl NativeExecutable {
     /// # Safety
     ///
-    /// ROCr's loader trusts `bytes`: they are a well-formed code object.
-    pub(super) unsafe fn load(gpu: Agent, bytes: &[u8], externals: Vec<External>) -> Result<Self> {
-        let mut image = vec![0u64; bytes.len().div_ceil(8)];
-        bytemuck::cast_slice_mut(&mut image)[..bytes.len()].copy_from_slice(bytes);
+    /// ROCr's loader trusts `image`: it is a well-formed code object.
+    pub(super) unsafe fn load(
+        gpu: Agent,
+        image: &AlignedImage,
+        externals: &[External],
+    ) -> Result<Self> {
         let profile = hsa_sys::hsa_profile_t(gpu.attribute(hsa_sys::HSA_AGENT_INFO_PROFILE.0)?);
         let rounding = hsa_sys::HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT;
         let (agent, no_options) = (gpu.as_raw(), ptr::null());
@@ -46,11 +70,11 @@ impl NativeExecutable {
         }?;
         let mut executable = Self {
             raw,
+            gpu,
             reader: None,
-            image,
-            externals,
+            image: image.clone(),
         };
-        for external in &executable.externals {
+        for external in externals {
             let name = CString::new(external.name.as_str()).map_err(|_| Error::NulInName)?;
             let address = ptr::with_exposed_provenance_mut(external.address.get() as usize);
             // SAFETY: the executable is live, and ROCr copies the name and only stores the address.
@@ -63,11 +87,11 @@ impl NativeExecutable {
                 ))
             }?;
         }
-        let (start, mut reader) = (executable.image.as_ptr().cast(), Default::default());
+        let (bytes, mut reader) = (image.bytes(), Default::default());
         // SAFETY: the copy has that many bytes, and is dropped after the reader.
         unsafe {
             call!(hsa_code_object_reader_create_from_memory(
-                start,
+                bytes.as_ptr().cast(),
                 bytes.len(),
                 &mut reader
             ))
@@ -97,7 +121,7 @@ impl Drop for NativeExecutable {
                 let _ = unsafe { call!(hsa_code_object_reader_destroy(reader)) };
             }
         } else {
-            std::mem::forget(std::mem::take(&mut self.image));
+            std::mem::forget(self.image.clone());
         }
     }
 }

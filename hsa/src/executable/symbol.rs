@@ -9,7 +9,7 @@ use hsa_sys::{
     hsa_status_t,
 };
 
-use super::Loaded;
+use super::native::NativeExecutable;
 use crate::call::call;
 use crate::{Address, Error, Result, Status, attribute, callback};
 
@@ -43,7 +43,7 @@ pub struct Symbol<'a> {
 }
 
 impl<'a> Symbol<'a> {
-    pub(super) fn all(executable: &'a Loaded) -> Result<Vec<Self>> {
+    pub(super) fn all(executable: &'a NativeExecutable) -> Result<Vec<Self>> {
         unsafe extern "C" fn visit(
             _: hsa_executable_t,
             _: hsa_agent_t,
@@ -54,7 +54,7 @@ impl<'a> Symbol<'a> {
             unsafe { callback::push(symbol, data) }
         }
 
-        let (raw, agent) = (executable.as_raw(), executable.gpu.as_raw());
+        let (raw, agent) = (executable.raw, executable.gpu.as_raw());
         // SAFETY: the executable is live, and `visit` takes `collect`'s data.
         let handles = callback::collect(|_, data| unsafe {
             call!(hsa_executable_iterate_agent_symbols(
@@ -70,11 +70,11 @@ impl<'a> Symbol<'a> {
             .collect()
     }
 
-    pub(super) fn find(executable: &'a Loaded, name: &str) -> Result<Option<Self>> {
+    pub(super) fn find(executable: &'a NativeExecutable, name: &str) -> Result<Option<Self>> {
         let Ok(name) = CString::new(name) else {
             return Ok(None);
         };
-        let (raw, agent) = (executable.as_raw(), executable.gpu.as_raw());
+        let (raw, agent) = (executable.raw, executable.gpu.as_raw());
         let mut symbol = hsa_executable_symbol_t::default();
         let unknown = Status::from_raw(hsa_sys::HSA_STATUS_ERROR_INVALID_SYMBOL_NAME);
         // SAFETY: the executable is live, and the name ends in a NUL.
@@ -93,7 +93,7 @@ impl<'a> Symbol<'a> {
     }
 
     /// `raw` is a symbol of `_executable`, which owns it.
-    fn read(_executable: &'a Loaded, raw: hsa_executable_symbol_t) -> Result<Self> {
+    fn read(_executable: &'a NativeExecutable, raw: hsa_executable_symbol_t) -> Result<Self> {
         fn get<T: Pod>(
             raw: hsa_executable_symbol_t,
             key: hsa_executable_symbol_info_t,

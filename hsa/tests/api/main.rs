@@ -9,6 +9,7 @@ mod completion;
 mod executables;
 mod faults;
 mod hidden;
+mod libraries;
 mod lifetimes;
 mod limits;
 mod manual;
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
         executables::TESTS,
         faults::TESTS,
         hidden::TESTS,
+        libraries::TESTS,
         lifetimes::TESTS,
         limits::TESTS,
         manual::TESTS,
