@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
 
 use super::{Recipe, once, store};
 use crate::process::{CommandExt, which};
@@ -56,26 +57,44 @@ pub fn patchelf() -> Result<Command> {
     Ok(Command::new(root.join("usr/bin/patchelf")))
 }
 
-pub(super) fn unpack(suite: Suite, packages: &[&str], root: &Path) -> Result<()> {
+/// Runs an apt command in a temporary folder that holds its state, and returns that folder.
+fn apt(suite: Suite, command: &[&str], packages: &[&str]) -> Result<TempDir> {
     let state = tempfile::Builder::new()
         .prefix(".apt-")
         .tempdir_in(store()?)?;
     let configuration = configure(suite, state.path())?;
-    let apt = |arguments: &[&str]| {
+    for arguments in [
+        &["update", "--error-on=any"],
+        &[command, packages].concat()[..],
+    ] {
         Command::new("apt-get")
-            .arg("-qq")
-            .arg("-c")
+            .current_dir(state.path().join("archives"))
+            .args(["-qq", "-c"])
             .arg(&configuration)
             .args(arguments)
-            .read()
-    };
-    apt(&["update", "--error-on=any"])?;
-    apt(&[
-        &["install", "--download-only", "--no-install-recommends"],
-        packages,
-    ]
-    .concat())?;
+            .read()?;
+    }
+    Ok(state)
+}
 
+/// Piglit is 2 GB, of which the tests need 5 MB.
+pub(super) fn unpack_files(package: &str, members: &[&str], root: &Path) -> Result<()> {
+    let state = apt(Suite::Bookworm, &["download"], &[package])?;
+    fs::create_dir_all(root)?;
+    let script = r#"root=$1; shift
+        dpkg-deb --fsys-tarfile *.deb | tar -x -C "$root" --no-same-owner --wildcards "$@""#;
+    Command::new("bash")
+        .current_dir(state.path().join("archives"))
+        .args(["-o", "pipefail", "-c", script, "bash"])
+        .arg(root)
+        .args(members)
+        .read()
+        .map(drop)
+}
+
+pub(super) fn unpack(suite: Suite, packages: &[&str], root: &Path) -> Result<()> {
+    let download = ["install", "--download-only", "--no-install-recommends"];
+    let state = apt(suite, &download, packages)?;
     fs::create_dir_all(root)?;
     let mut unpacked = String::new();
     for entry in fs::read_dir(state.path().join("archives"))? {

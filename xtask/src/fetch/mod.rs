@@ -18,6 +18,8 @@ pub use apt::{Suite, has_package, library_folder, patchelf};
 pub enum Recipe {
     CondaForge(&'static [&'static str]),
     Debian(Suite, &'static [&'static str]),
+    /// The files of one Debian 12 package that match these patterns, with no dependencies.
+    DebianFiles(&'static str, &'static [&'static str]),
     /// A program from crates.io, as `NAME@VERSION`.
     Crate(&'static str),
 }
@@ -44,6 +46,7 @@ impl Recipe {
                     apt::unpack(suite, packages, folder)?;
                     apt::relocate(folder)
                 }
+                Self::DebianFiles(package, members) => apt::unpack_files(package, members, folder),
                 // Optimising more would take longer than the program will ever run.
                 Self::Crate(name) => workspace::cargo()
                     .args(["install", "--quiet", "--locked", name])
@@ -58,7 +61,7 @@ impl Recipe {
     fn manager(&self) -> &'static str {
         match self {
             Self::CondaForge(_) => "micromamba",
-            Self::Debian(..) => "apt-get",
+            Self::Debian(..) | Self::DebianFiles(..) => "apt-get",
             Self::Crate(_) => "cargo",
         }
     }

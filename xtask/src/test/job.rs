@@ -7,7 +7,8 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use super::Args;
-use super::report::Outcome;
+use super::inputs::{INPUTS, Input};
+use super::report::{Outcome, Report};
 use crate::artifacts::Program;
 use crate::rocm::Rocm;
 use crate::sim::{self, Simulator};
@@ -35,6 +36,8 @@ pub struct Setting<'a> {
     pub simulator: Option<Simulator>,
     llvm_bin: Option<PathBuf>,
     comgr_command: Option<PathBuf>,
+    /// Each that a job reads, and its folder unless it could not be fetched.
+    inputs: Vec<(&'static Input, Option<PathBuf>)>,
 }
 
 impl<'a> Setting<'a> {
@@ -43,6 +46,7 @@ impl<'a> Setting<'a> {
         programs: &[Program],
         jobs: &[Job],
         releases: Vec<Rocm>,
+        report: &mut Report,
     ) -> Result<Self> {
         ensure!(
             !args.valgrind || process::which("valgrind").is_some(),
@@ -68,8 +72,12 @@ impl<'a> Setting<'a> {
         });
         let is_command =
             |it: &&Program| it.package == "comgr-cli" && it.kind == "bin" && !it.is_test;
+        let inputs = (INPUTS.iter())
+            .filter(|input| jobs.iter().any(|job| input.is_read_by(&job.program)))
+            .map(|input| (input, report.fetched(input.fetch())));
         Ok(Self {
             args,
+            inputs: inputs.collect(),
             releases,
             simulator: simulated.then(Simulator::build).transpose()?,
             llvm_bin: llvm.map(|prefix| prefix.join("bin")),
@@ -107,7 +115,9 @@ impl Job {
             .releases
             .iter()
             .find(|rocm| Some(rocm.name) == self.release);
-        if self.release.is_some() && rocm.is_none() {
+        let lacks_input = (setting.inputs.iter())
+            .any(|(input, folder)| folder.is_none() && input.is_read_by(&self.program));
+        if lacks_input || self.release.is_some() && rocm.is_none() {
             return Outcome::skipped();
         }
         let mut outcome = Outcome::skipped();
@@ -139,6 +149,9 @@ impl Job {
         command.env("AMD_COMGR_CACHE", "0");
         if let Some(folder) = &setting.llvm_bin {
             command.env("TEST_LLVM_BIN", folder);
+        }
+        for (input, folder) in &setting.inputs {
+            command.envs(folder.iter().map(|folder| (input.variable, folder)));
         }
         if let Some(path) = &setting.comgr_command {
             command.env("TEST_COMGR_COMMAND", runnable(path)?);

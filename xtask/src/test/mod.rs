@@ -1,6 +1,7 @@
 //! `cargo xtask test`: the checks, then the tests on every release.
 
 mod checks;
+mod inputs;
 mod job;
 mod plan;
 mod report;
@@ -107,7 +108,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     );
 
     releases.retain(|name| jobs.iter().any(|job| job.release == Some(name)));
-    let mut fetched = fetch(&releases, &mut report);
+    let fetch = |name: &&str| report.fetched(Rocm::select(Some(name)));
+    let mut fetched: Vec<_> = releases.iter().filter_map(fetch).collect();
     if fetched.is_empty() && !releases.is_empty() {
         ensure!(
             args.rocm.is_empty() && !args.gpu,
@@ -121,7 +123,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         fetched.push(other);
     }
 
-    let setting = job::Setting::prepare(args, &programs, &jobs, fetched)?;
+    let setting = job::Setting::prepare(args, &programs, &jobs, fetched, &mut report)?;
     if args.is_full() {
         checks::run(&setting, &selection, &mut report);
     }
@@ -161,15 +163,6 @@ fn selection(names: &[&str]) -> Result<Vec<String>> {
         options.extend(features.map(|feature| format!("--features={}/{feature}", package.name)));
     }
     Ok(options)
-}
-
-fn fetch(releases: &[&str], report: &mut Report) -> Vec<Rocm> {
-    let fetch = |name: &&str| {
-        Rocm::select(Some(name))
-            .map_err(|error| report.note_unfetched(format!("{error:#}")))
-            .ok()
-    };
-    releases.iter().filter_map(fetch).collect()
 }
 
 fn run_in_parallel(setting: &job::Setting, jobs: &[Job], report: &mut Report) {

@@ -147,7 +147,7 @@ pub struct Report {
     is_ci: bool,
     /// The suite, the release if it needs one, and the result.
     cells: Vec<(String, Option<&'static str>, Tally)>,
-    /// Why each release that is missing could not be fetched.
+    /// Why each release or input that is missing could not be fetched.
     unfetched: Vec<String>,
 }
 
@@ -159,9 +159,13 @@ impl Report {
         }
     }
 
-    pub fn note_unfetched(&mut self, reason: String) {
-        eprintln!("warning: {reason}");
-        self.unfetched.push(reason);
+    /// What a fetch gave. If it failed, the reason is kept for the end of the report.
+    pub fn fetched<T>(&mut self, result: Result<T>) -> Option<T> {
+        let note = |error| {
+            eprintln!("warning: {error:#}");
+            self.unfetched.push(format!("{error:#}"));
+        };
+        result.map_err(note).ok()
     }
 
     pub fn unfetched(&self) -> &[String] {
@@ -177,7 +181,10 @@ impl Report {
             println!("---- {suite}{place} ----\n{}\n", log.trim());
         }
         if tally != Tally::default() {
-            println!("{suite}{place}: {} ({time:.1?})", tally.cell());
+            // A test program's own summary, such as how many cases its tests held.
+            let note = log.lines().find_map(|line| line.strip_prefix("summary: "));
+            let note = note.map(|note| format!(", {note}")).unwrap_or_default();
+            println!("{suite}{place}: {}{note} ({time:.1?})", tally.cell());
             self.cells.push((suite.into(), release, tally));
         }
     }
@@ -264,7 +271,7 @@ mod tests {
     fn an_unfetched_release_fails_only_in_ci() {
         for is_ci in [false, true] {
             let mut report = Report::new(is_ci);
-            report.note_unfetched("cannot fetch sid".into());
+            report.fetched::<()>(Err(anyhow::anyhow!("cannot fetch sid")));
             report.add("comgr lower", Some("sid"), Outcome::skipped());
             assert_eq!(
                 report.total(),
