@@ -1,0 +1,92 @@
+//! Builds with `comgr` and launches with `hsa`.
+
+use anyhow::{Result, bail};
+use comgr::{Build, Cache, Source};
+use hsa::{Agent, Buffer, Bytes, Grid, Kernel, KernelArg, Local, Queue, Runtime};
+use piglit::{Argument, Case, Kind, Program};
+
+use crate::Launcher;
+
+pub fn build(program: &Program, lanes: Option<u32>) -> Result<Launcher> {
+    let gpu = Runtime::get()?.first_gpu()?;
+    let mut build = Build::new(Source::opencl("piglit.cl", &program.source))
+        .target(gpu.target()?)
+        .options(&program.options)
+        // Work on the emulator then costs no builds.
+        .cache(&Cache::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/piglit")));
+    if let Some(lanes) = lanes {
+        build = build.wavefront_size(lanes);
+    }
+    // SAFETY: the code was compiled just now, from piglit's source.
+    let executable = unsafe { gpu.load(build.executable()?.bytes()) }?;
+    let queue = gpu.queue().build()?;
+    Ok(Box::new(move |case| {
+        launch(gpu, &queue, &executable.kernel(&case.kernel)?, case)
+    }))
+}
+
+/// What an argument needs to stay alive through the launch.
+enum Held<'a> {
+    Value(&'a [u8]),
+    Local(usize),
+    Buffer(Buffer<u8>),
+}
+
+impl<'a> Held<'a> {
+    fn new(gpu: Agent, argument: &'a Argument) -> Result<Self> {
+        Ok(match argument.kind {
+            Kind::Value => Self::Value(&argument.input),
+            Kind::Local => Self::Local(argument.input.len()),
+            Kind::Buffer => Self::Buffer(gpu.upload(&argument.input)?),
+            Kind::Image | Kind::Sampler => bail!("no images"),
+        })
+    }
+
+    fn as_argument(&mut self) -> Box<dyn KernelArg + '_> {
+        match self {
+            Self::Value(bytes) => Box::new(Bytes::new(bytes)),
+            Self::Local(bytes) => Box::new(Local::bytes(*bytes)),
+            Self::Buffer(buffer) => Box::new(buffer),
+        }
+    }
+
+    fn contents(&self) -> Result<Vec<u8>> {
+        Ok(match self {
+            Self::Buffer(buffer) => buffer.to_vec()?,
+            _ => Vec::new(),
+        })
+    }
+}
+
+fn launch(gpu: Agent, queue: &Queue, kernel: &Kernel, case: &Case) -> Result<Vec<Vec<u8>>> {
+    let held = case.arguments.iter().map(|it| Held::new(gpu, it));
+    let mut held = held.collect::<Result<Vec<_>>>()?;
+    let mut arguments: Vec<_> = held.iter_mut().map(Held::as_argument).collect();
+    let mut offset = [0; 3];
+    for (axis, &start) in offset.iter_mut().zip(&case.global_offset) {
+        *axis = start as u64;
+    }
+    let launch = queue.launch(kernel).grid(grid(case)?).global_offset(offset);
+    // SAFETY: piglit's kernels stay within their buffers, each of which is passed as writable.
+    unsafe { launch.args(&mut arguments).submit() }?.wait()?;
+    drop(arguments);
+    held.iter().map(Held::contents).collect()
+}
+
+fn grid(case: &Case) -> Result<Grid> {
+    let items = &case.global_size[..];
+    // The largest group that divides the grid, as OpenCL 1.2 requires, and has at most 256 items.
+    let mut room = 256;
+    let largest = |items: &usize| {
+        let size = (1..=room).rfind(|size| items % size == 0).unwrap_or(1);
+        room /= size;
+        size
+    };
+    let group = (case.local_size.clone()).unwrap_or_else(|| items.iter().map(largest).collect());
+    Ok(match (items, &group[..]) {
+        (&[x], &[width]) => Grid::exact(x, width)?,
+        (&[x, y], &[width, height]) => Grid::exact([x, y], [width, height])?,
+        (&[x, y, z], &[width, height, depth]) => Grid::exact([x, y, z], [width, height, depth])?,
+        _ => bail!("a grid of {items:?} in groups of {group:?}"),
+    })
+}
