@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, PipeReader, Read};
 use std::path::{self, Path, PathBuf};
-use std::process::{self, ChildStdin, Command, Stdio};
+use std::process::{self, Command};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
 use std::{env, fs, mem, thread};
@@ -13,21 +13,27 @@ use serde::de::DeserializeOwned;
 use super::error::{Cause, WorkerError};
 use super::protocol::{self, Request};
 use crate::build::without_temporary_paths;
+use crate::cache::environment::{self, Variables};
 use crate::text::into_text;
 use crate::{Error, Result};
 
 /// Comgr's heap grows by a few kilobytes with each build.
 const MAX_REQUESTS: usize = 1000;
-const MAX_OUTPUT: usize = 64 << 10;
+/// Of what it prints during one request.
+const MAX_OUTPUT: usize = 64 << 20;
+const CUT_SHORT: &[u8] =
+    b"\nwarning: the compiler printed more than 64 MiB, and the rest is left out\n";
+const MAX_LINE: u64 = 64 << 10;
 const START_LIMIT: Duration = Duration::from_secs(60);
 
 pub(super) struct Child {
     process: process::Child,
-    requests: Option<ChildStdin>,
+    requests: Sender<Request>,
     answers: Receiver<Heard>,
     /// The worker makes this itself, so that it never exists without someone to remove it.
     folder: PathBuf,
     requests_made: usize,
+    variables: Variables,
 }
 
 /// What a worker printed, and then its answer unless it ended first.
@@ -58,6 +64,13 @@ impl Child {
         thread::Builder::new()
             .name("comgr-worker".into())
             .spawn(move || listen(output, &marker, &sender))?;
+        // A worker that has stopped reading must not hold its parent past the time limit. If it
+        // cannot be written to, it has ended, and listening tells how.
+        let (input, pipe) = io::pipe()?;
+        let (requests, unsent) = mpsc::channel();
+        thread::Builder::new()
+            .name("comgr-requests".into())
+            .spawn(move || unsent.iter().try_for_each(|r| protocol::send(&pipe, &r)))?;
 
         let mut command = Command::new(program);
         command
@@ -67,7 +80,7 @@ impl Child {
             // Comgr 3's own cache gains files with every build, and never spares it the compile step.
             .env("AMD_COMGR_CACHE", "0")
             .env_remove("AMD_COMGR_REDIRECT_LOGS")
-            .stdin(Stdio::piped())
+            .stdin(input)
             .stdout(writer.try_clone()?)
             .stderr(writer);
         if let Some(library) = ComgrEntryPoints::loaded().and_then(ComgrEntryPoints::path) {
@@ -76,35 +89,43 @@ impl Child {
         // Ctrl-C then ends only the parent, and the worker lives to clean up after itself.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut process = command.spawn()?;
         Ok(Self {
-            requests: process.stdin.take(),
-            process,
+            variables: environment::variables(),
+            process: command.spawn()?,
+            requests,
             answers,
             folder,
             requests_made: 0,
         })
     }
 
-    /// Keeps a worker that is still alive and not yet due to be replaced.
+    /// Keeps a worker that is still alive, not yet due to be replaced, and has our variables.
     pub(super) fn if_fit(mut self) -> Option<Self> {
         let is_alive = matches!(self.process.try_wait(), Ok(None));
-        (is_alive && self.requests_made < MAX_REQUESTS).then_some(self)
+        let is_current = self.variables == environment::variables();
+        (is_alive && is_current && self.requests_made < MAX_REQUESTS).then_some(self)
     }
 
     /// Gives its answer and what it printed. After an error, the worker is dead.
     pub(super) fn ask<T: DeserializeOwned>(
         &mut self,
-        request: &Request,
+        request: Request,
         limit: Duration,
     ) -> Result<(T, String), WorkerError> {
         self.requests_made += 1;
-        // If it cannot be written to, it has ended, and listening tells how.
-        let _ = self
-            .requests
-            .as_mut()
-            .map(|pipe| protocol::send(pipe, request));
-        self.hear(limit)
+        let is_last = request.task.is_last();
+        let _ = self.requests.send(request);
+        let (answer, mut printed) = self.hear(limit)?;
+        if is_last {
+            let rest = self.answers.recv_timeout(limit).map(|heard| heard.printed);
+            printed += &self.clean(rest.unwrap_or_default());
+            let _ = self.end();
+        }
+        Ok((answer, printed))
+    }
+
+    fn clean(&self, printed: Vec<u8>) -> String {
+        without_temporary_paths(&into_text(printed), &self.folder)
     }
 
     fn hear<T: DeserializeOwned>(&mut self, limit: Duration) -> Result<(T, String), WorkerError> {
@@ -117,7 +138,7 @@ impl Child {
             heard => (heard.ok(), false),
         };
         let (printed, answer) = heard.map_or_else(Default::default, |h| (h.printed, h.answer));
-        let printed = without_temporary_paths(&into_text(printed), &self.folder);
+        let printed = self.clean(printed);
         let cause = match answer.map(|bytes| rmp_serde::from_slice(&bytes)) {
             _ if timed_out => Cause::TimedOut(limit),
             Some(Ok(answer)) => return Ok((answer, printed)),
@@ -148,14 +169,16 @@ impl Drop for Child {
 fn listen(output: PipeReader, marker: &[u8], heard: &Sender<Heard>) {
     let mut output = BufReader::new(output);
     let (mut printed, mut line) = (Vec::new(), Vec::new());
-    while let Ok(1..) = output
-        .by_ref()
-        .take(MAX_OUTPUT as u64)
-        .read_until(b'\n', &mut line)
-    {
+    while let Ok(1..) = output.by_ref().take(MAX_LINE).read_until(b'\n', &mut line) {
         if line != marker {
-            let room = MAX_OUTPUT - printed.len();
-            printed.extend(line.iter().take(room));
+            if printed.len() < MAX_OUTPUT {
+                printed.extend(&line);
+                printed.extend(if printed.len() < MAX_OUTPUT {
+                    b""
+                } else {
+                    CUT_SHORT
+                });
+            }
         } else if let Ok(answer) = protocol::receive(&mut output) {
             // The worker puts a line break before the marker.
             printed.pop_if(|last| *last == b'\n');

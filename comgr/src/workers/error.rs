@@ -23,7 +23,9 @@ pub(super) enum Cause {
 }
 
 impl WorkerError {
-    pub(super) fn new(cause: Cause, output: String) -> Self {
+    pub(super) fn new(cause: Cause, mut output: String) -> Self {
+        let end = (0..=64 << 10).rfind(|&at| output.is_char_boundary(at));
+        output.truncate(end.unwrap_or(0));
         Self { cause, output }
     }
 

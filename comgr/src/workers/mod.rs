@@ -69,8 +69,10 @@ impl Workers {
         Ok(Self::with_program(program))
     }
 
-    /// Workers that run another program: the `comgr` command of this crate's version, or one that
-    /// calls [`serve_if_worker`]. A bare name is looked for in `PATH`.
+    /// Workers that run another program: the `comgr` command, or one that calls
+    /// [`serve_if_worker`], built from the same source of this crate.
+    ///
+    /// A bare name is looked for in `PATH`.
     pub fn with_program(program: impl Into<PathBuf>) -> Self {
         Self {
             program: program.into(),
@@ -87,7 +89,9 @@ impl Workers {
         self
     }
 
-    /// Sets how long a worker may spend on one request. The default is ten minutes.
+    /// Sets how long a worker may take to receive and answer a request.
+    ///
+    /// The default is ten minutes.
     #[must_use]
     pub fn time_limit(mut self, limit: Duration) -> Self {
         self.time_limit = limit;
@@ -132,7 +136,7 @@ impl Workers {
             Some(child) => child,
             None => Child::start(&self.program)?,
         };
-        let (answer, printed) = child.ask::<Result<T, Failure>>(&request, self.time_limit)?;
+        let (answer, printed) = child.ask::<Result<T, Failure>>(request, self.time_limit)?;
         turn.child = Some(child);
         match answer.map_err(Error::from) {
             Ok(answer) => Ok((answer, printed)),

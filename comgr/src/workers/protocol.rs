@@ -41,6 +41,30 @@ pub(super) enum Task {
     },
 }
 
+impl Task {
+    /// Whether the worker exits after it. Only then does LLVM flush its standard output and print
+    /// the last of its timers, which would otherwise turn up in some later build's log.
+    pub(super) fn is_last(&self) -> bool {
+        let Self::Build(job) = self else { return false };
+        let words = [
+            "dump",
+            "print-",
+            "-report",
+            "-help",
+            "-version",
+            "stats",
+            "time-passes",
+        ];
+        let prints = |option: &String| {
+            let is_other = ["-D", "-I", "-mcode"]
+                .iter()
+                .any(|start| option.starts_with(start));
+            option.starts_with('-') && !is_other && words.iter().any(|word| option.contains(word))
+        };
+        job.options.iter().any(prints)
+    }
+}
+
 const FOLDER_PREFIX: &str = "comgr-worker-";
 
 /// A name for a worker's temporary folder that no one can guess.

@@ -67,9 +67,9 @@ fn serve(folder: &Path) -> io::Result<()> {
 
     // A thread of its own reads, so that the parent's end is noticed in the middle of a build.
     let (sender, requests) = mpsc::channel();
-    let owned = folder.to_owned();
+    let (owned, mut pipe) = (folder.to_owned(), take_standard_input()?);
     thread::Builder::new().spawn(move || {
-        while let Ok(request) = protocol::receive(io::stdin()) {
+        while let Ok(request) = protocol::receive(&mut pipe) {
             let _ = sender.send(request);
         }
         abandon(&owned)
@@ -85,6 +85,7 @@ fn serve(folder: &Path) -> io::Result<()> {
         {
             env::set_current_dir(folder)?;
         }
+        let is_last = request.task.is_last();
         match request.task {
             Task::Build(job) => {
                 let built = Comgr::load().and_then(|comgr| build::run(comgr, &job));
@@ -99,8 +100,29 @@ fn serve(folder: &Path) -> io::Result<()> {
                 disassemble(&target, &code, address).map_err(Failure::from),
             ),
         }?;
+        if is_last {
+            break;
+        }
     }
     Ok(())
+}
+
+/// Leaves an empty standard input, or `#include "/dev/stdin"` would wait on the requests' pipe.
+#[cfg(unix)]
+fn take_standard_input() -> io::Result<fs::File> {
+    use std::os::fd::{AsFd, AsRawFd};
+    let pipe = io::stdin().as_fd().try_clone_to_owned()?;
+    let empty = fs::File::open("/dev/null")?;
+    // SAFETY: both descriptors are open, and standard input stays so.
+    match unsafe { libc::dup2(empty.as_raw_fd(), libc::STDIN_FILENO) } {
+        -1 => Err(io::Error::last_os_error()),
+        _ => Ok(pipe.into()),
+    }
+}
+
+#[cfg(not(unix))]
+fn take_standard_input() -> io::Result<io::Stdin> {
+    Ok(io::stdin())
 }
 
 fn disassemble(target: &str, code: &[u8], address: u64) -> Result<Vec<Decoded>> {

@@ -63,6 +63,7 @@ pub fn play(role: &str) {
                 .unwrap();
             assert!(!built.text().contains("/comgr-"), "{}", built.text());
         }
+        "variable" => variable(),
         "rebuild" => rebuild(),
         "soak" => soak(),
         _ => panic!("unknown role {role}"),
@@ -179,6 +180,69 @@ fn rebuild() {
     assert!(output("s_nop 1", 1) == first);
     assert!(output("s_nop 2", 1) != first);
     assert!(output("s_nop 1", 2) != first);
+}
+
+/// Workers that send `greeting` as the real ones do, and then read nothing.
+fn deaf_workers(folder: &Path, greeting: &str) -> Workers {
+    let length = greeting.len();
+    let script = format!(
+        "#!/bin/sh\nprintf '\\n\\000%s\\n\\{:03o}\\0\\0\\0\\0\\0\\0\\0\\331\\{length:03o}%s' \
+         \"${{2##*/}}\" '{greeting}'\nexec sleep 100\n",
+        length + 2
+    );
+    // Written by another process, since our threads' children could hold the file open.
+    let mut write = Command::new("sh");
+    write.args(["-c", "printf %s \"$0\" >worker && chmod +x worker", &script]);
+    passes(write.current_dir(folder));
+    Workers::with_program(folder.join("worker")).time_limit(Duration::from_millis(200))
+}
+
+pub fn the_time_limit_covers_sending() {
+    let folder = tempfile::tempdir().unwrap();
+    let (version, source) = (env!("CARGO_PKG_VERSION"), env!("COMGR_SOURCE_HASH"));
+    let workers = deaf_workers(folder.path(), &format!("comgr {version} (source {source})"));
+    let error = death(opencl(&workers, &" ".repeat(4 << 20)).executable());
+    assert!(error.is_timeout(), "{error}");
+}
+
+pub fn a_worker_of_another_source_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let greeting = concat!("comgr ", env!("CARGO_PKG_VERSION"));
+    let error = death(opencl(&deaf_workers(folder.path(), greeting), IDLE).executable());
+    assert!(
+        error.to_string().ends_with(&format!("it is {greeting}")),
+        "{error}"
+    );
+}
+
+pub fn standard_input_is_not_the_request_pipe() {
+    let workers = workers().time_limit(Duration::from_secs(60));
+    opencl(&workers, "#include \"/dev/stdin\"")
+        .executable()
+        .unwrap();
+}
+
+pub fn a_changed_variable_reaches_the_workers() {
+    let temporary = tempfile::tempdir().unwrap();
+    passes(&mut actor("variable", temporary.path()));
+}
+
+fn variable() {
+    let build = opencl(&workers(), "#include <a.h>").cache(&Cache::new(env::temp_dir()));
+    for name in ["first", "second"] {
+        let folder = env::temp_dir().join(name);
+        fs::create_dir(&folder).unwrap();
+        fs::write(folder.join("a.h"), name).unwrap();
+        // SAFETY: the only other threads are the workers', which read no variable.
+        unsafe { env::set_var("CPATH", folder) };
+        assert!(
+            build
+                .preprocessed()
+                .unwrap()
+                .text()
+                .contains(&format!("\n{name}"))
+        );
+    }
 }
 
 pub fn a_hit_does_not_load_comgr() {
