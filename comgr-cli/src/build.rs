@@ -1,7 +1,6 @@
 //! `comgr build`.
 
-use std::fs;
-use std::io::{self, IsTerminal, Write};
+use std::io;
 use std::num::NonZero;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
@@ -9,11 +8,12 @@ use std::thread;
 use std::time::Duration;
 
 use amdgpu_code_object::BundleWriter;
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, bail};
 use comgr::{Build, Built, Cache, Source, TargetId, Workers};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::output::{self, replace_file};
+use crate::destination::Destination;
+use crate::report;
 
 /// Compile and link sources into a code object, or for several targets a bundle
 #[derive(clap::Args)]
@@ -63,6 +63,10 @@ pub struct Args {
     #[arg(long)]
     no_cache: bool,
 
+    /// Say for each target whether it came from the cache, or why it was not kept there
+    #[arg(long)]
+    verbose: bool,
+
     /// Stop a compiler that runs for longer than this
     #[arg(long, value_name = "SECONDS", default_value = "600")]
     time_limit: NonZero<u64>,
@@ -108,16 +112,34 @@ impl Emit {
     }
 }
 
-pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
+pub fn run(args: &Args) -> Result<()> {
     let mut targets = Vec::new();
     for target in &args.targets {
         if !targets.contains(&target) {
             targets.push(target);
         }
     }
-    let path = args.output_path(targets.len())?;
+    let is_text = matches!(args.emit, Emit::Asm | Emit::Pp) && targets.len() == 1;
+    let path = args.output_path(is_text);
+    let failure = || match path.to_str() {
+        Some("-") => "cannot write to standard output".into(),
+        _ => format!("cannot write {}", path.display()),
+    };
+    let destination = Destination::of(&path).with_context(failure)?;
+    if let Some(source) = destination.replaces(args.files.iter().map(PathBuf::as_path)) {
+        let source = source.display();
+        bail!("the output would overwrite the source {source}: give -o another name");
+    }
+
     let results = build_each(&args.to_build()?, args.emit, &targets)?;
-    let built = report(&targets, results)?;
+    let built = report::logs(&targets, results)?;
+    if args.verbose {
+        report::caching(&targets, &built);
+    }
+    if let Some(header) = destination.replaces(built.iter().flat_map(Built::included_files)) {
+        let header = header.display();
+        bail!("the output would overwrite the included file {header}: give -o another name");
+    }
 
     let bundle;
     let bytes = if let [only] = &built[..] {
@@ -130,46 +152,19 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         bundle = writer.to_vec();
         &bundle
     };
-    match path {
-        Some(path) => {
-            save(&path, bytes).with_context(|| format!("cannot write {}", path.display()))
-        }
-        None => Ok(out.write_all(bytes)?),
-    }
+    destination.write(bytes, is_text).with_context(failure)
 }
 
 impl Args {
-    /// `None` for standard output.
-    fn output_path(&self, targets: usize) -> Result<Option<PathBuf>> {
-        let is_text = matches!(self.emit, Emit::Asm | Emit::Pp) && targets == 1;
-        let path = match &self.output {
-            Some(path) if path == Path::new("-") => {
-                ensure!(
-                    is_text || !io::stdout().is_terminal(),
-                    "the output is binary: give -o a file"
-                );
-                return Ok(None);
-            }
+    fn output_path(&self, is_text: bool) -> PathBuf {
+        match &self.output {
             Some(path) => path.clone(),
-            None if is_text && self.emit == Emit::Pp => return Ok(None),
+            None if is_text && self.emit == Emit::Pp => "-".into(),
             None => {
                 let name = Path::new(self.files[0].file_name().unwrap_or_default());
                 name.with_extension(self.emit.ending())
             }
-        };
-        let shown = path.display();
-        ensure!(
-            !path.is_dir(),
-            "the output {shown} is a folder: give -o a file name"
-        );
-        if let Ok(existing) = path.canonicalize() {
-            let is_source = |file: &PathBuf| file.canonicalize().is_ok_and(|file| file == existing);
-            ensure!(
-                !self.files.iter().any(is_source),
-                "the output would overwrite the source {shown}: give -o another name"
-            );
         }
-        Ok(Some(path))
     }
 
     /// Everything but the target.
@@ -224,48 +219,4 @@ fn build_each(
             .map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
             .collect())
     })
-}
-
-/// Prints warnings and errors, each once however many targets gave it.
-fn report(targets: &[&TargetId], results: Vec<comgr::Result<Built>>) -> Result<Vec<Built>> {
-    let mut built: Vec<Built> = Vec::new();
-    let mut failures: Vec<(String, Vec<String>)> = Vec::new();
-    for (target, result) in targets.iter().zip(results) {
-        match result {
-            Ok(new) => {
-                if !new.diagnostics().is_empty() && built.iter().all(|old| old.log() != new.log()) {
-                    let _ = writeln!(io::stderr(), "{}", new.log().trim_end());
-                }
-                built.push(new);
-            }
-            Err(error) => {
-                let message = format!("{:#}", anyhow!(error));
-                match failures.iter_mut().find(|(known, _)| *known == message) {
-                    Some((_, failed)) => failed.push(target.to_string()),
-                    None => failures.push((message, vec![target.to_string()])),
-                }
-            }
-        }
-    }
-    let mut errors = Vec::from_iter(failures.into_iter().map(|(message, failed)| {
-        // Naming targets helps only if the others fared differently.
-        if failed.len() == targets.len() {
-            anyhow!(message)
-        } else {
-            anyhow!("{}: {message}", failed.join(", "))
-        }
-    }));
-    let last = errors.pop();
-    errors.iter().for_each(output::report);
-    last.map_or(Ok(built), Err)
-}
-
-fn save(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    match fs::metadata(path) {
-        // A device or a pipe, such as /dev/null, must be written to rather than replaced.
-        Ok(existing) if !existing.is_file() => fs::write(path, bytes),
-        // The user chose this name, so a link there leads to the file that is meant.
-        Ok(_) => replace_file(&path.canonicalize()?, bytes),
-        Err(_) => replace_file(path, bytes),
-    }
 }

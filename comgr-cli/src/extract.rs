@@ -7,8 +7,9 @@ use std::path::PathBuf;
 use amdgpu_code_object::Image;
 use anyhow::{Context, Result, ensure};
 
+use crate::destination::{Destination, replace_file};
 use crate::input::Input;
-use crate::output::replace_file;
+use crate::output::printable;
 
 /// Write each code object in a file to a file of its own (needs no ROCm)
 #[derive(clap::Args)]
@@ -39,6 +40,13 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         let path = args
             .output
             .join(format!("{stem}-{index:03}-{target}.{}", ending(image)));
+        ensure!(
+            Destination::File(path.clone())
+                .replaces([&*args.input.file])
+                .is_none(),
+            "{} would overwrite the input: give -o another folder",
+            path.display()
+        );
         fs::create_dir_all(&args.output)
             .and_then(|()| replace_file(&path, image.bytes()))
             .with_context(|| format!("cannot write {}", path.display()))?;
@@ -48,7 +56,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     // Listed afterwards, so that a closed pipe cannot cut the work short.
     let listed: io::Result<()> = written
         .iter()
-        .try_for_each(|path| writeln!(out, "{}", path.display()));
+        .try_for_each(|path| writeln!(out, "{}", printable(&path.to_string_lossy())));
     outcome?;
     ensure!(
         !written.is_empty(),

@@ -6,6 +6,8 @@ use anyhow::Result;
 use comgr::{Cache, Comgr, TargetId};
 use serde_json::json;
 
+use crate::output::{printable, printable_json};
+
 /// Show which Comgr library is in use, and what it can build for
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,11 +43,19 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
             "targets": Vec::from_iter(processors.iter().map(|(_, name)| name)),
             "missing_functions": missing,
         });
-        return Ok(writeln!(out, "{info:#}")?);
+        return Ok(writeln!(out, "{}", printable_json(&format!("{info:#}")))?);
     }
     writeln!(out, "Comgr    {version}")?;
-    writeln!(out, "Library  {}", library.as_deref().unwrap_or("unknown"))?;
-    writeln!(out, "Cache    {}", cache.as_deref().unwrap_or("none"))?;
+    writeln!(
+        out,
+        "Library  {}",
+        printable(library.as_deref().unwrap_or("unknown"))
+    )?;
+    writeln!(
+        out,
+        "Cache    {}",
+        printable(cache.as_deref().unwrap_or("none"))
+    )?;
     let mut label = "Targets";
     for generation in processors.chunk_by(|a, b| a.0 == b.0) {
         for line in generation.chunks(8) {

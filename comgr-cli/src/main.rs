@@ -1,6 +1,7 @@
 //! The `comgr` command: builds, inspects and disassembles AMD GPU code objects.
 
 mod build;
+mod destination;
 mod disasm;
 mod extract;
 mod info;
@@ -8,9 +9,11 @@ mod input;
 mod inspect;
 mod names;
 mod output;
+mod report;
 
+use std::env;
 use std::io::{self, BufWriter, Write};
-use std::process::ExitCode;
+use std::process::{self, ExitCode};
 
 use anyhow::Result;
 use clap::Parser;
@@ -35,7 +38,7 @@ Exit codes: 0 done, 1 failed, 2 wrong usage";
 
 fn main() -> ExitCode {
     comgr::serve_if_worker();
-    let Err(mut error) = run(Command::parse()) else {
+    let Err(mut error) = run(parse_arguments()) else {
         return ExitCode::SUCCESS;
     };
     if let Some(cause) = error.downcast_ref::<io::Error>() {
@@ -52,10 +55,23 @@ fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
+fn parse_arguments() -> Command {
+    Command::try_parse().unwrap_or_else(|error| {
+        // Clap quotes a wrong argument as it is, and a glob can bring in any name.
+        let has_control =
+            env::args_os().any(|word| word.to_string_lossy().contains(char::is_control));
+        if has_control && error.use_stderr() {
+            output::remark(&error.to_string());
+            process::exit(error.exit_code());
+        }
+        error.exit()
+    })
+}
+
 fn run(command: Command) -> Result<()> {
     let out = &mut BufWriter::with_capacity(64 << 10, io::stdout().lock());
     match command {
-        Command::Build(args) => build::run(&args, out),
+        Command::Build(args) => build::run(&args),
         Command::Inspect(args) => inspect::run(&args, out),
         Command::Extract(args) => extract::run(&args, out),
         Command::Disasm(args) => disasm::run(&args, out),

@@ -1,61 +1,16 @@
-//! Files, tables and messages.
+//! Tables, messages and JSON, with nothing in them that could drive a terminal.
 
 use std::borrow::Cow;
-use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
 
-/// Prints an error with its causes. A closed standard error is no reason to stop.
+/// Prints an error with its causes.
 pub fn report(error: &anyhow::Error) {
-    let _ = writeln!(io::stderr(), "error: {error:#}");
+    remark(&format!("error: {error:#}\n"));
 }
 
-/// Puts `bytes` at `path` in one step, so that a failure leaves what was there.
-/// A link at `path` is replaced, not followed.
-pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // Ctrl-C half way would leave the temporary file behind.
-    #[cfg(unix)]
-    let _held = HeldSignals::new();
-    let folder = path.parent().unwrap_or(path);
-    let mut file = tempfile::Builder::new()
-        .prefix(".comgr-")
-        .make_in(folder, |path| fs::File::create_new(path))?;
-    file.as_file_mut().write_all(bytes)?;
-    if let Ok(old) = fs::symlink_metadata(path)
-        && old.is_file()
-    {
-        file.as_file().set_permissions(old.permissions())?;
-    }
-    file.persist(path)?;
-    Ok(())
-}
-
-/// Makes requests to end the process wait until it is dropped.
-#[cfg(unix)]
-struct HeldSignals(libc::sigset_t);
-
-#[cfg(unix)]
-impl HeldSignals {
-    fn new() -> Self {
-        // SAFETY: a signal set is plain bits, so zeros are valid, and each call gets live sets.
-        unsafe {
-            let (mut held, mut before) = std::mem::zeroed();
-            libc::sigemptyset(&mut held);
-            for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
-                libc::sigaddset(&mut held, signal);
-            }
-            libc::pthread_sigmask(libc::SIG_BLOCK, &held, &mut before);
-            Self(before)
-        }
-    }
-}
-
-#[cfg(unix)]
-impl Drop for HeldSignals {
-    fn drop(&mut self) {
-        // SAFETY: the set is the one that `pthread_sigmask` filled, and the old set may be null.
-        unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &self.0, std::ptr::null_mut()) };
-    }
+/// Prints to standard error. That it is closed is no reason to stop.
+pub fn remark(text: &str) {
+    let _ = io::stderr().write_all(printable_lines(text).as_bytes());
 }
 
 /// Escapes control characters, so that a name in a file cannot drive the terminal.
@@ -65,6 +20,32 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     } else {
         text.into()
     }
+}
+
+/// Escapes control characters but for line ends and tabs.
+pub fn printable_lines(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for letter in text.replace("\r\n", "\n").chars() {
+        match letter {
+            '\n' | '\t' => shown.push(letter),
+            _ if letter.is_control() => shown.extend(letter.escape_debug()),
+            _ => shown.push(letter),
+        }
+    }
+    shown
+}
+
+/// Escapes the control characters that JSON allows in strings, from U+007F to U+009F.
+pub fn printable_json(json: &str) -> Cow<'_, str> {
+    let is_raw = |letter: char| letter >= '\x7f' && letter.is_control();
+    if (json.is_ascii() && !json.as_bytes().contains(&0x7f)) || !json.contains(is_raw) {
+        return json.into();
+    }
+    let escape = |letter: char| match is_raw(letter) {
+        true => format!("\\u{:04x}", u32::from(letter)),
+        false => letter.into(),
+    };
+    json.chars().map(escape).collect()
 }
 
 /// `1 kernel`, `2 kernels`.

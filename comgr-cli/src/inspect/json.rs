@@ -1,7 +1,7 @@
 //! JSON for programs, written one code object at a time so that memory stays flat.
 
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io::Write;
 
 use amdgpu_code_object::{
     self as reader, Binding, Error, Image, KernelDescriptor, Symbol, SymbolKind,
@@ -11,6 +11,7 @@ use serde::Serialize;
 
 use crate::input::Input;
 use crate::names::KernelFilter;
+use crate::output::printable_json;
 
 pub fn print(input: &Input, filter: &mut KernelFilter<'_>, out: &mut impl Write) -> Result<()> {
     let mut is_open = false;
@@ -31,7 +32,7 @@ pub fn print(input: &Input, filter: &mut KernelFilter<'_>, out: &mut impl Write)
             b"{\"code_objects\":[\n"
         })?;
         is_open = true;
-        Ok(serde_json::to_writer(&mut *out, &entry).map_err(io::Error::from)?)
+        Ok(out.write_all(printable_json(&serde_json::to_string(&entry)?).as_bytes())?)
     });
 
     // To a script that scans libraries, one without GPU code is an answer and not a failure.

@@ -1,6 +1,4 @@
-use crate::{BUNDLE, Folder, assert_has, column};
-
-const IDLE: &str = "kernel void idle() {}";
+use crate::{BUNDLE, Folder, IDLE, assert_has, column};
 
 #[test]
 fn several_files_link_and_several_targets_bundle() {
@@ -70,44 +68,6 @@ fn a_failed_build_says_why_once_and_leaves_the_output() {
 }
 
 #[test]
-fn the_output_cannot_be_a_source_or_a_folder() {
-    let folder = Folder::new().with("a.s", "s_endpgm");
-    folder.fail(
-        "build a.s --target gfx900 -o tmp/../a.s",
-        1,
-        "would overwrite the source",
-    );
-    folder.fail(
-        "build a.s --target gfx900 --emit asm",
-        1,
-        "would overwrite the source",
-    );
-    folder.fail("build a.s --target gfx900 -o tmp", 1, "is a folder");
-    folder.fail(
-        "build a.s --target gfx900 -o missing/out",
-        1,
-        "cannot write missing/out",
-    );
-    assert_eq!(folder.read("a.s"), b"s_endpgm");
-}
-
-#[cfg(unix)]
-#[test]
-fn a_link_or_a_device_is_written_through() {
-    let folder = Folder::new().with("a.cl", IDLE).with("real", "old");
-    std::os::unix::fs::symlink("real", folder.path("link")).unwrap();
-    let line = "build a.cl --target gfx900 --emit asm -o";
-    folder.succeed(&format!("{line} link"));
-    assert!(folder.path("link").is_symlink());
-    for name in ["-", "/dev/stdout"] {
-        assert_eq!(
-            folder.succeed(&format!("{line} {name}")).as_bytes(),
-            folder.read("real")
-        );
-    }
-}
-
-#[test]
 fn the_cache_is_on_unless_refused_and_sees_changed_headers() {
     let source = "#include \"name.h\"\n#warning careful\nkernel void NAME() {}";
     let folder = Folder::new()
@@ -150,4 +110,19 @@ fn a_cache_hit_starts_no_worker() {
     };
     assert!(works(line));
     assert!(!works(&format!("{line} --no-cache")));
+}
+
+#[test]
+fn verbose_says_what_the_cache_did_and_comgrs_variables_count() {
+    let folder = Folder::new().with("a.cl", IDLE);
+    let said = |appended: &str| {
+        let mut command = folder.command("build a.cl --target gfx900 --verbose");
+        command.env("AMD_COMGR_DRIVER_OPTIONS_APPEND", appended);
+        String::from_utf8(command.output().unwrap().stderr).unwrap()
+    };
+    for appended in ["-DA=1", "-DA=2"] {
+        assert_eq!(said(appended), "gfx900: built\n");
+        assert_eq!(said(appended), "gfx900: from the cache\n");
+    }
+    assert_has(&said("-DA -Xclang -w"), "not kept: the option -Xclang -w");
 }

@@ -4,8 +4,11 @@ mod build;
 mod disasm;
 mod extract;
 mod inspect;
+mod messages;
 #[cfg(target_os = "linux")]
 mod processes;
+#[cfg(target_os = "linux")]
+mod writing;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -16,6 +19,8 @@ use std::{env, fs};
 use amdgpu_code_object::BundleWriter;
 use serde_json::Value;
 use tempfile::TempDir;
+
+const IDLE: &str = "kernel void idle() {}";
 
 const SAXPY: &str = "
 kernel void saxpy(float a, global const float *restrict x, global float *y, uint n) {
