@@ -4,6 +4,7 @@ use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 
@@ -22,6 +23,9 @@ pub struct Args {
     /// A GPU to simulate; repeat it for several [default: gfx1100, or gfx1030 if ROCr is too old]
     #[arg(long, value_parser = PROCESSORS, ignore_case = true, value_delimiter = ',')]
     gpu: Vec<String>,
+    /// Run kernels' instructions on the emulator; without this, a launch does nothing
+    #[arg(long)]
+    emulate: bool,
     /// The program and its arguments; for `cargo`, what it builds runs on the simulator
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -47,6 +51,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if !gpus.is_empty() {
         runner.extend(["--gpu", &gpus]);
     }
+    runner.extend(args.emulate.then_some("--emulate"));
     runner.push("--");
     if let Some(mut cargo) = rocm::through_cargo(&args.command, &runner)? {
         return cargo.hand_over();
@@ -60,7 +65,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let inherited = env::var("KFD_SIM_GPUS").unwrap_or_default();
     let gpus = if gpus.is_empty() { inherited } else { gpus };
     let gpus: Vec<_> = gpus.split_terminator(',').collect();
-    Simulator::build()?.preload(&mut command, &rocm, &gpus);
+    let simulator = Simulator::build()?;
+    simulator.preload(&mut command, &rocm, &gpus);
+    if args.emulate {
+        simulator.emulate(&mut command, &rocm)?;
+    }
     for library in linked_libraries(&rocm, command.get_program()) {
         add_preload(&mut command, &library);
     }
@@ -104,6 +113,7 @@ fn rocminfo(rocm: &Rocm) -> Result<PathBuf> {
 #[derive(Debug)]
 pub struct Simulator {
     library: PathBuf,
+    emulator: OnceLock<PathBuf>,
 }
 
 impl Simulator {
@@ -112,13 +122,22 @@ impl Simulator {
             cfg!(all(target_os = "linux", target_arch = "x86_64")),
             "the simulated driver runs only on x86-64 Linux"
         );
-        let target = workspace::target_dir()?;
-        workspace::cargo()
-            .args(["build", "--quiet", "--package=kfd-sim", "--target-dir"])
-            .arg(&target)
-            .run()?;
-        let library = target.join("debug/libkfd_sim.so");
-        Ok(Self { library })
+        Ok(Self {
+            library: build_library("kfd-sim")?,
+            emulator: OnceLock::new(),
+        })
+    }
+
+    /// Makes a preloaded command run its kernels. The first call builds the emulator.
+    pub fn emulate(&self, command: &mut Command, rocm: &Rocm) -> Result<()> {
+        let emulator = match self.emulator.get() {
+            Some(built) => built.clone(),
+            None => build_library("kfd-emulator")?,
+        };
+        let helper = rocm.runnable(&emulator.with_file_name("kfd-emulator-llvm"))?;
+        command.env("KFD_SIM_EMULATOR_LLVM", helper);
+        command.env("KFD_SIM_EXECUTOR", self.emulator.get_or_init(|| emulator));
+        Ok(())
     }
 
     /// Without `gpus`, the machine has one that the release knows.
@@ -130,6 +149,15 @@ impl Simulator {
         command.env("KFD_SIM_GPUS", gpus);
         add_preload(command, &self.library);
     }
+}
+
+fn build_library(package: &str) -> Result<PathBuf> {
+    let target = workspace::target_dir()?;
+    workspace::cargo()
+        .args(["build", "--quiet", "--package", package, "--target-dir"])
+        .arg(&target)
+        .run()?;
+    Ok(target.join(format!("debug/lib{}.so", package.replace('-', "_"))))
 }
 
 fn add_preload(command: &mut Command, library: &Path) {

@@ -18,6 +18,7 @@ pub struct Config {
     pub vram_bytes: u64,
     pub device: DeviceNode,
     pub executor: Option<OsString>,
+    pub instruction_limit: u64,
     pub quiet: bool,
 }
 
@@ -52,13 +53,6 @@ impl Config {
         let on_first = [("on", true), ("off", false)];
         let executor = (settings.0)("KFD_SIM_EXECUTOR").filter(|path| !path.is_empty());
         let large_bar = settings.choice("KFD_SIM_BAR", &[("large", true), ("small", false)])?;
-        if executor.is_some() && !large_bar {
-            return Err(BadSetting {
-                variable: "KFD_SIM_BAR",
-                value: "small".into(),
-                expected: "large, since KFD_SIM_EXECUTOR reads device memory directly".into(),
-            });
-        }
         let nodes = [
             ("present", Present),
             ("missing", Missing),
@@ -71,6 +65,7 @@ impl Config {
             vram_bytes: settings.vram_mib()? << 20,
             device: settings.choice("KFD_SIM_DEVICE", &nodes)?,
             executor,
+            instruction_limit: settings.instruction_limit()?,
             quiet: settings.choice("KFD_SIM_QUIET", &[("0", false), ("1", true)])?,
         })
     }
@@ -139,6 +134,13 @@ impl Settings<'_> {
         Ok(gpus.unwrap_or_else(|| vec![&MODELS[0]]))
     }
 
+    fn instruction_limit(&self) -> Result<u64, BadSetting> {
+        let positive = |text: &str| text.parse().ok().filter(|limit| *limit > 0);
+        let expected = "a number above 0".into();
+        let limit = self.parse("KFD_SIM_INSTRUCTION_LIMIT", expected, positive)?;
+        Ok(limit.unwrap_or(500_000_000))
+    }
+
     fn vram_mib(&self) -> Result<u64, BadSetting> {
         let range = 256..=1 << 20;
         let expected = format!("a number from {} to {}", range.start(), range.end());
@@ -181,11 +183,6 @@ pub mod tests {
         assert!(message("KFD_SIM_GPUS", "gfx1100,gfx7").contains("gfx1030, gfx90a"));
         assert!(message("KFD_SIM_GPUS", &["gfx90a"; 17].join(",")).contains("up to 16"));
         assert!(message("KFD_SIM_VRAM_MIB", "0").contains("from 256"));
-    }
-
-    #[test]
-    fn an_executor_needs_a_large_bar() {
-        let error = parse(&[("KFD_SIM_EXECUTOR", "x.so"), ("KFD_SIM_BAR", "small")]);
-        assert_eq!(error.unwrap_err().variable, "KFD_SIM_BAR");
+        assert!(message("KFD_SIM_INSTRUCTION_LIMIT", "0").contains("above 0"));
     }
 }

@@ -4,6 +4,7 @@ use std::ffi::{OsStr, c_int, c_void};
 use std::mem::ManuallyDrop;
 use std::sync::Once;
 
+use kfd_sim_control::executor;
 use kfd_sim_control::{DispatchPacket, QueueError};
 use libloading::Library;
 
@@ -15,8 +16,13 @@ type Execute = unsafe extern "C" fn(aql_packet: *const c_void) -> c_int;
 
 #[derive(Debug)]
 pub enum Executor {
-    Emulator(Execute),
-    Absent { notice: Option<Once> },
+    /// This project's emulator.
+    InSlices(&'static executor::Executor),
+    /// One that exports `kfd_sim_execute`.
+    Whole(Execute),
+    Absent {
+        notice: Option<Once>,
+    },
 }
 
 #[repr(C, align(64))]
@@ -28,13 +34,28 @@ impl Executor {
             let notice = (!config.quiet).then(Once::new);
             return Ok(Self::Absent { notice });
         };
-        load(path).map(Self::Emulator).map_err(|error| {
+        let executor = load(path).map_err(|error| {
             let cause = std::error::Error::source(&error).unwrap_or(&error);
             crate::report(format_args!(
                 "KFD_SIM_EXECUTOR must name a library that exports kfd_sim_execute: {cause}"
             ));
             Errno::INVALID
-        })
+        })?;
+        if matches!(executor, Self::Whole(_)) && !config.large_bar {
+            crate::report(
+                "KFD_SIM_BAR cannot be \"small\": expected large, since KFD_SIM_EXECUTOR reads \
+                 device memory directly",
+            );
+            return Err(Errno::INVALID);
+        }
+        Ok(executor)
+    }
+
+    pub fn in_slices(&self) -> Option<&'static executor::Executor> {
+        match self {
+            Self::InSlices(executor) => Some(executor),
+            _ => None,
+        }
     }
 
     pub fn execute(
@@ -44,7 +65,8 @@ impl Executor {
         pointers: &[u64],
     ) -> Result<(), QueueError> {
         match self {
-            Self::Emulator(execute) => {
+            Self::InSlices(_) => unreachable!("it is started, not called"),
+            Self::Whole(execute) => {
                 let packet = AlignedPacket(*packet);
                 let mirrors = memory.mirror_locked(pointers);
                 // SAFETY: the function takes the address of a packet, which outlives the call.
@@ -66,11 +88,14 @@ impl Executor {
     }
 }
 
-fn load(path: &OsStr) -> Result<Execute, libloading::Error> {
+fn load(path: &OsStr) -> Result<Executor, libloading::Error> {
     // SAFETY: whoever sets the variable vouches for the library and for its function's signature.
     // The library is never unloaded, so the pointer stays valid.
     unsafe {
         let library = ManuallyDrop::new(Library::new(path)?);
-        Ok(*library.get::<Execute>(b"kfd_sim_execute\0")?)
+        match library.get::<*const executor::Executor>(executor::SYMBOL) {
+            Ok(table) => Ok(Executor::InSlices(&**table)),
+            Err(_) => Ok(Executor::Whole(*library.get(b"kfd_sim_execute\0")?)),
+        }
     }
 }

@@ -2,6 +2,8 @@
 
 pub const GROUP_MEMORY_BYTES: u32 = 64 << 10;
 pub const MAX_WORKGROUP_ITEMS: u64 = 1024;
+/// Each compute unit holds 32.
+pub const RESIDENT_WAVES: u32 = 256;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Model {

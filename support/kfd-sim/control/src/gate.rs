@@ -55,6 +55,10 @@ pub enum QueueError {
     WorkgroupTooLarge,
     /// `HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION`.
     IllegalInstruction,
+    /// `HSA_STATUS_ERROR_EXCEPTION`: a wave trapped.
+    Trap,
+    /// `HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION`: a wave reached outside its LDS or scratch.
+    ApertureViolation,
 }
 
 type WorkId = [u64; 2];

@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable, cast};
 use kfd_sim_control::{BarrierKind, QueueError};
 
+use super::execution::Execution;
 use super::signal::Signal;
 use super::{Gpu, Kernels, Ring, Stall, barrier, dispatch, queue, wait_until};
 use crate::clock;
@@ -35,6 +36,7 @@ struct Packet {
 pub struct Progress {
     start_ticks: Option<u64>,
     dependencies_met: [bool; 5],
+    execution: Option<Execution>,
 }
 
 /// Runs the packet at the GPU's position, and returns the next position.
@@ -60,7 +62,14 @@ pub fn step(
 
     let met = &mut progress.dependencies_met;
     match (packet.kind, packet.vendor_format) {
-        (DISPATCH, _) => dispatch::run(gpu, ring, kernels, &cast(packet))?,
+        (DISPATCH, _) => match progress.execution.take() {
+            Some(execution) => execution.resume(gpu, &mut progress.execution)?,
+            None => {
+                if let Some(execution) = dispatch::run(gpu, ring, kernels, slot, &cast(packet))? {
+                    execution.resume(gpu, &mut progress.execution)?;
+                }
+            }
+        },
         (BARRIER_AND, _) => barrier::run(gpu, ring, BarrierKind::And, &cast(packet), met)?,
         (BARRIER_OR, _) => barrier::run(gpu, ring, BarrierKind::Or, &cast(packet), met)?,
         (VENDOR, VENDOR_BARRIER_VALUE) => barrier::run_value(gpu, ring, &cast(packet))?,

@@ -15,7 +15,7 @@ use crate::memory::{Access, Cause, Fault};
 #[derive(Clone, Copy, Debug)]
 pub struct Gpu<'a> {
     pub(super) driver: &'a Driver,
-    index: usize,
+    pub(super) index: usize,
     queue: u32,
     pub(super) position: u64,
 }

@@ -2,12 +2,14 @@
 
 use bytemuck::{Pod, Zeroable};
 use kfd_sim_control::abi::{Operation, Slice};
+use kfd_sim_control::executor::Launch;
 use kfd_sim_control::{DispatchPacket, QueueError};
 
 use super::blit::Blit;
+use super::execution::Execution;
 use super::{Gpu, Kernels, Ring, Stall, queue};
 use crate::driver::Driver;
-use crate::model::{GROUP_MEMORY_BYTES, MAX_WORKGROUP_ITEMS};
+use crate::model::{GROUP_MEMORY_BYTES, MAX_WORKGROUP_ITEMS, RESIDENT_WAVES};
 
 const PROPERTY_WAVE32: u16 = 1 << 10;
 
@@ -28,19 +30,21 @@ pub struct Descriptor {
     reserved2: [u16; 3],
 }
 
+/// Returns what is left to run, if this project's emulator is attached.
 pub fn run(
     gpu: Gpu<'_>,
     ring: &Ring,
     kernels: &mut Kernels,
+    packet_address: u64,
     packet: &DispatchPacket,
-) -> Result<(), Stall> {
+) -> Result<Option<Execution>, Stall> {
     validate(packet)?;
     let descriptor: Descriptor = gpu.read(packet.kernel_object)?;
     let entry = packet
         .kernel_object
         .wrapping_add_signed(descriptor.entry_offset);
     if let Some(blit) = Blit::recognise(packet, &descriptor) {
-        return blit.run(gpu, packet.kernarg_address);
+        return blit.run(gpu, packet.kernarg_address).map(|()| None);
     }
 
     let wave32 = descriptor.properties & PROPERTY_WAVE32 != 0;
@@ -53,12 +57,14 @@ pub fn run(
     };
     let arguments = gpu.read_bytes(packet.kernarg_address, kernarg_bytes.into())?;
     let pointers: Vec<u64> = kernel.pointers(&arguments).collect();
-    // Nothing here knows what the code does, so it is taken to use every pointer that it is given.
+    // Unless its accesses are checked as it runs, the code is taken to use every pointer it is given.
+    let emulator = gpu.driver.executor.in_slices();
     let probe_memory = || {
         gpu.probe(entry, 4)?;
         gpu.probe(packet.kernarg_address, kernarg_bytes.into())?;
         pointers
             .iter()
+            .filter(|_| emulator.is_none())
             .try_for_each(|&pointer| gpu.probe(pointer, 1))
     };
     probe_memory()?;
@@ -74,7 +80,21 @@ pub fn run(
     let Driver {
         executor, memory, ..
     } = gpu.driver;
-    Ok(executor.execute(packet, memory, &pointers)?)
+    let Some(emulator) = emulator else {
+        executor.execute(packet, memory, &pointers)?;
+        return Ok(None);
+    };
+    let launch = Launch {
+        packet: *packet,
+        descriptor: bytemuck::cast(descriptor),
+        packet_address,
+        queue_address: queue::address(ring),
+        dispatch_id: gpu.position,
+        instruction_limit: gpu.driver.config.instruction_limit,
+        target_version: gpu.driver.config.gpus[gpu.index].target_version as u32,
+        resident_waves: RESIDENT_WAVES,
+    };
+    Ok(Some(Execution::start(emulator, &launch, &kernel.name)))
 }
 
 fn validate(packet: &DispatchPacket) -> Result<(), QueueError> {

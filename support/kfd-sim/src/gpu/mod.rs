@@ -5,6 +5,7 @@ mod barrier;
 mod blit;
 mod bus;
 mod dispatch;
+mod execution;
 mod image;
 mod kernels;
 mod queue;
@@ -40,6 +41,8 @@ pub enum Format {
 enum Stall {
     /// It may yet.
     Waiting,
+    /// Its kernel has had a turn, and needs more.
+    Running,
     Fault(Fault),
     Error(QueueError),
     UnknownCopyPacket(u32),
@@ -106,6 +109,7 @@ impl Processor {
         });
         match outcome {
             Ok(()) | Err(Stall::Waiting) => return Some(packets),
+            Err(Stall::Running) => return Some(packets + 1),
             Err(Stall::Fault(fault)) => gpu.raise_fault(fault),
             Err(Stall::Error(error)) => {
                 if let Err(fault) = queue::raise_error(gpu, &self.ring, error) {

@@ -89,6 +89,8 @@ pub fn raise_error(gpu: Gpu<'_>, ring: &Ring, error: QueueError) -> Result<(), F
         QueueError::InvalidKernel => (18, 8),
         QueueError::InvalidPacket => (20, 32),
         QueueError::WorkgroupTooLarge => (21, 64),
+        QueueError::Trap => (2, 0xffff_ffff_8000_0000),
+        QueueError::ApertureViolation => (5, 1 << 29),
         _ => (4, 1 << 30),
     };
     let header = match ring.save_area {

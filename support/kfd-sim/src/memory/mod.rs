@@ -4,12 +4,15 @@
 //! inaccessible, and locked memory gets a second address. So every access is translated.
 
 mod mirror;
+mod pinned;
 
 use std::collections::HashMap;
 use std::sync::RwLock;
 use std::{fmt, ptr};
 
 use kfd_sim_control::{Allocation, MemoryKind, abi};
+
+pub use pinned::Pinned;
 
 use crate::NEVER_POISONED;
 use crate::backing::{self, Backing, View};

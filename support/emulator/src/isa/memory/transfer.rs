@@ -1,0 +1,186 @@
+//! Moves data between each active lane's registers and memory.
+
+use kfd_sim_control::QueueError;
+use kfd_sim_control::executor::Status;
+
+use super::address::Addresses;
+use super::atomic::{self, Update};
+use crate::failure::{Step, Stop};
+use crate::isa::types::Type;
+use crate::memory::{Access, Memory, Window};
+use crate::wave::{Wave, join, lanes_of};
+
+/// One access of each lane. An instruction with two addresses has two.
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub offset: i64,
+    /// What is in memory.
+    pub of: Type,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    /// With `half`, into the 16 bits at that offset, and the rest of the register is kept.
+    Load {
+        to: usize,
+        half: Option<u32>,
+    },
+    Store {
+        from: usize,
+        shift: u32,
+    },
+    Atomic {
+        update: Update,
+        operands: [usize; 2],
+        to: Option<usize>,
+    },
+}
+
+impl Transfer {
+    pub fn run(&self, wave: &mut Wave, memory: &mut Memory<'_>, addresses: &Addresses) -> Step {
+        let (of, bytes) = (self.of, self.of.bits as usize / 8);
+        let write = !matches!(self.kind, Kind::Load { .. });
+        let mut hosts = [std::ptr::null_mut(); 64];
+        let access = Access { bytes, write };
+        let inside = self.locate(wave, memory, addresses, access, &mut hosts)?;
+        let outside = lanes_of(wave.exec() & !inside);
+        let lanes = lanes_of(inside).map(|lane| (lane, hosts[lane]));
+
+        match self.kind {
+            // In one piece, since this is also what a 64-bit atomic load compiles to.
+            Kind::Load { to, .. } if bytes == 8 && inside == wave.exec() => {
+                for (lane, host) in lanes {
+                    // SAFETY: `locate` found `bytes` readable bytes there.
+                    let value = unsafe { host.cast::<u64>().read_unaligned() };
+                    wave.vgpr_mut(to)[lane] = value as u32;
+                    wave.vgpr_mut(to + 1)[lane] = (value >> 32) as u32;
+                }
+            }
+            Kind::Load { to, .. } if bytes >= 4 => {
+                for word in 0..bytes / 4 {
+                    let register = wave.vgpr_mut(to + word);
+                    outside.clone().for_each(|lane| register[lane] = 0);
+                    for (lane, host) in lanes.clone() {
+                        // SAFETY: as above.
+                        register[lane] = unsafe { read_word(host, word, bytes) };
+                    }
+                }
+            }
+            Kind::Load { to, half } => {
+                let (mask, shift) = half.map_or((u32::MAX, 0), |at| (0xffff << at, at));
+                let register = wave.vgpr_mut(to);
+                outside.for_each(|lane| register[lane] &= !mask);
+                for (lane, host) in lanes {
+                    // SAFETY: as above.
+                    let value = of.extend(unsafe { read_word(host, 0, bytes) }.into()) as u32;
+                    register[lane] = register[lane] & !mask | value << shift & mask;
+                }
+            }
+            Kind::Store { from, shift } => {
+                for (lane, host) in lanes {
+                    let word = |index| wave.vgpr(from + index)[lane] >> shift;
+                    // SAFETY: `locate` found `bytes` writable bytes there.
+                    unsafe { write_words(host, bytes, word) };
+                }
+            }
+            Kind::Atomic {
+                update,
+                operands,
+                to,
+            } => {
+                let outside = outside.map(|lane| (lane, std::ptr::null_mut()));
+                for (lane, host) in lanes.chain(outside) {
+                    if !host.addr().is_multiple_of(bytes) {
+                        let status = Status::Error(QueueError::ApertureViolation);
+                        let address = addresses.get(lane, self.offset);
+                        let cause = format!("a {bytes}-byte atomic at {address:#x} is not aligned");
+                        return Err(Stop::failed(status, cause).in_lane(lane));
+                    }
+                    let word = |register: usize| wave.vgpr(register)[lane];
+                    let read = |first| of.extend(join(word(first), word(first + bytes / 8)));
+                    let [a, b] = operands.map(read);
+                    let old = match host.is_null() {
+                        true => 0,
+                        // SAFETY: `locate` found `bytes` writable bytes there, which are aligned.
+                        false => unsafe {
+                            atomic::apply(host, bytes, |it| update(of.extend(it), a, b))
+                        },
+                    };
+                    for (index, register) in
+                        to.into_iter().flat_map(|to| to..to + bytes / 4).enumerate()
+                    {
+                        wave.vgpr_mut(register)[lane] = (old >> (32 * index)) as u32;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Finds each active lane's bytes, and returns the lanes that are not past a buffer's end.
+    #[inline]
+    fn locate(
+        &self,
+        wave: &mut Wave,
+        memory: &mut Memory<'_>,
+        addresses: &Addresses,
+        access: Access,
+        hosts: &mut [*mut u8; 64],
+    ) -> Step<u64> {
+        let mut inside = wave.exec();
+        let mut window = Window::EMPTY;
+        for lane in lanes_of(inside) {
+            let address = addresses.get(lane, self.offset);
+            if address.saturating_add(access.bytes as u64) > addresses.end {
+                inside &= !(1 << lane);
+                continue;
+            }
+            hosts[lane] = loop {
+                if let Some(host) = window.locate(address, lane) {
+                    break host;
+                }
+                let found = match addresses.is_global {
+                    true => memory.global(address, access),
+                    false => memory.flat(wave, address, access),
+                };
+                window = found.map_err(|stop| stop.in_lane(lane))?;
+            };
+        }
+        Ok(inside)
+    }
+}
+
+/// One word of a value of `bytes` bytes, or all of a smaller one.
+///
+/// # Safety
+///
+/// The value may be read.
+#[inline]
+unsafe fn read_word(value: *const u8, word: usize, bytes: usize) -> u32 {
+    // SAFETY: each read lies within the value.
+    unsafe {
+        match bytes {
+            1 => value.read().into(),
+            2 => value.cast::<u16>().read_unaligned().into(),
+            _ => value.cast::<u32>().add(word).read_unaligned(),
+        }
+    }
+}
+
+/// # Safety
+///
+/// `bytes` bytes may be written at `to`.
+#[inline]
+unsafe fn write_words(to: *mut u8, bytes: usize, word: impl Fn(usize) -> u32) {
+    // SAFETY: each write lies within those bytes.
+    unsafe {
+        match bytes {
+            1 => to.write(word(0) as u8),
+            2 => to.cast::<u16>().write_unaligned(word(0) as u16),
+            // In one piece, since this is also what a 64-bit atomic store compiles to.
+            8 => to.cast::<u64>().write_unaligned(join(word(0), word(1))),
+            _ => (0..bytes / 4).for_each(|at| to.cast::<u32>().add(at).write_unaligned(word(at))),
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! Integer and bitwise operations. Sources narrower than 32 bits arrive extended by their type.
+
+use super::lower::Name;
+use super::operation::{Operation, Packed, Value, op};
+use crate::isa::syntax::Syntax;
+use crate::isa::types::{Condition, Type, field, leading_bits, lowest_bit};
+use crate::wave::join;
+
+pub fn operation(name: Name<'_>, syntax: &Syntax<'_>) -> Option<Operation> {
+    if name.stem.starts_with("dot") {
+        return dot(name, syntax);
+    } else if syntax.has("clamp") {
+        return saturating(name);
+    }
+    match (name.result.bits, name.source.is_signed()) {
+        (64, true) => ordered::<i64>(name.stem).or_else(|| long(name)),
+        (64, false) => ordered::<u64>(name.stem).or_else(|| long(name)),
+        (_, true) => ordered::<i32>(name.stem).or_else(|| word(name)),
+        (_, false) => ordered::<u32>(name.stem).or_else(|| word(name)),
+    }
+}
+
+pub fn comparison<T: Value + PartialOrd>(stem: &str) -> Option<Operation> {
+    let (_, condition) = stem.strip_prefix("cmp")?.split_once('_')?;
+    let condition = Condition::parse(condition)?;
+    Some(op(move |a: T, b: T| condition.holds(a, b)))
+}
+
+fn ordered<T: Value + Ord>(stem: &str) -> Option<Operation> {
+    Some(match stem {
+        _ if const { T::TYPE.bits == 64 } => comparison::<T>(stem)?,
+        "min" => op(T::min),
+        "max" => op(T::max),
+        "min3" => op(|a: T, b: T, c: T| a.min(b).min(c)),
+        "max3" => op(|a: T, b: T, c: T| a.max(b).max(c)),
+        "med3" => op(|a: T, b: T, c: T| a.min(b).max(a.max(b).min(c))),
+        "minmax" => op(|a: T, b: T, c: T| a.min(b).max(c)),
+        "maxmin" => op(|a: T, b: T, c: T| a.max(b).min(c)),
+        _ => comparison::<T>(stem)?,
+    })
+}
+
+fn word(Name { stem, source, .. }: Name<'_>) -> Option<Operation> {
+    let (signed, shifts) = (source.is_signed(), source.bits - 1);
+    Some(match stem {
+        "mov" | "movrels" | "movreld" | "movrelsd" => op(|a: u32| a),
+        "accvgpr_read" | "accvgpr_write" | "accvgpr_mov" => op(|a: u32| a),
+        "cndmask" => op(|a: u32, b: u32, flag: bool| if flag { b } else { a }),
+
+        "add" | "add_nc" => op(u32::wrapping_add),
+        "sub" | "sub_nc" => op(u32::wrapping_sub),
+        "subrev" | "subrev_nc" => op(|a: u32, b: u32| b.wrapping_sub(a)),
+        "add_co" => op(|a: u32, b: u32| add(a, b, false)),
+        "sub_co" => op(|a: u32, b: u32| subtract(a, b, false)),
+        "subrev_co" => op(|a: u32, b: u32| subtract(b, a, false)),
+        "addc_co" | "add_co_ci" => op(add),
+        "subb_co" | "sub_co_ci" => op(subtract),
+        "subbrev_co" | "subrev_co_ci" => op(|a: u32, b: u32, borrow: bool| subtract(b, a, borrow)),
+        "add3" => op(|a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_add(c)),
+        "mul" | "mul_lo" => op(u32::wrapping_mul),
+        "mul_hi" if signed => op(|a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32),
+        "mul_hi" => op(|a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32),
+        "mad" | "mad_legacy" => op(|a: u32, b: u32, c: u32| a.wrapping_mul(b).wrapping_add(c)),
+
+        "not" => op(|a: u32| !a),
+        "and" => op(|a: u32, b: u32| a & b),
+        "or" => op(|a: u32, b: u32| a | b),
+        "xor" => op(|a: u32, b: u32| a ^ b),
+        "xnor" => op(|a: u32, b: u32| !(a ^ b)),
+        "or3" => op(|a: u32, b: u32, c: u32| a | b | c),
+        "xor3" => op(|a: u32, b: u32, c: u32| a ^ b ^ c),
+        "and_or" => op(|a: u32, b: u32, c: u32| a & b | c),
+        "xad" => op(|a: u32, b: u32, c: u32| (a ^ b).wrapping_add(c)),
+        "bfi" => op(|mask: u32, a: u32, b: u32| a & mask | b & !mask),
+
+        "lshlrev" => op(move |by: u32, a: u32| a.wrapping_shl(by & shifts)),
+        "lshrrev" => op(move |by: u32, a: u32| a.wrapping_shr(by & shifts)),
+        "ashrrev" => op(move |by: u32, a: i32| a.wrapping_shr(by & shifts)),
+        "lshl_add" => op(|a: u32, by: u32, c: u32| a.wrapping_shl(by).wrapping_add(c)),
+        "lshl_or" => op(|a: u32, by: u32, c: u32| a.wrapping_shl(by) | c),
+        "add_lshl" => op(|a: u32, b: u32, by: u32| a.wrapping_add(b).wrapping_shl(by)),
+        "alignbit" => op(|high: u32, low: u32, by: u32| (join(low, high) >> (by % 32)) as u32),
+        "alignbyte" => op(|high: u32, low: u32, by: u32| (join(low, high) >> (by % 4 * 8)) as u32),
+        "bfm" => op(|width: u32, at: u32| (!u32::MAX.wrapping_shl(width)).wrapping_shl(at)),
+        "bfe" => op(move |a: u32, at: u32, width: u32| {
+            field(source.extend(a.into()), at % 32, width % 32, signed) as u32
+        }),
+        "bfrev" => op(u32::reverse_bits),
+        "perm" => op(permute_bytes),
+
+        "bcnt" => op(|a: u32, b: u32| b.wrapping_add(a.count_ones())),
+        "ffbh" | "clz" | "cls" => op(move |a: u32| leading_bits(a.into(), source)),
+        "ffbl" | "ctz" => op(|a: u32| lowest_bit(a.into())),
+        "mbcnt_lo" | "mbcnt_hi" => {
+            let first = if stem == "mbcnt_lo" { 0 } else { 32 };
+            op(move |mask: u32, sum: u32, lane: u32| {
+                let below = u64::from(mask) << first & !u64::MAX.wrapping_shl(lane);
+                sum.wrapping_add(below.count_ones())
+            })
+        }
+
+        "sad" | "sad_hi" | "msad" => {
+            let (shift, skips_zero) = (if stem == "sad_hi" { 16 } else { 0 }, stem == "msad");
+            op(move |a: Packed, b: Packed, sum: Packed| {
+                let pairs = elements(a, source).zip(elements(b, source));
+                let pairs = pairs.filter(|(_, b)| !skips_zero || *b != 0);
+                let distance: u64 = pairs.map(|(a, b)| a.abs_diff(b)).sum();
+                Packed(sum.0.wrapping_add((distance as u32) << shift))
+            })
+        }
+        "lerp" => op(move |a: Packed, b: Packed, rounding: Packed| {
+            let [a, b, rounding] = [a, b, rounding].map(|it| it.0.to_le_bytes().map(u32::from));
+            let mean = |at: usize| ((a[at] + b[at] + rounding[at] % 2) / 2) as u8;
+            Packed(u32::from_le_bytes([0, 1, 2, 3].map(mean)))
+        }),
+        _ => return None,
+    })
+}
+
+fn long(Name { stem, source, .. }: Name<'_>) -> Option<Operation> {
+    Some(match stem {
+        "mov" => op(|a: u64| a),
+        "lshlrev" => op(|by: u32, a: u64| a.wrapping_shl(by)),
+        "lshrrev" => op(|by: u32, a: u64| a.wrapping_shr(by)),
+        "ashrrev" => op(|by: u32, a: i64| a.wrapping_shr(by)),
+        "lshl_add" => op(|a: u64, by: u32, c: u64| (a << (by % 8)).wrapping_add(c)),
+        // The flag is bit 64 of the sum, which for signed numbers is its sign.
+        "mad" if source.is_signed() => op(|a: i32, b: i32, c: i64| {
+            let sum = i128::from(i64::from(a) * i64::from(b)) + i128::from(c);
+            (sum as i64, sum < 0)
+        }),
+        "mad" => op(|a: u32, b: u32, c: u64| (u64::from(a) * u64::from(b)).overflowing_add(c)),
+        _ => return None,
+    })
+}
+
+#[inline]
+fn add(a: u32, b: u32, carry: bool) -> (u32, bool) {
+    let sum = a.wrapping_add(b).wrapping_add(carry.into());
+    (sum, (a & b | (a | b) & !sum) >> 31 != 0)
+}
+
+#[inline]
+fn subtract(a: u32, b: u32, borrow: bool) -> (u32, bool) {
+    let difference = a.wrapping_sub(b).wrapping_sub(borrow.into());
+    (difference, (!a & b | (!a | b) & difference) >> 31 != 0)
+}
+
+fn permute_bytes(high: u32, low: u32, selectors: u32) -> u32 {
+    let bytes = join(low, high).to_le_bytes();
+    let select = |selector: u8| match usize::from(selector) {
+        byte @ ..8 => bytes[byte],
+        half @ 8..12 => (bytes[(half - 8) * 2 + 1] >> 7) * 0xff,
+        12 => 0,
+        _ => 0xff,
+    };
+    u32::from_le_bytes(selectors.to_le_bytes().map(select))
+}
+
+/// The elements of a register, lowest first.
+fn elements(register: Packed, of: Type) -> impl Iterator<Item = i64> {
+    (0..32 / of.bits).map(move |at| of.extend((register.0 >> (at * of.bits)).into()) as i64)
+}
+
+pub fn saturate(value: i64, to: Type) -> u32 {
+    let most = (1 << (to.bits - u32::from(to.is_signed()))) - 1;
+    value.clamp(if to.is_signed() { !most } else { 0 }, most) as u32
+}
+
+/// With `clamp`, a result that does not fit its type becomes the nearest that does.
+fn saturating(Name { stem, result, .. }: Name<'_>) -> Option<Operation> {
+    let exact = move |value: u32| result.extend(value.into()) as i64;
+    let formula: fn(i64, i64) -> i64 = match stem.trim_end_matches("_nc") {
+        "add" => |a, b| a + b,
+        "sub" => |a, b| a - b,
+        "subrev" => |a, b| b - a,
+        "mul" | "mul_lo" => i64::saturating_mul,
+        "mad" | "mad_legacy" if result.bits <= 32 => {
+            return Some(op(move |a: u32, b: u32, c: u32| {
+                saturate(exact(a) * exact(b) + exact(c), result)
+            }));
+        }
+        _ => return None,
+    };
+    Some(op(move |a: u32, b: u32| {
+        saturate(formula(exact(a), exact(b)), result)
+    }))
+}
+
+fn dot(Name { result, source, .. }: Name<'_>, syntax: &Syntax<'_>) -> Option<Operation> {
+    use crate::isa::types::Kind::{Signed, Unsigned};
+    // For the type `iu8`, this modifier says which sources are signed.
+    let is_signed = |index| (syntax.selects("neg_lo", index) == Some(true)) | source.is_signed();
+    let of = [0, 1].map(|it| Type::new(if is_signed(it) { Signed } else { Unsigned }, source.bits));
+    let clamp = syntax.has("clamp");
+    Some(op(move |a: Packed, b: Packed, sum: Packed| {
+        let pairs = elements(a, of[0]).zip(elements(b, of[1]));
+        let sum = pairs.fold(result.extend(sum.0.into()) as i64, |sum, (a, b)| {
+            sum + a * b
+        });
+        Packed(if clamp {
+            saturate(sum, result)
+        } else {
+            sum as u32
+        })
+    }))
+}

@@ -1,0 +1,275 @@
+//! From a vector instruction's text to its parts: finds the operation, and binds the operands to it.
+
+use super::operand::{Destination, Field, Origin, Rest, Source};
+use super::operation::Operation;
+use super::{Part, convert, float, integer};
+use crate::isa::cross_lane::Dpp;
+use crate::isa::syntax::{Operand, Place, Scalar, Syntax};
+use crate::isa::types::{self, F16, F32, F64, FLAG, Kind, Type};
+use crate::wave::VCC;
+
+/// A mnemonic, taken apart.
+#[derive(Clone, Copy)]
+pub struct Name<'a> {
+    pub stem: &'a str,
+    pub result: Type,
+    pub source: Type,
+}
+
+impl<'a> Name<'a> {
+    fn parse(name: &'a str) -> Option<Self> {
+        let (stem, result, source) = types::split(name)?;
+        Some(Self {
+            // gfx12 says which kind of minimum it means, and that `v_mad` has a carry.
+            stem: if stem == "mad_co" { "mad" } else { stem }.trim_end_matches("_num"),
+            result,
+            source,
+        })
+    }
+}
+
+pub fn lower(syntax: &Syntax<'_>) -> Option<Vec<Part>> {
+    let name = &syntax.mnemonic["v_".len()..];
+    let name = name.trim_start_matches("dual_");
+    if let Some(byte) = name.strip_prefix("cvt_f32_ubyte") {
+        let mut part = single(syntax, Name::parse("cvt_f32_u8")?)?;
+        let field = &mut part.sources[0].field;
+        *field = Field::new(field.offset + 8 * byte.parse::<u32>().ok()?, 8);
+        return (field.offset < 32).then_some(vec![part]);
+    }
+    let name = Name::parse(name)?;
+    if let Some(stem) = name.stem.strip_prefix("pk_") {
+        let halves = [false, true].into_iter();
+        return (halves.map(|is_high| packed(syntax, Name { stem, ..name }, is_high))).collect();
+    } else if let Some((stem, half)) = name.stem.split_once("_mix") {
+        return Some(vec![mixed(syntax, Name { stem, ..name }, half == "hi")?]);
+    } else if name.stem == "swap" {
+        let [a, b] = syntax.operands[..] else {
+            return None;
+        };
+        let name = Name {
+            stem: "mov",
+            ..name
+        };
+        let moves = [[a, b], [b, a]].into_iter();
+        return moves.map(|it| bind(syntax, name, &it)).collect();
+    }
+    Some(vec![single(syntax, name)?])
+}
+
+fn operation(syntax: &Syntax<'_>, name: Name<'_>) -> Option<Operation> {
+    match name.source {
+        _ if name.stem.starts_with("cvt") || name.stem == "pack" => convert::operation(name),
+        F16 | F32 | F64 => float::operation(name),
+        _ => integer::operation(name, syntax),
+    }
+}
+
+/// How an operand is stored: as the mnemonic says, if the operation takes that kind of value.
+fn stored_type(parameter: Type, named: Type) -> Type {
+    let is_alike = parameter.is_float() == named.is_float() && parameter.bits == named.bits.max(32);
+    match parameter.kind {
+        Kind::Packed => parameter,
+        _ if is_alike => named,
+        // The exponent of `v_ldexp_f16`.
+        Kind::Signed if named == F16 => Type::new(Kind::Signed, 16),
+        _ => parameter,
+    }
+}
+
+/// Binds the operands, with the modifiers that are written on them.
+fn bind(syntax: &Syntax<'_>, name: Name<'_>, operands: &[Operand]) -> Option<Part> {
+    let (target, operation) = (syntax.target, operation(syntax, name)?);
+    let is_class = name.stem.ends_with("_class");
+    let sets_exec = name.stem.starts_with("cmpx");
+    let mut operands = operands.iter().copied();
+
+    let result = operation.result.and_then(|_| operands.next());
+    let destination = match (result, operation.result) {
+        (Some(operand), Some(of)) => Some(destination(syntax, name, &operand, of)?),
+        _ => None,
+    };
+    // From gfx10 on, `v_cmpx` writes only EXEC, and does not name it.
+    let flag = match operation.has_flag && operands.len() > 2 {
+        true => Some(operands.next()?.mask(target)?),
+        false => None,
+    };
+
+    let mut sources = Vec::new();
+    for (index, &parameter) in operation.parameters.iter().enumerate() {
+        // What a product is added to has the type of the sum.
+        let named = if index == 2 { name.result } else { name.source };
+        let mut source = match (operands.next(), stored_type(parameter, named)) {
+            // Denormals are classified as they are, so the bits are not read as a float's.
+            (Some(operand), _) if is_class && index == 0 => Source {
+                of: Type::new(Kind::Bits, named.bits),
+                ..Source::new(&operand, named, target)?
+            },
+            (Some(operand), of) => Source::new(&operand, of, target)?,
+            // What is not written is VCC if it is a mask, and otherwise the accumulator.
+            (None, FLAG) => {
+                let vcc = Operand {
+                    place: Place::Sgpr(VCC),
+                    ..Operand::default()
+                };
+                Source::new(&vcc, FLAG, target)?
+            }
+            (None, of) => Source::new(&result?, of, target)?,
+        };
+        if name.stem.starts_with("mbcnt") && index == 2 {
+            source.origin = Origin::LaneId;
+        }
+        sources.push(source);
+    }
+    operands.next().is_none().then_some(Part {
+        operation,
+        sources,
+        destination,
+        flag,
+        sets_exec,
+    })
+}
+
+fn destination(
+    syntax: &Syntax<'_>,
+    name: Name<'_>,
+    operand: &Operand,
+    computed: Type,
+) -> Option<Destination> {
+    let of = stored_type(computed, name.result);
+    // On gfx9, the 16-bit instructions that gfx8 had clear the upper half.
+    let is_from_gfx8 = syntax.operands.len() < 4
+        && !matches!(name.stem, "add" | "sub" if of.is_signed())
+        || ["legacy", "madak", "madmk"]
+            .iter()
+            .any(|it| name.stem.contains(it));
+    let factor = syntax.number("mul").unwrap_or(1) as f32;
+    Some(Destination {
+        register: operand
+            .vgpr()
+            .filter(|_| operand.count * 32 >= of.bits as usize)?,
+        of,
+        field: match of.bits {
+            16 => Field::half(operand.high),
+            _ => Field::WHOLE,
+        },
+        rest: match syntax.target.is_cdna() && is_from_gfx8 {
+            true => Rest::Zero,
+            false => Rest::Kept,
+        },
+        scale: factor / syntax.number("div").unwrap_or(1) as f32,
+        clamp: of.is_float() && syntax.has("clamp"),
+    })
+}
+
+/// An instruction of one part, with its half-register, sub-dword or cross-lane selections.
+fn single(syntax: &Syntax<'_>, name: Name<'_>) -> Option<Part> {
+    let mut part = bind(syntax, name, &syntax.operands)?;
+    part.sources[0].dpp = Dpp::parse(syntax).map(Box::new);
+
+    // On a dot product, `op_sel` would choose among packed halves.
+    let selections = (!name.stem.starts_with("dot")).then(|| syntax.list("op_sel"));
+    let mut selections = selections.flatten().unwrap_or_default();
+    if let Some(destination) = &mut part.destination {
+        if selections.pop() == Some(1) {
+            (destination.field, destination.rest) = (Field::half(true), Rest::Kept);
+        }
+        if let Some(selection) = syntax.modifier("dst_sel") {
+            let field = sub_dword(selection)?;
+            if field != Field::WHOLE {
+                destination.field = field;
+            }
+            destination.rest = match syntax.modifier("dst_unused")? {
+                "UNUSED_PRESERVE" => Rest::Kept,
+                "UNUSED_SEXT" => Rest::Sign,
+                _ => Rest::Zero,
+            };
+        }
+    }
+    for (index, source) in part.sources.iter_mut().enumerate() {
+        if selections.get(index) == Some(&1) {
+            source.field = Field::half(true);
+        } else if let Some(selection) = syntax.modifier(&format!("src{index}_sel")) {
+            source.field = sub_dword(selection)?;
+        }
+    }
+    Some(part)
+}
+
+fn sub_dword(selection: &str) -> Option<Field> {
+    let (bits, index) = match selection.split_once('_') {
+        Some(("BYTE", index)) => (8, index),
+        Some(("WORD", index)) => (16, index),
+        _ => return (selection == "DWORD").then_some(Field::WHOLE),
+    };
+    Some(Field::new(bits * index.parse::<u32>().ok()?, bits))
+}
+
+/// The part of a `v_pk_` instruction that computes one half of the result.
+fn packed(syntax: &Syntax<'_>, name: Name<'_>, is_high: bool) -> Option<Part> {
+    let (selection, negation) = match is_high {
+        true => ("op_sel_hi", "neg_hi"),
+        false => ("op_sel", "neg_lo"),
+    };
+    let selects = |index| syntax.selects(selection, index).unwrap_or(is_high);
+    let mut part;
+    if name.stem == "mov" {
+        // Each half comes from a source of its own.
+        let index = usize::from(is_high);
+        let operands = [syntax.operands[0], *syntax.operands.get(1 + index)?];
+        part = bind(syntax, name, &operands)?;
+        syntax.modifier("op_sel_hi");
+        select_half(
+            &mut part.sources[0],
+            syntax.selects("op_sel", index) == Some(true),
+        );
+    } else {
+        part = bind(syntax, name, &syntax.operands)?;
+        for (index, source) in part.sources.iter_mut().enumerate() {
+            select_half(source, selects(index));
+            source.negate = syntax.selects(negation, index) == Some(true);
+        }
+    }
+    let destination = part.destination.as_mut()?;
+    match destination.of.bits {
+        16 => (destination.field, destination.rest) = (Field::half(is_high), Rest::Kept),
+        _ => destination.register += usize::from(is_high),
+    }
+    Some(part)
+}
+
+fn select_half(source: &mut Source, is_high: bool) {
+    match &mut source.origin {
+        _ if source.of.bits == 16 => source.field = Field::half(is_high),
+        Origin::Vgpr(register) => *register += usize::from(is_high),
+        Origin::Scalar(scalar) => match *scalar {
+            Scalar::Pair(first) => *scalar = Scalar::Register(first + u8::from(is_high)),
+            Scalar::Constant(_) if is_high => *scalar = Scalar::Constant(0),
+            _ => {}
+        },
+        Origin::Mask(_) | Origin::LaneId => {}
+    }
+}
+
+/// A multiply-add in single precision, any of whose operands may be in half precision.
+fn mixed(syntax: &Syntax<'_>, name: Name<'_>, is_high: bool) -> Option<Part> {
+    let single = Name {
+        result: F32,
+        source: F32,
+        ..name
+    };
+    let mut part = bind(syntax, single, &syntax.operands)?;
+    for (index, source) in part.sources.iter_mut().enumerate() {
+        let is_high = syntax.selects("op_sel", index) == Some(true);
+        if syntax.selects("op_sel_hi", index) == Some(true) {
+            *source = Source::new(syntax.operands.get(1 + index)?, F16, syntax.target)?;
+            source.field = Field::half(is_high);
+        }
+    }
+    let destination = part.destination.as_mut()?;
+    if name.result == F16 {
+        (destination.of, destination.field) = (F16, Field::half(is_high));
+        destination.rest = Rest::Kept;
+    }
+    Some(part)
+}

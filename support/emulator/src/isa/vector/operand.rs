@@ -1,0 +1,270 @@
+//! Reads a vector instruction's sources and writes its result, with all their modifiers.
+//!
+//! Operations see only 32- and 64-bit values: narrower ones are widened and narrowed here.
+
+use std::array;
+
+use super::operation::Output;
+use crate::isa::cross_lane::Dpp;
+use crate::isa::half;
+use crate::isa::syntax::{Operand, Scalar};
+use crate::isa::types::{F16, F32, F64, FLAG, Type};
+use crate::target::Target;
+use crate::wave::{ROW_LANES, Row, Wave, join};
+
+// Bits of the MODE register, for single precision. Those for the other two follow.
+const KEEPS_DENORMAL_SOURCES: u32 = 1 << 4;
+const KEEPS_DENORMAL_RESULTS: u32 = 1 << 5;
+const CLAMPS_NAN_TO_ZERO: u32 = 1 << 8;
+
+const LANE_BITS: Row = {
+    let (mut bits, mut lane) = ([0; ROW_LANES], 0);
+    while lane < ROW_LANES {
+        bits[lane] = 1 << lane;
+        lane += 1;
+    }
+    bits
+};
+
+/// Some of a register's bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    pub offset: u32,
+    pub bits: u32,
+}
+
+impl Field {
+    pub const WHOLE: Self = Self::new(0, 32);
+
+    pub const fn new(offset: u32, bits: u32) -> Self {
+        Self { offset, bits }
+    }
+
+    pub fn half(is_high: bool) -> Self {
+        Self::new(16 * u32::from(is_high), 16)
+    }
+
+    fn extract(self, row: &mut Row, signed: bool) {
+        let (above, unused) = (32 - self.bits - self.offset, 32 - self.bits);
+        match signed {
+            true => map(row, |it| ((it << above) as i32 >> unused) as u32),
+            false => map(row, |it| it << above >> unused),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Origin {
+    Vgpr(usize),
+    Scalar(Scalar),
+    Mask(Scalar),
+    LaneId,
+}
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub origin: Origin,
+    pub of: Type,
+    pub field: Field,
+    pub sign_extend: bool,
+    pub absolute: bool,
+    pub negate: bool,
+    pub dpp: Option<Box<Dpp>>,
+}
+
+impl Source {
+    pub fn new(operand: &Operand, of: Type, target: Target) -> Option<Self> {
+        let origin = match operand.vgpr() {
+            _ if of == FLAG => Origin::Mask(operand.mask(target)?),
+            Some(_) if operand.count * 32 < of.bits as usize => return None,
+            Some(register) => Origin::Vgpr(register),
+            None => Origin::Scalar(operand.scalar(of)?),
+        };
+        Some(Self {
+            origin,
+            of,
+            field: match operand.high {
+                true => Field::half(true),
+                false => Field::WHOLE,
+            },
+            sign_extend: operand.sign_extend,
+            absolute: operand.absolute,
+            negate: operand.negate,
+            dpp: None,
+        })
+    }
+
+    /// The words of one row of lanes: the registers themselves if nothing changes them.
+    #[inline]
+    pub fn read<'a>(&self, wave: &'a Wave, row: usize, spare: &'a mut [Row; 2]) -> [&'a Row; 2] {
+        let is_wide = self.of.bits == 64;
+        let flushes = flushes(wave, self.of, KEEPS_DENORMAL_SOURCES);
+        let is_narrow = self.of.bits < 32 && self.of != FLAG || self.field != Field::WHOLE;
+        let is_changed = flushes | is_narrow | self.absolute | self.negate;
+        match self.origin {
+            Origin::Vgpr(register) => {
+                let registers = [register, register + usize::from(is_wide)];
+                match &self.dpp {
+                    None if !is_changed => return registers.map(|it| &wave.vgprs[it][row]),
+                    None => *spare = registers.map(|it| wave.vgprs[it][row]),
+                    Some(dpp) => *spare = registers.map(|it| permute(dpp, wave, it, row)),
+                }
+            }
+            Origin::Scalar(scalar) => {
+                let value = scalar.read(wave);
+                spare[0] = [value as u32; ROW_LANES];
+                if is_wide {
+                    spare[1] = [(value >> 32) as u32; ROW_LANES];
+                }
+            }
+            Origin::Mask(mask) => {
+                let mask = (mask.read(wave) >> (row * ROW_LANES)) as u32;
+                spare[0] = LANE_BITS.map(|bit| mask & bit);
+            }
+            Origin::LaneId => spare[0] = array::from_fn(|lane| (row * ROW_LANES + lane) as u32),
+        }
+        if is_changed {
+            self.modify(spare, flushes);
+        }
+        spare.each_ref()
+    }
+
+    fn modify(&self, words: &mut [Row; 2], flushes: bool) {
+        let of = self.of;
+        if self.field != Field::WHOLE {
+            self.field.extract(&mut words[0], self.sign_extend);
+        }
+        if self.absolute || self.negate {
+            let sign = 1 << ((of.bits - 1) % 32);
+            let [clear, flip] = [self.absolute, self.negate].map(|it| u32::from(it) * sign);
+            map(&mut words[of.bits as usize / 64], |it| it & !clear ^ flip);
+        }
+        if flushes {
+            flush(words, of);
+        }
+        if of == F16 {
+            map(&mut words[0], |bits| half::widen(bits).to_bits());
+        } else if of.bits < 32 {
+            Field::new(0, of.bits).extract(&mut words[0], of.is_signed());
+        }
+    }
+}
+
+fn permute(dpp: &Dpp, wave: &Wave, register: usize, row: usize) -> Row {
+    let (exec, values) = (wave.exec(), wave.vgpr(register));
+    let source = |lane| dpp.source(row * ROW_LANES + lane, exec);
+    array::from_fn(|lane| source(lane).map_or(0, |it| values[it]))
+}
+
+/// What becomes of the bits of a register that are outside the field that is written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rest {
+    Kept,
+    Zero,
+    Sign,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Destination {
+    pub register: usize,
+    pub of: Type,
+    pub field: Field,
+    pub rest: Rest,
+    /// For floats: the output modifier's factor, and whether to clamp to between 0 and 1.
+    pub scale: f32,
+    pub clamp: bool,
+}
+
+impl Destination {
+    #[inline]
+    pub fn write(&self, wave: &mut Wave, row: usize, active: u32, words: &mut [Row; 2]) {
+        let flushes = flushes(wave, self.of, KEEPS_DENORMAL_RESULTS);
+        if flushes | self.clamp | (self.scale != 1.0) | (self.field != Field::WHOLE) {
+            self.modify(wave, row, words, flushes);
+        }
+        blend(&mut wave.vgprs[self.register][row], &words[0], active);
+        if self.of.bits == 64 {
+            blend(&mut wave.vgprs[self.register + 1][row], &words[1], active);
+        }
+    }
+
+    fn modify(&self, wave: &Wave, row: usize, words: &mut [Row; 2], flushes: bool) {
+        if self.clamp || self.scale != 1.0 {
+            let adjust = |value: f64| match value * f64::from(self.scale) {
+                value if !self.clamp => value,
+                value if value.is_nan() && wave.mode & CLAMPS_NAN_TO_ZERO != 0 => 0.0,
+                value => value.clamp(0.0, 1.0) + 0.0,
+            };
+            match self.of {
+                F64 => map_wide(words, |it| adjust(f64::from_bits(it)).to_bits()),
+                _ => map(&mut words[0], |it| {
+                    (adjust(f32::from_bits(it).into()) as f32).to_bits()
+                }),
+            }
+        }
+        if self.of == F16 {
+            map(&mut words[0], |it| half::nearest(f32::from_bits(it).into()));
+        }
+        if flushes {
+            flush(words, self.of);
+        }
+        if self.field != Field::WHOLE {
+            let Field { offset, bits } = self.field;
+            Field::new(0, bits).extract(&mut words[0], self.rest == Rest::Sign);
+            let kept = match self.rest {
+                Rest::Kept => !(u32::MAX >> (32 - bits) << offset),
+                Rest::Zero | Rest::Sign => 0,
+            };
+            for (new, old) in words[0].iter_mut().zip(&wave.vgprs[self.register][row]) {
+                *new = *new << offset | old & kept;
+            }
+        }
+    }
+}
+
+impl Output {
+    pub fn mask(&self) -> u32 {
+        let bits = self.flags.iter().zip(LANE_BITS);
+        bits.fold(0, |mask, (flag, bit)| mask | flag & bit)
+    }
+}
+
+#[inline]
+fn blend(to: &mut Row, from: &Row, active: u32) {
+    if active == u32::MAX {
+        *to = *from;
+        return;
+    }
+    for lane in 0..ROW_LANES {
+        let chosen = u32::from(active & LANE_BITS[lane] != 0).wrapping_neg();
+        to[lane] = from[lane] & chosen | to[lane] & !chosen;
+    }
+}
+
+#[inline]
+fn flushes(wave: &Wave, of: Type, keeps_single: u32) -> bool {
+    let keeps = if of == F32 { 1 } else { 4 } * keeps_single;
+    of.is_float() && wave.mode & keeps == 0
+}
+
+/// Replaces denormals with zero.
+fn flush(words: &mut [Row; 2], of: Type) {
+    let (sign, exponent) = match of {
+        F16 => (1 << 15, 0x1f << 10),
+        F32 => (1 << 31, 0xff << 23),
+        _ => (1 << 63, 0x7ff << 52),
+    };
+    map_wide(words, |it| if it & exponent == 0 { it & sign } else { it });
+}
+
+#[inline]
+fn map(row: &mut Row, change: impl Fn(u32) -> u32) {
+    row.iter_mut().for_each(|word| *word = change(*word));
+}
+
+fn map_wide([low, high]: &mut [Row; 2], change: impl Fn(u64) -> u64) {
+    for (low, high) in low.iter_mut().zip(high) {
+        let value = change(join(*low, *high));
+        (*low, *high) = (value as u32, (value >> 32) as u32);
+    }
+}

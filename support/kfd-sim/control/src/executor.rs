@@ -1,0 +1,137 @@
+//! The private interface between the driver and this project's emulator.
+//!
+//! Unlike `kfd_sim_execute`, it runs a kernel in slices, and translates every address. Everything
+//! here has a C layout, and any change needs a new [`SYMBOL`].
+#![allow(missing_docs, reason = "not public API")]
+
+use std::ffi::{CStr, c_void};
+use std::marker::PhantomData;
+use std::{fmt, ptr};
+
+use crate::abi::Slice;
+use crate::{DispatchPacket, QueueError};
+
+/// The name under which the emulator exports its [`Executor`].
+pub const SYMBOL: &CStr = c"KFD_SIM_EXECUTOR_1";
+
+/// UTF-8.
+pub type Text<'a> = Slice<'a, u8>;
+
+#[derive(Debug)]
+#[repr(C)]
+pub struct Executor {
+    /// Takes the kernel's name, and gives a dispatch for the other two.
+    pub start: extern "C" fn(&Launch, Text<'_>) -> *mut c_void,
+    /// Runs a slice.
+    pub resume: unsafe extern "C" fn(*mut c_void, &Bus<'_>) -> Status,
+    /// Frees a dispatch, ended or not. If it failed, the callback is told how.
+    pub finish: unsafe extern "C" fn(*mut c_void, Option<extern "C" fn(Text<'_>)>),
+}
+
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Launch {
+    pub packet: DispatchPacket,
+    pub descriptor: [u8; 64],
+    pub packet_address: u64,
+    pub queue_address: u64,
+    pub dispatch_id: u64,
+    /// How many instructions a work-group may run.
+    pub instruction_limit: u64,
+    /// The topology's `gfx_target_version`.
+    pub target_version: u32,
+    /// How many waves the GPU holds at once.
+    pub resident_waves: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C, u32)]
+pub enum Status {
+    Done,
+    Running,
+    /// Every wave sleeps until something else changes memory.
+    Waiting,
+    Fault {
+        address: u64,
+        write: bool,
+    },
+    Error(QueueError),
+}
+
+/// An allocation that the GPU can reach. The host may use its bytes at the same time.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Region {
+    pub address: u64,
+    pub len: usize,
+    pub host: *mut u8,
+    pub writable: bool,
+}
+
+/// The driver's side of a [`Bus`].
+///
+/// # Safety
+///
+/// A region's bytes stay allocated for as long as `self` is borrowed.
+pub unsafe trait Device {
+    /// The allocation that holds an address, if it allows the access.
+    fn region(&self, address: u64, write: bool) -> Option<Region>;
+    /// A wave has sent an interrupt, with this in M0.
+    fn interrupt(&self, payload: u32);
+}
+
+/// A `&dyn Device` with a defined layout.
+#[repr(C)]
+pub struct Bus<'a> {
+    device: *const c_void,
+    region: unsafe extern "C" fn(*const c_void, u64, bool, &mut Region) -> bool,
+    interrupt: unsafe extern "C" fn(*const c_void, u32),
+    borrow: PhantomData<&'a ()>,
+}
+
+impl<'a> Bus<'a> {
+    pub fn new<D: Device>(device: &'a D) -> Self {
+        unsafe extern "C" fn region<D: Device>(
+            device: *const c_void,
+            address: u64,
+            write: bool,
+            found: &mut Region,
+        ) -> bool {
+            // SAFETY: a bus passes the device that it borrows.
+            let region = unsafe { &*device.cast::<D>() }.region(address, write);
+            region.map(|region| *found = region).is_some()
+        }
+        unsafe extern "C" fn interrupt<D: Device>(device: *const c_void, payload: u32) {
+            // SAFETY: as above.
+            unsafe { &*device.cast::<D>() }.interrupt(payload);
+        }
+        Self {
+            device: ptr::from_ref(device).cast(),
+            region: region::<D>,
+            interrupt: interrupt::<D>,
+            borrow: PhantomData,
+        }
+    }
+
+    pub fn region(&self, address: u64, write: bool) -> Option<Region> {
+        let mut found = Region {
+            address,
+            len: 0,
+            host: ptr::null_mut(),
+            writable: false,
+        };
+        // SAFETY: `new` paired the function with the device.
+        unsafe { (self.region)(self.device, address, write, &mut found) }.then_some(found)
+    }
+
+    pub fn interrupt(&self, payload: u32) {
+        // SAFETY: as above.
+        unsafe { (self.interrupt)(self.device, payload) }
+    }
+}
+
+impl fmt::Debug for Bus<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Bus").finish_non_exhaustive()
+    }
+}

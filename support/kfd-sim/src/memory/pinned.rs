@@ -1,0 +1,32 @@
+//! Keeps every allocation in place while the emulator runs a slice.
+
+use std::sync::RwLockReadGuard;
+
+use kfd_sim_control::executor::Region;
+
+use super::{Access, Fault, Memory, Table};
+use crate::NEVER_POISONED;
+
+/// Its thread must not use the [`Memory`] meanwhile: a second read lock can wait behind a writer.
+#[derive(Debug)]
+pub struct Pinned<'a>(RwLockReadGuard<'a, Table>);
+
+impl Memory {
+    pub fn pin(&self) -> Pinned<'_> {
+        Pinned(self.table.read().expect(NEVER_POISONED))
+    }
+}
+
+impl Pinned<'_> {
+    /// The whole allocation that holds `address`.
+    pub fn region(&self, access: Access, address: u64) -> Result<Region, Fault> {
+        let (host, _) = self.0.translate(access, address)?;
+        let request = self.0.blocks[self.0.first_ending_after(address)].request;
+        Ok(Region {
+            address: request.address,
+            len: request.len as usize,
+            host: host.wrapping_sub((address - request.address) as usize),
+            writable: request.writable,
+        })
+    }
+}
