@@ -19,7 +19,8 @@ const MAX_PRECOMPILED_HEADERS: usize = 2;
 pub enum Action {
     /// Source to preprocessed source.
     Preprocess,
-    /// Adds OpenCL's precompiled header, which works only where Comgr was built.
+    /// Adds OpenCL's precompiled header, which works only where Comgr was built. From ROCm 7.2 it
+    /// only copies its input.
     AddPrecompiledHeaders,
     /// Source to bitcode.
     CompileToBitcode,
@@ -45,7 +46,7 @@ pub enum Action {
     LinkToRelocatable,
     /// Links up to 128 relocatables into an executable.
     LinkToExecutable,
-    /// Relocatables to assembly.
+    /// Relocatables to assembly. Gone in ROCm 7.2, like the next two.
     DisassembleRelocatable,
     /// Executables to assembly.
     DisassembleExecutable,
@@ -70,6 +71,8 @@ impl ActionInfo {
         let kind = amd_comgr_action_kind_t(comgr.release().action(action)?);
         self.check(action, input)?;
 
+        self.note_llvm_options();
+
         let output = comgr.data_set()?;
         let (info, from, to) = (self.as_raw(), input.as_raw(), output.as_raw());
         let done = on_large_stack(|| {
@@ -79,11 +82,17 @@ impl ActionInfo {
             unsafe { call!(comgr, amd_comgr_do_action(kind, info, from, to)) }
         });
         match done {
-            Err(Error::Call { status, .. }) => Err(Error::Action {
-                action,
-                status,
-                log: output.log()?,
-            }),
+            Err(Error::Call { status, .. }) => {
+                let log = output.log()?;
+                if log.is_empty() {
+                    comgr.release().check_silent_failure(action, status)?;
+                }
+                Err(Error::Action {
+                    action,
+                    status,
+                    log,
+                })
+            }
             other => other.map(|()| output),
         }
     }

@@ -10,7 +10,7 @@ use comgr_sys::{amd_comgr_action_info_t, amd_comgr_language_t};
 use crate::data::check_name;
 use crate::library::call;
 use crate::text::{c_string, read_text, with_c_strings};
-use crate::{Comgr, Error, Result};
+use crate::{Comgr, Error, Result, llvm_options};
 
 /// The language of the sources given to an action.
 ///
@@ -61,6 +61,8 @@ pub struct ActionInfo {
     // Comgr's getters for these two crash while they are unset.
     has_isa_name: bool,
     has_working_directory: bool,
+    /// The `-mllvm` option that would outlast an action, if the options have one.
+    lasting_option: Option<String>,
     not_sync: PhantomData<Cell<()>>,
 }
 
@@ -82,6 +84,7 @@ impl Comgr {
             raw,
             has_isa_name: false,
             has_working_directory: false,
+            lasting_option: None,
             not_sync: PhantomData,
         };
         info.set_logging(true)?;
@@ -97,6 +100,12 @@ impl ActionInfo {
 
     pub(crate) fn comgr(&self) -> Comgr {
         self.comgr
+    }
+
+    pub(crate) fn note_llvm_options(&self) {
+        self.lasting_option
+            .iter()
+            .for_each(|o| llvm_options::note(o));
     }
 
     /// Sets the ISA, spelled as [`Comgr::isa_names`] does, with any features after it.
@@ -135,6 +144,8 @@ impl ActionInfo {
 
     /// Replaces the options. Each item is one argument, whatever spaces it holds.
     pub fn set_options(&mut self, options: impl IntoIterator<Item: AsRef<str>>) -> Result<()> {
+        let options: Vec<_> = options.into_iter().map(|o| o.as_ref().to_owned()).collect();
+        self.lasting_option = llvm_options::first_lasting(&options).map(Into::into);
         // SAFETY: the handle is live and Comgr copies the `count` C strings.
         with_c_strings(options, |list, count| unsafe {
             on_info!(self, amd_comgr_action_info_set_option_list(list, count))
@@ -166,6 +177,8 @@ impl ActionInfo {
     /// Replaces the options with one string, which is split at spaces. Gone in Comgr 3.
     pub fn set_flat_options(&mut self, options: &str) -> Result<()> {
         let text = c_string(options)?;
+        let words: Vec<_> = options.split(' ').map(String::from).collect();
+        self.lasting_option = llvm_options::first_lasting(&words).map(Into::into);
         // SAFETY: the handle is live and Comgr copies the C string.
         unsafe { on_info!(self, amd_comgr_action_info_set_options(text.as_ptr())) }
     }
@@ -258,6 +271,8 @@ impl ActionInfo {
     }
 
     /// Sets whether the device libraries stay in memory rather than in files. From Comgr 3.
+    ///
+    /// With it off, the newest releases write them into Clang's real resource folder.
     pub fn set_virtual_file_system(&mut self, on: bool) -> Result<()> {
         // SAFETY: the handle is live.
         unsafe { on_info!(self, amd_comgr_action_info_set_vfs(on)) }

@@ -37,6 +37,17 @@ impl Comgr {
         }
     }
 
+    /// Whether kernels for `target` can use images.
+    pub(crate) fn has_images(self, target: &TargetId) -> bool {
+        let stated = || {
+            let isa = self.isa_metadata(&target.isa_name()).ok()?;
+            isa.get("ImageSupport").ok()??.text().ok()
+        };
+        // Comgr says so from ROCm 7.2. Until then, only the MI300 family had none.
+        let is_mi300 = ["gfx94", "gfx95", "gfx9-4"].map(|n| target.processor().starts_with(n));
+        stated().map_or(!is_mi300.contains(&true), |text| text != "0")
+    }
+
     /// Fails with the nearest names unless this release has the processor and its features.
     pub(crate) fn check_target(self, target: &TargetId) -> Result<()> {
         if self.action_info()?.set_isa_name(&target.isa_name()).is_ok() {

@@ -61,6 +61,7 @@ mod error;
 mod exclusive;
 mod isa;
 mod library;
+mod llvm_options;
 mod lookup;
 mod metadata;
 mod names;

@@ -37,6 +37,9 @@ impl FileLocation {
 
 impl Data {
     /// The bytes of a plain bundle or an executable that suit an ISA. From Comgr 2.3.
+    ///
+    /// Releases after ROCm 7.2 pass over code objects of version 2 and 3, which
+    /// [`Container`](crate::code_object::Container) still finds.
     pub fn find_code_object(&self, isa_name: &str) -> Result<Option<Range<usize>>> {
         let (comgr, data, isa) = (self.comgr(), self.raw_to_parse()?, c_string(isa_name)?);
         // One query a call: in a batch, some releases drop matches.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use comgr_sys::{v2, v3};
 
-use crate::{Action, DataKind, Error, Language, Result};
+use crate::{Action, DataKind, Error, Language, Result, Status};
 
 /// A Comgr interface version. ROCm 5.2 has 2.4, ROCm 6.3 has 2.8 and ROCm 7.0 has 3.0.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -179,6 +179,28 @@ impl Release {
             self.since(2, 4),
             "the builder, which needs ROCm 5.2 or later",
         )
+    }
+
+    /// Whether an input may be named `opencl-c-base.h`. Some release after 3.4 starts to refuse a
+    /// second file of that name beside its own.
+    pub(crate) fn takes_base_header(&self) -> bool {
+        !self.since(3, 5)
+    }
+
+    /// Tells why an action failed without a word, if the release is the reason. From ROCm 7.2 the
+    /// disassemble actions are stubs, though the version is still 3.0.
+    pub(crate) fn check_silent_failure(&self, action: Action, status: Status) -> Result<()> {
+        use Action::{DisassembleBytes, DisassembleExecutable, DisassembleRelocatable};
+        let is_stub = self.since(3, 0)
+            && status == Status::INVALID_ARGUMENT
+            && [
+                DisassembleRelocatable,
+                DisassembleExecutable,
+                DisassembleBytes,
+            ]
+            .contains(&action);
+        let what = format_args!("the action {action:?}: use a `Disassembler`");
+        self.require(!is_stub, what)
     }
 
     pub(crate) fn device_libraries(&self) -> DeviceLibraries {

@@ -27,7 +27,14 @@ fn call_everything() -> String {
         let (result, name) = head.split_once(' ')?;
         let arguments: Vec<_> = (parameters.split(", "))
             .filter(|parameter| *parameter != "void")
-            .map(|parameter| if parameter.contains('*') { "p" } else { "*p" })
+            // Values differ between lanes, or shuffles would be optimised away.
+            .map(|parameter| {
+                if parameter.contains('*') {
+                    "p"
+                } else {
+                    "p[get_local_id(0)]"
+                }
+            })
             .collect();
         let store = if result == "void" { "" } else { "*out += " };
         Some(format!("{store}{name}({});", arguments.join(", ")))

@@ -1,21 +1,22 @@
-//! Reads two things from the bitcode that Comgr has just written: its symbols and its subtargets.
+//! What a module of bitcode says of itself: its symbols, and what it was compiled for.
 //!
 //! Each function gives `None` for a layout that it does not know.
 
 use std::collections::BTreeSet;
 
-use crate::data::BITCODE_MAGIC;
+use super::bitstream::{self, Block, Item};
 
+const INFO_BLOCK: u64 = 0;
 const MODULE_BLOCK: u64 = 8;
 const ATTRIBUTE_GROUP_BLOCK: u64 = 10;
+const CONSTANTS_BLOCK: u64 = 11;
+const METADATA_BLOCK: u64 = 15;
 const STRING_TABLE_BLOCK: u64 = 23;
 const SYMBOL_TABLE_BLOCK: u64 = 25;
 
-/// What can come next in a block.
-const END_BLOCK: u64 = 0;
-const ENTER_BLOCK: u64 = 1;
-const DEFINE_ABBREVIATION: u64 = 2;
-const PLAIN_RECORD: u64 = 3;
+/// The module flag that holds the code object version times 100: up to LLVM 18, and since.
+pub(super) const VERSION_FLAGS: [&str; 2] =
+    ["amdgpu_code_object_version", "amdhsa_code_object_version"];
 
 #[derive(Default)]
 pub(super) struct Symbols {
@@ -30,8 +31,8 @@ pub(super) fn symbols(bitcode: &[u8]) -> Option<Symbols> {
     const UNDEFINED: usize = 1 << 3;
     const GLOBAL: usize = 1 << 10;
 
-    let table = top_level_block(bitcode, SYMBOL_TABLE_BLOCK)?.blob()?;
-    let strings = top_level_block(bitcode, STRING_TABLE_BLOCK)?.blob()?;
+    let blob = |id| Some(Block::top_level(bitcode)?.inner(id)?.records().next()?.blob);
+    let (table, strings) = (blob(SYMBOL_TABLE_BLOCK)?, blob(STRING_TABLE_BLOCK)?);
     let word = |at: usize| Some(u32::from_le_bytes(*table.get(at..)?.first_chunk()?) as usize);
     if !matches!(word(0)?, 2 | 3) {
         return None;
@@ -52,123 +53,127 @@ pub(super) fn symbols(bitcode: &[u8]) -> Option<Symbols> {
     Some(symbols)
 }
 
-/// What some of a module's functions were compiled for.
-pub(super) struct Subtarget {
-    pub(super) processor: String,
-    /// Whether it asks for 64 lanes, which it need not where there is no choice.
-    pub(super) names_wave64: bool,
+/// What a module was compiled for, as far as it says.
+#[derive(Default)]
+pub(super) struct Origin {
+    pub(super) processors: BTreeSet<String>,
+    /// Each list that some function has, such as `+cumode,+wavefrontsize32`.
+    pub(super) features: BTreeSet<String>,
+    pub(super) code_object_version: Option<u8>,
 }
 
-/// Reads the attributes of the functions that name a processor.
-pub(super) fn subtargets(bitcode: &[u8]) -> Option<Vec<Subtarget>> {
-    let mut groups = top_level_block(bitcode, MODULE_BLOCK)?.find_block(ATTRIBUTE_GROUP_BLOCK)?;
-    let mut subtargets = Vec::new();
-    loop {
-        match groups.fixed(groups.width)? {
-            END_BLOCK => return Some(subtargets),
-            PLAIN_RECORD => {}
-            _ => return None,
+pub(super) fn origin(bitcode: &[u8]) -> Option<Origin> {
+    const TRIPLE: u64 = 2;
+    /// A variable, a function, an alias and an ifunc, which are numbered before the constants.
+    const GLOBALS: [u64; 4] = [7, 8, 14, 15];
+
+    let (mut origin, mut info, mut values) = (Origin::default(), None, Vec::new());
+    for item in Block::top_level(bitcode)?.inner(MODULE_BLOCK)? {
+        match item {
+            Item::Record(r) if r.code == TRIPLE => origin.processors.extend(processor(&r.text())),
+            Item::Record(r) if GLOBALS.contains(&r.code) => values.push(None),
+            Item::Block(INFO_BLOCK, block) => info = Some(block),
+            Item::Block(ATTRIBUTE_GROUP_BLOCK, groups) => {
+                groups.records().for_each(|r| origin.add_group(&r.text()));
+            }
+            Item::Block(CONSTANTS_BLOCK, block) => {
+                values.extend(integers(block.inheriting(CONSTANTS_BLOCK, info.take()?)));
+            }
+            Item::Block(METADATA_BLOCK, block) => {
+                let flag = version_flag(block, &values).and_then(|n| (n / 100).try_into().ok());
+                origin.code_object_version = flag.or(origin.code_object_version);
+            }
+            _ => {}
         }
+    }
+    Some(origin)
+}
+
+impl Origin {
+    fn add_group(&mut self, attributes: &str) {
         // A string attribute is the number 4, then its key and its value, each ending in 0.
-        let text: String = groups
-            .record()?
-            .iter()
-            .map(|&c| char::from(c as u8))
-            .collect();
-        let value = text.split("\x04target-cpu\0").nth(1);
-        subtargets.extend(
-            value
-                .and_then(|rest| rest.split('\0').next())
-                .map(|name| Subtarget {
-                    processor: name.into(),
-                    names_wave64: text.contains("+wavefrontsize64"),
-                }),
-        );
-    }
-}
-
-fn top_level_block(bitcode: &[u8], id: u64) -> Option<Block<'_>> {
-    let bytes = bitcode.strip_prefix(BITCODE_MAGIC)?;
-    Block {
-        bytes,
-        bit: 0,
-        width: 2,
-    }
-    .find_block(id)
-}
-
-/// A position within a block of the bitstream.
-struct Block<'a> {
-    bytes: &'a [u8],
-    bit: usize,
-    /// The size in bits of the number that starts each item.
-    width: u64,
-}
-
-impl<'a> Block<'a> {
-    fn fixed(&mut self, width: u64) -> Option<u64> {
-        (0..width.min(64)).try_fold(0, |value, place| {
-            let bit = self.bytes.get(self.bit / 8)? >> (self.bit % 8) & 1;
-            self.bit += 1;
-            Some(value | u64::from(bit) << place)
-        })
-    }
-
-    /// A number in chunks of `width` bits, the highest of which says that another follows.
-    fn variable(&mut self, width: u64) -> Option<u64> {
-        let mut value = 0;
-        for shift in (0..64).step_by(width as usize - 1) {
-            value |= self.fixed(width - 1)? << shift;
-            if self.fixed(1)? == 0 {
-                return Some(value);
-            }
+        let value = |key| {
+            let (_, rest) = attributes.split_once(&format!("\x04{key}\0"))?;
+            rest.split('\0').next().filter(|value| !value.is_empty())
+        };
+        self.processors.extend(value("target-cpu").map(Into::into));
+        if value("target-cpu").or(value("target-features")).is_some() {
+            (self.features).insert(value("target-features").unwrap_or_default().into());
         }
-        None
+        // Older modules have no flag, but may state the size of version 4's hidden arguments.
+        if value("amdgpu-implicitarg-num-bytes") == Some("56") {
+            self.code_object_version = Some(4);
+        }
     }
+}
 
-    /// Takes `length` bytes from the next 32-bit boundary.
-    fn aligned_bytes(&mut self, length: u64) -> Option<&'a [u8]> {
-        let start = self.bit.next_multiple_of(32) / 8;
-        let bytes = self.bytes.get(start..)?.get(..length.try_into().ok()?)?;
-        self.bit = (start + bytes.len()) * 8;
-        Some(bytes)
+/// From LLVM 23 the triple names the processor: `amdgpu9.42` is gfx942, and `amdgpu10.3` a family.
+fn processor(triple: &str) -> Option<String> {
+    let number = triple.split('-').next()?.strip_prefix("amdgpu")?;
+    match number.split_once('.') {
+        Some((major, rest)) if rest.len() > 1 => Some(format!("gfx{major}{rest}")),
+        _ if number.is_empty() => None,
+        _ => Some(format!("gfx{}-generic", number.replace('.', "-"))),
     }
+}
 
-    fn record(&mut self) -> Option<Vec<u64>> {
-        let (_code, length) = (self.variable(6)?, self.variable(6)?);
-        (0..length).map(|_| self.variable(6)).collect()
-    }
+/// Each constant's value, if it is a positive integer.
+fn integers(constants: Block<'_>) -> impl Iterator<Item = Option<u64>> {
+    const SET_TYPE: u64 = 1;
+    const INTEGER: u64 = 4;
+    let constants = constants.records().filter(|r| r.code != SET_TYPE);
+    constants.map(|record| match (record.code, &record.operands[..]) {
+        (INTEGER, &[value]) if value & 1 == 0 => Some(value >> 1),
+        _ => None,
+    })
+}
 
-    /// Looks among the items that come before any abbreviated record.
-    fn find_block(mut self, wanted: u64) -> Option<Self> {
-        loop {
-            match self.fixed(self.width)? {
-                ENTER_BLOCK => {
-                    let (id, width) = (self.variable(8)?, self.variable(4)?);
-                    let words = u32::from_le_bytes(*self.aligned_bytes(4)?.first_chunk()?);
-                    let bytes = self.aligned_bytes(u64::from(words) * 4)?;
-                    if id == wanted {
-                        return Some(Self {
-                            bytes,
-                            bit: 0,
-                            width,
-                        });
-                    }
+/// A flag is a node of three: a behaviour, a name and a value. Nodes count their operands from 1,
+/// strings first and then constants.
+fn version_flag(metadata: Block<'_>, values: &[Option<u64>]) -> Option<u64> {
+    const CONSTANT: u64 = 2;
+    const NODE: u64 = 3;
+    const STRINGS: u64 = 35;
+
+    let (mut strings, mut constants) = (Vec::new(), Vec::new());
+    let index = |operand: u64| (operand as usize).checked_sub(1);
+    for record in metadata.records() {
+        match (record.code, &record.operands[..]) {
+            (STRINGS, &[count, start]) => {
+                let (lengths, mut text) = record.blob.split_at_checked(start as usize)?;
+                for length in bitstream::numbers(lengths).take(count as usize) {
+                    strings.push(text.split_off(..length as usize)?);
                 }
-                PLAIN_RECORD => drop(self.record()?),
-                _ => return None,
             }
+            (CONSTANT, &[_, value]) => constants.push(*values.get(value as usize)?),
+            (NODE, &[_, name, value]) => {
+                let name = index(name).and_then(|at| strings.get(at).copied());
+                if VERSION_FLAGS.iter().any(|f| name == Some(f.as_bytes())) {
+                    return *constants.get(index(value)?.checked_sub(strings.len())?)?;
+                }
+            }
+            _ => {}
         }
     }
+    None
+}
 
-    /// The payload of a block that holds one record, abbreviated as a literal 1 and a blob.
-    fn blob(mut self) -> Option<&'a [u8]> {
-        let is_blob = self.fixed(self.width)? == DEFINE_ABBREVIATION
-            && self.variable(5)? == 2
-            && (self.fixed(1)?, self.variable(8)?) == (1, 1)
-            && (self.fixed(1)?, self.fixed(3)?) == (0, 5)
-            && self.fixed(self.width)? == PLAIN_RECORD + 1;
-        let length = self.variable(6).filter(|_| is_blob)?;
-        self.aligned_bytes(length)
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_triple_can_name_the_processor() {
+        for (triple, name) in [
+            ("amdgpu9.42-amd-amdhsa", Some("gfx942")),
+            ("amdgpu9.0a-amd-amdhsa", Some("gfx90a")),
+            ("amdgpu10.30-amd-amdhsa", Some("gfx1030")),
+            ("amdgpu10.3-amd-amdhsa", Some("gfx10-3-generic")),
+            ("amdgpu11-amd-amdhsa", Some("gfx11-generic")),
+            ("amdgpu-amd-amdhsa", None),
+            ("amdgcn-amd-amdhsa", None),
+        ] {
+            assert_eq!(processor(triple).as_deref(), name, "{triple}");
+        }
     }
 }

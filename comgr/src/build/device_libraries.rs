@@ -64,7 +64,7 @@ impl Steps<'_> {
         let version = format!("code_object_v{}", self.code_object_version.max(4));
         let words = (self.math_variants().map(|(word, _)| word))
             // Without this word, a wave64 GPU silently gets the wave32 library.
-            .chain(self.is_wave64.then_some("wavefrontsize64"))
+            .chain(self.modes.wave64.then_some("wavefrontsize64"))
             .chain([version.as_str()]);
         let mut info = self.info(words)?;
         info.set_language(match self.is_hip_alone() {

@@ -1,7 +1,8 @@
 //! From OpenCL or HIP to bitcode or preprocessed text.
 
+use std::ffi::OsStr;
 use std::hash::{DefaultHasher, Hasher};
-use std::path::Path;
+use std::path::{self, Path};
 
 use super::Stage;
 use super::dependencies::Listing;
@@ -10,8 +11,13 @@ use super::source::{Input, Kind, without_byte_order_mark};
 use super::steps::Steps;
 use crate::{Action, Data, DataKind, DataSet, Error, Language, Result};
 
-/// Comgr's precompiled header names a file on the machine that built it, so we bring our own.
-const BASE_HEADER: (&str, &str) = ("opencl-c-base.h", include_str!("opencl-c-base.h"));
+/// The name of Clang's header of OpenCL's types and macros. Comgr's precompiled one names a file on
+/// the machine that built it, so we bring our own.
+const BASE_HEADER: &str = "opencl-c-base.h";
+
+/// Newer Comgrs include a base header of their own. Defining its guard empties it, so that every
+/// release builds with the same declarations and a user's header can still replace ours.
+const BASE_GUARD: &str = "_OPENCL_BASE_H_";
 
 /// Included before each source. Clang looks for it in the current folder first, so it has a name
 /// that no file there will have.
@@ -21,7 +27,7 @@ const PRELUDE: &str = "__comgr-prelude.h";
 /// named address spaces, for which they have no definitions.
 const OPENCL_FEATURES: &str = "-cl-ext=+__opencl_c_generic_address_space,\
     +__opencl_c_program_scope_global_variables,+__opencl_c_read_write_images,\
-    +__opencl_c_subgroups,+__opencl_c_pipes,+__opencl_c_device_enqueue";
+    +__opencl_c_subgroups,+__opencl_c_pipes,+__opencl_c_device_enqueue,+cl_khr_depth_images";
 
 /// The file that Comgr is given, which only holds or points to the user's. Its name is replaced
 /// in logs, so it must not look like an identifier.
@@ -49,7 +55,8 @@ impl Steps<'_> {
     /// The headers from memory, each as `prepare` makes it from its name and text.
     pub(super) fn headers(&self, prepare: fn(&str, &[u8]) -> Vec<u8>) -> Result<DataSet> {
         let mut set = self.comgr.data_set()?;
-        for (name, text) in &self.job.headers {
+        // That one goes into the prelude: newer Comgrs refuse a second file of the name.
+        for (name, text) in self.job.headers.iter().filter(|h| h.0 != BASE_HEADER) {
             let text = prepare(name, without_byte_order_mark(text.as_bytes()));
             set.add(&self.comgr.named_data(DataKind::Include, name, text)?)?;
         }
@@ -58,16 +65,21 @@ impl Steps<'_> {
 
     fn frontend(&mut self, stage: Stage, input: &Input) -> Result<Data> {
         let (language, prelude) = match input.kind {
-            Kind::Hip => (Language::Hip, include_str!("hip-prelude.h")),
-            _ => (Language::OpenCl12, "#include <opencl-c-base.h>\n"),
+            Kind::Hip => (Language::Hip, include_bytes!("hip-prelude.h").into()),
+            _ => (Language::OpenCl12, self.opencl_prelude()?),
         };
         let mut set = self.headers(labelled)?;
         let mut add =
             |kind, name, bytes: &[u8]| set.add(&self.comgr.named_data(kind, name, bytes)?);
         add(DataKind::Source, WRAPPER, &wrapper(input)?)?;
-        add(DataKind::Include, PRELUDE, prelude.as_bytes())?;
-        if !self.user_has_header(BASE_HEADER.0) {
-            add(DataKind::Include, BASE_HEADER.0, BASE_HEADER.1.as_bytes())?;
+        add(DataKind::Include, PRELUDE, &prelude)?;
+        // For a source that includes it again. The prelude has said all that it would.
+        let may_include = |text: &str| text.contains(BASE_HEADER);
+        if self.comgr.release().takes_base_header()
+            && (may_include(&String::from_utf8_lossy(input.bytes()))
+                || self.job.headers.iter().any(|(_, text)| may_include(text)))
+        {
+            add(DataKind::Include, BASE_HEADER, b"")?;
         }
 
         // Preprocessed text gets only the macros, so that it can be built with the header again.
@@ -103,14 +115,52 @@ impl Steps<'_> {
         Ok(output)
     }
 
-    fn user_has_header(&self, name: &str) -> bool {
-        let in_folder = |folder| Path::new(folder).join(name).is_file();
-        self.job.headers.iter().any(|(theirs, _)| theirs == name)
-            || self.options.include_dirs.iter().any(in_folder)
+    /// The base header: the user's from memory or from an include folder, or else ours.
+    fn opencl_prelude(&mut self) -> Result<Vec<u8>> {
+        // A file that gets this name later would change the build.
+        self.reads.from_memory.insert(BASE_HEADER.into());
+        let folders = self.options.include_dirs.iter();
+        let mut on_disk = folders.map(|folder| Path::new(folder).join(BASE_HEADER));
+        let header = match self
+            .job
+            .headers
+            .iter()
+            .find(|(name, _)| name == BASE_HEADER)
+        {
+            Some((name, text)) => labelled(name, without_byte_order_mark(text.as_bytes())),
+            None => match on_disk.find(|path| path.is_file()) {
+                Some(path) => {
+                    let absolute = path::absolute(path).map_err(Error::io("find a header"))?;
+                    include(absolute.as_os_str())?
+                }
+                None => labelled(BASE_HEADER, include_bytes!("opencl-c-base.h")),
+            },
+        };
+        let open = format!("#undef {BASE_GUARD}\n");
+        let close = format!("\n#ifndef {BASE_GUARD}\n#define {BASE_GUARD}\n#endif\n");
+        Ok([open.as_bytes(), &header, close.as_bytes()].concat())
+    }
+
+    /// The macros that describe the device, with the values that AMD's OpenCL runtime gives them.
+    fn device_macros(&self) -> impl Iterator<Item = String> {
+        let standard = self.options.opencl.last().map(|s| s.to_ascii_lowercase());
+        let has_variables = standard.is_some_and(|standard| !standard.contains("cl1."));
+        let macros = [
+            Some(("__OPENCL_VERSION__", 200)),
+            (self.comgr.has_images(&self.target)).then_some(("__IMAGE_SUPPORT__", 1)),
+            // The runtime gives most of the GPU's memory, which a build cannot know.
+            has_variables.then_some(("CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE", 1 << 30)),
+        ];
+        let is_the_users = |name| self.options.frontend.iter().any(|o| o.contains(name));
+        (macros.into_iter().flatten())
+            .filter(move |(name, _)| !is_the_users(*name))
+            .map(|(name, value)| format!("-D{name}={value}"))
     }
 
     fn opencl_options(&self, input: &Input) -> Vec<String> {
         let mut options = for_frontend(["-fdeclare-opencl-builtins", OPENCL_FEATURES]);
+        options.push(format!("-D{BASE_GUARD}"));
+        options.extend(self.device_macros());
         let may_name_media_ops = |text: &str| {
             ["amd_", "include", "imacros", "##"]
                 .iter()
@@ -165,16 +215,24 @@ fn labelled(name: &str, text: &[u8]) -> Vec<u8> {
 
 /// A file is included where it lies, so that `#include "../x.h"` in it means what it should.
 fn wrapper(input: &Input) -> Result<Vec<u8>> {
-    let Some(path) = &input.path else {
-        return Ok(labelled(&input.name, input.bytes()));
+    match &input.path {
+        Some(path) => include(path),
+        None => Ok(labelled(&input.name, input.bytes())),
+    }
+}
+
+/// The line that includes a file.
+fn include(path: &OsStr) -> Result<Vec<u8>> {
+    let bytes = path.as_encoded_bytes();
+    let fits = |close| {
+        !bytes
+            .iter()
+            .any(|byte| [close, b'\n', b'\r'].contains(byte))
     };
-    let path = path.as_encoded_bytes();
-    let fits = |close| !path.iter().any(|byte| [close, b'\n', b'\r'].contains(byte));
     match [b"\"\"", b"<>"].into_iter().find(|pair| fits(pair[1])) {
-        Some(&[open, close]) => Ok([b"#include ", &[open][..], path, &[close, b'\n']].concat()),
+        Some(&[open, close]) => Ok([b"#include ", &[open][..], bytes, &[close, b'\n']].concat()),
         None => Err(Error::invalid(format!(
-            "Clang cannot open {:?}: its path has a line break, or both `\"` and `>`",
-            input.name
+            "Clang cannot open {path:?}: its path has a line break, or both `\"` and `>`"
         ))),
     }
 }

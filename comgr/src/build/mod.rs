@@ -1,6 +1,10 @@
 //! The builder: from sources to a code object, on any release.
 
+mod agreement;
 mod bitcode;
+mod bitstream;
+mod call_graph;
+mod calls;
 mod dependencies;
 mod device_libraries;
 mod diagnostic;
@@ -32,7 +36,7 @@ pub use source::Source;
 pub(crate) use source::{Content, Input, Kind};
 
 use crate::cache::Caching;
-use crate::{Cache, Comgr, Error, Result, Workers};
+use crate::{Cache, Comgr, Error, Result, Workers, llvm_options};
 
 /// Where a build runs.
 #[derive(Clone, Debug)]
@@ -193,7 +197,8 @@ impl Build {
         }
     }
 
-    /// Sets the code object version. Each release has its own default.
+    /// Sets the code object version. The default is that of the bitcode, assembly and objects
+    /// among the sources, or else the release's.
     pub fn code_object_version(self, version: u8) -> Self {
         self.option(format!("-mcode-object-version={version}"))
     }
@@ -210,6 +215,8 @@ impl Build {
     /// Adds one Clang argument, which goes to the stages that it concerns. Later ones win.
     ///
     /// It is never split at spaces. Like Clang's command line, it can read and write any file.
+    /// Options whose files Comgr would lose, such as `-save-temps` and `-MD`, are refused. So are,
+    /// outside [`Workers`], the `-mllvm` options that LLVM keeps for the rest of the process.
     pub fn option(mut self, option: impl Into<String>) -> Self {
         self.options.push(option.into());
         self
@@ -249,8 +256,8 @@ impl Build {
 
     /// Builds one module of bitcode, without the device libraries.
     ///
-    /// It is a reusable library: as a [`Source::bitcode`] of builds with the same target, wavefront
-    /// size and code object version, its functions are inlined, and unused ones are dropped.
+    /// It is a reusable library: as a [`Source::bitcode`] of builds with the same target and
+    /// wavefront size, its functions are inlined, and unused ones are dropped.
     pub fn bitcode(&self) -> Result<Built> {
         self.emit(Emit::Bitcode)
     }
@@ -272,6 +279,9 @@ impl Build {
 
     fn emit(&self, emit: Emit) -> Result<Built> {
         let job = self.job(emit)?;
+        if !matches!(self.runner, Runner::Workers(_)) {
+            llvm_options::check_in_process(&job.options)?;
+        }
         let (output, caching) = match &self.cache {
             Some(cache) => cache.run(job, &self.runner)?,
             None => (self.runner.run(job)?, Caching::Unused),
@@ -286,15 +296,16 @@ impl Build {
         let Some(target) = &self.target else {
             return Err(Error::invalid("the build has no target, such as gfx1030"));
         };
+        let inputs = self.sources.iter().map(|source| source.open(target));
+        let inputs: Vec<_> = inputs.collect::<Result<_>>()?;
+        // It goes first, so that one that the user asks for wins.
+        let version = agreement::implied_version(&inputs);
+        let version = version.map(|version| format!("-mcode-object-version={version}"));
         let job = Job {
-            inputs: self
-                .sources
-                .iter()
-                .map(Source::open)
-                .collect::<Result<_>>()?,
+            inputs,
             headers: self.headers.clone(),
             target: target.to_string(),
-            options: self.options.clone(),
+            options: version.into_iter().chain(self.options.clone()).collect(),
             emit,
             use_slices: self.use_slices,
             is_for_cache: false,

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
-use amdgpu_code_object::{CodeObject, TargetId};
+use amdgpu_code_object::CodeObject;
 
 use super::frontend::strings;
 use super::source::{Input, Kind};
 use super::steps::Steps;
-use super::{Emit, Stage};
+use super::{Emit, Stage, agreement, calls};
 use crate::action::MAX_LINKED;
 use crate::cache::has_hidden_inputs;
 use crate::error::found;
@@ -17,19 +17,24 @@ use crate::{Action, Data, DataKind, DataSet, Result, Status};
 impl Steps<'_> {
     /// Links the code that was generated, if any, with the assembly and objects among the inputs.
     pub(super) fn link(&mut self, generated: Option<Data>) -> Result<Vec<u8>> {
-        let mut objects = Vec::new();
+        let (mut objects, mut parts) = (Vec::new(), Vec::new());
         if let Some(code) = generated {
-            let name = "__compiled.o";
-            objects.push((self.comgr).named_data(DataKind::Relocatable, name, code.to_vec()?)?);
+            let (name, code) = ("__compiled.o", code.to_vec()?);
+            objects.push((self.comgr).named_data(DataKind::Relocatable, name, &code)?);
             self.renames.push((name.into(), self.compiled_names()));
+            parts.push((self.compiled_names(), code));
         }
         for (index, input) in self.job.inputs.iter().enumerate() {
             let bytes = match input.kind {
-                Kind::Assembly => &self.assemble(index, input)?,
-                Kind::Relocatable => self.checked_object(input)?,
+                Kind::Assembly => self.assemble(index, input)?,
+                Kind::Relocatable => input.bytes().into(),
                 _ => continue,
             };
-            objects.push(self.input(index, DataKind::Relocatable, bytes)?);
+            objects.push(self.input(index, DataKind::Relocatable, &bytes)?);
+            parts.push((input.name.clone(), bytes));
+        }
+        if !self.is_whole_program() {
+            self.check_objects(&parts)?;
         }
 
         let (action, kind, mut options) = match (self.job.emit, objects.as_slice()) {
@@ -74,7 +79,9 @@ impl Steps<'_> {
         let bytes = object.to_vec()?;
         if let Ok(metadata) = CodeObject::parse(&bytes).and_then(|object| object.metadata()) {
             let mut numbers = HashSet::new();
-            if !(metadata.printf_formats()).all(|format| numbers.insert(format.split(':').next())) {
+            // HIP's buffered formats all have the number 0, and go by their hashes.
+            let mut formats = metadata.printf_formats().filter(|f| !f.starts_with("0:0:"));
+            if !formats.all(|format| numbers.insert(format.split(':').next())) {
                 let message = "more than one source calls printf: include them into a single one";
                 return Err(self.fail(Stage::Link, message));
             }
@@ -112,22 +119,36 @@ impl Steps<'_> {
         .to_vec()
     }
 
-    /// LLD exits the process on a truncated object, and takes the target from its inputs.
-    fn checked_object<'i>(&self, input: &'i Input) -> Result<&'i [u8]> {
-        let checked = CodeObject::parse(input.bytes()).and_then(|object| {
-            object.symbols()?;
-            object.code_sections()?;
-            Ok(object)
-        });
-        let fault = match checked {
-            Err(error) => error.to_string(),
-            Ok(object) if object.is_executable() => "it is an executable, not a relocatable".into(),
-            Ok(object) if !may_link(object.target(), &self.target) => {
-                format!("it is for {}, not for {}", object.target(), self.target)
-            }
-            Ok(_) => return Ok(input.bytes()),
-        };
-        Err(self.fail(Stage::Link, &format!("cannot link {}: {fault}", input.name)))
+    /// Checks that the objects, each with its name, suit the build and each other.
+    fn check_objects(&mut self, parts: &[(String, Vec<u8>)]) -> Result<()> {
+        let (mut objects, mut version) =
+            (Vec::new(), self.options.code_object_version.map(u32::from));
+        for (name, bytes) in parts {
+            let object = relocatable(bytes).and_then(|object| {
+                agreement::check_target(object.target(), &self.target)?;
+                let version = *version.get_or_insert(object.version());
+                agreement::check_version(object.version(), version)?;
+                Ok(object)
+            });
+            let refuse = |fault| self.fail(Stage::Link, &format!("cannot link {name}: {fault}"));
+            objects.push((name.as_str(), object.map_err(refuse)?));
+        }
+        let findings = calls::check(self.comgr, &objects)?;
+        findings.warnings.iter().for_each(|each| self.warn(each));
+        match findings.errors.is_empty() {
+            true => Ok(()),
+            false => Err(self.fail(Stage::Link, &findings.errors.join("\nerror: "))),
+        }
+    }
+
+    /// A kernel can vanish behind an `#if`, or be a template that nothing instantiates.
+    pub(super) fn warn_of_no_kernels(&mut self, output: &[u8]) {
+        if self.job.emit == Emit::Executable
+            && let Ok(symbols) = CodeObject::parse(output).and_then(|object| object.symbols())
+            && !symbols.iter().any(|symbol| symbol.name().ends_with(".kd"))
+        {
+            self.warn("the executable has no kernels");
+        }
     }
 
     /// The linker only strings the objects' metadata together. Comgr, and so AMD's runtimes,
@@ -153,11 +174,17 @@ fn never_seen() -> String {
     format!("{:016x}", RandomState::new().hash_one(()))
 }
 
-fn may_link(object: &TargetId, target: &TargetId) -> bool {
-    let agree = |a: Option<bool>, b: Option<bool>| a.zip(b).is_none_or(|(a, b)| a == b);
-    object.processor() == target.processor()
-        && agree(object.xnack(), target.xnack())
-        && agree(object.sramecc(), target.sramecc())
+/// LLD exits the process on a truncated object.
+fn relocatable(bytes: &[u8]) -> Result<CodeObject<'_>, String> {
+    let checked = CodeObject::parse(bytes).and_then(|object| {
+        object.symbols()?;
+        object.code_sections()?;
+        Ok(object)
+    });
+    match checked.map_err(|error| error.to_string())? {
+        object if object.is_executable() => Err("it is an executable, not a relocatable".into()),
+        object => Ok(object),
+    }
 }
 
 /// The kernels that Comgr sees in an object.

@@ -1,7 +1,7 @@
 // The types and constants that OpenCL C 1.2, 2.0 and 3.0 give every program, for amdgcn.
 //
-// Clang declares the built-in functions on demand (-fdeclare-opencl-builtins) and includes a file
-// of this name for the rest. Comgr does not carry one, so we supply it.
+// Clang declares the built-in functions on demand (-fdeclare-opencl-builtins) and leaves the rest
+// to a header. Older Comgrs carry none, so we supply it.
 //
 // Options such as -DN=4 or -Dx=y are in force here, so every private name is a reserved one.
 
@@ -27,11 +27,6 @@
 #define __opencl_c_atomic_scope_all_devices 1
 #define __opencl_c_atomic_scope_device 1
 #define __opencl_c_work_group_collective_functions 1
-#endif
-
-// Depth images are core from 2.0, but since LLVM 17 their functions wait for this macro.
-#if __OPENCL_C_VERSION__ >= 200 && defined(__opencl_c_images) && !defined(cl_khr_depth_images)
-#define cl_khr_depth_images 1
 #endif
 
 // Clang consults these two before it declares the functions in question.

@@ -9,6 +9,30 @@ const FRONTEND_FLAGS: [&str; 5] = ["-D", "-U", "-x", "-include", "-imacros"];
 /// These would choose another target than the build's.
 const TARGET_FLAGS: [&str; 5] = ["-mcpu", "-march", "--offload-arch", "-target", "--target"];
 
+/// These have Clang write files besides its output. Comgr would delete them with its temporary
+/// folder, fill them with that folder's paths, or have each action overwrite the last one's.
+const SIDE_OUTPUTS: [&str; 18] = [
+    "-M",
+    "--output",
+    "--dependencies",
+    "--user-dependencies",
+    "--write-dependencies",
+    "--write-user-dependencies",
+    "-save-temps",
+    "-save-stats",
+    "-serialize-diagnostics",
+    "-coverage",
+    "-dumpdir",
+    "-gen-cdb-fragment-path",
+    "-gsplit-dwarf",
+    "-fcallgraph-info",
+    "-fproc-stat-report",
+    "-fstack-usage",
+    "-ftest-coverage",
+    "-ftime-trace",
+];
+const STANDARD_INPUT: [&str; 3] = ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];
+
 /// The choices that select variants of the device libraries. `None` is the default.
 #[derive(Default)]
 pub(crate) struct Math {
@@ -32,6 +56,8 @@ pub(crate) struct Options {
     pub(crate) math: Math,
     pub(crate) unoptimised: bool,
     pub(crate) wave64: Option<bool>,
+    pub(crate) cu_mode: bool,
+    pub(crate) tg_split: bool,
     pub(crate) code_object_version: Option<u8>,
     /// Whether some option may read or write files that we would not hear of.
     pub(crate) is_opaque: bool,
@@ -40,6 +66,11 @@ pub(crate) struct Options {
 impl Options {
     pub(crate) fn parse(arguments: &[String]) -> Result<Self> {
         let mut options = Self::default();
+        let has = |start| arguments.iter().any(|option| option.starts_with(start));
+        if has("-fsave-optimization-record") && !has("-foptimization-record-file=") {
+            let message = "-fsave-optimization-record needs -foptimization-record-file=FILE";
+            return Err(Error::invalid(message));
+        }
         let mut arguments = arguments.iter();
         while let Some(flag) = arguments.next() {
             let passes_on = flag == "-mllvm" || (flag.starts_with("-X") && !flag.contains('='));
@@ -49,8 +80,10 @@ impl Options {
                     .chain(&FRONTEND_FLAGS)
                     .any(|f| f == flag);
             if !takes_value {
+                check_files(flag)?;
                 options.add(flag)?;
             } else if let Some(value) = arguments.next() {
+                check_passed_on(flag, value)?;
                 options.add_pair(flag, value);
             } else {
                 return Err(Error::invalid(format!("the option {flag} needs a value")));
@@ -124,11 +157,51 @@ impl Options {
             "-cl-fp32-correctly-rounded-divide-sqrt"
             | "-fhip-fp32-correctly-rounded-divide-sqrt" => math.exact_sqrt = Some(on),
             "-mwavefrontsize64" => self.wave64 = Some(on),
+            "-mcumode" => self.cu_mode = on,
+            "-mtgsplit" => self.tg_split = on,
             "-O0" | "-cl-opt-disable" => self.unoptimised = true,
             level if level.starts_with("-O") => self.unoptimised = false,
             _ => {}
         }
     }
+}
+
+/// Refuses an option that would lose or litter files, or wait on standard input.
+fn check_files(option: &str) -> Result<()> {
+    if let Some((flag @ ("-Wp" | "-Wl" | "-Wa"), words)) = option.split_once(',') {
+        return (words.split(',')).try_for_each(|word| check_passed_on(flag, word));
+    }
+    // Clang takes several with one dash or two.
+    let is_named =
+        |start: &&str| option.starts_with(start) || option.starts_with(&format!("-{start}"));
+    let is_output = option.starts_with("-o") && !option.starts_with("-obj");
+    let fault = if option.starts_with("-D") {
+        return Ok(());
+    } else if reads_standard_input(option) {
+        "would read standard input: give the text as a source"
+    } else if option.starts_with('@') {
+        "names a response file, which Comgr does not read: give its options one by one"
+    } else if is_output || (SIDE_OUTPUTS.iter().any(is_named) && !option.ends_with("=single")) {
+        "writes a file that Comgr cannot hand over: a build has one output"
+    } else {
+        return Ok(());
+    };
+    Err(Error::invalid(format!("the option {option} {fault}")))
+}
+
+/// The same for a value of `flag`.
+fn check_passed_on(flag: &str, value: &str) -> Result<()> {
+    match flag {
+        "-D" | "-U" => Ok(()),
+        "-Wp" | "-Xpreprocessor" if value.starts_with("-M") => check_files(value),
+        _ if value.contains("save-temps") && value.starts_with('-') => check_files(value),
+        _ if reads_standard_input(value) && !FOLDER_FLAGS.contains(&flag) => check_files(value),
+        _ => Ok(()),
+    }
+}
+
+fn reads_standard_input(word: &str) -> bool {
+    word == "-" || STANDARD_INPUT.iter().any(|path| word.ends_with(path))
 }
 
 /// Whether it is of a family of options that only tune the compiler.
@@ -141,7 +214,7 @@ fn is_familiar(option: &str) -> bool {
 fn may_use_files(option: &str) -> bool {
     let words = [
         "file", "list", "module", "plugin", "path", "dir", "save", "dump", "print", "trace",
-        "stats", "split", "usage", "record", "embed",
+        "stats", "split", "usage", "record", "embed", "report",
     ];
     let value = option.split_once('=').map_or("", |(_, value)| value);
     value.contains(['/', '\\', '.']) || words.iter().any(|word| option.contains(word))
@@ -182,9 +255,8 @@ mod tests {
         for line in [
             "-Xclang -x",
             "-Wl,-Tx",
-            "-Wp,-MD,x",
+            "-Wp,-I,x",
             "-fprofile-use=p",
-            "-MD",
             "--config=c",
         ] {
             assert!(parse(line).is_opaque, "{line}");

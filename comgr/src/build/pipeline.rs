@@ -3,10 +3,11 @@
 //! Sources are compiled without the device libraries, their bitcode is linked, the libraries are
 //! linked if it needs them, and the machine code joins the other objects.
 
+use super::agreement::{self, Module};
 use super::frontend::strings;
 use super::source::Kind;
 use super::steps::Steps;
-use super::{Emit, Job, Output, Stage, bitcode};
+use super::{Emit, Job, Output, Stage};
 use crate::data::{BITCODE_MAGIC, ELF_MAGIC};
 use crate::exclusive::on_large_stack;
 use crate::{Action, Comgr, Data, DataKind, DataSet, Result};
@@ -18,7 +19,7 @@ pub(crate) fn run(comgr: Comgr, job: &Job) -> Result<Output> {
     on_large_stack(|| {
         let mut steps = Steps::new(comgr, job)?;
         let bytes = steps.output()?;
-        steps.check_format(&bytes)?;
+        steps.warn_of_no_kernels(&bytes);
         let reads = steps.take_reads();
         let log = steps.log;
         Ok(Output { bytes, log, reads })
@@ -36,12 +37,16 @@ impl Steps<'_> {
             return self.link(None);
         };
         if job.emit == Emit::Bitcode {
-            return module.to_vec();
+            let bytes = module.to_vec()?;
+            return self.check_format(&bytes).map(|()| bytes);
         }
         let code = self.codegen(module)?;
         match job.emit {
             Emit::Assembly => code.to_vec(),
-            _ => self.link(Some(code)),
+            _ => {
+                self.check_format(&code.to_vec()?)?;
+                self.link(Some(code))
+            }
         }
     }
 
@@ -61,33 +66,52 @@ impl Steps<'_> {
 
     /// All the inputs that are not yet machine code, as one module of bitcode.
     fn module(&mut self) -> Result<Option<Data>> {
-        let mut modules = Vec::new();
-        let mut has_foreign = false;
+        let (mut parts, mut has_foreign) = (Vec::new(), false);
         for (index, input) in self.job.inputs.iter().enumerate() {
             let is_foreign = matches!(input.kind, Kind::LlvmIr | Kind::Bitcode);
             has_foreign |= is_foreign;
             if input.needs_compiling() {
-                let bitcode = self.compile(input)?;
-                modules.push(self.input(index, DataKind::Bitcode, &bitcode)?);
+                parts.push((index, self.compile(input)?));
             } else if is_foreign && input.bytes().is_empty() {
                 return Err(self.fail(Stage::LinkBitcode, &format!("{} is empty", input.name)));
             } else if input.kind == Kind::LlvmIr {
                 let text = self.input(index, DataKind::Bitcode, input.bytes())?;
-                let bitcode = self.parse_ir(&text)?.to_vec()?;
-                modules.push(self.input(index, DataKind::Bitcode, &bitcode)?);
+                parts.push((index, self.parse_ir(&text)?.to_vec()?));
             } else if !input.kind.is_machine_code() {
-                modules.push(self.input(index, DataKind::Bitcode, input.bytes())?);
+                parts.push((index, input.bytes().into()));
+            }
+        }
+        let mut modules = Vec::new();
+        for (index, bitcode) in &parts {
+            modules.push(self.input(*index, DataKind::Bitcode, bitcode)?);
+        }
+        if has_foreign || (!parts.is_empty() && !self.is_whole_program()) {
+            let settings = self.check_parts(&parts);
+            let settings = settings.map_err(|message| self.fail(Stage::LinkBitcode, &message))?;
+            if let Some(ir) = settings.filter(|_| self.job.emit != Emit::Bitcode) {
+                // It has no data layout, which LLVM lets pass only in the first module.
+                modules.insert(0, self.comgr.data(DataKind::Bitcode, ir)?);
             }
         }
         // Linking also verifies: code generation hangs on invalid IR.
         if modules.len() < 2 && !has_foreign {
             return Ok(modules.pop());
         }
-        let module = self.link_bitcode(&self.set(&modules)?)?;
-        if has_foreign {
-            self.check_subtargets(&module)?;
+        self.link_bitcode(&self.set(&modules)?).map(Some)
+    }
+
+    /// Checks that the modules suit the build and each other, and gives the IR of their settings.
+    fn check_parts(&self, parts: &[(usize, Vec<u8>)]) -> Result<Option<String>, String> {
+        let build = (&self.target, self.modes, self.code_object_version);
+        let mut modules = Vec::new();
+        for (index, bitcode) in parts {
+            let name = &self.job.inputs[*index].name;
+            let module = Module::checked(name, bitcode, build);
+            modules.push(module.map_err(|fault| format!("cannot link {name}: {fault}"))?);
         }
-        Ok(Some(module))
+        agreement::check_calls(&modules)?;
+        let (version, is_whole) = (self.code_object_version, self.is_whole_program());
+        Ok(agreement::settings_ir(&modules, version, is_whole))
     }
 
     /// Linking reads IR text too, but gives no line for an error.
@@ -113,28 +137,6 @@ impl Steps<'_> {
         )
     }
 
-    /// LLVM would silently compile each function for the processor and wavefront that it names.
-    fn check_subtargets(&self, module: &Data) -> Result<()> {
-        let ours = self.target.processor();
-        let lanes = |is_wave64| if is_wave64 { 64 } else { 32 };
-        for theirs in bitcode::subtargets(&module.to_vec()?).unwrap_or_default() {
-            let mismatch = if theirs.processor != ours && !theirs.processor.is_empty() {
-                format!("{}, not for {ours}", theirs.processor)
-            } else if self.target.has_wave32() && theirs.names_wave64 != self.is_wave64 {
-                format!(
-                    "{} lanes, not for {}",
-                    lanes(theirs.names_wave64),
-                    lanes(self.is_wave64)
-                )
-            } else {
-                continue;
-            };
-            let message = format!("some of the bitcode was compiled for {mismatch}");
-            return Err(self.fail(Stage::LinkBitcode, &message));
-        }
-        Ok(())
-    }
-
     /// Whether the module is the whole program, so that all but its kernels can be hidden,
     /// inlined and dropped.
     pub(super) fn is_whole_program(&self) -> bool {
@@ -146,6 +148,8 @@ impl Steps<'_> {
         // Releases differ in when they hide symbols by themselves.
         let hide = format!("-amdgpu-internalize-symbols={}", self.is_whole_program());
         let mut options = strings(["-Qunused-arguments", "-mllvm", &hide]);
+        // Frames are recorded for the check of calls between objects.
+        options.extend((!self.is_whole_program()).then(|| "-fstack-size-section".into()));
         options.extend(self.compiler_options());
         options.extend(self.math_options());
         options

@@ -2,14 +2,19 @@
 
 use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
-use std::{fmt, fs};
+use std::{fmt, fs, slice};
 
+use amdgpu_code_object::{Container, TargetId};
 use serde::{Deserialize, Serialize};
 
+use crate::data::{BITCODE_MAGIC, ELF_MAGIC};
 use crate::{Error, Result};
 
 /// The largest source or header that a build accepts.
 const MAX_BYTES: u64 = 1 << 30;
+
+/// How a plain offload bundle starts, and a compressed one.
+const BUNDLE_MAGICS: [&[u8]; 2] = [b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Kind {
@@ -35,7 +40,8 @@ impl Kind {
 
 /// One input of a [`Build`](crate::Build).
 ///
-/// Its name is only a label for diagnostics and `__FILE__`, so any text will do.
+/// Its name is only a label for diagnostics and `__FILE__`, so any text will do. Bitcode,
+/// assembly and objects may come in an offload bundle, from which a build takes its target's.
 ///
 /// ```
 /// use comgr::Source;
@@ -125,7 +131,7 @@ impl Source {
         }
     }
 
-    pub(crate) fn open(&self) -> Result<Input> {
+    pub(crate) fn open(&self, target: &TargetId) -> Result<Input> {
         let name = self.name();
         let (bytes, path) = match &self.origin {
             Origin::Memory { bytes, .. } => {
@@ -141,8 +147,14 @@ impl Source {
             let message = format!("{name} is UTF-16 or UTF-32 text: save it as UTF-8");
             return Err(Error::invalid(message));
         }
+        let is_bundle = BUNDLE_MAGICS.iter().any(|magic| bytes.starts_with(magic));
+        let (kind, bytes) = match is_bundle && !self.kind.is_c() {
+            true => unbundle(self.kind, &bytes, target)
+                .map_err(|error| Error::invalid(format!("{name}: {error}")))?,
+            false => (self.kind, bytes),
+        };
         Ok(Input {
-            kind: self.kind,
+            kind,
             name,
             path,
             content: Content::Given(bytes),
@@ -191,6 +203,21 @@ impl Input {
 /// Only Clang's front end would skip one, and only at the very start of a file.
 pub(super) fn without_byte_order_mark(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}
+
+/// A bundle's entry for `target`. The contents tell its kind: hipcc's `.o` may hold bitcode.
+fn unbundle(
+    kind: Kind,
+    bundle: &[u8],
+    target: &TargetId,
+) -> amdgpu_code_object::Result<(Kind, Vec<u8>)> {
+    let image = Container::new(bundle).best_match(slice::from_ref(target))?;
+    let kind = match image.bytes() {
+        bytes if bytes.starts_with(BITCODE_MAGIC) => Kind::Bitcode,
+        bytes if bytes.starts_with(ELF_MAGIC) => Kind::Relocatable,
+        _ => kind,
+    };
+    Ok((kind, image.bytes().into()))
 }
 
 fn read(path: &Path, name: &str) -> Result<(Vec<u8>, PathBuf)> {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use amdgpu_code_object::TargetId;
 use tempfile::NamedTempFile;
 
+use super::agreement::Modes;
 use super::diagnostic::{self, Severity};
 use super::log::{relative_to, temporary_root};
 use super::{BuildError, Input, Job, Options, Reads, Stage, without_temporary_paths};
@@ -19,7 +20,7 @@ pub(super) struct Steps<'a> {
     pub(super) target: TargetId,
     pub(super) options: Options,
     pub(super) code_object_version: u8,
-    pub(super) is_wave64: bool,
+    pub(super) modes: Modes,
     pub(super) log: String,
     pub(super) reads: Reads,
     /// Text to replace in logs: our names for inputs, and the user's.
@@ -48,7 +49,11 @@ impl<'a> Steps<'a> {
                 .filter(|folder| folder.parent().is_some()),
             code_object_version: release
                 .code_object_version(options.code_object_version, target.is_generic())?,
-            is_wave64: options.wave64.unwrap_or(!target.has_wave32()),
+            modes: Modes {
+                wave64: options.wave64.unwrap_or(!target.has_wave32()),
+                cu_mode: options.cu_mode && target.has_wave32(),
+                tg_split: options.tg_split,
+            },
             log: String::new(),
             reads: Reads::default(),
             renames: Vec::new(),
@@ -125,6 +130,13 @@ impl<'a> Steps<'a> {
     /// An error that we found ourselves, logged like the tools' own.
     pub(super) fn fail(&self, stage: Stage, message: &str) -> Error {
         BuildError::new(stage, format!("{}error: {message}\n", self.log)).into()
+    }
+
+    /// A warning of our own, which `-w` hides like the tools'.
+    pub(super) fn warn(&mut self, message: &str) {
+        if !self.options.compiler.iter().any(|option| option == "-w") {
+            self.log += &format!("warning: {message}\n");
+        }
     }
 
     pub(super) fn clean(&self, text: &str) -> String {

@@ -17,7 +17,7 @@ use amdgpu_code_object::TargetId;
 use serde::de::DeserializeOwned;
 
 use crate::build::{Job, Output, Runner};
-use crate::{Build, BuildError, Error, Instruction, Result, Source};
+use crate::{Build, BuildError, Error, Instruction, Result, Source, llvm_options};
 use child::Child;
 pub use error::WorkerError;
 use pool::Pool;
@@ -127,11 +127,16 @@ impl Workers {
 
     /// Gives a worker's answer, and what it printed meanwhile.
     fn ask<T: DeserializeOwned>(&self, task: Task) -> Result<(T, String)> {
+        let llvm_options = match &task {
+            Task::Build(job) => llvm_options::among(&job.options),
+            Task::Disassemble { .. } => Vec::new(),
+        };
+        let llvm_options = llvm_options.into_iter().map(String::from).collect();
         let request = Request {
             folder: env::current_dir().ok().map(PathBuf::into_os_string),
             task,
         };
-        let mut turn = self.pool.take_turn(self.count);
+        let mut turn = self.pool.take_turn(self.count, llvm_options);
         let mut child = match turn.child.take() {
             Some(child) => child,
             None => Child::start(&self.program)?,

@@ -1,7 +1,7 @@
 //! Whose turn it is, and which workers are free.
 
-use std::fmt;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::{fmt, mem};
 
 use super::child::Child;
 
@@ -13,29 +13,37 @@ pub(super) struct Pool {
 
 #[derive(Default)]
 struct State {
-    idle: Vec<Child>,
+    /// Each with the `-mllvm` options that it has been given, the one used last at the end.
+    idle: Vec<(Vec<String>, Child)>,
     busy: usize,
 }
 
 /// The right to use one worker. Any worker left in it returns to the pool.
 pub(super) struct Turn<'a> {
     pool: &'a Pool,
+    llvm_options: Vec<String>,
     pub(super) child: Option<Child>,
 }
 
 impl Pool {
     /// Waits until fewer than `limit` workers are busy.
-    pub(super) fn take_turn(&self, limit: usize) -> Turn<'_> {
+    ///
+    /// LLVM keeps some `-mllvm` options for good, so a worker serves only one list of them.
+    pub(super) fn take_turn(&self, limit: usize, llvm_options: Vec<String>) -> Turn<'_> {
         let mut state = (self
             .freed
             .wait_while(self.lock(), |state| state.busy >= limit))
         .unwrap_or_else(PoisonError::into_inner);
         state.busy += 1;
         // The one used last has the warmest slices.
-        let child = state.idle.pop();
-        drop(state);
+        let fitting = state.idle.iter().rposition(|(its, _)| *its == llvm_options);
+        let child = fitting.map(|at| state.idle.remove(at).1);
+        let is_crowded = state.busy + state.idle.len() > limit && !state.idle.is_empty();
+        let displaced = (child.is_none() && is_crowded).then(|| state.idle.remove(0));
+        drop((state, displaced));
         Turn {
             pool: self,
+            llvm_options,
             child: child.and_then(Child::if_fit),
         }
     }
@@ -49,7 +57,8 @@ impl Drop for Turn<'_> {
     fn drop(&mut self) {
         let mut state = self.pool.lock();
         state.busy -= 1;
-        state.idle.extend(self.child.take());
+        let llvm_options = mem::take(&mut self.llvm_options);
+        (state.idle).extend(self.child.take().map(|child| (llvm_options, child)));
         // Clones of a pool may wait with different limits.
         self.pool.freed.notify_all();
     }

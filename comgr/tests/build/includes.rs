@@ -110,6 +110,40 @@ fn a_users_base_header_wins() {
 }
 
 #[test]
+fn the_base_header_can_be_included_again() {
+    let again = opencl("#include <opencl-c-base.h>\nkernel void k(uint x) {}");
+    assert_eq!(kernels(&again), ["k"]);
+}
+
+/// After ROCm 10.0, Comgr has a header of that name in memory, and refuses a second.
+#[test]
+fn comgr_is_given_no_file_named_as_its_base_header() {
+    use comgr::sys::{AMD_COMGR_STATUS_ERROR, amd_comgr_data_t, amd_comgr_status_t};
+    use std::ffi::{CStr, c_char};
+
+    unsafe extern "C" fn set_name(
+        data: amd_comgr_data_t,
+        name: *const c_char,
+    ) -> amd_comgr_status_t {
+        let real = Comgr::load().unwrap().as_raw().amd_comgr_set_data_name;
+        // SAFETY: the name is a C string, and the arguments are passed on as they came.
+        unsafe {
+            match CStr::from_ptr(name) == c"opencl-c-base.h" {
+                true => AMD_COMGR_STATUS_ERROR,
+                false => real.unwrap()(data, name),
+            }
+        }
+    }
+    let mut table = Comgr::load().unwrap().as_raw().clone();
+    table.amd_comgr_set_data_name = Some(set_name);
+    // SAFETY: the replacement fails, or calls the real function.
+    let comgr = unsafe { Comgr::from_raw(table) }.unwrap();
+    let build = on("gfx1030", comgr.build(Source::opencl("k.cl", IDLE)));
+    assert_eq!(kernels(&build), ["idle"]);
+    assert_eq!(kernels(&build.header("opencl-c-base.h", "")), ["idle"]);
+}
+
+#[test]
 fn a_header_from_memory_knows_its_name() {
     let build = opencl("#include \"a/b.h\"").header("a/b.h", "\u{feff}__FILE__ __LINE__");
     let built = build.preprocessed().unwrap();

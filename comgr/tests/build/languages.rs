@@ -161,8 +161,66 @@ fn printf_works_or_says_why_not() {
 }
 
 #[test]
-fn an_empty_source_has_no_kernels() {
-    assert_eq!(kernels(&opencl("")), [""; 0]);
+fn an_executable_without_kernels_gets_a_warning() {
+    let template = Source::hip("k.hip", "template <class T> __global__ void k(T *) {}");
+    for build in [opencl(""), opencl(HELPER), build(template)] {
+        let log = "warning: the executable has no kernels\n";
+        assert_eq!(build.executable().unwrap().log(), log);
+        assert_eq!(build.relocatable().unwrap().log(), "");
+        assert_eq!(kernels(&build.option("-w")), [""; 0]);
+    }
+}
+
+#[test]
+fn opencl_sees_the_macros_of_amds_runtime() {
+    let text = "#if __OPENCL_VERSION__ == 200 && cl_khr_depth_images
+        kernel void version() {}
+        #endif
+        #if __IMAGE_SUPPORT__ == 1
+        kernel void images(read_only image2d_depth_t from, global float *to) {
+            *to = read_imagef(from, (int2)0);
+        }
+        #endif
+        #if CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE >= 65536
+        kernel void variables() {}
+        #endif";
+    assert_eq!(kernels(&opencl(text)), ["images", "version"]);
+    let second = opencl(text).standard("CL2.0");
+    assert_eq!(kernels(&second), ["images", "variables", "version"]);
+    let own = opencl(text).define("__OPENCL_VERSION__", 120);
+    assert_eq!(kernels(&own), ["images"]);
+    if since(2, 6) {
+        assert_eq!(kernels(&on("gfx942", opencl(text))), ["version"]);
+    }
+}
+
+#[test]
+fn launch_bounds_limit_registers() {
+    let text =
+        format!("extern \"C\" __global__ void __launch_bounds__(BOUNDS) k(float *p) {{ {HEAVY} }}");
+    let text = text.replace("BOUNDS", "256 MORE");
+    let vgprs = |more: &str| {
+        let source = Source::hip("k.hip", text.replace("MORE", more));
+        let built = on("gfx90a", build(source)).executable()?;
+        let metadata = object(&built).metadata().unwrap();
+        Ok::<_, Error>(metadata.kernels()[0].vgpr_count())
+    };
+    assert!(vgprs("").unwrap() > 64);
+    assert!(vgprs(", 8").unwrap() <= 64);
+    let error = vgprs(", 8, 2").unwrap_err().to_string();
+    assert!(error.contains("one or two arguments"), "{error}");
+}
+
+#[test]
+fn hip_may_have_many_buffered_printfs() {
+    let text = r#"extern "C" __device__ int printf(const char *, ...);
+        extern "C" __global__ void k(int n) { printf("a %d", n); printf("b %d", n); }"#;
+    let build = build(Source::hip("k.hip", text)).option("-mprintf-kind=buffered");
+    if !since(2, 6) {
+        return assert!(failure(&build).log().contains("unknown argument"));
+    }
+    let built = build.executable().unwrap();
+    assert_eq!(object(&built).metadata().unwrap().printf_formats().len(), 2);
 }
 
 #[test]

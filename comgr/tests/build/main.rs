@@ -4,6 +4,7 @@ mod cache;
 mod failures;
 mod includes;
 mod languages;
+mod linking;
 mod options;
 mod slices;
 #[cfg(feature = "tracing")]
@@ -16,6 +17,16 @@ use comgr::code_object::CodeObject;
 use comgr::{Build, BuildError, Built, Comgr, Error, Severity, Source, Stage, Version};
 
 const IDLE: &str = "kernel void idle() {}";
+
+/// Statements, for OpenCL or HIP, that keep 80 values of `p` in VGPRs.
+const HEAVY: &str = "float a[80];
+    p += __builtin_amdgcn_workitem_id_x();
+    _Pragma(\"unroll\") for (int i = 0; i < 80; i++) a[i] = p[256 * i];
+    while (p[1] > 0) {
+        _Pragma(\"unroll\") for (int i = 0; i < 80; i++) a[i] *= a[(i + 37) % 80];
+        p[1] = a[0];
+    }
+    _Pragma(\"unroll\") for (int i = 0; i < 80; i++) p[256 * i] = a[i];";
 
 fn build(source: Source) -> Build {
     Build::new(source).target("gfx1030".parse().unwrap())

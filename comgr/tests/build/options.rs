@@ -82,23 +82,26 @@ fn the_wavefront_size_reaches_the_kernel_and_the_device_libraries() {
 
 #[test]
 fn math_options_choose_the_library_variants() {
-    // Comgr 3's libraries have no flag for denormals, and go by the kernel's mode.
+    // Comgr 3's libraries lose their flags for denormals and square roots, and go by the kernel.
     let text = "#define FLAG(name) ({ extern constant bool __oclc_##name; __oclc_##name; })
         kernel void k(global int *x) {
-            *x = 0x7700 | FLAG(finite_only_opt) | FLAG(unsafe_math_opt) << 1 | (FLUSHES) << 2
-                | FLAG(correctly_rounded_sqrt32) << 3;
+            *x = 0x7700 | FLAG(finite_only_opt) | FLAG(unsafe_math_opt) << 1 | (FLUSHES) << 2;
         }";
     let flushes = match since(3, 0) {
         true => "__builtin_canonicalizef(0x1p-149f) == 0",
         false => "FLAG(daz_opt)",
     };
+    let root = opencl("kernel void k(global float *x) { *x = sqrt(*x); }");
+    let exact = root
+        .clone()
+        .option("-cl-fp32-correctly-rounded-divide-sqrt");
+    assert!(machine_code(&exact) != machine_code(&root));
     for (target, option, flags) in [
         ("gfx1030", "-w", 0),
         ("gfx1030", "-cl-finite-math-only", 1),
         ("gfx1030", "-cl-unsafe-math-optimizations", 2),
         ("gfx1030", "-cl-fast-relaxed-math", 3),
         ("gfx1030", "-cl-denorms-are-zero", 4),
-        ("gfx1030", "-cl-fp32-correctly-rounded-divide-sqrt", 8),
         ("gfx803", "-w", 4),
     ] {
         let build = on(target, opencl(text)).define("FLUSHES", flushes);
@@ -182,6 +185,40 @@ fn a_linker_option_can_leave_variables_to_the_loader() {
 fn options_of_two_words_stay_together_in_their_stage() {
     let build = opencl("kernel void NAME() {}").options(["-x", "cl", "-Xpreprocessor", "-DNAME=k"]);
     assert_eq!(kernels(&build), ["k"]);
+}
+
+#[test]
+fn options_that_would_lose_files_or_read_standard_input_are_refused_by_name() {
+    for line in [
+        "-",
+        "-save-temps",
+        "--save-temps=obj",
+        "-Wl,--save-temps",
+        "-MD",
+        "-MF x.d",
+        "-Wp,-MD,x.d",
+        "-o x",
+        "-ftime-trace=x.json",
+        "-gsplit-dwarf",
+        "-fsave-optimization-record",
+        "@options.txt",
+    ] {
+        let message = refusal(opencl(IDLE).options(line.split(' ')).executable());
+        let name = line.split([' ', ',']).find(|word| !word.starts_with("-W"));
+        assert!(message.contains(name.unwrap()), "{message}");
+    }
+    let included = opencl(IDLE).options(["-include", "/dev/stdin"]);
+    assert!(refusal(included.executable()).contains("standard input"));
+    let harmless = ["-D", "A=/dev/stdin", "-DB=/dev/stdin", "-I", "-"];
+    assert_eq!(kernels(&opencl(IDLE).options(harmless)), ["idle"]);
+}
+
+#[test]
+fn an_option_that_llvm_would_keep_is_refused_in_this_process() {
+    let with = |option| opencl(IDLE).options(["-mllvm", option]);
+    let message = refusal(with("-vgpr-regalloc=basic").executable());
+    assert!(message.contains("-vgpr-regalloc") && message.contains("Workers"));
+    assert_eq!(kernels(&with("-amdgpu-early-inline-all=true")), ["idle"]);
 }
 
 #[test]

@@ -103,6 +103,9 @@ fn bundles_are_not_linked_where_that_deletes_files() {
 #[test]
 fn an_executable_disassembles() {
     let results = info().run(Action::DisassembleExecutable, &set_of(&executable()));
+    if let Err(error @ Error::Unsupported { .. }) = &results {
+        return assert!(since(3, 0) && error.to_string().contains("Disassembler"));
+    }
     let text = results.unwrap().get(DataKind::Source, 0).unwrap().to_vec();
     assert!(
         String::from_utf8(text.unwrap())

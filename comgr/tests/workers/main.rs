@@ -68,6 +68,7 @@ fn main() {
         fatal::a_hang_ends_at_the_time_limit,
         fatal::disassembling_junk_ends_only_the_worker,
         working::results_are_those_of_this_process,
+        working::llvm_options_do_not_reach_other_builds,
         working::errors_keep_their_types,
         working::sources_spread_over_workers_link_the_same,
         working::the_cache_sees_headers_that_workers_read,

@@ -22,6 +22,20 @@ pub fn results_are_those_of_this_process() {
     });
 }
 
+pub fn llvm_options_do_not_reach_other_builds() {
+    let text = "kernel void k(global float *x) { *x = x[get_global_id(0)] > 1 ? sin(*x) : x[7]; }";
+    let build = |workers: &Workers, is_basic: bool| {
+        let options = ["-mllvm", "-vgpr-regalloc=basic"].into_iter();
+        let build = opencl(workers, text).options(options.filter(|_| is_basic));
+        build.executable().unwrap().into_bytes()
+    };
+    let (first, second) = (workers().count(1), workers().count(1));
+    let (basic, plain) = (build(&first, true), build(&second, false));
+    assert_ne!(basic, plain);
+    assert_eq!(build(&first, false), plain);
+    assert_eq!(build(&second, true), basic);
+}
+
 pub fn errors_keep_their_types() {
     let workers = workers();
     let unknown = opencl(&workers, IDLE).target("gfx999".parse().unwrap());
