@@ -201,6 +201,24 @@ pub enum Error {
         /// The largest size.
         limit: u32,
     },
+    /// The process has as many native queues as it may.
+    #[error(
+        "a process can have {limit} queues, and {failed} of them have failed, which are never freed; drop a queue of the same settings, or restart the process"
+    )]
+    #[non_exhaustive]
+    TooManyQueues {
+        /// The most native queues in a process.
+        limit: usize,
+        /// How many have failed.
+        failed: usize,
+    },
+    /// A thread of this crate's could not start.
+    #[error("cannot start a thread; check the process's limits on threads and memory")]
+    #[non_exhaustive]
+    Thread {
+        /// What the system said.
+        source: io::Error,
+    },
     /// A barrier-OR was given more dependencies than a packet holds.
     #[error("a barrier-OR takes at most five dependencies")]
     TooManyDependencies,

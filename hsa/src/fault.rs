@@ -45,16 +45,53 @@ pub enum Fault {
     #[non_exhaustive]
     Hardware,
     /// A queue stopped at a packet. Work that does not depend on that queue goes on.
-    #[error("a queue stopped with {status}; create a new queue to go on")]
+    ///
+    /// A failed queue cannot be freed, and a process can have 1,000 queues.
+    #[error("a queue stopped with {status}; {}", Lost::advice(*.lost))]
     #[non_exhaustive]
     Queue {
         /// What the runtime reported.
         status: Status,
+        /// What the failed call needed from that queue's work, if it can no longer be had.
+        lost: Option<Lost>,
     },
     /// A copy could not start, or the runtime reported that it failed.
     #[error("a copy failed; its destination is no longer usable")]
     #[non_exhaustive]
     Copy,
+}
+
+impl Fault {
+    /// The fault as it is reported by something that the failed work was using.
+    pub(crate) fn losing(mut self, what: Lost) -> Self {
+        if let Self::Queue { lost, .. } = &mut self {
+            *lost = Some(what);
+        }
+        self
+    }
+}
+
+/// What a [`Fault::Queue`] has made unusable. A new queue does not bring it back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Lost {
+    /// A buffer. If the failed work only read it, it can still be read.
+    Buffer,
+    /// The globals of an executable.
+    Executable,
+}
+
+impl Lost {
+    fn advice(lost: Option<Self>) -> &'static str {
+        match lost {
+            None => {
+                "create a new queue to go on (a failed one is never freed, \
+                 and a process can have 1,000)"
+            }
+            Some(Self::Buffer) => "a buffer that it was using is lost; allocate a new one",
+            Some(Self::Executable) => "an executable that it was running is lost; load it again",
+        }
+    }
 }
 
 bitflags::bitflags! {

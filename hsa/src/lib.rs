@@ -70,7 +70,7 @@ pub use hsa_sys as sys;
 pub use agent::{Agent, DeviceKind};
 pub use error::{Error, Result};
 pub use executable::{Executable, Global, Kernel, Loader, Symbol, SymbolKind};
-pub use fault::{Fault, FaultReason};
+pub use fault::{Fault, FaultReason, Lost};
 pub use isa::Isa;
 pub use launch::{
     ArgumentProblem, Arguments, Bytes, Extent, Grid, ImplicitArgs, KernelArg, Launch,

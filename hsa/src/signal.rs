@@ -7,7 +7,7 @@ use std::time::Duration;
 use hsa_sys::{HSA_WAIT_STATE_BLOCKED, hsa_signal_condition_t, hsa_signal_t};
 
 use crate::call::{call, call_value};
-use crate::sync::Deadline;
+use crate::sync::{CLOSURES, Deadline};
 use crate::{Error, Result, Runtime, callback, process};
 
 /// A test of a signal's value.
@@ -241,18 +241,19 @@ impl Signal {
 
     /// Calls `handler` with the value, once, when `condition` holds.
     ///
-    /// It runs on ROCr's one handler thread, which also starts deferred copies and gives kernels
-    /// their scratch memory, so it must not wait for GPU work. It may drop anything from this
-    /// crate. A panic ends the handler and nothing else. It cannot be cancelled: if the condition
-    /// never holds, the handler and the signal are leaked.
+    /// Handlers run one at a time on a thread of their own, so a slow one delays only other
+    /// handlers. It may drop anything from this crate. A panic ends the handler and nothing else.
+    /// It cannot be cancelled: if the condition never holds, the handler and the signal are leaked.
     pub fn notify(
         &self,
         condition: Condition,
         handler: impl FnOnce(i64) + Send + 'static,
     ) -> Result<()> {
+        process::check_not_forked()?;
+        CLOSURES.start()?;
         let signal = self.clone();
         let handler = move |value| {
-            handler(value);
+            let _ = CLOSURES.run(move || handler(value));
             drop(signal);
         };
         // SAFETY: the handler owns a clone of the signal.

@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use super::Executable;
 use crate::memory::{self, Place};
 use crate::sync::Access;
-use crate::{Address, Error, Result};
+use crate::{Address, Error, Lost, Result};
 
 /// A global variable of an [`Executable`], which it keeps loaded.
 ///
@@ -86,7 +86,13 @@ impl Global {
             return Err(self.wrong_size(bytes));
         }
         let loaded = &self.executable.0;
-        loaded.usage.wait(Access::Write)?;
+        loaded
+            .usage
+            .wait(Access::Write)
+            .map_err(|error| match error {
+                Error::Fault(fault) => fault.losing(Lost::Executable).into(),
+                other => other,
+            })?;
         Ok(Place::on(loaded.gpu, self.address.get()))
     }
 

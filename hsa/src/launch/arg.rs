@@ -6,7 +6,9 @@
 use bytemuck::{NoUninit, Pod};
 
 use self::sealed::{Describe, Described, Visit};
+use crate::agent::GpuSet;
 use crate::memory::Storage;
+use crate::sync::Usage;
 use crate::{Address, Buffer, Memory, Result, Slice, SliceMut};
 
 /// An argument, as a launch sees it.
@@ -15,9 +17,30 @@ pub(crate) enum Arg<'a> {
     Value(&'a [u8]),
     Address(Address),
     Local(usize),
-    /// With no address, the buffer is used but is not an argument.
-    Read(&'a Storage, Option<Address>),
-    Write(&'a mut Storage, Option<Address>),
+    Read(&'a Usage, Reach),
+    Write(&'a mut Usage, Reach),
+}
+
+/// How a kernel reaches a tracked resource.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reach {
+    pub(crate) gpus: GpuSet,
+    /// `None` if the resource is used but is not an argument.
+    pub(crate) address: Option<Address>,
+}
+
+impl<'a> Arg<'a> {
+    #[inline]
+    fn read(storage: &'a Storage, address: Option<Address>) -> Self {
+        let gpus = storage.allocation.place.access;
+        Self::Read(&storage.usage, Reach { gpus, address })
+    }
+
+    #[inline]
+    fn write(storage: &'a mut Storage, address: Option<Address>) -> Self {
+        let gpus = storage.allocation.place.access;
+        Self::Write(&mut storage.usage, Reach { gpus, address })
+    }
 }
 
 pub(super) mod sealed {
@@ -106,15 +129,15 @@ kernel_args! {
     [] Bytes<'_>, |bytes| Arg::Value(bytes.0);
     [] Address, |address| Arg::Address(*address);
     [] Local, |local| Arg::Local(local.0);
-    [T: Pod, M: Memory] &Buffer<T, M>, |buffer| Arg::Read(&buffer.storage, Some(buffer.address()));
-    [T: Pod] Slice<'_, T>, |slice| Arg::Read(slice.storage, Some(slice.address()));
+    [T: Pod, M: Memory] &Buffer<T, M>, |buffer| Arg::read(&buffer.storage, Some(buffer.address()));
+    [T: Pod] Slice<'_, T>, |slice| Arg::read(slice.storage, Some(slice.address()));
     [T: Pod, M: Memory] &mut Buffer<T, M>, |buffer| {
         let address = buffer.address();
-        Arg::Write(&mut buffer.storage, Some(address))
+        Arg::write(&mut buffer.storage, Some(address))
     };
     [T: Pod] SliceMut<'_, T>, |slice| {
         let address = slice.address();
-        Arg::Write(slice.storage, Some(address))
+        Arg::write(slice.storage, Some(address))
     };
     [] Box<dyn KernelArg + '_>, |arg| (**arg).describe().0;
 }
@@ -130,8 +153,8 @@ impl Describe for Indirect<'_> {
     #[inline]
     fn describe(&mut self) -> Described<'_> {
         Described(match self {
-            Self::Read(storage) => Arg::Read(storage, None),
-            Self::Write(storage) => Arg::Write(storage, None),
+            Self::Read(storage) => Arg::read(storage, None),
+            Self::Write(storage) => Arg::write(storage, None),
         })
     }
 }

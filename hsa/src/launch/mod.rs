@@ -1,7 +1,9 @@
 //! Launching kernels.
 
 mod arg;
+mod check;
 mod dispatch;
+mod encode;
 mod grid;
 mod hidden;
 mod implicit;

@@ -69,6 +69,10 @@ pub(crate) struct Plan {
     pub(crate) object: u64,
     pub(crate) dynamic_stack: bool,
     pub(super) limits: Limits,
+    /// The most work-groups along each axis, if the kernel was compiled for a limit.
+    pub(super) max_groups: Option<[u32; 3]>,
+    /// The work-groups in a cluster, if there are several.
+    pub(super) cluster: Option<[u32; 3]>,
     pub(super) segment_size: usize,
     pub(super) segment_align: usize,
     pub(super) group_memory: usize,
@@ -113,6 +117,8 @@ impl Plan {
                 group_items,
                 ..limits
             },
+            max_groups: Some(metadata.max_num_workgroups()).filter(|&it| it != [u32::MAX; 3]),
+            cluster: (metadata.cluster_dims()).filter(|it| it.iter().any(|&axis| axis > 1)),
             segment_size: size
                 .max(descriptor.kernarg_size() as usize)
                 .next_multiple_of(8),

@@ -86,6 +86,25 @@ pub enum LaunchProblem {
         /// The grid's work-items.
         items: [u32; 3],
     },
+    /// The kernel was compiled for fewer work-groups, with `amdgpu_max_num_work_groups`.
+    #[error("it was compiled for at most {limit:?} work-groups, not {groups:?}; split the launch")]
+    #[non_exhaustive]
+    TooManyGroups {
+        /// The grid's work-groups along each axis, a partial one included.
+        groups: [u32; 3],
+        /// The most along each axis.
+        limit: [u32; 3],
+    },
+    /// The kernel runs in clusters of work-groups, which need a packet that this crate does not send.
+    #[error(
+        "it runs in clusters of {dimensions:?} work-groups (.cluster_dims), which this crate \
+         cannot launch; build it without them, or use `submit_packet`"
+    )]
+    #[non_exhaustive]
+    Cluster {
+        /// The work-groups in a cluster along each axis.
+        dimensions: [u32; 3],
+    },
     /// Fixed, dynamic and `__local` group memory together are more than the GPU has.
     #[error("it needs {needed} bytes of group memory, but the GPU has {limit}")]
     #[non_exhaustive]

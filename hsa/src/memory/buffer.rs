@@ -161,7 +161,7 @@ impl<T: Pod, M: HostMemory> Buffer<T, M> {
 
     /// Waits for all work on the buffer, then borrows the elements.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
-        self.storage.usage.wait(Access::Write)?;
+        self.storage.usage.wait_to_write()?;
         // SAFETY: the elements are initialised, and no work can use them while they are borrowed.
         Ok(unsafe { std::slice::from_raw_parts_mut(self.elements(), self.len) })
     }

@@ -1,19 +1,18 @@
 //! Asynchronous copies.
 
-use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError, RwLock};
 
 use super::Place;
 use crate::call::call;
 use crate::process::lock;
-use crate::sync::{Dependent, Event, Timing, after_all};
-use crate::{Agent, DeviceKind, Error, Fault, Result, Runtime, process};
+use crate::sync::Event;
+use crate::{Agent, DeviceKind, Error, Result, Runtime, process};
 
 /// Whether copies record timestamps. ROCr's switch is not safe to flip while a copy is starting.
 static PROFILING: RwLock<bool> = RwLock::new(false);
 
 /// The copies that ROCr has been given, the finished ones until the next starts.
-static STARTED: Mutex<VecDeque<Event>> = Mutex::new(VecDeque::new());
+static STARTED: Mutex<Vec<Event>> = Mutex::new(Vec::new());
 
 pub(crate) fn has_unfinished_copies() -> bool {
     !lock(&STARTED).iter().all(Event::has_fired)
@@ -57,16 +56,13 @@ impl Transfer {
         Ok(Self { to, from, bytes })
     }
 
-    /// Where the copy's timestamps will be, if it starts from now on.
-    pub(super) fn timing(&self, done: &Event) -> Timing {
+    /// Whether the copy will record timestamps, if it starts from now on.
+    pub(super) fn is_timed(&self) -> bool {
         // A copy within the host is on no device, and ROCr 5.2 records no times for it.
         let on_device = [self.to.1, self.from.1]
             .iter()
             .any(|agent| agent.kind() == DeviceKind::Gpu);
-        match on_device && *PROFILING.read().unwrap_or_else(PoisonError::into_inner) {
-            true => Timing::Copy(done.clone()),
-            false => Timing::Off,
-        }
+        on_device && *PROFILING.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Starts the copy now.
@@ -80,9 +76,7 @@ impl Transfer {
         let pointer = |address| std::ptr::with_exposed_provenance_mut(address as usize);
         let _profiling = PROFILING.read().unwrap_or_else(PoisonError::into_inner);
         let mut started = lock(&STARTED);
-        while started.front().is_some_and(Event::has_fired) {
-            started.pop_front();
-        }
+        started.retain(|event| !event.has_fired());
         // SAFETY: the caller vouches for the memory, and `new` for the agents. An empty list of
         // dependencies must be null.
         unsafe {
@@ -97,44 +91,7 @@ impl Transfer {
                 done.as_raw()
             ))
         }?;
-        started.push_back(done.clone());
+        started.push(done.clone());
         Ok(())
-    }
-
-    /// Starts the copy once all of `earlier` have fired.
-    ///
-    /// ROCr could wait for them itself, but would do so on an in-order engine that the whole
-    /// process shares: a dependency that is slow, or has failed, would stop every other copy.
-    ///
-    /// # Safety
-    ///
-    /// As for [`Transfer::start`], but `done` looks after itself.
-    pub(super) unsafe fn start_after(self, earlier: Vec<Event>, done: &Event) -> Result<()> {
-        let hold_until_fired = |done: &Event| {
-            // If this fails the event is leaked, which keeps it alive as well.
-            let _ = done.on_fired(|done| match done.poll() {
-                Ok(_) => done.forget_dependents(),
-                Err(_) => done.fail(Fault::Copy),
-            });
-        };
-        if earlier.is_empty() {
-            // SAFETY: the caller vouches for the memory, and the handler holds `done`.
-            return unsafe { self.start(done) }.map(|()| hold_until_fired(done));
-        }
-        for event in &earlier {
-            event.poll()?;
-        }
-        for event in &earlier {
-            event.add_dependent(Dependent::Copy(done.clone()));
-        }
-        let (events, done) = (earlier.clone(), done.clone());
-        after_all(&events, move || {
-            let ready = earlier.iter().try_for_each(|event| event.poll().map(drop));
-            // SAFETY: as above.
-            match ready.and_then(|()| unsafe { self.start(&done) }) {
-                Ok(()) => hold_until_fired(&done),
-                Err(_) => done.fail(Fault::Copy),
-            }
-        })
     }
 }

@@ -9,7 +9,7 @@ use super::copy::Transfer;
 use super::staging::{self, CHUNK};
 use super::{Place, Storage};
 use crate::call::call;
-use crate::sync::{Access, Event, Fence, Timing};
+use crate::sync::{Access, submit_copy};
 use crate::{Completion, Error, Result, process};
 
 /// An address on a GPU.
@@ -256,24 +256,20 @@ impl<'a, T: Pod> SliceMut<'a, T> {
         same_length(destination.len, source.len)?;
         process::check_healthy()?;
         if source.bytes() == 0 {
-            return Ok(Completion::new(None, Timing::Off));
+            return Ok(Completion::new(None));
         }
         let transfer = Transfer::new(destination.place(), source.place(), source.bytes())?;
-        let mut earlier = source.storage.usage.pending(Access::Read)?;
-        earlier.extend(self.storage.usage.pending(Access::Write)?);
-        let done = Event::new()?;
-        let timing = transfer.timing(&done);
-        // SAFETY: the ranges are in bounds, and in different buffers as one is borrowed mutably.
-        // The notes below make host access and frees wait for `done`.
-        unsafe { transfer.start_after(earlier, &done) }?;
-        source.storage.usage.note_copy_read(done.clone());
-        self.storage.usage.note_copy_write(done.clone());
-        Ok(Completion::new(Some(Fence::Copy(done)), timing))
+        let (from, to) = (&source.storage.usage, &mut self.storage.usage);
+        submit_copy(Some(from), to, transfer.is_timed(), move |done| {
+            // SAFETY: the ranges are in bounds, and in different buffers as one was borrowed
+            // mutably. Their usage makes host access and frees wait for `done`.
+            unsafe { transfer.start(done) }
+        })
     }
 
     /// Waits until nothing else uses the buffer. Returns the range, unless it has no bytes.
     fn exclusive(&mut self) -> Result<Option<(Place, usize)>> {
-        self.storage.usage.wait(Access::Write)?;
+        self.storage.usage.wait_to_write()?;
         let range = self.shared();
         Ok((range.bytes() > 0).then(|| (range.place(), range.bytes())))
     }

@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use super::copy::Transfer;
 use super::{Allocation, Place};
 use crate::process::{self, lock};
-use crate::sync::{Deadline, Event};
+use crate::sync::Event;
 use crate::{Agent, Result};
 
 /// The most bytes that move at once.
@@ -46,7 +46,7 @@ impl Stage {
     /// Waits for the stage's last copy, and returns its memory.
     fn ready(&mut self) -> Result<*mut u8> {
         if let Some(copy) = &self.copy {
-            copy.wait(Deadline::NEVER)?;
+            copy.wait_for_copy()?;
         }
         self.copy = None;
         Ok(std::ptr::with_exposed_provenance_mut(self.place.host))

@@ -1,14 +1,11 @@
 //! Barrier packets: how a queue waits for signals, other queues and copies.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use hsa_sys::hsa_signal_t;
-
-use super::packet::BARRIER_WIDTH;
-use super::ring::Held;
+use super::packet::{BARRIER_WIDTH, RELEASE_SYSTEM};
 use super::{Packet, Ring};
-use crate::sync::{Dependent, Event, Fence};
+use crate::sync::{Event, Fence, Registration, announce};
 use crate::{Completion, Error, Result, Signal};
 
 /// What a barrier waits for: a `&Signal` to be 0, or a `&Completion` to finish.
@@ -41,29 +38,53 @@ impl<'a> From<&'a Completion> for Dependency<'a> {
 
 impl Dependency<'_> {
     /// What to wait for, or `None` for work that has succeeded.
-    fn unmet(self) -> Result<Option<Held>> {
-        Ok(match self.0 {
-            Source::Signal(signal) => Some(Held::Signal(signal.clone())),
-            Source::Completion(completion) => completion.pending()?.map(Held::Event),
-        })
+    fn unmet(self) -> Result<Option<Wait>> {
+        match self.0 {
+            Source::Signal(signal) => Ok(Some(Wait::Signal(signal.clone()))),
+            Source::Completion(completion) => completion.fence()?.map_or(Ok(None), Wait::for_work),
+        }
     }
+}
+
+/// One of a barrier packet's signals, which is kept until the barrier has passed.
+#[derive(Clone)]
+enum Wait {
+    Signal(Signal),
+    Work(Fence, Event),
+}
+
+impl Wait {
+    /// Fails for work that has failed, which spares the queue a barrier that would never pass.
+    fn for_work(fence: &Fence) -> Result<Option<Self>> {
+        Ok(fence.event()?.map(|event| Self::Work(fence.clone(), event)))
+    }
+
+    fn signal(&self) -> u64 {
+        match self {
+            Self::Signal(signal) => signal.as_raw().handle,
+            Self::Work(_, event) => event.as_raw().handle,
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    And,
+    Or,
+    /// A barrier-AND whose completion nobody gets.
+    Implicit,
 }
 
 /// A barrier packet in the making.
 pub(crate) struct Barrier {
     ring: &'static Ring,
-    waits: [Option<Held>; BARRIER_WIDTH],
-    len: usize,
+    waits: Vec<Wait>,
 }
 
 impl Barrier {
     pub(crate) fn new(ring: &'static Ring) -> Self {
-        let waits = Default::default();
-        Self {
-            ring,
-            waits,
-            len: 0,
-        }
+        let waits = Vec::new();
+        Self { ring, waits }
     }
 
     pub(super) fn all<'a>(
@@ -72,11 +93,9 @@ impl Barrier {
     ) -> Result<Completion> {
         let mut barrier = Self::new(ring);
         for dependency in dependencies {
-            if let Some(wait) = dependency.unmet()? {
-                barrier.require(wait)?;
-            }
+            barrier.require(dependency.unmet()?)?;
         }
-        barrier.submit(false)
+        barrier.submit(Kind::And)
     }
 
     pub(super) fn any<'a>(
@@ -84,97 +103,101 @@ impl Barrier {
         dependencies: impl Iterator<Item = Dependency<'a>>,
     ) -> Result<Completion> {
         let mut barrier = Self::new(ring);
-        let (mut count, mut met, mut failure) = (0, false, None);
-        for dependency in dependencies {
-            count += 1;
-            if count > BARRIER_WIDTH {
+        let (mut met, mut failure) = (false, None);
+        for (index, dependency) in dependencies.enumerate() {
+            if index == BARRIER_WIDTH {
                 return Err(Error::TooManyDependencies);
             }
-            match dependency.unmet()?.map(still_possible) {
-                None => met = true,
-                Some(Ok(wait)) => barrier.push(wait),
-                Some(Err(error)) => failure = Some(error),
+            match dependency.unmet() {
+                Ok(None) => met = true,
+                Ok(Some(wait)) => barrier.waits.push(wait),
+                Err(error @ Error::Fault(_)) => failure = Some(error),
+                Err(error) => return Err(error),
             }
         }
-        match (met, barrier.len) {
-            (true, _) => Self::new(ring).submit(false),
+        match (met, barrier.waits.len()) {
+            (true, _) => Self::new(ring).submit(Kind::And),
             (false, 0) => Err(failure.unwrap_or(Error::NothingToWaitFor)),
-            (false, _) => barrier.submit(true),
+            (false, _) => barrier.submit(Kind::Or),
         }
     }
 
-    /// Makes later packets wait for `fence`, once [`Barrier::flush`] has been called.
+    /// Makes later packets wait for `fence`, once [`Barrier::finish`] has been called.
     pub(crate) fn require_fence(&mut self, fence: &Fence) -> Result<()> {
-        if fence.is_on(self.ring) {
-            return Ok(());
+        match fence.end_on(self.ring) {
+            Some(_) => Ok(()),
+            None => self.require(Wait::for_work(fence)?),
         }
-        (fence.pending()).map_or(Ok(()), |event| self.require(Held::Event(event)))
     }
 
-    fn require(&mut self, wait: Held) -> Result<()> {
-        let wait = still_possible(wait)?;
-        let mut listed = self.waits.iter().flatten();
-        if listed.any(|listed| signal_of(listed) == signal_of(&wait)) {
+    fn require(&mut self, wait: Option<Wait>) -> Result<()> {
+        let is_new = |new: &Wait| self.waits.iter().all(|old| old.signal() != new.signal());
+        let Some(wait) = wait.filter(is_new) else {
             return Ok(());
+        };
+        if self.waits.len() == BARRIER_WIDTH {
+            self.finish()?;
         }
-        if self.len == BARRIER_WIDTH {
-            self.flush()?;
-        }
-        self.push(wait);
+        self.waits.push(wait);
         Ok(())
     }
 
-    fn push(&mut self, wait: Held) {
-        self.waits[self.len] = Some(wait);
-        self.len += 1;
-    }
-
     /// Submits a barrier-AND, if there is anything to wait for.
-    pub(crate) fn flush(&mut self) -> Result<()> {
-        match self.len {
+    pub(crate) fn finish(&mut self) -> Result<()> {
+        match self.waits.len() {
             0 => Ok(()),
-            _ => self.submit(false).map(drop),
+            _ => self.submit(Kind::Implicit).map(drop),
         }
     }
 
-    fn submit(&mut self, any: bool) -> Result<Completion> {
-        let (ring, count) = (self.ring, std::mem::take(&mut self.len));
-        let mut signals = [hsa_signal_t::default(); BARRIER_WIDTH];
-        let mut events: [Option<Event>; BARRIER_WIDTH] = Default::default();
-        let mut slot = ring.reserve()?;
-        let ticket = slot.ticket();
-        for (index, wait) in self.waits.iter_mut().map_while(Option::take).enumerate() {
-            signals[index] = signal_of(&wait);
-            if let Held::Event(event) = &wait {
-                events[index] = Some(event.clone());
+    fn submit(&mut self, kind: Kind) -> Result<Completion> {
+        let (ring, waits) = (self.ring, std::mem::take(&mut self.waits));
+        let signals = std::array::from_fn(|index| waits.get(index).map_or(0, Wait::signal));
+        let packet = Packet::barrier(signals, kind == Kind::Or);
+        let work = waits.iter().filter_map(|wait| match wait {
+            Wait::Work(fence, _) => Some(fence),
+            Wait::Signal(_) => None,
+        });
+        let registrations: Vec<_> = work.clone().map(Registration::new).collect::<Result<_>>()?;
+
+        let mut slot = ring.reserve(1)?;
+        if !waits.is_empty() {
+            slot.flush_earlier()?;
+            let alternatives = if kind == Kind::Or { waits.len() } else { 1 };
+            let listeners = registrations.iter().zip(work.clone());
+            stop_on_failure(ring, slot.ticket(), alternatives, listeners);
+            slot.hold((waits.clone(), registrations));
+        }
+        // SAFETY: a barrier only reads its signals, and the ring holds them.
+        unsafe {
+            match kind {
+                Kind::Implicit => slot.push_other(packet, false),
+                Kind::And | Kind::Or => slot.push_other(packet.with(RELEASE_SYSTEM), true),
             }
-            slot.hold(wait);
         }
-        // SAFETY: a barrier only reads its signals, and the slot holds them.
-        let completion = unsafe { slot.publish(Packet::barrier(signals, any)) }?;
-        let alternatives = any.then(|| Arc::new(AtomicUsize::new(count)));
-        for event in events.iter().flatten() {
-            event.add_dependent(Dependent::Barrier {
-                ring,
-                ticket,
-                alternatives: alternatives.clone(),
-            });
-        }
-        Ok(completion)
+        let completion = slot.commit();
+        // A failure since we looked was announced before we listened.
+        (work.filter(|fence| fence.status().is_err()).cloned()).for_each(announce);
+        completion
     }
 }
 
-/// Fails for work that has failed, which spares the queue a barrier that would never pass.
-fn still_possible(wait: Held) -> Result<Held> {
-    if let Held::Event(event) = &wait {
-        event.poll()?;
-    }
-    Ok(wait)
-}
-
-fn signal_of(wait: &Held) -> hsa_signal_t {
-    match wait {
-        Held::Signal(signal) => signal.as_raw(),
-        Held::Event(event) => event.as_raw(),
+/// Stops the ring at a barrier once `alternatives` of the work that it waits for have failed.
+fn stop_on_failure<'a, 'b>(
+    ring: &'static Ring,
+    ticket: u64,
+    alternatives: usize,
+    work: impl Iterator<Item = (&'a Registration, &'b Fence)>,
+) {
+    let failures = Arc::new(AtomicUsize::new(0));
+    for (registration, fence) in work {
+        let failures = Arc::clone(&failures);
+        registration.run(fence, move |outcome| {
+            if let Err(fault) = outcome
+                && failures.fetch_add(1, Ordering::Relaxed) + 1 == alternatives
+            {
+                ring.stop_at(ticket, fault);
+            }
+        });
     }
 }

@@ -1,23 +1,27 @@
 //! Queues.
 
 mod barrier;
+mod kernargs;
 mod native;
+mod order;
 mod packet;
 mod pool;
+mod reservation;
 mod ring;
 
 use hsa_sys::hsa_queue_t;
 
 pub(crate) use barrier::Barrier;
 pub use barrier::Dependency;
+pub(crate) use order::{Hazard, note_outside_write};
 pub use packet::Packet;
 pub(crate) use pool::has_unfinished_work;
+pub(crate) use reservation::Reservation;
 pub(crate) use ring::Ring;
 
-use crate::sync::{Deadline, Fence};
+use crate::sync::Deadline;
 use crate::{Agent, Completion, Error, Kernel, Launch, Result, process};
 
-/// Small enough that eight GPUs with three queues each leave the driver interrupts to spare.
 const DEFAULT_SIZE: u32 = 128;
 
 /// The settings of a new [`Queue`], from [`Agent::queue`].
@@ -33,6 +37,7 @@ pub struct QueueBuilder {
     gpu: Agent,
     size: u32,
     profiling: bool,
+    overlap: bool,
 }
 
 /// # Queues
@@ -43,6 +48,7 @@ impl Agent {
             gpu: *self,
             size: DEFAULT_SIZE,
             profiling: false,
+            overlap: false,
         }
     }
 }
@@ -50,9 +56,6 @@ impl Agent {
 impl QueueBuilder {
     /// How many packets can be unfinished at once: 128 unless set. It is rounded up to a power of
     /// two, and to the GPU's minimum.
-    ///
-    /// Each slot has a signal. The driver has interrupts for about 4,000 signals in a process,
-    /// and ROCr waits on further ones by spinning.
     pub fn size(mut self, packets: u32) -> Self {
         self.size = packets;
         self
@@ -64,7 +67,22 @@ impl QueueBuilder {
         self
     }
 
-    /// Creates the queue.
+    /// Whether a launch may start before earlier ones have finished, if their buffers do not
+    /// conflict. Off unless set.
+    ///
+    /// Barriers, packets of your own and launches with an [`Address`](crate::Address) argument
+    /// stay in order with everything. Kernels that share a global variable are not ordered.
+    pub fn overlap(mut self, enabled: bool) -> Self {
+        self.overlap = enabled;
+        self
+    }
+
+    /// Creates the queue, or takes over the native queue of a dropped one. If eight dropped ones
+    /// are still busy, this waits a moment for the oldest.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotAGpu`], [`Error::QueueTooLarge`] or [`Error::TooManyQueues`].
     pub fn build(self) -> Result<Queue> {
         self.gpu.require_gpu()?;
         let (requested, limit) = (self.size, self.gpu.max_queue_size()?);
@@ -73,7 +91,9 @@ impl QueueBuilder {
             .checked_next_power_of_two()
             .filter(|&size| size <= limit)
             .ok_or(Error::QueueTooLarge { requested, limit })?;
-        pool::acquire(self.gpu, size, self.profiling).map(|ring| Queue { ring })
+        let ring = pool::acquire(self.gpu, size, self.profiling)?;
+        ring.reset(self.overlap);
+        Ok(Queue { ring })
     }
 }
 
@@ -112,7 +132,7 @@ impl Queue {
 
     /// How many packets can be unfinished at once.
     pub fn size(&self) -> u32 {
-        self.ring.native.size
+        self.ring.size
     }
 
     /// Starts to describe a launch of `kernel`.
@@ -155,17 +175,34 @@ impl Queue {
         if packet.kind() == packet::KIND_INVALID {
             return Err(Error::InvalidPacket);
         }
+        let mut slot = self.ring.reserve(1)?;
+        slot.flush_earlier()?;
         // SAFETY: the caller vouches for the packet.
-        unsafe { self.ring.reserve()?.publish(packet) }
+        unsafe { slot.push_other(packet, true) };
+        slot.commit()
+    }
+
+    /// Returns the completion of everything submitted so far. This never blocks.
+    ///
+    /// A wait for any of that work will not wait for later launches. Call this before you launch
+    /// a long kernel, or one that waits for the host, if you need earlier results meanwhile.
+    ///
+    /// # Errors
+    ///
+    /// The [`Fault`](crate::Fault) that ended the last packet.
+    #[doc(alias = "hipEventRecord")]
+    pub fn flush(&self) -> Result<Completion> {
+        process::check_not_forked()?;
+        let last = self.ring.last();
+        last.iter().try_for_each(|last| last.event().map(drop))?;
+        Ok(Completion::new(last))
     }
 
     /// Sleeps until everything submitted so far has finished.
+    #[doc(alias = "hipStreamSynchronize")]
     pub fn synchronize(&self) -> Result<()> {
         process::check_not_forked()?;
-        let ring = self.ring;
-        (ring.last_ticket()).map_or(Ok(()), |ticket| {
-            Fence::Packet { ring, ticket }.wait(Deadline::NEVER)
-        })
+        (self.ring.last()).map_or(Ok(()), |last| last.wait(Deadline::NEVER))
     }
 }
 

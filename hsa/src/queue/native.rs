@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use hsa_sys::{MissingFunction, amd_queue_t, hsa_amd_pointer_info_t};
 use hsa_sys::{hsa_queue_t, hsa_signal_t, hsa_status_t};
 
+use super::Packet;
 use crate::call::{call, call_value};
 use crate::{Agent, DeviceKind, Result};
 
@@ -18,15 +19,25 @@ pub(crate) struct NativeQueue {
     raw: *mut hsa_queue_t,
     packets: *mut [u64; 8],
     doorbell: hsa_signal_t,
-    pub(crate) size: u32,
+    pub(super) size: u32,
     /// Whether the ring is in VRAM, as with `HSA_ALLOCATE_QUEUE_DEV_MEM=1`.
     pub(super) in_device_memory: bool,
     /// The high halves of the private and the group apertures.
     pub(crate) apertures: [u32; 2],
 }
 
+/// How far the ring has been written. There is one for each queue, under its lock.
+#[derive(Default)]
+pub(super) struct Cursor {
+    /// The write index that the GPU knows.
+    committed: u64,
+    written: u64,
+    /// The header of the packet at `committed`, which holds back all those behind it.
+    first_header: u32,
+}
+
 // SAFETY: the pointers are valid for ever on any thread, ROCr's index and doorbell functions are
-// thread-safe, and `publish` leaves exclusion to its caller.
+// thread-safe, and writing takes the one `Cursor`.
 unsafe impl Send for NativeQueue {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for NativeQueue {}
@@ -79,37 +90,57 @@ impl NativeQueue {
         self.raw
     }
 
-    /// The ticket of the first packet that the GPU has not taken from the ring.
-    pub(super) fn read_index(&self) -> Result<u64, MissingFunction> {
+    /// How many slots the GPU has taken its packets from, and we have not written again.
+    pub(super) fn free_slots(&self, cursor: &Cursor) -> Result<u64, MissingFunction> {
         // SAFETY: the queue is live.
-        unsafe { call_value!(hsa_queue_load_read_index_scacquire(self.raw)) }
+        let read = unsafe { call_value!(hsa_queue_load_read_index_scacquire(self.raw)) }?;
+        Ok(read + u64::from(self.size) - cursor.written)
     }
 
-    /// Hands a packet to the GPU.
+    #[inline(always)]
+    fn slot(&self, index: u64) -> *mut u32 {
+        let index = index as usize & (self.size as usize - 1);
+        self.packets.wrapping_add(index).cast()
+    }
+
+    /// Writes a packet, which the GPU does not see until [`NativeQueue::commit`].
     ///
     /// # Safety
     ///
-    /// Calls are serialised, and `ticket` counts up from 0, less than `size` past the read index.
-    /// What the packet names is valid until it has finished.
+    /// A slot is free, and what the packet names is valid until it has finished.
     #[inline(always)]
-    pub(super) unsafe fn publish(
-        &self,
-        ticket: u64,
-        words: [u64; 8],
-    ) -> Result<(), MissingFunction> {
-        let index = ticket as usize & (self.size as usize - 1);
-        // SAFETY: the slot is in the ring and free, and the GPU ignores it until the header, its
-        // first 32 bits, is stored. As the only producer we need no atomic add on the index.
+    pub(super) unsafe fn append(&self, cursor: &mut Cursor, packet: Packet) {
+        let (slot, [first, body @ ..]) = (self.slot(cursor.written), packet.words());
+        // SAFETY: the slot is in the ring and free. The GPU stops at the first packet whose header,
+        // its first 32 bits, is still invalid.
         unsafe {
-            let slot = self.packets.add(index).cast::<u64>();
-            slot.add(1).copy_from_nonoverlapping(words[1..].as_ptr(), 7);
-            slot.cast::<u32>().add(1).write((words[0] >> 32) as u32);
-            call_value!(hsa_queue_store_write_index_relaxed(self.raw, ticket + 1))?;
-            if self.in_device_memory {
-                drain_write_combining();
+            slot.add(2).cast::<[u64; 7]>().write(body);
+            slot.add(1).write((first >> 32) as u32);
+            match cursor.written == cursor.committed {
+                true => cursor.first_header = first as u32,
+                false => AtomicU32::from_ptr(slot).store(first as u32, Ordering::Release),
             }
-            AtomicU32::from_ptr(slot.cast()).store(words[0] as u32, Ordering::Release);
-            call_value!(hsa_signal_store_screlease(self.doorbell, ticket as i64))
+        }
+        cursor.written += 1;
+    }
+
+    /// Hands the appended packets, of which there is at least one, to the GPU.
+    #[inline(always)]
+    pub(super) fn commit(&self, cursor: &mut Cursor) -> Result<(), MissingFunction> {
+        let first = self.slot(std::mem::replace(&mut cursor.committed, cursor.written));
+        if self.in_device_memory {
+            drain_write_combining();
+        }
+        let last = cursor.written as i64 - 1;
+        // SAFETY: the queue is live, and `append`'s callers vouched for the packets. As the only
+        // producer we need no atomic add on the index.
+        unsafe {
+            call_value!(hsa_queue_store_write_index_screlease(
+                self.raw,
+                cursor.written
+            ))?;
+            AtomicU32::from_ptr(first).store(cursor.first_header, Ordering::Release);
+            call_value!(hsa_signal_store_screlease(self.doorbell, last))
         }
     }
 }

@@ -8,9 +8,11 @@ const KIND_BARRIER_AND: u16 = 3;
 const KIND_BARRIER_OR: u16 = 5;
 
 /// Makes a packet wait for all earlier ones of its queue.
-const BARRIER_BIT: u64 = 1 << 8;
-/// Acquire before the packet and release after it, both at system scope.
-const SYSTEM_FENCES: u16 = 2 << 9 | 2 << 11;
+pub(super) const BARRIER_BIT: u16 = 1 << 8;
+pub(super) const ACQUIRE_AGENT: u16 = 1 << 9;
+pub(super) const ACQUIRE_SYSTEM: u16 = 2 << 9;
+pub(super) const RELEASE_AGENT: u16 = 1 << 11;
+pub(super) const RELEASE_SYSTEM: u16 = 2 << 11;
 
 /// How many signals one barrier packet can wait for.
 pub(super) const BARRIER_WIDTH: usize = 5;
@@ -40,25 +42,40 @@ impl Packet {
         self.0[0] as u8
     }
 
-    /// The header of the dispatches that we build.
-    pub(crate) const DISPATCH_HEADER: u16 = KIND_DISPATCH | SYSTEM_FENCES;
+    /// The header of a dispatch, before the queue adds its fences and barrier bit.
+    pub(crate) const DISPATCH_HEADER: u16 = KIND_DISPATCH;
+
+    /// An empty barrier that makes everything before it visible to the whole system.
+    pub(super) const FLUSH: Self =
+        Self::barrier([0; BARRIER_WIDTH], false).with(BARRIER_BIT | RELEASE_SYSTEM);
 
     /// A barrier that passes when all of `signals` are 0, or with `any`, one. Nulls do not count.
-    pub(super) fn barrier(signals: [hsa_signal_t; BARRIER_WIDTH], any: bool) -> Self {
+    /// It then acquires at system scope.
+    pub(super) const fn barrier(signals: [u64; BARRIER_WIDTH], any: bool) -> Self {
         let kind = if any {
             KIND_BARRIER_OR
         } else {
             KIND_BARRIER_AND
         };
-        let [a, b, c, d, e] = signals.map(|signal| signal.handle);
-        Self([u64::from(kind | SYSTEM_FENCES), a, b, c, d, e, 0, 0])
+        let [a, b, c, d, e] = signals;
+        Self([0, a, b, c, d, e, 0, 0]).with(kind | ACQUIRE_SYSTEM)
     }
 
-    /// The words to put in a ring: in order after earlier packets, and ending with `signal`.
+    /// Sets these bits of the header.
     #[inline]
-    pub(super) fn finish(mut self, signal: hsa_signal_t) -> [u64; 8] {
-        self.0[0] |= BARRIER_BIT;
+    pub(super) const fn with(mut self, bits: u16) -> Self {
+        self.0[0] |= bits as u64;
+        self
+    }
+
+    #[inline]
+    pub(super) fn completing(mut self, signal: hsa_signal_t) -> Self {
         self.0[7] = signal.handle;
+        self
+    }
+
+    #[inline]
+    pub(super) fn words(self) -> [u64; 8] {
         self.0
     }
 }

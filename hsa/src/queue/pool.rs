@@ -6,43 +6,91 @@
 
 use std::ffi::c_void;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use hsa_sys::{hsa_queue_t, hsa_status_t};
 
 use super::Ring;
 use super::native::NativeQueue;
 use crate::process::{self, lock};
-use crate::sync::Dependent;
-use crate::{Agent, Fault, Result, Status, callback};
+use crate::sync::Deadline;
+use crate::{Agent, Error, Fault, Result, Status, callback};
+
+/// The driver gives a process 1,024 queues, and ROCr needs a few. Some builds of it abort when the
+/// driver refuses one.
+const MAX_QUEUES: usize = 1000;
+/// With this many dropped queues of the right kind still busy, a new one waits for the oldest.
+const MAX_DRAINING: usize = 8;
+/// It waits this long for each of them, as they may be waiting for the very thread that asks.
+const PATIENCE: Duration = Duration::from_millis(50);
+
+/// A ring that no `Queue` owns. It may still be running its last owner's packets.
+struct Unowned {
+    ring: &'static Ring,
+    /// Whether a wait for it to drain has timed out.
+    overdue: bool,
+}
 
 static ALL: Mutex<Vec<&'static Ring>> = Mutex::new(Vec::new());
-/// Rings that no `Queue` owns. Some may still be running their last owner's packets.
-static UNOWNED: Mutex<Vec<&'static Ring>> = Mutex::new(Vec::new());
+static UNOWNED: Mutex<Vec<Unowned>> = Mutex::new(Vec::new());
 static CREATING: Mutex<()> = Mutex::new(());
 
 pub(super) fn acquire(gpu: Agent, size: u32, profiling: bool) -> Result<&'static Ring> {
-    process::check_healthy()?;
-    let suits = |ring: &&Ring| {
-        (ring.gpu, ring.native.size, ring.profiling) == (gpu, size, profiling) && ring.is_idle()
-    };
-    {
-        let mut unowned = lock(&UNOWNED);
-        if let Some(position) = unowned.iter().rposition(suits) {
-            return Ok(unowned.remove(position));
-        }
+    let suits = |ring: &Ring| (ring.gpu, ring.size, ring.profiling) == (gpu, size, profiling);
+    if let Some(ring) = reuse(suits)? {
+        return Ok(ring);
     }
-    let ring = Ring::new(gpu, size as usize, profiling, || {
-        let _creating = lock(&CREATING);
-        NativeQueue::create(gpu, size, profiling, on_error)
-    })?;
+    // Twice the slots, so that flushes do not count against the size.
+    let slots = (2 * size).min(gpu.max_queue_size()?);
+    let _creating = lock(&CREATING);
+    check_ceiling()?;
+    let create = || NativeQueue::create(gpu, slots, profiling, on_error);
+    let ring = Ring::new(gpu, size, profiling, create)?;
     let ring = &*Box::leak(Box::new(ring));
     lock(&ALL).push(ring);
     Ok(ring)
 }
 
+/// Takes an idle ring, waiting for one if a program drops queues faster than they drain.
+fn reuse(suits: impl Fn(&Ring) -> bool) -> Result<Option<&'static Ring>> {
+    loop {
+        process::check_healthy()?;
+        let mut unowned = lock(&UNOWNED);
+        unowned.retain(|it| !it.ring.has_failed());
+        let is_idle = |ring: &Ring| !ring.is_busy() && !ring.has_failed();
+        if let Some(index) = (unowned.iter()).rposition(|it| suits(it.ring) && is_idle(it.ring)) {
+            return Ok(Some(unowned.remove(index).ring));
+        }
+        let busy = unowned.iter().filter(|it| suits(it.ring));
+        let (overdue, draining): (Vec<_>, Vec<_>) = busy.partition(|it| it.overdue);
+        // Each timeout doubles the allowance, so queues that are stuck cost only a few.
+        if draining.len() < MAX_DRAINING.max(overdue.len()) {
+            return Ok(None);
+        }
+        let (oldest, patience) = (draining[0].ring.last(), PATIENCE * draining.len() as u32);
+        drop(unowned);
+        match oldest.map_or(Ok(()), |last| last.wait(Deadline::after(patience))) {
+            Ok(()) | Err(Error::Fault(_)) => {}
+            Err(_) => (lock(&UNOWNED).iter_mut()).for_each(|it| it.overdue |= suits(it.ring)),
+        }
+    }
+}
+
+fn check_ceiling() -> Result<()> {
+    let all = lock(&ALL);
+    if all.len() < MAX_QUEUES {
+        return Ok(());
+    }
+    let (limit, failed) = (MAX_QUEUES, all.iter().filter(|it| it.has_failed()).count());
+    Err(Error::TooManyQueues { limit, failed })
+}
+
 pub(super) fn release(ring: &'static Ring) {
     if !process::is_forked() {
-        lock(&UNOWNED).push(ring);
+        // Without a flush it would never be known to be idle. A failure here is met again later.
+        let _ = ring.last().map(|last| last.event());
+        let overdue = false;
+        lock(&UNOWNED).push(Unowned { ring, overdue });
     }
 }
 
@@ -57,12 +105,7 @@ extern "C" fn on_error(status: hsa_status_t, source: *mut hsa_queue_t, _: *mut c
     callback::contain(|| {
         let ring = (lock(&ALL).iter().copied()).find(|ring| ring.native.as_raw() == source);
         let Some(ring) = ring else { return };
-        let everything = Dependent::Barrier {
-            ring,
-            ticket: 0,
-            alternatives: None,
-        };
-        let status = Status::from_raw(status);
-        everything.fail(Fault::Queue { status });
+        let (status, lost) = (Status::from_raw(status), None);
+        ring.stop_at(0, Fault::Queue { status, lost });
     });
 }

@@ -1,246 +1,269 @@
-//! A native queue, with what its packets need until they have finished.
+//! A native queue, and how far its packets have got.
 //!
-//! Every packet has a ticket, counted from 0, and carries the barrier bit, so packets finish in
-//! ticket order. Each slot has a completion signal and an argument block that are used again.
+//! Every launch and barrier has a *ticket*, counted from 0. Most carry no signal. A *flush* is a
+//! signal with the barrier bit and a system-scope release, and so covers every ticket before it.
+//! It rides on a ticket's own packet, or follows in an empty barrier that has no ticket.
+//!
+//! Two rules keep a flush from ever being held up:
+//!
+//! - The native ring keeps a slot free behind each ticket, so adding one never waits.
+//! - One goes before each packet that waits for something, so only launches lie between a ticket
+//!   and its flush.
 
 use std::collections::VecDeque;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
-use super::Packet;
-use super::native::NativeQueue;
-use crate::memory::Allocation;
+use super::kernargs::Kernargs;
+use super::native::{Cursor, NativeQueue};
+use super::order::Order;
+use super::{Packet, Reservation, note_outside_write};
 use crate::process::{self, lock};
-use crate::sync::{Deadline, Event, Fence, Timing};
-use crate::{Agent, Completion, Fault, MemoryFlags, Result, Signal};
-
-/// The size of an argument block, until a kernel needs more.
-const FIRST_STRIDE: usize = 512;
+use crate::sync::{Deadline, Event, Fence, Stopwatch, announce};
+use crate::{Agent, Fault, Result};
 
 pub(crate) struct Ring {
     pub(crate) native: NativeQueue,
     pub(crate) gpu: Agent,
+    /// How many tickets can be unfinished at once.
+    pub(super) size: u32,
     pub(super) profiling: bool,
     /// Packets with a lower ticket have finished. Stored under the lock.
     retired: AtomicU64,
+    /// What `retired` was when the program last waited or polled. Stored under the lock.
+    observed: AtomicU64,
     /// Never held while waiting.
     state: Mutex<State>,
-    /// Lets one producer at a time wait for room: each finished packet would wake them all.
+    /// Lets one producer at a time wait for room: each flush would wake them all.
     turn: Mutex<()>,
 }
 
-struct State {
-    next_ticket: u64,
-    /// Tickets below this have a slot that neither we nor the GPU still use.
+pub(super) struct State {
+    pub(super) next_ticket: u64,
+    /// Tickets below this have a kernarg block, a slot, and a slot for their flush.
     room_until: u64,
-    fault: Option<Fault>,
-    slots: Box<[Slot]>,
-    /// Events that were still held elsewhere when their slot came round again.
-    displaced: VecDeque<Event>,
-    /// One block of `stride` bytes for each slot.
-    arguments: Allocation,
-    stride: usize,
-    /// Smaller blocks of earlier times, each with the ticket of the first packet not to use them.
-    outgrown: Vec<(u64, Allocation)>,
-}
-
-struct Slot {
-    event: Event,
-    /// Whether the event was cloned, so that it cannot simply be armed again.
-    lent: bool,
-    held: Vec<Held>,
-}
-
-/// What a barrier packet waits for, kept alive until it has passed.
-#[derive(Debug)]
-pub(super) enum Held {
-    Signal(Signal),
-    Event(Event),
-}
-
-/// The right to fill the next slot. Dropping it leaves the queue as it was.
-pub(crate) struct Reservation {
-    ring: &'static Ring,
-    state: MutexGuard<'static, State>,
-}
-
-impl Slot {
-    fn lend(&mut self) -> Event {
-        self.lent = true;
-        self.event.clone()
-    }
-}
-
-impl State {
-    #[inline]
-    fn index(&self, ticket: u64) -> usize {
-        ticket as usize & (self.slots.len() - 1)
-    }
-
-    #[inline]
-    fn slot(&mut self, ticket: u64) -> &mut Slot {
-        &mut self.slots[self.index(ticket)]
-    }
-
-    /// Gives the next slot, whose event was lent, one that nobody else holds. Arming a held event
-    /// would make its holders wait for a later packet, which might be waiting for them.
-    fn replace_event(&mut self) -> Result<()> {
-        let index = self.index(self.next_ticket);
-        if !self.slots[index].event.try_recycle() {
-            let unused = self.displaced.iter_mut().position(Event::try_recycle);
-            let unused = unused.and_then(|position| self.displaced.remove(position));
-            let event = unused.map_or_else(Event::new, Ok)?;
-            if self.displaced.len() == self.slots.len() {
-                self.displaced.pop_front();
-            }
-            let held = std::mem::replace(&mut self.slots[index].event, event);
-            self.displaced.push_back(held);
-        }
-        self.slots[index].lent = false;
-        Ok(())
-    }
-}
-
-fn allocate_arguments(gpu: Agent, slots: usize, stride: usize) -> Result<Allocation> {
-    let pool = gpu.host_pool_with(MemoryFlags::KERNARG)?;
-    let mut memory = Allocation::new(pool, slots.saturating_mul(stride))?;
-    memory.allow(gpu)?;
-    Ok(memory)
+    /// The launch that is to carry a flush, unless another comes first.
+    pub(super) flush_at: u64,
+    /// Tickets below this have a flush.
+    flushed: u64,
+    /// The flushes that have yet to fire, each with the first ticket that it does not cover.
+    flushes: VecDeque<(u64, Event)>,
+    /// The first ticket that will never finish, and why.
+    failure: Option<(u64, Fault)>,
+    pub(super) cursor: Cursor,
+    pub(super) order: Order,
+    pub(super) kernargs: Kernargs,
+    /// On a profiling queue, those of the last `size` tickets.
+    pub(super) stopwatches: Box<[Stopwatch]>,
+    /// What is dropped, under the lock, once the tickets below the number have finished.
+    pub(super) held: VecDeque<(u64, Box<dyn Send>)>,
 }
 
 impl Ring {
     /// `size` is a power of two. `create` runs last, since a native queue cannot be given back.
     pub(super) fn new(
         gpu: Agent,
-        size: usize,
+        size: u32,
         profiling: bool,
         create: impl FnOnce() -> Result<NativeQueue>,
     ) -> Result<Self> {
-        let slot = |event| Slot {
-            event,
-            lent: false,
-            held: Vec::new(),
-        };
+        let stopwatches = (0..size).filter(|_| profiling).map(|_| Stopwatch::new(gpu));
         let state = State {
             next_ticket: 0,
             room_until: 0,
-            fault: None,
-            slots: (0..size)
-                .map(|_| Event::new().map(slot))
-                .collect::<Result<_>>()?,
-            displaced: VecDeque::new(),
-            arguments: allocate_arguments(gpu, size, FIRST_STRIDE)?,
-            stride: FIRST_STRIDE,
-            outgrown: Vec::new(),
+            flush_at: 0,
+            flushed: 0,
+            flushes: VecDeque::with_capacity(32),
+            failure: None,
+            cursor: Cursor::default(),
+            order: Order::default(),
+            kernargs: Kernargs::new(gpu, size as usize, Kernargs::FIRST_STRIDE)?,
+            stopwatches: stopwatches.collect::<Result<_>>()?,
+            held: VecDeque::new(),
         };
         Ok(Self {
             native: create()?,
             gpu,
+            size,
             profiling,
             retired: AtomicU64::new(0),
+            observed: AtomicU64::new(0),
             state: Mutex::new(state),
             turn: Mutex::new(()),
         })
     }
 
-    /// Waits for a free slot.
-    #[inline]
-    pub(crate) fn reserve(&'static self) -> Result<Reservation> {
+    /// Readies an idle ring for a new `Queue`.
+    pub(super) fn reset(&self, overlap: bool) {
+        let mut state = lock(&self.state);
+        state.order = Order::new(overlap, 0);
+        state.flush_at = state.next_ticket;
+    }
+
+    /// Waits for room for `count` tickets, at most half the native ring.
+    #[inline(always)]
+    pub(crate) fn reserve(&'static self, count: usize) -> Result<Reservation> {
         process::check_healthy()?;
         let mut state = lock(&self.state);
-        if state.next_ticket >= state.room_until {
-            state = self.wait_for_room(state)?;
+        if state.next_ticket + count as u64 > state.room_until {
+            state = self.wait_for_room(state, count as u64)?;
         }
-        let ticket = state.next_ticket;
-        if state.slot(ticket).lent {
-            state.replace_event()?;
-        }
-        Ok(Reservation { ring: self, state })
+        Reservation::new(self, state, count)
     }
 
     #[cold]
     fn wait_for_room<'a>(
         &'a self,
         mut state: MutexGuard<'a, State>,
+        count: u64,
     ) -> Result<MutexGuard<'a, State>> {
         let mut turn = None;
         loop {
             process::check_healthy()?;
-            if let Some(fault) = state.fault {
+            if let Some((_, fault)) = state.failure {
                 return Err(fault.into());
             }
-            let retired = self.retire(&mut state);
-            let size = state.slots.len() as u64;
-            state.room_until = retired.min(self.native.read_index()?) + size;
-            if state.next_ticket < state.room_until {
+            let (retired, next) = (self.retire(&mut state), state.next_ticket);
+            let slots = self.native.free_slots(&state.cursor)? - u64::from(state.flushed < next);
+            state.room_until = (retired + u64::from(self.size)).min(next + slots / 2);
+            if next + count <= state.room_until {
                 return Ok(state);
             }
-            let full = state.next_ticket - retired == size;
-            let oldest = (full && turn.is_some()).then(|| state.slot(retired).lend());
+            let waits = retired < next && turn.is_some();
+            let oldest = waits.then(|| self.covering(&mut state, retired));
             drop(state);
             match oldest {
-                Some(oldest) => oldest.wait(Deadline::NEVER)?,
+                Some(oldest) => oldest?.sleep(Deadline::NEVER.next_slice()?)?,
                 None if turn.is_none() => turn = Some(lock(&self.turn)),
-                // The packet has finished, and the GPU is about to move the read index.
+                // Everything has finished, and the GPU is about to move the read index.
                 None => std::thread::yield_now(),
             }
             state = lock(&self.state);
         }
     }
 
-    /// Lets go of what finished packets held. Returns the ticket of the first unfinished one.
+    /// Lets go of what finished packets held. Returns the first ticket not known to have finished.
     fn retire(&self, state: &mut State) -> u64 {
         let mut retired = self.retired.load(Ordering::Relaxed);
-        while retired < state.next_ticket {
-            let slot = state.slot(retired);
-            if !slot.event.has_fired() {
-                break;
-            }
-            if !slot.lent {
-                slot.event.rearm();
-            }
-            slot.held.clear();
-            retired += 1;
+        while let Some((end, event)) = state.flushes.front()
+            && event.has_fired()
+        {
+            retired = *end;
+            state.flushes.pop_front();
         }
-        state.outgrown.retain(|(end, _)| *end > retired);
+        while state.held.front().is_some_and(|(end, _)| *end <= retired) {
+            state.held.pop_front();
+        }
         self.retired.store(retired, Ordering::Release);
         retired
     }
 
-    /// The event of a packet, unless it has finished.
+    /// Notes that the packet just appended completes `event`, and covers all tickets so far.
+    pub(super) fn note_flush(&self, state: &mut State, event: Event) {
+        state.flushed = state.next_ticket;
+        state.flushes.push_back((state.flushed, event));
+        // Often enough that a full queue is refilled before it drains, and a wait for an early
+        // launch does not last until the end of a long run.
+        state.flush_at = state.flushed + u64::from(self.size / 16).max(32) - 1;
+    }
+
+    /// Appends a flush of its own, if a ticket lacks one. The caller rings the doorbell.
+    pub(super) fn append_flush(&self, state: &mut State) -> Result<()> {
+        if state.flushed < state.next_ticket {
+            let event = Event::new()?;
+            let packet = Packet::FLUSH.completing(event.as_raw());
+            // SAFETY: the last ticket reserved this slot, and the ring keeps the event.
+            unsafe { self.native.append(&mut state.cursor, packet) };
+            self.note_flush(state, event);
+        }
+        Ok(())
+    }
+
+    /// The first flush that covers an unfinished ticket. One is added if there is none.
+    fn covering(&self, state: &mut State, ticket: u64) -> Result<Event> {
+        if ticket >= state.flushed {
+            self.append_flush(state)?;
+            self.native.commit(&mut state.cursor)?;
+        }
+        let index = state.flushes.partition_point(|(end, _)| *end <= ticket);
+        Ok(state.flushes[index].1.clone())
+    }
+
+    fn check(&self, state: &mut State, ticket: u64) -> Result<bool, Fault> {
+        if ticket < self.retire(state) {
+            return Ok(true);
+        }
+        let failure = state.failure.filter(|(first, _)| ticket >= *first);
+        // A queue can report a memory fault too, but without the address.
+        (process::fault().or(failure.map(|(_, fault)| fault))).map_or(Ok(false), Err)
+    }
+
+    /// See [`Fence::status`].
     #[inline]
-    pub(crate) fn pending(&self, ticket: u64) -> Option<Event> {
+    pub(crate) fn status(&self, ticket: u64) -> Result<bool, Fault> {
         if ticket < self.retired.load(Ordering::Acquire) {
-            return None;
+            return Ok(true);
+        }
+        self.check(&mut lock(&self.state), ticket)
+    }
+
+    /// See [`Fence::event`].
+    pub(crate) fn event(&self, ticket: u64) -> Result<Option<Event>> {
+        if ticket < self.retired.load(Ordering::Acquire) {
+            return Ok(None);
         }
         let mut state = lock(&self.state);
-        (ticket >= self.retire(&mut state)).then(|| state.slot(ticket).lend())
+        match self.check(&mut state, ticket)? {
+            true => Ok(None),
+            false => self.covering(&mut state, ticket).map(Some),
+        }
     }
 
-    pub(super) fn last_ticket(&self) -> Option<u64> {
-        lock(&self.state).next_ticket.checked_sub(1)
-    }
-
-    /// Whether the ring works and has nothing to do.
-    pub(super) fn is_idle(&self) -> bool {
+    /// See [`Fence::poll`].
+    pub(crate) fn poll(&self, ticket: u64) -> Result<bool> {
+        if ticket < self.observed.load(Ordering::Acquire) {
+            return Ok(true);
+        }
         let mut state = lock(&self.state);
-        state.fault.is_none() && self.retire(&mut state) == state.next_ticket
+        if !self.check(&mut state, ticket)? {
+            return self.covering(&mut state, ticket).map(|_| false);
+        }
+        let retired = self.retired.load(Ordering::Relaxed);
+        note_outside_write();
+        self.observed.store(retired, Ordering::Release);
+        // A program that has drained the queue often waits for its next launch too. A signal on
+        // that launch saves a packet.
+        if retired == state.next_ticket {
+            state.flush_at = retired;
+        }
+        Ok(true)
     }
 
-    /// Whether the ring works and has unfinished packets.
+    /// The last packet, which stands for all of them.
+    pub(super) fn last(&'static self) -> Option<Fence> {
+        let ticket = lock(&self.state).next_ticket.checked_sub(1)?;
+        Some(Fence::Packet { ring: self, ticket })
+    }
+
+    /// Whether the ring works and has packets that are not known to have finished.
     pub(super) fn is_busy(&self) -> bool {
         let mut state = lock(&self.state);
-        state.fault.is_none() && self.retire(&mut state) < state.next_ticket
+        state.failure.is_none() && self.retire(&mut state) < state.next_ticket
     }
 
-    /// Refuses further packets, as those from `ticket` on will never run. Returns their events.
-    pub(crate) fn stop_at(&self, ticket: u64, fault: Fault) -> Vec<Event> {
+    pub(super) fn has_failed(&self) -> bool {
+        lock(&self.state).failure.is_some()
+    }
+
+    /// Refuses further packets, and fails those from `ticket` on. The first fault stays.
+    pub(crate) fn stop_at(&'static self, ticket: u64, fault: Fault) {
         let mut state = lock(&self.state);
-        state.fault.get_or_insert(fault);
+        let (first, _) = state.failure.get_or_insert((ticket, fault));
+        *first = ticket.min(*first);
         state.room_until = 0;
-        let unfinished = ticket.max(self.retire(&mut state))..state.next_ticket;
-        unfinished.map(|ticket| state.slot(ticket).lend()).collect()
+        drop(state);
+        announce(Fence::Packet { ring: self, ticket });
     }
 }
 
@@ -249,69 +272,8 @@ impl fmt::Debug for Ring {
         f.debug_struct("Ring")
             .field("raw", &self.native.as_raw())
             .field("gpu", &self.gpu)
-            .field("size", &self.native.size)
+            .field("size", &self.size)
             .field("in_device_memory", &self.native.in_device_memory)
             .finish_non_exhaustive()
-    }
-}
-
-impl Reservation {
-    #[inline]
-    pub(crate) fn ticket(&self) -> u64 {
-        self.state.next_ticket
-    }
-
-    pub(super) fn hold(&mut self, held: Held) {
-        let ticket = self.ticket();
-        self.state.slot(ticket).held.push(held);
-    }
-
-    /// The slot's argument block, zeroed. It is aligned to `align`, a power of two up to a page.
-    #[inline]
-    pub(crate) fn arguments(&mut self, size: usize, align: usize) -> Result<&mut [u8]> {
-        if size.max(align) > self.state.stride {
-            self.widen(size.max(align).next_power_of_two())?;
-        }
-        let state = &*self.state;
-        let address = state.arguments.place.host + state.index(state.next_ticket) * state.stride;
-        let block = std::ptr::with_exposed_provenance_mut::<u8>(address);
-        // SAFETY: the block is in the allocation, its last packet has finished, and we hold the lock.
-        unsafe {
-            block.write_bytes(0, size);
-            Ok(std::slice::from_raw_parts_mut(block, size))
-        }
-    }
-
-    #[cold]
-    fn widen(&mut self, stride: usize) -> Result<()> {
-        let wider = allocate_arguments(self.ring.gpu, self.state.slots.len(), stride)?;
-        let old = std::mem::replace(&mut self.state.arguments, wider);
-        self.state.stride = stride;
-        let end = self.ticket();
-        self.state.outgrown.push((end, old));
-        Ok(())
-    }
-
-    /// # Safety
-    ///
-    /// The packet is harmless to run, and what it names stays valid until it has finished.
-    #[inline(always)]
-    pub(crate) unsafe fn publish(mut self, packet: Packet) -> Result<Completion> {
-        let (ring, ticket) = (self.ring, self.ticket());
-        self.state.next_ticket += 1;
-        let slot = self.state.slot(ticket);
-        // SAFETY: we hold the lock, `reserve` found room, and the slot keeps its signal.
-        unsafe {
-            ring.native
-                .publish(ticket, packet.finish(slot.event.as_raw()))
-        }?;
-        let timing = match ring.profiling {
-            true => Timing::Packet(ring.gpu, slot.lend()),
-            false => Timing::Off,
-        };
-        Ok(Completion::new(
-            Some(Fence::Packet { ring, ticket }),
-            timing,
-        ))
     }
 }

@@ -4,15 +4,17 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-use super::wakers::Registration;
-use super::{Deadline, Event, Fence};
-use crate::call::call;
-use crate::{Agent, Error, Result, Runtime, process};
+use super::{Deadline, Fence, Registration, Stopwatch, Timestamps};
+use crate::{Error, Result, process};
 
 /// A launch, barrier or copy that was submitted.
 ///
 /// Wait for it, poll it, `.await` it on any executor, or drop it: the work goes on either way,
 /// and keeps what it uses alive.
+///
+/// Most launches carry no signal. The first wait or poll adds one at the end of the queue, so it
+/// can also wait for launches that were submitted in between; see
+/// [`Queue::flush`](crate::Queue::flush).
 ///
 /// ```no_run
 /// # use std::time::Duration;
@@ -27,141 +29,103 @@ use crate::{Agent, Error, Result, Runtime, process};
 pub struct Completion {
     /// `None` if there was nothing to do.
     fence: Option<Fence>,
-    timing: Timing,
-    waiting: Option<Registration>,
-}
-
-/// Where the work's timestamps are. Holding its event stops a queue from reusing it.
-#[derive(Clone, Debug)]
-pub(crate) enum Timing {
-    Off,
-    Packet(Agent, Event),
-    Copy(Event),
-}
-
-/// When work started and ended on the device, on the clock of [`Runtime::timestamp`].
-///
-/// ```no_run
-/// # fn report(done: hsa::Completion) -> hsa::Result<()> {
-/// println!("took {:?}", done.timestamps()?.elapsed());
-/// # Ok(()) }
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Timestamps {
-    start: Duration,
-    end: Duration,
-}
-
-impl Timestamps {
-    /// When the work started.
-    pub fn start(&self) -> Duration {
-        self.start
-    }
-
-    /// When the work ended.
-    pub fn end(&self) -> Duration {
-        self.end
-    }
-
-    /// How long the work took.
-    pub fn elapsed(&self) -> Duration {
-        self.end.saturating_sub(self.start)
-    }
+    /// Those of the first and the last packet, on a profiling queue.
+    stopwatches: Option<[Stopwatch; 2]>,
+    waiting: Option<Box<Registration>>,
 }
 
 impl Completion {
     #[inline]
-    pub(crate) fn new(fence: Option<Fence>, timing: Timing) -> Self {
+    pub(crate) fn new(fence: Option<Fence>) -> Self {
+        Self::timed(fence, None)
+    }
+
+    #[inline]
+    pub(crate) fn timed(fence: Option<Fence>, stopwatches: Option<[Stopwatch; 2]>) -> Self {
         Self {
             fence,
-            timing,
+            stopwatches,
             waiting: None,
         }
     }
 
-    /// The event to wait on, unless the work has succeeded.
-    pub(crate) fn pending(&self) -> Result<Option<Event>> {
-        process::check_not_forked()?;
-        Ok(self.fence.as_ref().and_then(Fence::pending))
+    /// What to wait for, unless there was nothing to do.
+    pub(crate) fn fence(&self) -> Result<Option<&Fence>> {
+        process::check_not_forked().map(|()| self.fence.as_ref())
     }
 
-    /// Whether the work has finished, without blocking. Fails if it never will.
+    /// Whether the work has finished, without blocking.
+    ///
+    /// # Errors
+    ///
+    /// The [`Fault`](crate::Fault) that ended it.
     pub fn is_done(&self) -> Result<bool> {
-        self.pending()?.map_or(Ok(true), |event| event.poll())
+        self.fence()?.map_or(Ok(true), Fence::poll)
     }
 
-    /// Sleeps until the work has finished, or fails with the [`Fault`](crate::Fault) that ended it.
+    /// Sleeps until the work has finished.
+    ///
+    /// # Errors
+    ///
+    /// The [`Fault`](crate::Fault) that ended it.
     pub fn wait(&self) -> Result<()> {
-        self.pending()?
-            .map_or(Ok(()), |event| event.wait(Deadline::NEVER))
+        self.wait_until(Deadline::NEVER)
     }
 
-    /// Like [`Completion::wait`], but fails with [`Error::Timeout`] once `timeout` has passed.
+    /// Like [`Completion::wait`], with a time limit.
+    ///
+    /// # Errors
+    ///
+    /// Also [`Error::Timeout`], once `timeout` has passed.
     pub fn wait_timeout(&self, timeout: Duration) -> Result<()> {
-        self.pending()?
-            .map_or(Ok(()), |event| event.wait(Deadline::after(timeout)))
+        self.wait_until(Deadline::after(timeout))
+    }
+
+    fn wait_until(&self, deadline: Deadline) -> Result<()> {
+        self.fence()?.map_or(Ok(()), |fence| fence.wait(deadline))
     }
 
     /// Waits for the work, and returns its times on the device.
     ///
-    /// Fails with [`Error::NotProfiled`] unless the queue was built with
+    /// # Errors
+    ///
+    /// [`Error::NotProfiled`] unless the queue was built with
     /// [`profiling`](crate::QueueBuilder::profiling) or, for a copy,
-    /// [`Runtime::enable_copy_profiling`] came first. Empty and host-to-host copies have no times.
+    /// [`Runtime::enable_copy_profiling`](crate::Runtime::enable_copy_profiling) came first. Empty
+    /// and host-to-host copies have no times.
     pub fn timestamps(&self) -> Result<Timestamps> {
-        let (start, end) = match &self.timing {
-            Timing::Off => return Err(Error::NotProfiled),
-            Timing::Packet(agent, event) => {
+        match (self.fence()?, &self.stopwatches) {
+            (_, Some([first, last])) => self.wait().and_then(|()| first.until(last)),
+            (Some(Fence::Copy(job)), _) if job.is_timed() => {
                 self.wait()?;
-                let mut time = hsa_sys::hsa_amd_profiling_dispatch_time_t { start: 0, end: 0 };
-                let (agent, signal) = (agent.as_raw(), event.as_raw());
-                // SAFETY: the signal belongs to a finished packet of that agent.
-                unsafe {
-                    call!(hsa_amd_profiling_get_dispatch_time(
-                        agent, signal, &mut time
-                    ))
-                }?;
-                (time.start, time.end)
+                job.times().ok_or(Error::NotProfiled)
             }
-            Timing::Copy(event) => {
-                self.wait()?;
-                let mut time = hsa_sys::hsa_amd_profiling_async_copy_time_t { start: 0, end: 0 };
-                // SAFETY: the signal belongs to a finished copy.
-                unsafe {
-                    call!(hsa_amd_profiling_get_async_copy_time(
-                        event.as_raw(),
-                        &mut time
-                    ))
-                }?;
-                (time.start, time.end)
-            }
-        };
-        let runtime = Runtime::get()?;
-        Ok(Timestamps {
-            start: runtime.duration(start),
-            end: runtime.duration(end),
-        })
+            _ => Err(Error::NotProfiled),
+        }
     }
 
     fn poll_or_register(&mut self, context: &Context<'_>) -> Result<bool> {
-        let Some(event) = self.pending()? else {
+        let (false, Some(fence)) = (self.is_done()?, &self.fence) else {
             return Ok(true);
         };
-        let registration = match &mut self.waiting {
-            Some(registration) => registration,
-            none => none.insert(Registration::new(&event)?),
-        };
-        registration.set(context.waker());
-        event.poll()
+        if let Some(registration) = &self.waiting {
+            registration.wake(fence, context.waker());
+        } else {
+            let registration = self.waiting.insert(Box::new(Registration::new(fence)?));
+            registration.wake(fence, context.waker());
+            fence.watch()?;
+        }
+        fence.poll()
     }
 }
 
 impl Clone for Completion {
     fn clone(&self) -> Self {
-        Self::new(self.fence.clone(), self.timing.clone())
+        Self::timed(self.fence.clone(), self.stopwatches.clone())
     }
 }
 
-/// The task is woken from ROCr's handler thread.
+/// The task is woken from a thread of this crate's. Dropping the future drops its waker.
 impl Future for Completion {
     type Output = Result<()>;
 

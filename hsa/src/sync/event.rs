@@ -1,202 +1,193 @@
-//! The completion signal of one packet or copy, and how its failure spreads.
+//! The signals that flushes and copies complete.
 
 use std::fmt;
 use std::mem::offset_of;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use hsa_sys::{amd_signal_t, hsa_signal_t};
 
+use super::Deadline;
 use super::watch::Watch;
-use super::{Deadline, wake_all};
+use super::worker::{EVENTS, POLL_INTERVAL};
+use crate::call::call;
 use crate::process::{self, lock};
-use crate::queue::Ring;
-use crate::{Error, Fault, Result, signal};
+use crate::{Fault, Result, queue, signal};
 
-/// Signals are recycled and never destroyed: ROCr's host-to-host copy thread still touches one
-/// just after it has fired.
-static UNUSED: Mutex<Vec<hsa_signal_t>> = Mutex::new(Vec::new());
+/// How many events may have an interrupt. The driver has 4,096 for a whole process, and ROCr's
+/// handler thread looks at every watched signal each time that it wakes.
+const INTERRUPTS: usize = 512;
 
-/// A signal that is 1 while its work is pending. Whoever starts the work keeps a clone until it
-/// has seen the signal fire. Users can never change its value.
-#[derive(Clone)]
-pub(crate) struct Event {
-    raw: hsa_signal_t,
-    shared: Arc<Shared>,
+/// Signals are never destroyed: ROCr's host-to-host copy thread still touches one just after it
+/// has fired.
+struct Pool {
+    with_interrupt: Vec<&'static Pooled>,
+    without: Vec<&'static Pooled>,
+    /// How many have an interrupt, in use or not.
+    interrupts: usize,
 }
 
-struct Shared {
+static POOL: Mutex<Pool> = Mutex::new(Pool {
+    with_interrupt: Vec::new(),
+    without: Vec::new(),
+    interrupts: 0,
+});
+
+/// A signal that is 1 while its work is pending. It returns to the pool with its last clone, so
+/// whoever starts the work keeps one until the signal has fired.
+pub(crate) struct Event(&'static Pooled);
+
+struct Pooled {
     raw: hsa_signal_t,
-    fate: Mutex<Fate>,
+    wake: Wake,
+    holders: AtomicUsize,
     watch: Watch,
 }
 
-#[derive(Default)]
-struct Fate {
-    failure: Option<Fault>,
-    dependents: Vec<Dependent>,
+/// How the host learns that a signal has fired.
+#[derive(Clone, Copy, PartialEq)]
+enum Wake {
+    Interrupt,
+    /// ROCr had no interrupt to give. Its handler thread would spin on such a signal, and up to
+    /// 6.1 hear of no memory fault meanwhile.
+    Spin,
+    /// Past our limit of interrupts. ROCr allows no host wait on it.
+    Poll,
 }
 
-/// Work that cannot run if an event fails.
-pub(crate) enum Dependent {
-    /// A barrier packet, and with it the rest of its queue.
-    Barrier {
-        ring: &'static Ring,
-        ticket: u64,
-        /// For a barrier-OR, how many of its events have yet to fail.
-        alternatives: Option<Arc<AtomicUsize>>,
-    },
-    Copy(Event),
+impl Pool {
+    fn take(&mut self) -> Result<&'static Pooled> {
+        if let Some(idle) = self.with_interrupt.pop().or_else(|| self.without.pop()) {
+            return Ok(idle);
+        }
+        let (raw, wake) = if self.interrupts < INTERRUPTS {
+            let raw = signal::create(1)?;
+            let state = std::ptr::with_exposed_provenance::<amd_signal_t>(raw.handle as usize);
+            // SAFETY: a handle is the address of an `amd_signal_t`, where this field is constant.
+            match unsafe { (*state).event_mailbox_ptr } {
+                0 => (raw, Wake::Spin),
+                _ => (raw, Wake::Interrupt),
+            }
+        } else {
+            (create_without_interrupt()?, Wake::Poll)
+        };
+        self.interrupts += usize::from(wake == Wake::Interrupt);
+        let (holders, watch) = Default::default();
+        Ok(Box::leak(Box::new(Pooled {
+            raw,
+            wake,
+            holders,
+            watch,
+        })))
+    }
+}
+
+pub(super) fn create_without_interrupt() -> Result<hsa_signal_t> {
+    let (mut raw, consumers) = (hsa_signal_t::default(), std::ptr::null());
+    let attributes = hsa_sys::HSA_AMD_SIGNAL_AMD_GPU_ONLY.0.into();
+    // SAFETY: the list of consumers may be empty.
+    unsafe { call!(hsa_amd_signal_create(1, 0, consumers, attributes, &mut raw)) }?;
+    Ok(raw)
+}
+
+/// A signal's value, reached as the GPU reaches it: a store through ROCr would be a system call.
+///
+/// # Safety
+///
+/// The signal outlives the reference, and this is no forked child.
+pub(super) unsafe fn value_of<'a>(signal: hsa_signal_t) -> &'a AtomicI64 {
+    let address = signal.handle as usize + offset_of!(amd_signal_t, __bindgen_anon_1);
+    // SAFETY: a handle is the address of an `amd_signal_t`, whose value is only accessed atomically.
+    unsafe { AtomicI64::from_ptr(std::ptr::with_exposed_provenance_mut(address)) }
 }
 
 impl Event {
     pub(crate) fn new() -> Result<Self> {
-        let unused = lock(&UNUSED).pop();
-        let raw = unused.map_or_else(|| signal::create(1), Ok)?;
-        let (fate, watch) = Default::default();
-        let event = Self {
-            raw,
-            shared: Arc::new(Shared { raw, fate, watch }),
-        };
-        event.rearm();
+        let event = Self(lock(&POOL).take()?);
+        event.0.holders.store(1, Ordering::Relaxed);
+        event.value().store(1, Ordering::Relaxed);
         Ok(event)
     }
 
-    #[inline]
     pub(crate) fn as_raw(&self) -> hsa_signal_t {
-        self.raw
+        self.0.raw
     }
 
-    /// The signal's value, reached as the GPU reaches it: two calls into ROCr for each packet
-    /// would be a fifth of a launch's cost. Not for use in a forked child.
-    #[inline]
     fn value(&self) -> &AtomicI64 {
-        let address = self.raw.handle as usize + offset_of!(amd_signal_t, __bindgen_anon_1);
-        // SAFETY: a handle is the address of an `amd_signal_t`, whose value is only ever accessed
-        // atomically, and an event's signal is never destroyed.
-        unsafe { AtomicI64::from_ptr(std::ptr::with_exposed_provenance_mut(address)) }
-    }
-
-    /// Makes the event pending again. Nobody else may hold it, so there is nobody to wake.
-    #[inline]
-    pub(crate) fn rearm(&self) {
-        self.value().store(1, Ordering::Relaxed);
-    }
-
-    /// Readies a finished event for other work, unless somebody still holds it.
-    pub(crate) fn try_recycle(&mut self) -> bool {
-        if Arc::get_mut(&mut self.shared).is_none() {
-            return false;
-        }
-        let mut fate = lock(&self.shared.fate);
-        fate.failure = None;
-        fate.dependents.clear();
-        self.rearm();
-        true
+        // SAFETY: the signal is never destroyed, and a forked child is refused before it gets here.
+        unsafe { value_of(self.0.raw) }
     }
 
     /// Whether the work has ended, so that the GPU has let go of what it used.
-    #[inline]
     pub(crate) fn has_fired(&self) -> bool {
         self.value().load(Ordering::Acquire) < 1
     }
 
-    /// Whether the work has succeeded; an error if it never will.
-    pub(crate) fn poll(&self) -> Result<bool> {
-        process::check_not_forked()?;
+    /// Whether a copy has succeeded; an error if it never will.
+    pub(super) fn copy_status(&self) -> Result<bool, Fault> {
         match self.value().load(Ordering::Acquire) {
-            0 => Ok(true),
-            ..0 => Err(Fault::Copy.into()),
-            // A queue can report a memory fault too, but without the address.
-            _ => match process::fault().or_else(|| lock(&self.shared.fate).failure) {
-                Some(fault) => Err(Error::Fault(fault)),
-                None => Ok(false),
-            },
+            0 => {
+                queue::note_outside_write();
+                Ok(true)
+            }
+            ..0 => Err(Fault::Copy),
+            _ => process::fault().map_or(Ok(false), Err),
         }
     }
 
-    pub(crate) fn wait(&self, deadline: Deadline) -> Result<()> {
-        while !self.poll()? {
-            self.watch().sleep(self, deadline.next_slice()?)?;
+    /// Sleeps until a copy that has started ends.
+    pub(crate) fn wait_for_copy(&self) -> Result<()> {
+        while !self.copy_status()? {
+            self.sleep(Deadline::NEVER.next_slice()?)?;
         }
         Ok(())
     }
 
-    /// Calls `then` on ROCr's handler thread when the signal fires, or else leaks it.
-    pub(crate) fn on_fired(&self, then: impl FnOnce(&Event) + Send + 'static) -> Result<()> {
-        self.watch().add(self, Box::new(then))
+    /// Sleeps for at most `most`, and no longer than until the signal fires.
+    pub(crate) fn sleep(&self, most: Duration) -> Result<()> {
+        if self.0.wake == Wake::Poll {
+            std::thread::sleep(most.min(POLL_INTERVAL));
+            return Ok(());
+        }
+        self.0.watch.sleep(self, most)
+    }
+
+    /// Calls `then` on our thread when the signal fires, or else leaks it. If an earlier callback
+    /// is still waiting, that one may stand for both.
+    pub(super) fn on_fired(&self, then: impl FnOnce() + Send + 'static) -> Result<()> {
+        match self.0.wake {
+            Wake::Interrupt => self.0.watch.set(self, Box::new(then)),
+            Wake::Spin | Wake::Poll => EVENTS.run_when_fired(self.clone(), Box::new(then)),
+        }
     }
 
     pub(super) fn watch(&self) -> &Watch {
-        &self.shared.watch
+        &self.0.watch
     }
+}
 
-    /// Has `dependent` fail if this event does, or already has.
-    pub(crate) fn add_dependent(&self, dependent: Dependent) {
-        let mut fate = lock(&self.shared.fate);
-        match fate.failure {
-            None => fate.dependents.push(dependent),
-            Some(fault) => {
-                drop(fate);
-                fail_all(dependent.into_events(fault), fault);
+impl Clone for Event {
+    fn clone(&self) -> Self {
+        self.0.holders.fetch_add(1, Ordering::Relaxed);
+        Self(self.0)
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        if self.0.holders.fetch_sub(1, Ordering::AcqRel) == 1 && process::may_free() {
+            let mut pool = lock(&POOL);
+            match self.0.wake {
+                Wake::Interrupt => pool.with_interrupt.push(self.0),
+                Wake::Spin | Wake::Poll => pool.without.push(self.0),
             }
         }
     }
-
-    /// Lets go of the dependents of an event that has succeeded, lest chains of them pile up.
-    pub(crate) fn forget_dependents(&self) {
-        lock(&self.shared.fate).dependents.clear();
-    }
-
-    pub(crate) fn fail(&self, fault: Fault) {
-        fail_all(vec![self.clone()], fault);
-    }
 }
 
-/// Leaves out the dependents: a chain of copies would overflow the stack.
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Event({:#x})", self.raw.handle)
-    }
-}
-
-/// Marks `events` as failed, then everything that waits for them.
-fn fail_all(mut events: Vec<Event>, fault: Fault) {
-    while let Some(event) = events.pop() {
-        let mut fate = lock(&event.shared.fate);
-        fate.failure.get_or_insert(fault);
-        let dependents = std::mem::take(&mut fate.dependents);
-        drop(fate);
-        for dependent in dependents {
-            events.extend(dependent.into_events(fault));
-        }
-    }
-    wake_all();
-}
-
-impl Dependent {
-    /// Fails this work, and everything that waits for it.
-    pub(crate) fn fail(self, fault: Fault) {
-        fail_all(self.into_events(fault), fault);
-    }
-
-    /// The events that fail in turn when one that this depends on does.
-    fn into_events(self, fault: Fault) -> Vec<Event> {
-        match self {
-            Self::Copy(event) => vec![event],
-            Self::Barrier {
-                alternatives: Some(left),
-                ..
-            } if left.fetch_sub(1, Ordering::AcqRel) > 1 => Vec::new(),
-            Self::Barrier { ring, ticket, .. } => ring.stop_at(ticket, fault),
-        }
-    }
-}
-
-impl Drop for Shared {
-    fn drop(&mut self) {
-        if process::may_free() {
-            lock(&UNUSED).push(self.raw);
-        }
+        write!(f, "Event({:#x})", self.0.raw.handle)
     }
 }

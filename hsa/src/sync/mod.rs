@@ -1,21 +1,27 @@
 //! Knowing when GPU work has finished, and keeping what it uses alive until then.
 //!
-//! An [`Event`] is the completion signal of one packet or copy. A [`Fence`] names such work
-//! without holding its event, which a queue reuses. A [`Usage`] lists the fences that still use a
-//! buffer or an executable. [`Completion`] is the public face of a fence.
+//! A [`Fence`] names a packet or a copy. It holds no signal: an [`Event`], a signal from a bounded
+//! pool, is taken only while the GPU or a waiter needs one. A [`Usage`] lists the fences that still
+//! use a buffer or an executable. [`Completion`] is the public face of a fence.
 
 mod completion;
 mod deadline;
 mod event;
 mod fence;
+mod job;
+mod timing;
 mod usage;
-mod wakers;
+mod waiters;
 mod watch;
+mod worker;
 
-pub(crate) use completion::Timing;
-pub use completion::{Completion, Timestamps};
+pub use completion::Completion;
 pub(crate) use deadline::Deadline;
-pub(crate) use event::{Dependent, Event};
+pub(crate) use event::Event;
 pub(crate) use fence::{Fence, after_all};
+pub(crate) use job::submit_copy;
+pub(crate) use timing::Stopwatch;
+pub use timing::Timestamps;
 pub(crate) use usage::{Access, Usage};
-pub(crate) use wakers::wake_all;
+pub(crate) use waiters::{Registration, announce, wake_all};
+pub(crate) use worker::CLOSURES;

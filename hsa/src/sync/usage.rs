@@ -3,10 +3,10 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
-use super::{Deadline, Event, Fence};
-use crate::Result;
+use super::{Deadline, Fence};
 use crate::process::{self, lock};
-use crate::queue::Ring;
+use crate::queue::{Hazard, Ring};
+use crate::{Error, Lost, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Access {
@@ -16,13 +16,13 @@ pub(crate) enum Access {
 
 /// The last writer of a resource, and its readers since.
 ///
-/// Writing takes `&mut`, so the borrow checker does the locking. A queue finishes packets in
-/// order, so one ticket stands for all of a queue's uses, and on the *home* queue, the first to
-/// use the resource since it was written, noting a use is a plain store.
+/// Writing takes `&mut`, so the borrow checker does the locking. A flush covers all earlier packets,
+/// so one ticket stands for all of a queue's uses. On the *home* queue, the first to use the
+/// resource since it was written, noting a use is a plain store.
 #[derive(Debug, Default)]
 pub(crate) struct Usage {
     writer: Option<Fence>,
-    /// A queue whose next packet is sure to run after `writer`.
+    /// A queue whose next packet is sure to run after `writer`, and to see what was written.
     home: OnceLock<&'static Ring>,
     /// One more than the ticket of the last read on `home`, or 0. Stored under that queue's lock.
     home_end: AtomicU64,
@@ -38,63 +38,89 @@ impl Usage {
             .is_some_and(|home| std::ptr::eq(*home, ring))
     }
 
-    /// Whether a read on `ring` is sure to need no barrier.
+    /// Whether a read on `ring` is sure to need no barrier packet.
     #[inline]
     pub(crate) fn read_is_ordered(&self, ring: &Ring) -> bool {
         self.writer.is_none() || self.is_home(ring)
     }
 
-    /// Whether a write on `ring` is sure to need no barrier.
+    /// Whether a write on `ring` is sure to need no barrier packet.
     #[inline]
     pub(crate) fn write_is_ordered(&mut self, ring: &Ring) -> bool {
         self.is_home(ring) && self.other_readers_mut().is_empty()
     }
 
+    #[inline]
+    fn writer_end_on(&self, ring: &Ring) -> u64 {
+        let writer = self.writer.as_ref();
+        writer.and_then(|writer| writer.end_on(ring)).unwrap_or(0)
+    }
+
     /// Notes a read by a packet. The caller holds the ring's lock, so tickets only rise.
     #[inline]
-    pub(crate) fn note_read(&self, ring: &'static Ring, ticket: u64) {
-        if std::ptr::eq(*self.home.get_or_init(|| ring), ring) {
+    pub(crate) fn note_read(&self, ring: &'static Ring, ticket: u64) -> Hazard {
+        let acquire = if self.is_home(ring) {
             self.home_end.store(ticket + 1, Ordering::Release);
+            false
         } else {
-            self.note_read_away(ring, ticket);
-        }
+            self.note_read_away(ring, ticket)
+        };
+        let after = self.writer_end_on(ring);
+        Hazard { acquire, after }
     }
 
-    fn note_read_away(&self, ring: &'static Ring, ticket: u64) {
+    /// Returns whether this is the queue's first use since the last write.
+    fn note_read_away(&self, ring: &'static Ring, ticket: u64) -> bool {
+        if self.home.set(ring).is_ok() {
+            self.home_end.store(ticket + 1, Ordering::Release);
+            return true;
+        }
         let mut readers = lock(&self.other_readers);
         let fence = Fence::Packet { ring, ticket };
-        match readers.iter_mut().find(|reader| reader.is_on(ring)) {
-            Some(reader) => *reader = fence,
+        let earlier = readers.iter().position(|it| it.end_on(ring).is_some());
+        match earlier {
+            Some(index) => readers[index] = fence,
             None => readers.push(fence),
         }
+        earlier.is_none()
     }
 
-    /// Notes a write by a packet that runs after all earlier uses.
+    /// Notes a write by a packet that runs after all earlier uses on other queues and by copies.
     #[inline]
-    pub(crate) fn note_write(&mut self, ring: &'static Ring, ticket: u64) {
-        self.writer = Some(Fence::Packet { ring, ticket });
-        if !self.is_home(ring) {
+    pub(crate) fn note_write(&mut self, ring: &'static Ring, ticket: u64) -> Hazard {
+        let (acquire, home_end) = (!self.is_home(ring), std::mem::take(self.home_end.get_mut()));
+        let last_read = if acquire {
             self.home = OnceLock::from(ring);
-        }
-        *self.home_end.get_mut() = 0;
+            let mut readers = self.other_readers_mut().iter();
+            readers.find_map(|it| it.end_on(ring)).unwrap_or(0)
+        } else {
+            home_end
+        };
+        let after = self.writer_end_on(ring).max(last_read);
+        self.writer = Some(Fence::Packet { ring, ticket });
         self.other_readers_mut().clear();
+        Hazard { acquire, after }
     }
 
-    pub(crate) fn note_copy_read(&self, copy: Event) {
-        let mut readers = lock(&self.other_readers);
-        // Pruning only when the list would grow keeps the cost of a copy constant.
-        if readers.len() == readers.capacity() {
-            readers.retain(|reader| !matches!(reader, Fence::Copy(event) if event.has_fired()));
-            let kept = readers.len();
-            readers.reserve(kept);
+    /// Notes that `copy` writes this resource and reads `source`, after all conflicting uses.
+    pub(super) fn note_copy(&mut self, source: Option<&Self>, copy: &Fence) {
+        if let Some(source) = source {
+            let mut readers = lock(&source.other_readers);
+            // A copy stands for the one that it overwrites, so repeating it lists nothing new.
+            let overwritten = self.writer.as_ref().map(Fence::position);
+            readers.pop_if(|last| {
+                matches!(last, Fence::Copy(_)) && Some(last.position()) == overwritten
+            });
+            // Pruning only when the list would grow keeps the cost of a copy constant.
+            if readers.len() == readers.capacity() {
+                readers.retain(|it| !matches!(it, Fence::Copy(_)) || it.status() != Ok(true));
+                let kept = readers.len();
+                readers.reserve(kept);
+            }
+            readers.push(copy.clone());
         }
-        readers.push(Fence::Copy(copy));
-    }
-
-    /// Notes a write by a copy that runs after all earlier uses.
-    pub(crate) fn note_copy_write(&mut self, copy: Event) {
         *self = Self {
-            writer: Some(Fence::Copy(copy)),
+            writer: Some(copy.clone()),
             ..Self::default()
         };
     }
@@ -106,6 +132,13 @@ impl Usage {
         mut visit: impl FnMut(&Fence) -> Result<()>,
     ) -> Result<()> {
         process::check_not_forked()?;
+        let mut visit = |fence: &Fence| {
+            visit(fence).map_err(|error| match error {
+                // The fault may instead be that of the queue which was to wait.
+                Error::Fault(fault) if fence.status().is_err() => fault.losing(Lost::Buffer).into(),
+                other => other,
+            })
+        };
         self.writer.iter().try_for_each(&mut visit)?;
         if access == Access::Read {
             return Ok(());
@@ -118,19 +151,28 @@ impl Usage {
         (0..).map_while(reader).try_for_each(|fence| visit(&fence))
     }
 
-    /// The events of the unfinished work that conflicts with `access`.
-    pub(crate) fn pending(&self, access: Access) -> Result<Vec<Event>> {
-        let mut events = Vec::new();
+    /// The work that conflicts with `access` and is not known to have succeeded.
+    pub(crate) fn pending(&self, access: Access) -> Result<Vec<Fence>> {
+        let mut fences = Vec::new();
         self.try_for_each_conflict(access, |fence| {
-            events.extend(fence.pending());
+            if fence.status() != Ok(true) {
+                fences.push(fence.clone());
+            }
             Ok(())
         })?;
-        Ok(events)
+        Ok(fences)
     }
 
-    /// Blocks until the host may `access` the resource.
+    /// Blocks until no work conflicts with `access`. To write a buffer, use `wait_to_write`.
     pub(crate) fn wait(&self, access: Access) -> Result<()> {
         self.try_for_each_conflict(access, |fence| fence.wait(Deadline::NEVER))
+    }
+
+    /// Blocks until the host may write, and has each queue's next use acquire at system scope.
+    pub(crate) fn wait_to_write(&mut self) -> Result<()> {
+        self.wait(Access::Write)?;
+        *self = Self::default();
+        Ok(())
     }
 
     #[inline]

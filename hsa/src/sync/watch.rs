@@ -1,4 +1,4 @@
-//! Keeps an event to one waiter inside ROCr, however many threads and callbacks wait for it.
+//! Keeps an event to one waiter inside ROCr, however many threads wait for it.
 //!
 //! In ROCr 5.2, and in later ones on a driver without event ages, a second waiter spins. If that
 //! is the handler thread, it also stops hearing of memory faults.
@@ -7,12 +7,11 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::Event;
+use super::worker::{EVENTS, Task};
 use crate::process::lock;
 use crate::{Condition, Result, callback, signal};
 
 const FIRED: Condition = Condition::Less(1);
-
-type Callback = Box<dyn FnOnce(&Event) + Send>;
 
 #[derive(Default)]
 pub(super) struct Watch {
@@ -26,7 +25,8 @@ struct State {
     occupied: bool,
     /// How many threads sleep until it leaves.
     followers: usize,
-    callbacks: Vec<Callback>,
+    /// What our thread runs when the event has fired.
+    task: Option<Task>,
 }
 
 impl Watch {
@@ -34,7 +34,7 @@ impl Watch {
     pub(super) fn sleep(&self, event: &Event, most: Duration) -> Result<()> {
         let mut state = lock(&self.state);
         if state.occupied {
-            // Its handler may be queued behind others, or behind the very callback that waits here.
+            // Its handler may be queued behind others.
             if !event.has_fired() {
                 state.followers += 1;
                 let woken = self.vacated.wait_timeout(state, most);
@@ -47,17 +47,17 @@ impl Watch {
         // SAFETY: an event's signal is never destroyed.
         let slept = unsafe { signal::sleep(event.as_raw(), FIRED, most) };
         let mut state = lock(&self.state);
-        if state.callbacks.is_empty() {
-            self.vacate(&mut state);
-        } else {
-            hand_to_handler(state, event)?;
+        match state.task {
+            None => self.vacate(&mut state),
+            Some(_) => hand_to_handler(state, event)?,
         }
         slept.map(drop)
     }
 
-    pub(super) fn add(&self, event: &Event, callback: Callback) -> Result<()> {
+    /// Sets the task, unless one is waiting already.
+    pub(super) fn set(&self, event: &Event, task: Task) -> Result<()> {
         let mut state = lock(&self.state);
-        state.callbacks.push(callback);
+        state.task.get_or_insert(task);
         match state.occupied {
             true => Ok(()),
             false => hand_to_handler(state, event),
@@ -72,7 +72,7 @@ impl Watch {
     }
 }
 
-/// If this fails the handler is leaked, and with it the event and its callbacks.
+/// If this fails the handler is leaked, and with it the event and its task.
 fn hand_to_handler(mut state: MutexGuard<'_, State>, event: &Event) -> Result<()> {
     state.occupied = true;
     drop(state);
@@ -80,11 +80,10 @@ fn hand_to_handler(mut state: MutexGuard<'_, State>, event: &Event) -> Result<()
     let handler = move |_| {
         let mut state = lock(&event.watch().state);
         event.watch().vacate(&mut state);
-        let callbacks = std::mem::take(&mut state.callbacks);
+        let task = state.task.take();
         drop(state);
-        for callback in callbacks {
-            callback::contain(|| callback(&event));
-        }
+        // Whoever set the task has started the thread.
+        let _ = task.map(|task| EVENTS.run(task));
     };
     // SAFETY: an event's signal is never destroyed.
     unsafe { callback::on_signal(raw, FIRED, handler) }

@@ -4,7 +4,7 @@ use std::pin::Pin;
 use std::sync::atomic::Ordering;
 use std::task::{Context, Waker};
 
-use hsa::{Condition, Error, Fault, FaultReason, Packet, Signal, Status};
+use hsa::{Condition, Error, Fault, FaultReason, Lost, Packet, Signal, Status};
 use kfd_sim_control::{QueueError, Scope};
 
 use crate::support::*;
@@ -13,6 +13,7 @@ use crate::{assert_fails, tests};
 tests! {
     Process(&[]) => [
         a_queue_error_fails_its_dependents_and_no_others,
+        what_a_queue_error_has_lost_says_so,
         a_memory_fault_fails_everything_with_its_address,
         a_fault_ends_a_blocking_copy,
     ];
@@ -77,6 +78,43 @@ fn a_queue_error_fails_its_dependents_and_no_others() -> Outcome {
         })
     );
     Ok(())
+}
+
+fn what_a_queue_error_has_lost_says_so() -> Outcome {
+    let (broken, input, mut output) = (queue(), gpu().upload(&[7u32])?, gpu().zeroed(1)?);
+    let (gate, mut spare) = (hold(&broken), gpu().zeroed::<u32>(1)?);
+    let failing = copy(&broken, &input, &mut output)?;
+    gate.next()?.fail(QueueError::IllegalInstruction);
+    let counter = kernel("copy").executable().global("counter")?;
+    let (queue_advice, buffer_advice) = ("create a new queue", "allocate a new one");
+    for (outcome, expected, advice) in [
+        (failing.wait(), None, queue_advice),
+        (store(&broken, &mut spare).map(drop), None, queue_advice),
+        (output.to_vec().map(drop), Some(Lost::Buffer), buffer_advice),
+        (output.write(&[1]), Some(Lost::Buffer), buffer_advice),
+        (
+            store(&queue(), &mut output).map(drop),
+            Some(Lost::Buffer),
+            buffer_advice,
+        ),
+        (spare.copy_from(&output), Some(Lost::Buffer), buffer_advice),
+        (
+            counter.read::<i32>().map(drop),
+            Some(Lost::Executable),
+            "load it again",
+        ),
+    ] {
+        let Err(Error::Fault(fault @ Fault::Queue { lost, .. })) = outcome else {
+            panic!("{outcome:?}");
+        };
+        let message = fault.to_string();
+        assert!(lost == expected && message.contains(advice), "{message}");
+        assert_eq!(message.contains(queue_advice), lost.is_none());
+    }
+    // The advice works, and what was only read can still be read.
+    assert_eq!(input.to_vec()?, [7]);
+    assert_eq!(load(gpu(), code())?.global("counter")?.read::<i32>()?, 7);
+    Ok(copy(&queue(), &input, &mut spare)?.wait()?)
 }
 
 fn a_memory_fault_fails_everything_with_its_address() -> Outcome {

@@ -8,6 +8,7 @@ mod arguments;
 mod completion;
 mod executables;
 mod faults;
+mod flushes;
 mod hidden;
 mod libraries;
 mod lifetimes;
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
         completion::TESTS,
         executables::TESTS,
         faults::TESTS,
+        flushes::TESTS,
         hidden::TESTS,
         libraries::TESTS,
         lifetimes::TESTS,

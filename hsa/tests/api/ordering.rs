@@ -38,7 +38,9 @@ fn one_queue_needs_no_barriers() -> Outcome {
     copy(&queue, &b, &mut a)?;
     drop(gate);
     queue.synchronize()?;
-    assert_eq!((log.dispatches().len(), log.barriers().len()), (3, 0));
+    // The only barrier is the wait's flush.
+    let waits: Vec<_> = log.barriers().iter().map(|it| it.dependencies).collect();
+    assert_eq!((log.dispatches().len(), waits), (3, vec![[0; 5]]));
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod bounds;
 #[cfg(unix)]
 mod foreign_faults;
 
@@ -26,6 +27,7 @@ tests! {
 fn main() -> std::process::ExitCode {
     harness::main(&[
         TESTS,
+        bounds::TESTS,
         #[cfg(unix)]
         foreign_faults::TESTS,
     ])
@@ -83,7 +85,9 @@ fn a_million_dispatches_use_flat_memory() -> Outcome {
         .hsa_queue_load_read_index_scacquire
         .unwrap();
     // SAFETY: the queue is live.
-    eventually(|| unsafe { read_index(queue.as_raw()) } == 1_020_000);
+    let packets = || unsafe { read_index(queue.as_raw()) };
+    // Each thread's two waits may have added a flush.
+    eventually(|| (1_020_000..=1_020_000 + 2 * THREADS as u64).contains(&packets()));
     Ok(())
 }
 
@@ -112,7 +116,12 @@ fn panics_while_building_never_stall_the_queue() -> Outcome {
         }
     });
     queue.synchronize()?;
-    assert_eq!(log.count(), THREADS as u64 * 200);
+    let barriers = log.barriers();
+    let asked_for = barriers.iter().filter(|it| it.dependencies[0] != 0);
+    assert_eq!(
+        [log.dispatches().len(), asked_for.count()],
+        [THREADS * 100; 2]
+    );
     Ok(())
 }
 

@@ -1,0 +1,162 @@
+//! Putting packets in a ring.
+
+use std::sync::MutexGuard;
+
+use super::kernargs::Kernargs;
+use super::packet::{BARRIER_BIT, RELEASE_AGENT, RELEASE_SYSTEM};
+use super::ring::State;
+use super::{Hazard, Packet, Ring};
+use crate::sync::{Event, Fence, Stopwatch};
+use crate::{Completion, Result};
+
+const FLUSH_BITS: u16 = BARRIER_BIT | RELEASE_SYSTEM;
+
+/// The ring's lock, and room for some tickets. Until a packet is pushed, it can be dropped.
+///
+/// Pushing cannot fail, so that a buffer never notes a ticket that no packet has.
+pub(crate) struct Reservation {
+    ring: &'static Ring,
+    state: MutexGuard<'static, State>,
+    first: u64,
+}
+
+impl Reservation {
+    #[inline(always)]
+    pub(super) fn new(
+        ring: &'static Ring,
+        mut state: MutexGuard<'static, State>,
+        count: usize,
+    ) -> Result<Self> {
+        if ring.profiling {
+            reset_stopwatches(ring, &mut state, count)?;
+        }
+        let first = state.next_ticket;
+        Ok(Self { ring, state, first })
+    }
+
+    /// The ticket of the next packet to be pushed.
+    #[inline]
+    pub(crate) fn ticket(&self) -> u64 {
+        self.state.next_ticket
+    }
+
+    /// Keeps `value` until the next packet has finished. It is dropped under the ring's lock.
+    pub(crate) fn hold(&mut self, value: impl Send + 'static) {
+        let end = self.ticket() + 1;
+        self.state.held.push_back((end, Box::new(value)));
+    }
+
+    /// The next packet's kernarg block, zeroed and aligned to `align`, a power of two up to a page.
+    #[inline(always)]
+    pub(crate) fn kernargs(&mut self, size: usize, align: usize) -> Result<&mut [u8]> {
+        if size.max(align) > self.state.kernargs.stride() {
+            self.widen(size.max(align).next_power_of_two())?;
+        }
+        let ticket = self.ticket();
+        // SAFETY: the block is large enough, and `reserve` has seen its last packet finish.
+        Ok(unsafe { self.state.kernargs.block(ticket, size) })
+    }
+
+    #[cold]
+    fn widen(&mut self, stride: usize) -> Result<()> {
+        let wider = Kernargs::new(self.ring.gpu, self.ring.size as usize, stride)?;
+        let outgrown = std::mem::replace(&mut self.state.kernargs, wider);
+        self.hold(outgrown);
+        Ok(())
+    }
+
+    /// Pushes a dispatch, adding its fences and barrier bit.
+    ///
+    /// # Safety
+    ///
+    /// It is within the reserved count and harmless to run, and what it names stays valid until it
+    /// has finished.
+    #[inline(always)]
+    pub(crate) unsafe fn push_launch(&mut self, packet: Packet, hazard: Hazard) {
+        let (ticket, state) = (self.ticket(), &mut *self.state);
+        let flush = ticket >= state.flush_at;
+        let packet = packet.with(state.order.admit(ticket, hazard));
+        // SAFETY: the caller vouches for the packet, and `reserve` for the room.
+        unsafe {
+            match (flush, self.ring.profiling) {
+                (false, false) => self.append(packet.with(RELEASE_AGENT)),
+                (true, false) => self.push_signalled(packet.with(FLUSH_BITS), true),
+                (_, true) => self.push_signalled(packet.with(RELEASE_AGENT), flush),
+            }
+        }
+    }
+
+    /// Flushes the earlier tickets, as must be done before a packet that waits for something.
+    pub(super) fn flush_earlier(&mut self) -> Result<()> {
+        self.ring.append_flush(&mut self.state)
+    }
+
+    /// Pushes a barrier or a packet of the program's own, with the barrier bit. With `flush` it
+    /// gets a signal, but its fences are the caller's.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Reservation::push_launch`].
+    pub(super) unsafe fn push_other(&mut self, packet: Packet, flush: bool) {
+        let ticket = self.ticket();
+        self.state.order.note_unknown(ticket);
+        // SAFETY: the caller vouches for the packet.
+        unsafe { self.push_signalled(packet.with(BARRIER_BIT), flush) }
+    }
+
+    /// Pushes a packet with its stopwatch if it is profiled, and then flushes if asked: with the
+    /// packet's own signal where that is free.
+    ///
+    /// A flush for which no signal can be had is left to the first wait, which can report that.
+    #[inline(never)]
+    unsafe fn push_signalled(&mut self, packet: Packet, flush: bool) {
+        let ring = self.ring;
+        let stopwatch = self.stopwatch(self.ticket()).map(Stopwatch::as_raw);
+        let event = (flush && !ring.profiling).then(Event::new);
+        let event = event.and_then(Result::ok);
+        let signal = stopwatch.or(event.as_ref().map(Event::as_raw));
+        // SAFETY: our callers vouch for the packet, and the ring keeps either kind of signal.
+        unsafe { self.append(packet.completing(signal.unwrap_or_default())) };
+        match event {
+            Some(event) => ring.note_flush(&mut self.state, event),
+            None if flush => drop(ring.append_flush(&mut self.state)),
+            None => {}
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn append(&mut self, packet: Packet) {
+        // SAFETY: our callers vouch for the packet, and `reserve` for the room.
+        unsafe { self.ring.native.append(&mut self.state.cursor, packet) };
+        self.state.next_ticket += 1;
+    }
+
+    #[inline]
+    fn stopwatch(&self, ticket: u64) -> Option<&Stopwatch> {
+        let index = ticket as usize & (self.ring.size as usize - 1);
+        self.state.stopwatches.get(index)
+    }
+
+    /// Rings the doorbell for the packets pushed, of which there is at least one.
+    #[inline(always)]
+    pub(crate) fn commit(mut self) -> Result<Completion> {
+        let (ring, ticket) = (self.ring, self.ticket() - 1);
+        ring.native.commit(&mut self.state.cursor)?;
+        let ends = self.stopwatch(self.first).zip(self.stopwatch(ticket));
+        let stopwatches = ends.map(|(first, last)| [first.clone(), last.clone()]);
+        let fence = Fence::Packet { ring, ticket };
+        Ok(Completion::timed(Some(fence), stopwatches))
+    }
+}
+
+/// Gives the next `count` tickets stopwatches that no completion holds.
+#[cold]
+fn reset_stopwatches(ring: &Ring, state: &mut State, count: usize) -> Result<()> {
+    for ticket in (state.next_ticket as usize..).take(count) {
+        let stopwatch = &mut state.stopwatches[ticket & (ring.size as usize - 1)];
+        if !stopwatch.try_reset() {
+            *stopwatch = Stopwatch::new(ring.gpu)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,103 @@
+//! Our own threads.
+//!
+//! ROCr has one handler thread, which also gives kernels their scratch memory and reports faults.
+//! So all that our handlers do there is pass a task on.
+
+use std::collections::BTreeMap;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
+
+use once_cell::sync::OnceCell;
+
+use super::Event;
+use crate::{Error, Result, callback, process};
+
+/// How often a signal without an interrupt is looked at.
+pub(super) const POLL_INTERVAL: Duration = Duration::from_micros(500);
+
+/// Frees memory and code, starts copies and wakes futures. Its tasks never wait for the GPU.
+pub(super) static EVENTS: Worker = Worker::new("hsa-events");
+/// Runs the closures of `Signal::notify`, which may be slow.
+pub(crate) static CLOSURES: Worker = Worker::new("hsa-notify");
+
+pub(super) type Task = Box<dyn FnOnce() + Send>;
+
+/// A task, and the event that it waits for.
+type Message = (Option<Event>, Task);
+
+/// A thread that starts on first use, and runs tasks in order.
+pub(crate) struct Worker {
+    name: &'static str,
+    inbox: OnceCell<Sender<Message>>,
+}
+
+impl Worker {
+    const fn new(name: &'static str) -> Self {
+        let inbox = OnceCell::new();
+        Self { name, inbox }
+    }
+
+    /// Starts the thread now. Once this has succeeded, nothing else here fails.
+    pub(crate) fn start(&self) -> Result<()> {
+        self.inbox().map(drop)
+    }
+
+    /// If this fails the task is leaked: what it owns may be in use by the GPU.
+    pub(crate) fn run(&self, task: impl FnOnce() + Send + 'static) -> Result<()> {
+        self.send((None, Box::new(task)))
+    }
+
+    /// Polls an event that has no interrupt. The first task for an event stands for later ones.
+    pub(super) fn run_when_fired(&self, event: Event, task: Task) -> Result<()> {
+        self.send((Some(event), task))
+    }
+
+    fn send(&self, message: Message) -> Result<()> {
+        match self.inbox() {
+            // The thread never ends, so neither does its receiver.
+            Ok(inbox) => inbox.send(message).or(Ok(())),
+            Err(error) => {
+                std::mem::forget(message);
+                Err(error)
+            }
+        }
+    }
+
+    fn inbox(&self) -> Result<&Sender<Message>> {
+        self.inbox.get_or_try_init(|| {
+            let (sender, receiver) = channel();
+            let builder = std::thread::Builder::new().name(self.name.into());
+            match builder.spawn(move || work(&receiver)) {
+                Ok(_) => Ok(sender),
+                Err(source) => Err(Error::Thread { source }),
+            }
+        })
+    }
+}
+
+fn work(inbox: &Receiver<Message>) {
+    process::mark_background();
+    let mut polled = BTreeMap::<u64, (Event, Task)>::new();
+    let mut last_poll = Instant::now();
+    loop {
+        let message = match polled.is_empty() {
+            true => inbox.recv().ok(),
+            false => inbox.recv_timeout(POLL_INTERVAL).ok(),
+        };
+        match message {
+            Some((None, task)) => drop(callback::contain(task)),
+            Some((Some(event), task)) => {
+                polled.entry(event.as_raw().handle).or_insert((event, task));
+            }
+            None => {}
+        }
+        if !polled.is_empty() && last_poll.elapsed() >= POLL_INTERVAL {
+            let fired = polled.iter().filter(|(_, (event, _))| event.has_fired());
+            let fired: Vec<u64> = fired.map(|(&handle, _)| handle).collect();
+            for (_event, task) in fired.iter().filter_map(|handle| polled.remove(handle)) {
+                callback::contain(task);
+            }
+            last_poll = Instant::now();
+        }
+    }
+}
