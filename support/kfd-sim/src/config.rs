@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use crate::errno::Errno;
 use crate::model::{MODELS, Model};
+use crate::visibility::Mode;
 
 pub const MAX_GPUS: usize = 16;
 const FIRST_GPU_ID: u32 = 1000;
@@ -20,6 +21,7 @@ pub struct Config {
     pub executor: Option<OsString>,
     pub instruction_limit: u64,
     pub quiet: bool,
+    pub visibility: Option<Mode>,
 }
 
 /// The state of `/dev/kfd`.
@@ -58,6 +60,11 @@ impl Config {
             ("missing", Missing),
             ("denied", Denied),
         ];
+        let modes = [
+            ("off", None),
+            ("report", Some(Mode::Report)),
+            ("abort", Some(Mode::Abort)),
+        ];
         Ok(Self {
             gpus: settings.gpus()?,
             large_bar,
@@ -67,6 +74,7 @@ impl Config {
             executor,
             instruction_limit: settings.instruction_limit()?,
             quiet: settings.choice("KFD_SIM_QUIET", &[("0", false), ("1", true)])?,
+            visibility: settings.choice("KFD_SIM_VISIBILITY", &modes)?,
         })
     }
 

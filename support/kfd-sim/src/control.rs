@@ -70,8 +70,9 @@ fn for_each_piece(
     visit: impl FnMut(usize, *mut u8, usize),
 ) -> bool {
     let access = Access { gpu: None, write };
-    Driver::running().is_some_and(|Driver { memory, .. }| {
+    Driver::running().is_some_and(|driver @ Driver { memory, .. }| {
         let whole = memory.for_each_piece(access, address, len, |_, _, _| ());
-        whole.is_ok() && memory.for_each_piece(access, address, len, visit).is_ok()
+        whole.is_ok()
+            && (driver.as_kernel(|| memory.for_each_piece(access, address, len, visit))).is_ok()
     })
 }

@@ -10,6 +10,7 @@ use crate::errno::Errno;
 use crate::events::Events;
 use crate::executor::Executor;
 use crate::memory::Memory;
+use crate::visibility::Visibility;
 
 static DRIVER: OnceLock<Result<Driver, Errno>> = OnceLock::new();
 
@@ -21,6 +22,7 @@ pub struct Driver {
     pub events: Events,
     pub engine: Engine,
     pub executor: Executor,
+    pub visibility: Option<Visibility>,
     process: u32,
 }
 
@@ -51,9 +53,18 @@ impl Driver {
             events: Events::default(),
             engine: Engine::new(&backing, config.gpus.len())?,
             executor: Executor::new(config)?,
+            visibility: config.visibility.map(Visibility::new),
             backing,
             process: std::process::id(),
         })
+    }
+
+    /// Runs instructions, or plays their effect: see [`Visibility::as_kernel`].
+    pub fn as_kernel<R>(&self, run: impl FnOnce() -> R) -> R {
+        match &self.visibility {
+            Some(visibility) => visibility.as_kernel(run),
+            None => run(),
+        }
     }
 
     /// A forked child has no engine thread, and would share its parent's device memory.

@@ -27,6 +27,7 @@ mod ioctl;
 mod memory;
 mod model;
 mod topology;
+mod visibility;
 
 /// Writes a line to standard error. Unlike `eprintln!`, it cannot panic inside the host program.
 fn report(message: impl std::fmt::Display) {

@@ -140,6 +140,26 @@ impl Hip {
         check("a launch", status)
     }
 
+    /// The stream, as an argument for [`Hip::call`].
+    pub fn stream(&self) -> u64 {
+        self.stream.expose_provenance() as u64
+    }
+
+    /// Calls any function whose parameters, up to eight, are all integers or pointers.
+    ///
+    /// # Safety
+    /// The arguments must meet that function's conditions.
+    pub unsafe fn call(&self, name: &str, arguments: &[u64]) -> Result<()> {
+        type Function = unsafe extern "C" fn(u64, u64, u64, u64, u64, u64, u64, u64) -> c_int;
+        let mut all = [0; 8];
+        all[..arguments.len()].copy_from_slice(arguments);
+        let [a, b, c, d, e, f, g, h] = all;
+        // SAFETY: on x86-64 each such argument has a slot of 64 bits, and extra ones are ignored.
+        check(name, unsafe {
+            self.library.get::<Function>(name)?(a, b, c, d, e, f, g, h)
+        })
+    }
+
     /// Waits for the stream's work.
     pub fn synchronize(&self) -> Result<()> {
         // SAFETY: this is the prototype, and the stream is live.

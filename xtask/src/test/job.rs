@@ -162,6 +162,10 @@ impl Job {
                 simulator.preload(&mut command, rocm, &sim::default_gpus(rocm, count));
             }
         }
+        // Valgrind cannot resume exactly after the page faults that the check relies on.
+        if !setting.args.valgrind {
+            command.env("KFD_SIM_VISIBILITY", "abort");
+        }
         if self.gpus == Gpus::Real {
             command.env("TEST_REAL_GPU", "1");
         }

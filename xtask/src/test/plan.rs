@@ -27,7 +27,7 @@ fn needs(program: &Program) -> Needs {
         ("kfd-sim", _) if program.kind == "test" => Needs::Rocr,
         ("hsa-sys", _) | ("hsa", "stress") => Needs::Rocr,
         ("hsa", _) => Needs::RocrRepeatedly,
-        ("peer-tests", "hip") => Needs::Hip,
+        ("peer-tests", "hip" | "hip_memory") => Needs::Hip,
         ("peer-tests", _) => Needs::Rocminfo,
         _ => Needs::Nothing,
     }

@@ -7,6 +7,7 @@ use super::execution::Execution;
 use super::signal::Signal;
 use super::{Gpu, Kernels, Ring, Stall, barrier, dispatch, queue, wait_until};
 use crate::clock;
+use crate::visibility::Retired;
 
 const PACKET_BYTES: u64 = size_of::<Packet>() as u64;
 
@@ -29,6 +30,19 @@ struct Packet {
     reserved: [u8; 5],
     body: [u64; 6],
     completion: Signal,
+}
+
+impl Packet {
+    fn retired(&self) -> Retired {
+        let dependencies = match (self.kind, self.vendor_format) {
+            (BARRIER_AND | BARRIER_OR, _) => &self.body[..5],
+            (VENDOR, VENDOR_BARRIER_VALUE) => &self.body[..1],
+            _ => &[],
+        };
+        let header = u16::from_le_bytes([self.kind, self.barrier_and_fences]);
+        let waits = dependencies.iter().any(|&signal| signal != 0);
+        Retired::aql(header, self.kind != DISPATCH, waits, self.completion.0 != 0)
+    }
 }
 
 /// What is remembered of a packet that has to wait.
@@ -78,6 +92,7 @@ pub fn step(
         _ => return Err(QueueError::InvalidPacket.into()),
     }
 
+    gpu.note_retired(packet.retired());
     let next = gpu.position + 1;
     let start_ticks = std::mem::take(progress).start_ticks;
     gpu.store_u32(slot, first_word & !0xffff | u32::from(INVALID))?;

@@ -16,7 +16,7 @@ use crate::memory::{Access, Cause, Fault};
 pub struct Gpu<'a> {
     pub(super) driver: &'a Driver,
     pub(super) index: usize,
-    queue: u32,
+    pub(super) queue: u32,
     pub(super) position: u64,
 }
 
@@ -74,10 +74,14 @@ impl<'a> Gpu<'a> {
 
     pub(super) fn copy(self, source: u64, destination: u64, len: u64) -> Result<(), Fault> {
         let memory = &self.driver.memory;
-        memory.copy(self.index, source, destination, len)
+        memory.copy(self.index, source, destination, len)?;
+        self.note_transfer(source, len, false);
+        self.note_transfer(destination, len, true);
+        Ok(())
     }
 
     pub(super) fn fill(self, address: u64, len: u64, pattern: u32) -> Result<(), Fault> {
+        self.note_transfer(address, len, true);
         self.for_each_piece(address, len as usize, true, |_, host, len| {
             for word in 0..len / size_of::<u32>() {
                 // SAFETY: the word lies within the piece, which is live and writable.

@@ -80,8 +80,9 @@ pub fn run(
     let Driver {
         executor, memory, ..
     } = gpu.driver;
+    gpu.note_kernel(&kernel.name, kernel.touches(&arguments));
     let Some(emulator) = emulator else {
-        executor.execute(packet, memory, &pointers)?;
+        (gpu.driver).as_kernel(|| executor.execute(packet, memory, &pointers))?;
         return Ok(None);
     };
     let launch = Launch {

@@ -45,7 +45,8 @@ impl Execution {
         let memory = gpu.driver.memory.pin();
         let slice = Slice { gpu, memory };
         // SAFETY: the dispatch is this executor's, and has not been finished.
-        let status = unsafe { (self.executor.resume)(self.dispatch, &Bus::new(&slice)) };
+        let resume = || unsafe { (self.executor.resume)(self.dispatch, &Bus::new(&slice)) };
+        let status = gpu.driver.as_kernel(resume);
         let failure = match status {
             Status::Done => return Ok(()),
             Status::Running | Status::Waiting => {

@@ -8,22 +8,33 @@ use serde::Deserialize;
 
 use super::Gpu;
 use super::image::Image;
+use crate::visibility::Touch;
 
 /// What is known of a kernel. Without metadata, that is nothing.
 #[derive(Debug, Default)]
 pub struct Kernel {
     pub name: String,
     pub kernarg_bytes: u32,
-    pointer_offsets: Vec<usize>,
+    pointers: Vec<ArgumentMetadata>,
 }
 
 impl Kernel {
     /// The explicit arguments that point to global memory, but for null ones.
     pub fn pointers(&self, arguments: &[u8]) -> impl Iterator<Item = u64> {
-        let words = self.pointer_offsets.iter();
-        let words = words.filter_map(|&offset| arguments.get(offset..)?.first_chunk());
-        let pointers = words.map(|bytes| u64::from_le_bytes(*bytes));
-        pointers.filter(|pointer| *pointer != 0)
+        self.touches(arguments).map(|touch| touch.bytes.start)
+    }
+
+    /// The first byte behind each of the [`pointers`](Self::pointers), which is all that the
+    /// kernel can be taken to use.
+    pub fn touches(&self, arguments: &[u8]) -> impl Iterator<Item = Touch> {
+        self.pointers.iter().filter_map(|pointer| {
+            let address = u64::from_le_bytes(*arguments.get(pointer.offset..)?.first_chunk()?);
+            (address != 0).then(|| Touch {
+                bytes: address..address.saturating_add(1),
+                reads: pointer.actual_access.as_deref() != Some("write_only"),
+                writes: pointer.is_written(),
+            })
+        })
     }
 }
 
@@ -74,23 +85,42 @@ struct KernelMetadata {
     arguments: Vec<ArgumentMetadata>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 struct ArgumentMetadata {
     #[serde(rename = ".offset")]
     offset: usize,
     #[serde(rename = ".value_kind")]
     kind: String,
+    #[serde(rename = ".actual_access")]
+    actual_access: Option<String>,
+    #[serde(rename = ".address_space")]
+    address_space: Option<String>,
+    #[serde(rename = ".type_name")]
+    type_name: Option<String>,
+    #[serde(rename = ".is_const", default)]
+    is_const: bool,
+}
+
+impl ArgumentMetadata {
+    /// Only OpenCL records types and `const`. Where nothing is known, it counts as only read.
+    fn is_written(&self) -> bool {
+        let is_constant = self.is_const || self.address_space.as_deref() == Some("constant");
+        match &self.actual_access {
+            Some(access) => access != "read_only",
+            None => self.type_name.is_some() && !is_constant,
+        }
+    }
 }
 
 impl From<KernelMetadata> for Kernel {
     fn from(metadata: KernelMetadata) -> Self {
         let symbol = &metadata.symbol;
-        let arguments = metadata.arguments.iter();
+        let arguments = metadata.arguments.into_iter();
         let pointers = arguments.filter(|argument| argument.kind == "global_buffer");
         Self {
             name: symbol.strip_suffix(".kd").unwrap_or(symbol).to_owned(),
             kernarg_bytes: metadata.kernarg_bytes,
-            pointer_offsets: pointers.map(|argument| argument.offset).collect(),
+            pointers: pointers.collect(),
         }
     }
 }

@@ -8,6 +8,7 @@ mod dispatch;
 mod execution;
 mod image;
 mod kernels;
+mod ordering;
 mod queue;
 mod sdma;
 mod signal;
@@ -125,11 +126,12 @@ impl Processor {
 
     fn ring_doorbell(&mut self, gpu: Gpu<'_>, value: Option<u64>) -> Result<(), Stall> {
         self.limit = match (value, self.ring.format) {
-            (None, _) => self.limit,
+            (None, _) => return Ok(()),
             (Some(value), Format::Sdma) => value,
             // Producers can overwrite each other's value, so only the write index is reliable.
             (Some(_), Format::Aql) => gpu.load_u64(self.ring.write_index_address)?,
         };
+        gpu.note_doorbell(self.limit);
         Ok(())
     }
 }

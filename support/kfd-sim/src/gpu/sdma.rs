@@ -7,6 +7,7 @@ use kfd_sim_control::abi::Operation;
 
 use super::{Gpu, Ring, Stall, wait_until};
 use crate::clock;
+use crate::visibility::Retired;
 
 const PADDING: u8 = 0;
 const COPY: u8 = 1;
@@ -37,6 +38,11 @@ pub fn step(gpu: Gpu<'_>, ring: &Ring) -> Result<u64, Stall> {
         _ => return Err(Stall::UnknownCopyPacket(header)),
     };
     let next = gpu.position + 4 + run(gpu, header, address + 4)?;
+    let opcode = header as u8;
+    gpu.note_retired(Retired::sdma(
+        opcode == POLL,
+        matches!(opcode, FENCE | ATOMIC_ADD),
+    ));
     gpu.store_u64(ring.read_index_address, next)?;
     Ok(next)
 }

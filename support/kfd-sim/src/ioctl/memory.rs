@@ -9,6 +9,7 @@ const VRAM: u32 = 1 << 0;
 const USER_POINTER: u32 = 1 << 2;
 const DOORBELL: u32 = 1 << 3;
 const REGISTER_PAGE: u32 = 1 << 4;
+const COHERENT: u32 = 1 << 26;
 const WRITABLE: u32 = 1 << 31;
 
 #[repr(C)]
@@ -40,8 +41,17 @@ pub fn allocate(driver: &Driver, arguments: &mut Allocate) -> Result<(), Errno> 
         len: arguments.len,
         source,
         writable: has(WRITABLE),
+        coherent: has(COHERENT),
     };
     (arguments.handle, arguments.offset) = driver.memory.allocate(&driver.backing, request)?;
+    Ok(())
+}
+
+pub fn free(driver: &Driver, handle: u64) -> Result<(), Errno> {
+    let freed = driver.memory.free(handle)?;
+    if let Some(visibility) = &driver.visibility {
+        visibility.forget(freed);
+    }
     Ok(())
 }
 

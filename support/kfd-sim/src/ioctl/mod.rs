@@ -52,7 +52,7 @@ pub unsafe fn handle(
             0x12 => system::tile_config(driver, call.arguments()?),
             0x14 => system::apertures(driver, call.arguments()?),
             0x16 => memory::allocate(driver, call.arguments()?),
-            0x17 => driver.memory.free(*call.arguments()?),
+            0x17 => memory::free(driver, *call.arguments()?),
             0x18 => memory::set_mapped(driver, call.arguments()?, true),
             0x19 => memory::set_mapped(driver, call.arguments()?, false),
             0x21 => system::xnack(call.arguments()?),

@@ -35,6 +35,8 @@ pub struct Request {
     pub len: u64,
     pub source: Source,
     pub writable: bool,
+    /// Whether it is fine grained.
+    pub coherent: bool,
 }
 
 /// An access to memory: by which GPU (`None` for a test's own), and whether it writes.
@@ -146,7 +148,7 @@ impl Memory {
         Ok((handle, offset))
     }
 
-    pub fn free(&self, handle: u64) -> Result<(), Errno> {
+    pub fn free(&self, handle: u64) -> Result<Request, Errno> {
         let mut table = self.table.write().expect(NEVER_POISONED);
         let index = table.index_of(handle)?;
         let block = table.blocks.remove(index);
@@ -154,7 +156,14 @@ impl Memory {
         if let Source::Vram { gpu } = block.request.source {
             *table.vram_used.entry(gpu).or_default() -= block.request.len;
         }
-        Ok(())
+        Ok(block.request)
+    }
+
+    /// The allocation that holds an address.
+    pub fn request_at(&self, address: u64) -> Option<Request> {
+        let table = self.table.read().expect(NEVER_POISONED);
+        let next = table.blocks.get(table.first_ending_after(address))?;
+        (next.request.address <= address).then_some(next.request)
     }
 
     pub fn set_mapped(&self, handle: u64, gpu: usize, mapped: bool) -> Result<(), Errno> {
@@ -272,6 +281,7 @@ mod tests {
             len: count * PAGE_BYTES,
             source: Source::Vram { gpu: 0 },
             writable,
+            coherent: false,
         }
     }
 

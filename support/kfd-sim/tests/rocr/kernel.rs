@@ -31,7 +31,10 @@ fn compile(name: &str, processor: &str) -> Vec<u8> {
 impl Kernel {
     /// Loads `kernel void NAME(global uint *out, uint value)`.
     pub fn load(gpu: hsa_agent_t, name: &str) -> Self {
-        let image = compile(name, &machine::name(gpu)).leak();
+        Self::load_from(gpu, compile(name, &machine::name(gpu)).leak(), name)
+    }
+
+    pub fn load_from(gpu: hsa_agent_t, image: &'static [u8], name: &str) -> Self {
         let (mut reader, mut executable, mut symbol) = Default::default();
         let (profile, rounding) = (HSA_PROFILE_BASE, HSA_DEFAULT_FLOAT_ROUNDING_MODE_NEAR);
         let (start, no_options) = (image.as_ptr().cast(), ptr::null());

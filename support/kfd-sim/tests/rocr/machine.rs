@@ -55,16 +55,22 @@ pub fn name(agent: hsa_agent_t) -> String {
 
 /// The CPU's kernel argument pool, or a GPU's coarse-grained one.
 pub fn pool(agent: hsa_agent_t) -> hsa_amd_memory_pool_t {
+    match agent == cpu() {
+        true => pool_with(agent, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT),
+        false => pool_with(agent, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED),
+    }
+}
+
+pub fn pool_with(
+    agent: hsa_agent_t,
+    wanted: hsa_amd_memory_pool_global_flag_t,
+) -> hsa_amd_memory_pool_t {
     let mut pools = Vec::<hsa_amd_memory_pool_t>::new();
     check!(hsa_amd_agent_iterate_memory_pools(
         agent,
         Some(push),
         out(&mut pools)
     ));
-    let wanted = match agent == cpu() {
-        true => HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT,
-        false => HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED,
-    };
     let has_flag = |pool: &hsa_amd_memory_pool_t| {
         let (attribute, mut flags) = (HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS, 0_u32);
         check!(hsa_amd_memory_pool_get_info(
@@ -78,13 +84,12 @@ pub fn pool(agent: hsa_agent_t) -> hsa_amd_memory_pool_t {
 }
 
 pub fn allocate(agent: hsa_agent_t, len: usize) -> *mut c_void {
+    allocate_in(pool(agent), len)
+}
+
+pub fn allocate_in(pool: hsa_amd_memory_pool_t, len: usize) -> *mut c_void {
     let mut memory = ptr::null_mut();
-    check!(hsa_amd_memory_pool_allocate(
-        pool(agent),
-        len,
-        0,
-        &mut memory
-    ));
+    check!(hsa_amd_memory_pool_allocate(pool, len, 0, &mut memory));
     memory
 }
 

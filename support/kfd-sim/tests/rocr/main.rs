@@ -27,3 +27,4 @@ mod machine;
 mod machines;
 mod process;
 mod queue;
+mod visibility;
