@@ -203,6 +203,11 @@ impl Release {
         self.require(!is_stub, what)
     }
 
+    /// From LLVM 20, `-ftime-report` needs a timer that only Clang's own `main` makes, and crashes.
+    pub(crate) fn times_passes(&self) -> bool {
+        !self.since(3, 0)
+    }
+
     pub(crate) fn device_libraries(&self) -> DeviceLibraries {
         match self.is_renumbered() {
             true => DeviceLibraries::LinkedByCodegen,

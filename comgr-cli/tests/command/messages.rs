@@ -45,6 +45,7 @@ fn output_that_was_asked_for_is_shown() {
     for (option, words) in [
         ("-H", "a.h"),
         ("-v", "search starts here"),
+        ("-ftime-report", "time report"),
         ("-Xclang -fdump-record-layouts", "struct pair"),
         ("-mllvm -print-after-all", "S_ENDPGM"),
     ] {

@@ -82,10 +82,7 @@ pub(super) struct Listing(Option<NamedTempFile>);
 impl Listing {
     /// Asks for it in `options`, unless they ask for one already: Clang writes only the last.
     pub(super) fn request(options: &mut Vec<String>) -> Self {
-        let asks = |option: &String| {
-            let mut words = option.strip_prefix("-Wp,").unwrap_or(option).split(',');
-            words.any(|word| ["-M", "-MM", "-MD", "-MMD", "-dependency-file"].contains(&word))
-        };
+        let asks = |option: &String| option.contains("-dependency-file");
         let file = (!options.iter().any(asks))
             .then(NamedTempFile::new)
             .and_then(Result::ok);

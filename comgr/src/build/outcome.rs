@@ -72,8 +72,7 @@ impl Built {
 
     /// The OpenCL and HIP sources on disk, and every file that they or assembly included.
     ///
-    /// A build script can pass these to `cargo::rerun-if-changed`. With an option such as `-MD`,
-    /// Clang's list goes where the option says, and not here.
+    /// A build script can pass these to `cargo::rerun-if-changed`.
     pub fn included_files(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().map(PathBuf::as_path)
     }

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use amdgpu_code_object::TargetId;
 use tempfile::NamedTempFile;
@@ -28,6 +29,8 @@ pub(super) struct Steps<'a> {
     /// The current folder, if the user named a file from there. Clang gets absolute paths.
     named_from: Option<PathBuf>,
     pub(super) slice_file: Option<NamedTempFile>,
+    /// Whether we log each action's time, in place of a `-ftime-report` that would crash.
+    reports_time: bool,
 }
 
 impl<'a> Steps<'a> {
@@ -36,7 +39,9 @@ impl<'a> Steps<'a> {
         release.check_builder()?;
         let target = parse_target(&job.target)?;
         comgr.check_target(&target)?;
-        let options = Options::parse(&job.options)?;
+        let mut options = Options::parse(&job.options)?;
+        let crashes = |o: &mut String| o.starts_with("-ftime-report") && !release.times_passes();
+        let reports_time = options.compiler.extract_if(.., crashes).count() > 0;
         if options.wave64 == Some(false) && !target.has_wave32() {
             let message = format!("{target} has only wavefronts of 64 lanes");
             return Err(Error::invalid(message));
@@ -58,6 +63,7 @@ impl<'a> Steps<'a> {
             reads: Reads::default(),
             renames: Vec::new(),
             slice_file: None,
+            reports_time,
             comgr,
             job,
             target,
@@ -103,6 +109,7 @@ impl<'a> Steps<'a> {
         input: &DataSet,
         kind: DataKind,
     ) -> Result<Data> {
+        let start = Instant::now();
         let (output, log) = match info.run(action, input) {
             Ok(results) => (results.iter(kind)?.next().transpose()?, results.log()?),
             Err(Error::Action { log, .. }) => (None, log),
@@ -110,6 +117,12 @@ impl<'a> Steps<'a> {
         };
         let log = self.clean(&log);
         self.log.push_str(&log);
+        if self.reports_time {
+            let time = start.elapsed();
+            self.log += &format!(
+                "time report: {stage} took {time:.1?} (this Comgr cannot time each pass)\n"
+            );
+        }
         // Comgr reports success after some errors, such as an unknown linker option.
         let diagnostics = diagnostic::parse(&log);
         if diagnostics.iter().any(|d| d.severity() == Severity::Error) {
