@@ -137,6 +137,17 @@ impl<'a> Memory<'a> {
         window(&region).ok_or_else(|| fault(end, ", the end of its allocation"))
     }
 
+    /// Copies to global memory, within one allocation.
+    pub fn write(&mut self, address: u64, from: &[u8]) -> Step {
+        let (bytes, write) = (from.len(), true);
+        let window = self.global(address, Access { bytes, write })?;
+        if let Some(host) = window.locate(address, 0) {
+            // SAFETY: the window allows writing that many bytes there.
+            unsafe { ptr::copy(from.as_ptr(), host, bytes) };
+        }
+        Ok(())
+    }
+
     /// Copies from global memory, within one allocation.
     pub fn read(&mut self, address: u64, to: &mut [u8]) -> Step {
         let (bytes, write) = (to.len(), false);

@@ -4,6 +4,7 @@
 mod control;
 mod cross_lane;
 mod half;
+mod image;
 mod memory;
 mod scalar;
 mod syntax;
@@ -94,6 +95,7 @@ fn understand(target: Target, bytes: &[u8], text: &str) -> Option<(Action, Regis
             .or_else(|| control::decode_with_operands(&syntax))
             .or_else(|| memory::decode_scalar(&syntax)),
         "v" => cross_lane::decode(&syntax).or_else(|| vector::decode(&syntax)),
+        "image" => image::decode(&syntax),
         _ => cross_lane::decode(&syntax).or_else(|| memory::decode(&syntax)),
     };
     action

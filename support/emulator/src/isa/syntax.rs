@@ -107,7 +107,12 @@ impl<'a> Syntax<'a> {
         for word in words {
             if is_operand {
                 is_operand = word.ends_with(',');
-                syntax.add_operand(Operand::parse(word.trim_end_matches(','))?);
+                // An image instruction may list its address registers, as in `[v4, v1]`.
+                let word = word.trim_end_matches(',');
+                let list = word.strip_prefix('[').and_then(|it| it.strip_suffix(']'));
+                for item in list.map_or(vec![word], |list| list.split(", ").collect()) {
+                    syntax.add_operand(Operand::parse(item)?);
+                }
             } else {
                 let (name, value) = word.split_once(':').unwrap_or((word, ""));
                 syntax.modifiers.push(Modifier {
