@@ -4,7 +4,10 @@ use std::io;
 
 use hsa_sys::{LoadError, MissingFunction};
 
-use crate::{ArgumentProblem, Fault, LaunchProblem, Status};
+use crate::{
+    ArgumentProblem, Fault, ImageFormat, ImageProblem, ImageShape, LaunchProblem, ServiceProblem,
+    Status,
+};
 
 /// The result of this crate's functions.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -240,6 +243,31 @@ pub enum Error {
         size: [usize; 3],
         /// The work-group size asked for.
         group: [usize; 3],
+    },
+    /// The agent has no images or samplers.
+    #[error("this agent has no images, or HSA_DISABLE_IMAGE is set; use buffers")]
+    NoImages,
+    /// The GPU cannot have such an image.
+    #[error("cannot make an image of {:?} pixels, {:?} {:?}: {problem}", .shape.size(), .format.order(), .format.channel_type())]
+    #[non_exhaustive]
+    Image {
+        /// The shape asked for.
+        shape: ImageShape,
+        /// The format asked for.
+        format: ImageFormat,
+        /// What is wrong.
+        problem: ImageProblem,
+    },
+    /// A kernel misused `printf`, `free` or another [`Service`](crate::Service).
+    ///
+    /// One wait on its queue returns this. The launch has run, and waiting again succeeds.
+    #[error("{} misused a service: {problem}", .kernel.as_ref().map_or("a kernel".into(), |name| format!("`{name}`")))]
+    #[non_exhaustive]
+    Service {
+        /// The kernel's name. A hostcall does not tell it.
+        kernel: Option<String>,
+        /// What is wrong.
+        problem: ServiceProblem,
     },
     /// A launch was refused. Nothing was submitted.
     #[error("cannot launch `{kernel}`: {problem}")]

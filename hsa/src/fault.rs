@@ -55,6 +55,13 @@ pub enum Fault {
         /// What the failed call needed from that queue's work, if it can no longer be had.
         lost: Option<Lost>,
     },
+    /// A kernel's `assert` failed, which stopped its queue as in [`Fault::Queue`].
+    #[error("{message} Its queue has stopped, and the buffers that it was writing are lost")]
+    #[non_exhaustive]
+    Assertion {
+        /// What the first work-item to fail printed: the file, line, function and condition.
+        message: &'static str,
+    },
     /// A copy could not start, or the runtime reported that it failed.
     #[error("a copy failed; its destination is no longer usable")]
     #[non_exhaustive]

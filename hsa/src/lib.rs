@@ -44,6 +44,7 @@ mod callback;
 mod error;
 mod executable;
 mod fault;
+mod image;
 mod isa;
 mod launch;
 #[cfg(doctest)]
@@ -57,6 +58,7 @@ mod release;
 #[cfg(doctest)]
 mod rules;
 mod runtime;
+mod service;
 mod signal;
 mod status;
 mod sync;
@@ -71,10 +73,14 @@ pub use agent::{Agent, DeviceKind};
 pub use error::{Error, Result};
 pub use executable::{Executable, Global, Kernel, Loader, Symbol, SymbolKind};
 pub use fault::{Fault, FaultReason, Lost};
+pub use image::{
+    Addressing, ChannelOrder, ChannelType, Filter, Geometry, Image, ImageFormat, ImageProblem,
+    ImageShape, Sampler, SamplerBuilder,
+};
 pub use isa::Isa;
 pub use launch::{
     ArgumentProblem, Arguments, Bytes, Extent, Grid, ImplicitArgs, KernelArg, Launch,
-    LaunchProblem, Local, Service,
+    LaunchProblem, Local,
 };
 pub use memory::{
     Address, Buffer, Device, Host, HostBuffer, HostMemory, Memory, Pinned, PinnedBuffer, Slice,
@@ -84,6 +90,7 @@ pub use pool::{MemoryFlags, MemoryPool, PoolAccess, Segment};
 pub use queue::{Dependency, Packet, Queue, QueueBuilder};
 pub use region::Region;
 pub use runtime::Runtime;
+pub use service::{Output, Service, ServiceProblem};
 pub use signal::{Condition, Signal};
 pub use status::Status;
 pub use sync::{Completion, Timestamps};

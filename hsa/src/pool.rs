@@ -130,20 +130,28 @@ impl MemoryPool {
 
     /// Whether `agent` can use this pool's buffers.
     pub fn access(&self, agent: Agent) -> Result<PoolAccess> {
-        let key = hsa_sys::HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS;
+        let access = self.attribute_for(agent, hsa_sys::HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS)?;
+        Ok(match hsa_sys::hsa_amd_memory_pool_access_t(access) {
+            hsa_sys::HSA_AMD_MEMORY_POOL_ACCESS_ALLOWED_BY_DEFAULT => PoolAccess::ByDefault,
+            hsa_sys::HSA_AMD_MEMORY_POOL_ACCESS_DISALLOWED_BY_DEFAULT => PoolAccess::OnRequest,
+            _ => PoolAccess::Never,
+        })
+    }
+
+    /// An attribute of the way from `agent` to the pool.
+    pub(crate) fn attribute_for<T: Pod>(
+        &self,
+        agent: Agent,
+        key: hsa_sys::hsa_amd_agent_memory_pool_info_t,
+    ) -> Result<T> {
         // SAFETY: agents and pools live for ever, and `out` has room for any attribute.
-        let access = attribute::read(|out| unsafe {
+        attribute::read(|out| unsafe {
             call!(hsa_amd_agent_memory_pool_get_info(
                 agent.as_raw(),
                 self.raw,
                 key,
                 out
             ))
-        })?;
-        Ok(match hsa_sys::hsa_amd_memory_pool_access_t(access) {
-            hsa_sys::HSA_AMD_MEMORY_POOL_ACCESS_ALLOWED_BY_DEFAULT => PoolAccess::ByDefault,
-            hsa_sys::HSA_AMD_MEMORY_POOL_ACCESS_DISALLOWED_BY_DEFAULT => PoolAccess::OnRequest,
-            _ => PoolAccess::Never,
         })
     }
 

@@ -84,8 +84,8 @@ impl Loader {
     /// Validation catches damage, not malice: the code must be trusted as a shared library is.
     ///
     /// - Its init and fini kernels must keep the rules of [`Launch::submit`](crate::Launch::submit),
-    ///   with every [`Service`](crate::Service) null. Fini kernels run some time after the
-    ///   executable is dropped, on whatever its globals then hold.
+    ///   and make no hostcall if the GPU's link has no atomics. Fini kernels run some time after
+    ///   the executable is dropped, on whatever its globals then hold.
     /// - Each variable that you define must be as large as the code takes it to be.
     /// - An address given to [`Loader::define_address`] must be valid and free of races whenever
     ///   a kernel uses it, a fini kernel included.
@@ -100,11 +100,12 @@ impl Loader {
             let own = object.metadata()?.into_owned();
             let start = metadata.as_ref().map_or(0, |all| all.kernels().len());
             let kernels = start..start + own.kernels().len();
+            let formats = own.printf_formats().map(String::from).collect();
             match &mut metadata {
                 Some(all) => all.extend(own.kernels().iter().cloned()),
                 None => metadata = Some(own),
             }
-            modules.push(Module::new(&object, image.clone(), kernels)?);
+            modules.push(Module::new(&object, image.clone(), kernels, formats)?);
         }
         for (storage, _) in self.externals.iter().flat_map(|external| &external.owned) {
             if !storage.allocation.place.access.contains(gpu) {

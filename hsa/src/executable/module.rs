@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
+use std::sync::Arc;
 
 use amdgpu_code_object::{CodeObject, KernelDescriptor, KernelKind, SymbolKind, TargetId};
 use once_cell::sync::OnceCell;
@@ -9,6 +10,7 @@ use once_cell::sync::OnceCell;
 use super::native::{AlignedImage, NativeExecutable};
 use super::{Loaded, Symbol};
 use crate::launch::{Plan, run_single};
+use crate::service::Protocols;
 use crate::sync::Usage;
 use crate::{Error, LaunchProblem, Queue, Result, Runtime, process};
 
@@ -18,6 +20,7 @@ pub(super) struct Module {
     pub(super) kernels: Range<usize>,
     /// The variables and kernel descriptors that it defines.
     pub(super) exports: HashSet<String>,
+    printf_formats: Vec<String>,
     image: AlignedImage,
     pub(super) resident: OnceCell<Resident>,
 }
@@ -27,6 +30,7 @@ pub(super) struct Resident {
     pub(super) native: NativeExecutable,
     /// By symbol name.
     descriptors: HashMap<String, KernelDescriptor>,
+    protocols: Arc<Protocols>,
     /// The fini kernels, with an idle queue, so that starting them never has to wait.
     finalisers: Option<(Queue, Vec<Plan>)>,
 }
@@ -36,6 +40,7 @@ impl Module {
         object: &CodeObject<'_>,
         image: AlignedImage,
         kernels: Range<usize>,
+        printf_formats: Vec<String>,
     ) -> Result<Self> {
         let symbols = object.dynamic_symbols()?;
         let exports = symbols
@@ -45,6 +50,7 @@ impl Module {
             target: object.target().clone(),
             kernels,
             exports: exports.map(|symbol| symbol.name().into()).collect(),
+            printf_formats,
             image,
             resident: OnceCell::new(),
         })
@@ -60,6 +66,7 @@ impl Module {
             check(&object, owner)?;
             let resident = Resident {
                 descriptors: descriptors(&object)?,
+                protocols: Arc::new(Protocols::of(&object, &self.printf_formats)?),
                 finalisers: None,
                 // SAFETY: the object is validated, and whoever called `load` trusts it.
                 native: unsafe {
@@ -117,6 +124,7 @@ impl Resident {
             symbol.address().get(),
             owner.gpu,
             owner.limits,
+            Arc::clone(&self.protocols),
         )
     }
 

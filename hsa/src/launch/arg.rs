@@ -9,7 +9,7 @@ use self::sealed::{Describe, Described, Visit};
 use crate::agent::GpuSet;
 use crate::memory::Storage;
 use crate::sync::Usage;
-use crate::{Address, Buffer, Memory, Result, Slice, SliceMut};
+use crate::{Address, Agent, Buffer, Geometry, Image, Memory, Result, Sampler, Slice, SliceMut};
 
 /// An argument, as a launch sees it.
 #[derive(Debug)]
@@ -27,19 +27,76 @@ pub(crate) struct Reach {
     pub(crate) gpus: GpuSet,
     /// `None` if the resource is used but is not an argument.
     pub(crate) address: Option<Address>,
+    pub(crate) role: Role,
+    /// Kernels can only read some formats of image.
+    pub(crate) is_writable: bool,
+}
+
+/// What a tracked argument is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Buffer,
+    /// The metadata may not give a parameter's geometry.
+    Image(Option<Geometry>),
+    Sampler,
+}
+
+impl Role {
+    /// Whether a parameter of this role takes the argument.
+    #[inline(always)]
+    pub(super) fn takes(self, argument: Self) -> bool {
+        self == argument || matches!((self, argument), (Self::Image(None), Self::Image(_)))
+    }
+
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Buffer => "a buffer",
+            Self::Image(geometry) => geometry.map_or("an image", Geometry::type_name),
+            Self::Sampler => "a sampler",
+        }
+    }
+}
+
+impl Reach {
+    #[inline]
+    fn buffer(gpus: GpuSet, address: Option<Address>) -> Self {
+        Self {
+            gpus,
+            address,
+            role: Role::Buffer,
+            is_writable: true,
+        }
+    }
+
+    /// A kernel gets the handle of an image or a sampler, which is its descriptor's address.
+    fn descriptor(gpu: Agent, handle: u64, role: Role) -> Self {
+        let gpus = GpuSet::default().with(gpu);
+        Self {
+            role,
+            ..Self::buffer(gpus, Some(Address::new(handle)))
+        }
+    }
+
+    fn image(image: &Image) -> Self {
+        let role = Role::Image(Some(image.shape().geometry()));
+        Self {
+            is_writable: image.is_writable,
+            ..Self::descriptor(image.agent(), image.as_raw().handle, role)
+        }
+    }
 }
 
 impl<'a> Arg<'a> {
     #[inline]
     fn read(storage: &'a Storage, address: Option<Address>) -> Self {
         let gpus = storage.allocation.place.access;
-        Self::Read(&storage.usage, Reach { gpus, address })
+        Self::Read(&storage.usage, Reach::buffer(gpus, address))
     }
 
     #[inline]
     fn write(storage: &'a mut Storage, address: Option<Address>) -> Self {
         let gpus = storage.allocation.place.access;
-        Self::Write(&mut storage.usage, Reach { gpus, address })
+        Self::Write(&mut storage.usage, Reach::buffer(gpus, address))
     }
 }
 
@@ -67,7 +124,9 @@ pub(super) mod sealed {
 /// | a pointer that it only reads | `&Buffer` or [`Slice`] |
 /// | a pointer that it may write | `&mut Buffer` or [`SliceMut`] |
 /// | a `__local` pointer | [`Local`] |
-/// | any other pointer, such as an image | [`Address`] |
+/// | an image | `&Image`, or `&mut Image` if it is written |
+/// | a sampler | `&Sampler` |
+/// | any other pointer | [`Address`] |
 pub trait KernelArg: Describe {}
 
 /// The arguments that a [`Launch`](crate::Launch) has been given so far.
@@ -138,6 +197,15 @@ kernel_args! {
     [T: Pod] SliceMut<'_, T>, |slice| {
         let address = slice.address();
         Arg::write(slice.storage, Some(address))
+    };
+    [] &Image, |image| Arg::Read(&image.rows.storage.usage, Reach::image(image));
+    [] &mut Image, |image| {
+        let reach = Reach::image(image);
+        Arg::Write(&mut image.rows.storage.usage, reach)
+    };
+    [] &Sampler, |sampler| {
+        let reach = Reach::descriptor(sampler.agent(), sampler.as_raw().handle, Role::Sampler);
+        Arg::Read(&sampler.usage, reach)
     };
     [] Box<dyn KernelArg + '_>, |arg| (**arg).describe().0;
 }

@@ -4,7 +4,7 @@ use super::arg::sealed::Described;
 use super::arg::{Arg, Arguments};
 use super::dispatch::Settings;
 use super::plan::{ParameterKind, Plan};
-use super::{ArgumentProblem, Grid, LaunchProblem, Service};
+use super::{ArgumentProblem, Grid, LaunchProblem};
 use crate::{Agent, Result};
 
 /// The stack of a kernel whose use the compiler could not bound, unless the launch sets one.
@@ -51,10 +51,6 @@ fn check_settings(
     }
     let grid = settings.grid.ok_or(LaunchProblem::NoGrid)?;
     check_grid(plan, &grid)?;
-    let unprovided = |service: &&Service| settings.services[**service as usize].is_none();
-    if let Some(&service) = plan.needs.iter().find(unprovided) {
-        return Err(LaunchProblem::MissingService(service));
-    }
     let needed = match plan.dynamic_stack {
         true => plan
             .private_memory
@@ -162,16 +158,22 @@ fn check_kind(
     arg: &Arg<'_>,
     group_memory: &mut usize,
 ) -> Result<(), ArgumentProblem> {
-    use ParameterKind::{Buffer, Handle, Local, Value};
+    use ParameterKind::{Handle, Local, Tracked, Value};
     match (kind, arg) {
         (Value { size }, Arg::Value(bytes)) if size != bytes.len() => Err(ArgumentProblem::Size {
             expected: size,
             given: bytes.len(),
         }),
-        (Buffer { written: true }, Arg::Read(..)) => Err(ArgumentProblem::NotMutable),
-        (Value { .. }, Arg::Value(_))
-        | (Buffer { .. }, Arg::Read(..) | Arg::Write(..))
-        | (Buffer { .. } | Handle, Arg::Address(_)) => Ok(()),
+        (Tracked { role, written }, Arg::Read(_, reach) | Arg::Write(_, reach))
+            if role.takes(reach.role) =>
+        {
+            match arg {
+                Arg::Read(..) if written => Err(ArgumentProblem::NotMutable),
+                _ if written && !reach.is_writable => Err(ArgumentProblem::ReadOnlyFormat),
+                _ => Ok(()),
+            }
+        }
+        (Value { .. }, Arg::Value(_)) | (Tracked { .. } | Handle, Arg::Address(_)) => Ok(()),
         (Local { align }, &Arg::Local(bytes)) => {
             place_local(group_memory, bytes, align);
             Ok(())
@@ -179,13 +181,13 @@ fn check_kind(
         _ => Err(ArgumentProblem::Kind {
             expected: match kind {
                 Value { .. } => "a value",
-                Buffer { .. } => "a buffer",
+                Tracked { role, .. } => role.name(),
                 Local { .. } => "`Local` memory",
                 Handle => "an `Address`",
             },
             given: match arg {
                 Arg::Value(_) => "a value",
-                Arg::Read(..) | Arg::Write(..) => "a buffer",
+                Arg::Read(_, reach) | Arg::Write(_, reach) => reach.role.name(),
                 Arg::Local(_) => "`Local` memory",
                 Arg::Address(_) => "an `Address`",
             },

@@ -6,10 +6,10 @@ use super::arg::sealed::Described;
 use super::arg::{Arg, Arguments};
 use super::check::{check, locals_start};
 use super::plan::Plan;
-use super::{Grid, Service, encode};
+use super::{Grid, LaunchProblem, encode};
 use crate::queue::{Barrier, Hazard, Ring};
 use crate::sync::{Access, Usage};
-use crate::{Address, Completion, Result};
+use crate::{Address, Completion, Error, Result, Service, service};
 
 /// Everything about a launch but its arguments.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,10 +23,12 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    /// A service's memory is not tracked.
+    /// The memory of a service that the caller supplies is not tracked.
     #[inline(always)]
     pub(super) fn hazard(&self, plan: &Plan) -> Hazard {
-        let is_used = |service: &Service| self.services[*service as usize] != Some(Address::NULL);
+        let is_used = |service: &Service| {
+            self.services[*service as usize].is_some_and(|address| address != Address::NULL)
+        };
         match plan.needs.iter().any(is_used) {
             true => Hazard::UNKNOWN,
             false => Hazard::default(),
@@ -34,7 +36,7 @@ impl Settings {
     }
 }
 
-/// Runs an init or fini kernel: one work-item, no arguments, and no services.
+/// Runs an init or fini kernel: one work-item and no arguments.
 ///
 /// # Safety
 ///
@@ -44,13 +46,23 @@ pub(crate) unsafe fn run_single(
     plan: &Plan,
     code: &Usage,
 ) -> Result<Completion> {
-    let settings = Settings {
+    let mut settings = Settings {
         grid: Some(Grid::SINGLE),
-        services: Service::ALL.map(|_| Some(Address::NULL)),
         ..Settings::default()
     };
-    // SAFETY: the caller vouches for the kernel.
-    unsafe { dispatch(ring, plan, code, &settings, &mut ()) }
+    // SAFETY: the caller vouches for the kernel, with no hostcalls too.
+    let run = |settings: &Settings| unsafe { dispatch(ring, plan, code, settings, &mut ()) };
+    match run(&settings) {
+        // They call through pointers, and so declare every service.
+        Err(Error::Launch {
+            problem: LaunchProblem::NoAtomics,
+            ..
+        }) => {
+            settings.services[Service::Hostcall as usize] = Some(Address::NULL);
+            run(&settings)
+        }
+        outcome => outcome,
+    }
 }
 
 /// # Safety
@@ -66,6 +78,14 @@ pub(super) unsafe fn dispatch(
 ) -> Result<Completion> {
     let checked = check(ring.gpu, plan, settings, args)?;
     order_after_other_work(ring, args)?;
+    let (mut hazard, mut settings, mut provision) = (Hazard::default(), *settings, None);
+    if !plan.needs.is_empty() {
+        hazard = settings.hazard(plan);
+        settings.services = provision
+            .insert(service::provide(ring, plan, settings.services)?)
+            .addresses;
+    }
+    let settings = &settings;
 
     let mut slot = ring.reserve(1)?;
     let ticket = slot.ticket();
@@ -75,13 +95,19 @@ pub(super) unsafe fn dispatch(
     encode::write_explicit(plan, locals_start(plan, settings), args, segment)?;
     let packet = encode::packet(plan, &checked, segment.as_mut_ptr());
 
-    let mut hazard = track(ring, ticket, args)?;
+    hazard |= track(ring, ticket, args)?;
     hazard |= code.note_read(ring, ticket);
-    hazard |= settings.hazard(plan);
+    if let Some(provision) = &provision {
+        hazard |= provision.note(ticket);
+    }
     // SAFETY: the caller vouches for the kernel. The ring owns the kernargs, and the code and the
     // buffers have noted this ticket, so they outlive it.
     unsafe { slot.push_launch(packet, hazard) };
-    slot.commit()
+    let completion = slot.commit();
+    if let Some(provision) = provision {
+        provision.finish(ticket);
+    }
+    completion
 }
 
 /// Submits barriers for unfinished copies and other queues' packets that conflict with ours.

@@ -21,9 +21,9 @@ pub(crate) use dispatch::run_single;
 pub use grid::{Extent, Grid};
 pub use implicit::ImplicitArgs;
 pub(crate) use plan::{Limits, Plan};
-pub use problem::{ArgumentProblem, LaunchProblem, Service};
+pub use problem::{ArgumentProblem, LaunchProblem};
 
-use crate::{Address, Buffer, Completion, Kernel, Memory, Queue, Result};
+use crate::{Address, Buffer, Completion, Kernel, Memory, Queue, Result, Service};
 
 /// A launch that is being described, from [`Queue::launch`].
 ///
@@ -90,9 +90,8 @@ impl<'a, A: Arguments> Launch<'a, A> {
         self
     }
 
-    /// Supplies a service's hidden argument, without which a kernel that declares it is refused.
-    ///
-    /// Unoptimised kernels declare services that they never use. Pass [`Address::NULL`] for those.
+    /// Passes your own address for a service's hidden argument, in place of the one that a kernel
+    /// which declares it is given. [`Address::NULL`] suits a service that the kernel never uses.
     #[inline]
     pub fn service(mut self, service: Service, address: Address) -> Self {
         self.settings.services[service as usize] = Some(address);
@@ -158,7 +157,7 @@ impl<'a, A: Arguments> Launch<'a, A> {
     /// - use an [`Address`] only if its buffer is also an argument, or given to
     ///   [`reads`](Launch::reads) or [`writes`](Launch::writes), or if you keep that memory valid
     ///   and free of races until the launch has finished, and for ever if it fails;
-    /// - not use a service that is null.
+    /// - not use a service that is null, and use a block from `malloc` only until it is freed.
     ///
     /// That must hold for whatever its buffers and globals contain when it runs. Any holder of
     /// the executable can write a [`Global`](crate::Global), even while the kernel runs.

@@ -1,10 +1,14 @@
 //! What every launch of a kernel needs, worked out once from its metadata.
 
+use std::sync::Arc;
+
 use amdgpu_code_object::{self as object, AddressSpace, Argument, ArgumentKind, KernelDescriptor};
 
+use super::LaunchProblem;
+use super::arg::Role;
 use super::hidden::Hidden;
-use super::{LaunchProblem, Service};
-use crate::{Agent, Error, Result, Segment};
+use crate::service::Protocols;
+use crate::{Agent, Error, Geometry, Result, Segment, Service};
 
 /// Argument blocks come from page-aligned memory.
 const MAX_ARGUMENT_ALIGN: usize = 4096;
@@ -49,15 +53,16 @@ pub(super) enum ParameterKind {
     Value {
         size: usize,
     },
-    /// A pointer to global memory, in 8 bytes.
-    Buffer {
+    /// A pointer to global memory, an image or a sampler, in 8 bytes.
+    Tracked {
+        role: Role,
         written: bool,
     },
     /// An offset into group memory, in at least 4 bytes.
     Local {
         align: usize,
     },
-    /// An image, sampler, pipe or queue, in 8 bytes.
+    /// A pipe or a queue, in 8 bytes.
     Handle,
 }
 
@@ -79,7 +84,8 @@ pub(crate) struct Plan {
     pub(super) private_memory: usize,
     pub(super) parameters: Box<[Parameter]>,
     pub(super) hidden: Hidden,
-    pub(super) needs: Vec<Service>,
+    pub(crate) needs: Vec<Service>,
+    pub(crate) protocols: Arc<Protocols>,
 }
 
 impl Plan {
@@ -91,6 +97,7 @@ impl Plan {
         object: u64,
         gpu: Agent,
         limits: Limits,
+        protocols: Arc<Protocols>,
     ) -> Result<Self> {
         let size = metadata.kernarg_segment_size() as usize;
         let align = (metadata.kernarg_segment_align() as usize).max(16);
@@ -133,6 +140,7 @@ impl Plan {
             ),
             parameters,
             needs: hidden.clone().filter_map(service).collect(),
+            protocols,
             hidden: Hidden::new(hidden),
         })
     }
@@ -173,8 +181,17 @@ fn parameter(argument: &Argument<'_>, segment_size: usize) -> Option<Parameter> 
     let size = argument.size() as usize;
     let kind = match (argument.kind(), size) {
         (ArgumentKind::ByValue | ArgumentKind::Unknown, _) => ParameterKind::Value { size },
-        (ArgumentKind::GlobalBuffer, 8) => ParameterKind::Buffer {
+        (ArgumentKind::GlobalBuffer, 8) => ParameterKind::Tracked {
+            role: Role::Buffer,
             written: may_write(argument),
+        },
+        (ArgumentKind::Image, 8) => ParameterKind::Tracked {
+            role: Role::Image(argument.type_name().and_then(Geometry::of_type)),
+            written: (argument.access()).is_some_and(|access| access != object::Access::ReadOnly),
+        },
+        (ArgumentKind::Sampler, 8) => ParameterKind::Tracked {
+            role: Role::Sampler,
+            written: false,
         },
         (ArgumentKind::DynamicSharedPointer, 4..) => ParameterKind::Local {
             align: argument.pointee_align().unwrap_or(16).max(1) as usize,

@@ -1,35 +1,6 @@
 //! Why a launch is refused.
 
-use std::fmt;
-
-/// Something that a host runtime offers kernels through a hidden argument, and this crate does not.
-///
-/// See [`Launch::service`](crate::Launch::service).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Service {
-    /// The buffer of OpenCL's `printf`.
-    Printf,
-    /// The buffer through which HIP's `printf` and `assert` call the host.
-    Hostcall,
-    /// The heap of device-side `malloc`.
-    Heap,
-}
-
-impl Service {
-    pub(super) const ALL: [Self; 3] = [Self::Printf, Self::Hostcall, Self::Heap];
-}
-
-/// Shows the hidden argument's name in the metadata.
-impl fmt::Display for Service {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Printf => "hidden_printf_buffer",
-            Self::Hostcall => "hidden_hostcall_buffer",
-            Self::Heap => "hidden_heap_v1",
-        })
-    }
-}
+use crate::Service;
 
 /// What is wrong with a launch as a whole.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -123,12 +94,19 @@ pub enum LaunchProblem {
         /// The bytes that a work-item can have.
         limit: usize,
     },
-    /// The kernel declares a service that nobody provides.
+    /// The kernel declares a service that cannot be provided for this kind of launch.
     #[error(
-        "it takes {0}, which this crate does not provide; pass an address to `service`, \
+        "it takes {0}, which cannot be provided here; pass an address to `service`, \
          or `Address::NULL` if the kernel never uses it"
     )]
     MissingService(Service),
+    /// The kernel declares hostcalls, which need atomics between the GPU and the host.
+    #[error(
+        "it takes hidden_hostcall_buffer, and the GPU's link to the host has no PCIe atomics; build \
+         with -mprintf-kind=buffered, or if it never prints, asserts or allocates, pass \
+         `Address::NULL` to `service`"
+    )]
+    NoAtomics,
     /// A buffer given to `reads` or `writes` is not mapped on the queue's GPU.
     #[error("the queue's GPU has no access to a buffer that it uses; call `allow_access`")]
     NoAccess,
@@ -162,6 +140,9 @@ pub enum ArgumentProblem {
     /// A shared borrow was passed where the kernel may write.
     #[error("the kernel may write it; pass the buffer as `&mut`, or declare the pointer `const`")]
     NotMutable,
+    /// The kernel writes an image whose format it can only read.
+    #[error("the kernel writes it, and kernels can only read its format")]
+    ReadOnlyFormat,
     /// The buffer is not mapped on the queue's GPU.
     #[error("the queue's GPU has no access to the buffer; call `allow_access`")]
     NoAccess,

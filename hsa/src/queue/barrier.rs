@@ -87,7 +87,7 @@ impl Barrier {
         Self { ring, waits }
     }
 
-    pub(super) fn all<'a>(
+    pub(crate) fn all<'a>(
         ring: &'static Ring,
         dependencies: impl Iterator<Item = Dependency<'a>>,
     ) -> Result<Completion> {

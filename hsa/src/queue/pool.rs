@@ -87,6 +87,7 @@ fn check_ceiling() -> Result<()> {
 
 pub(super) fn release(ring: &'static Ring) {
     if !process::is_forked() {
+        ring.services.release();
         // Without a flush it would never be known to be idle. A failure here is met again later.
         let _ = ring.last().map(|last| last.event());
         let overdue = false;
@@ -106,6 +107,7 @@ extern "C" fn on_error(status: hsa_status_t, source: *mut hsa_queue_t, _: *mut c
         let ring = (lock(&ALL).iter().copied()).find(|ring| ring.native.as_raw() == source);
         let Some(ring) = ring else { return };
         let (status, lost) = (Status::from_raw(status), None);
-        ring.stop_at(0, Fault::Queue { status, lost });
+        let assertion = ring.services.failed_assertion(status);
+        ring.stop_at(0, assertion.unwrap_or(Fault::Queue { status, lost }));
     });
 }

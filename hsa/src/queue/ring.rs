@@ -20,12 +20,14 @@ use super::native::{Cursor, NativeQueue};
 use super::order::Order;
 use super::{Packet, Reservation, note_outside_write};
 use crate::process::{self, lock};
+use crate::service::Services;
 use crate::sync::{Deadline, Event, Fence, Stopwatch, announce};
 use crate::{Agent, Fault, Result};
 
 pub(crate) struct Ring {
     pub(crate) native: NativeQueue,
     pub(crate) gpu: Agent,
+    pub(crate) services: Services,
     /// How many tickets can be unfinished at once.
     pub(super) size: u32,
     pub(super) profiling: bool,
@@ -85,6 +87,7 @@ impl Ring {
         Ok(Self {
             native: create()?,
             gpu,
+            services: Services::default(),
             size,
             profiling,
             retired: AtomicU64::new(0),
@@ -96,6 +99,7 @@ impl Ring {
 
     /// Readies an idle ring for a new `Queue`.
     pub(super) fn reset(&self, overlap: bool) {
+        self.services.reset(self);
         let mut state = lock(&self.state);
         state.order = Order::new(overlap, 0);
         state.flush_at = state.next_ticket;
@@ -240,9 +244,13 @@ impl Ring {
         Ok(true)
     }
 
+    pub(crate) fn last_ticket(&self) -> Option<u64> {
+        lock(&self.state).next_ticket.checked_sub(1)
+    }
+
     /// The last packet, which stands for all of them.
     pub(super) fn last(&'static self) -> Option<Fence> {
-        let ticket = lock(&self.state).next_ticket.checked_sub(1)?;
+        let ticket = self.last_ticket()?;
         Some(Fence::Packet { ring: self, ticket })
     }
 

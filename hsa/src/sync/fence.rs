@@ -32,7 +32,11 @@ impl Fence {
     pub(crate) fn poll(&self) -> Result<bool> {
         process::check_not_forked()?;
         match self {
-            Self::Packet { ring, ticket } => ring.poll(*ticket),
+            Self::Packet { ring, ticket } => match ring.poll(*ticket) {
+                Ok(true) => ring.services.settle(ring, *ticket).map(|()| true),
+                Err(Error::Fault(fault)) => Err(ring.services.explain(ring, fault)),
+                unfinished => unfinished,
+            },
             Self::Copy(job) => Ok(job.status()?),
         }
     }

@@ -2,18 +2,18 @@
 
 use comgr::Source;
 use hsa::code_object::CodeObject;
-use hsa::{Address, Error, Grid, ImplicitArgs, Kernel, LaunchProblem, Service};
+use hsa::{Address, Error, Grid, ImplicitArgs, Kernel, Service};
 
 use crate::support::*;
 use crate::{assert_fails, tests};
 
 tests! {
-    Gpu => [the_public_block_has_the_abis_layout_and_stays_in_bounds, printf_is_refused_by_name, ordinary_kernels_need_no_service];
+    Gpu => [the_public_block_has_the_abis_layout_and_stays_in_bounds, ordinary_kernels_need_no_service];
     Simulator => [
         version_4_gets_offsets_and_zeroes,
         versions_5_and_6_get_the_whole_shape,
         fields_go_to_their_metadata_offsets_and_only_where_they_fit,
-        services_are_refused_supplied_or_null,
+        a_supplied_service_wins_over_a_provided_one,
     ];
 }
 
@@ -212,7 +212,7 @@ fn fields_go_to_their_metadata_offsets_and_only_where_they_fit() -> Outcome {
     Ok(())
 }
 
-fn services_are_refused_supplied_or_null() -> Outcome {
+fn a_supplied_service_wins_over_a_provided_one() -> Outcome {
     let hidden = [
         ("printf_buffer", 0, 8),
         ("hostcall_buffer", 8, 8),
@@ -226,17 +226,11 @@ fn services_are_refused_supplied_or_null() -> Outcome {
             .grid(Grid::SINGLE)
             .service(Service::Printf, Address::new(0x1000))
     };
-    assert_fails!(
-        submit(launch()),
-        Error::Launch {
-            problem: LaunchProblem::MissingService(Service::Hostcall),
-            ..
-        },
-        "`empty`",
-        "hidden_hostcall_buffer",
-    );
+    let [printf, hostcall, heap, queue_of_device]: [u64; 4] =
+        observe(&queue, launch())?.argument(0).unwrap();
+    assert_eq!((printf, queue_of_device), (0x1000, 0));
+    assert!(simulator().allocation(hostcall).is_some() && heap != 0);
     let launch = || launch().service(Service::Hostcall, Address::NULL);
-    assert_fails!(submit(launch()), Error::Launch { .. }, "hidden_heap_v1");
     let seen = observe(
         &queue,
         launch().service(Service::Heap, Address::new(0x3000)),
@@ -259,23 +253,6 @@ fn ordinary_kernels_need_no_service() -> Outcome {
     let (queue, ordinary) = (queue(), program.kernel("ordinary")?);
     let launch = queue.launch(&ordinary).grid(Grid::SINGLE);
     Ok(submit(launch.arg(&mut gpu().zeroed::<f32>(1)?).arg(0u32))?.wait()?)
-}
-
-fn printf_is_refused_by_name() -> Outcome {
-    let source = Source::opencl("hello.cl", r#"kernel void hello() { printf("hello\n"); }"#);
-    let hello = match is_5_2() {
-        // That compiler drops the call.
-        true => assembly_kernel(8, "", &[("printf_buffer", 0, 8)])?,
-        false => load_build(build(gpu(), source))?.kernel("hello")?,
-    };
-    let outcome = submit(queue().launch(&hello).grid(Grid::SINGLE));
-    assert_fails!(
-        outcome,
-        Error::Launch { .. },
-        hello.name(),
-        "hidden_printf_buffer"
-    );
-    Ok(())
 }
 
 fn the_public_block_has_the_abis_layout_and_stays_in_bounds() -> Outcome {

@@ -10,6 +10,7 @@ mod executables;
 mod faults;
 mod flushes;
 mod hidden;
+mod images;
 mod libraries;
 mod lifetimes;
 mod limits;
@@ -19,6 +20,7 @@ mod ordering;
 mod out_parameters;
 mod queues;
 mod results;
+mod services;
 mod signals;
 mod startup;
 mod tables;
@@ -32,6 +34,7 @@ fn main() -> std::process::ExitCode {
         faults::TESTS,
         flushes::TESTS,
         hidden::TESTS,
+        images::TESTS,
         libraries::TESTS,
         lifetimes::TESTS,
         limits::TESTS,
@@ -41,6 +44,7 @@ fn main() -> std::process::ExitCode {
         out_parameters::TESTS,
         queues::TESTS,
         results::TESTS,
+        services::TESTS,
         signals::TESTS,
         startup::TESTS,
         tables::TESTS,

@@ -8,6 +8,9 @@ const CAPABILITY_64_BIT_DOORBELLS: u64 = 2 << 12;
 const CAPABILITY_SRAM_ECC: u64 = 1 << 26;
 /// Makes ROCr 6 take queue errors through the save area, and lets 6.4 initialise twice.
 const CAPABILITY_DEBUG_FIRMWARE: u64 = 1 << 29;
+const LINK_ENABLED: u64 = 1;
+/// Of 32 and of 64 bits.
+const LINK_NO_ATOMICS: u64 = 3 << 2;
 
 /// The level and size in KiB of each cache of a GPU.
 const CACHES: [(u64, u64); 2] = [(1, 32), (2, 4096)];
@@ -156,13 +159,18 @@ impl Node<'_> {
     }
 
     fn link(&self, to: usize) -> Entry {
+        let lacks = if self.config.atomics {
+            0
+        } else {
+            LINK_NO_ATOMICS
+        };
         let between_gpus = self.index != 0 && to != 0;
         properties(&[
             ("type", 2), // PCI Express
             ("node_from", self.index as u64),
             ("node_to", to as u64),
             ("weight", if between_gpus { 40 } else { 20 }),
-            ("flags", 1), // enabled, with atomics
+            ("flags", LINK_ENABLED | lacks),
         ])
     }
 }

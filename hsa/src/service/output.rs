@@ -1,0 +1,59 @@
+//! Where kernels' text goes.
+
+use std::io::{self, Write};
+
+use crate::callback;
+
+/// What kernels send to the sink given to [`Queue::set_output`](crate::Queue::set_output).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Output<'a> {
+    /// The text of one `printf` call. It need not be UTF-8.
+    Stdout(&'a [u8]),
+    /// The same for standard error, such as the message of a failed `assert`.
+    Stderr(&'a [u8]),
+    /// A launch filled its printf buffer, so some of its calls may have printed nothing.
+    #[non_exhaustive]
+    Truncated {
+        /// The kernel's name.
+        kernel: &'a str,
+        /// The buffer's size. See [`Queue::set_printf_capacity`](crate::Queue::set_printf_capacity).
+        capacity: usize,
+    },
+}
+
+impl<'a> Output<'a> {
+    pub(super) fn text(text: &'a [u8], is_stderr: bool) -> Self {
+        match is_stderr {
+            true => Self::Stderr(text),
+            false => Self::Stdout(text),
+        }
+    }
+}
+
+type Custom = Box<dyn FnMut(Output<'_>) + Send>;
+
+/// The program's sink, or else the standard streams.
+#[derive(Default)]
+pub(super) struct Sink(pub(super) Option<Custom>);
+
+impl Sink {
+    pub(super) fn send(&mut self, output: Output<'_>) {
+        if let Some(custom) = &mut self.0 {
+            callback::contain(|| custom(output));
+            return;
+        }
+        // As in C, a closed stream loses the text and stops nothing.
+        let _ = match output {
+            Output::Stdout(text) => io::stdout()
+                .write_all(text)
+                .and_then(|()| io::stdout().flush()),
+            Output::Stderr(text) => io::stderr().write_all(text),
+            Output::Truncated { kernel, capacity } => writeln!(
+                io::stderr(),
+                "hsa: {kernel:?} filled its printf buffer of {capacity} bytes, so output may be \
+                 missing; see `Queue::set_printf_capacity`"
+            ),
+        };
+    }
+}

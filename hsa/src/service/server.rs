@@ -1,0 +1,149 @@
+//! The thread that serves one native queue's kernels. A slow sink holds up no other queue.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+use super::heap::Heap;
+use super::hostcall::HostcallBuffer;
+use super::message::{self, Messages, Received};
+use super::{Output, ServiceProblem};
+use crate::process::{self, lock};
+use crate::queue::Ring;
+use crate::sync::Fence;
+use crate::{Condition, Error, Result, callback};
+
+const PRINTF: u32 = 2;
+const MEMORY: u32 = 3;
+
+/// One `printf` is several requests in a row, so the thread looks for more before it sleeps.
+const LINGER: Duration = Duration::from_micros(200);
+/// How long it sleeps when nothing is sure to wake it. Kernels of the phase protocol skip the
+/// doorbell if any of them rang in the last 10 µs.
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
+
+pub(super) fn start(ring: &'static Ring) -> Result<Thread> {
+    let server = Server {
+        ring,
+        messages: Messages::default(),
+        watched: None,
+        listening: Default::default(),
+    };
+    let started = thread::Builder::new()
+        .name("hsa-services".into())
+        .spawn(|| server.run());
+    started
+        .map(|handle| handle.thread().clone())
+        .map_err(|source| Error::Thread { source })
+}
+
+struct Server {
+    ring: &'static Ring,
+    messages: Messages,
+    /// The ticket whose end will wake the thread.
+    watched: Option<u64>,
+    /// For each protocol, whether its doorbell will.
+    listening: [Arc<AtomicBool>; 2],
+}
+
+impl Server {
+    fn run(mut self) {
+        process::mark_background();
+        loop {
+            match self.work() {
+                Ok(true) => thread::park(),
+                Ok(false) | Err(_) => thread::park_timeout(POLL_INTERVAL),
+            }
+        }
+    }
+
+    /// Does all that there is to do. Returns whether more work is sure to wake the thread.
+    fn work(&mut self) -> Result<bool> {
+        let (ring, services) = (self.ring, &self.ring.services);
+        for (index, buffer) in services.hostcall.iter().enumerate() {
+            if let Some(buffer) = buffer.get() {
+                let rung = buffer.doorbell.load(Ordering::Acquire)?;
+                self.serve(buffer);
+                self.listen(index, buffer, rung)?;
+            }
+        }
+        let unprinted = services.print_ended(ring);
+        let unreleased = services.reset_if_released(ring);
+        let polled = *lock(&services.last_phase_launch);
+        let polled = polled.filter(|&ticket| ring.status(ticket) == Ok(false));
+        if let Some(ticket) = [unprinted, unreleased, polled].into_iter().flatten().min()
+            && self.watched != Some(ticket)
+        {
+            let this = thread::current();
+            Fence::Packet { ring, ticket }.on_end(move |_| this.unpark())?;
+            self.watched = Some(ticket);
+        }
+        Ok(polled.is_none())
+    }
+
+    /// Has the doorbell wake the thread once its value is other than `rung`.
+    fn listen(&self, index: usize, buffer: &'static HostcallBuffer, rung: i64) -> Result<()> {
+        let (listening, this) = (Arc::clone(&self.listening[index]), thread::current());
+        if listening.swap(true, Ordering::AcqRel) {
+            return Ok(());
+        }
+        let wake = move |_| {
+            listening.store(false, Ordering::Release);
+            this.unpark();
+        };
+        // SAFETY: the buffer and its doorbell live for ever.
+        unsafe { callback::on_signal(buffer.doorbell.as_raw(), Condition::NotEqual(rung), wake) }
+            .inspect_err(|_| self.listening[index].store(false, Ordering::Release))
+    }
+
+    fn serve(&mut self, buffer: &HostcallBuffer) {
+        let services = &self.ring.services;
+        let mut last_request = None;
+        loop {
+            let served = buffer.serve(&mut |service, words| {
+                self.answer(service, words).unwrap_or_else(|problem| {
+                    services.report(0, None, problem);
+                    // A null pointer, or printf's -1.
+                    if service == PRINTF { u64::MAX } else { 0 }
+                })
+            });
+            match served {
+                Ok(true) => last_request = Some(Instant::now()),
+                Ok(false) if last_request.is_some_and(|last| last.elapsed() < LINGER) => {
+                    thread::yield_now()
+                }
+                Ok(false) => return,
+                Err(problem) => return services.report(0, None, problem),
+            }
+        }
+    }
+
+    fn answer(&mut self, service: u32, words: [u64; 8]) -> Result<u64, ServiceProblem> {
+        let heap = || Heap::of(self.ring.gpu).ok();
+        match (service, words) {
+            (PRINTF, _) => match self.messages.receive(words)? {
+                Received::Part(descriptor) => Ok(descriptor),
+                Received::Whole(message) => self.print(&message),
+            },
+            (MEMORY, [0, bytes, ..]) => {
+                Ok(heap().and_then(|heap| heap.allocate(bytes)).unwrap_or(0))
+            }
+            (MEMORY, [address, ..]) => heap().map_or(Ok(()), |heap| heap.free(address)).map(|()| 0),
+            (id, _) => Err(ServiceProblem::Unsupported { id }),
+        }
+    }
+
+    fn print(&self, message: &[u64]) -> Result<u64, ServiceProblem> {
+        let services = &self.ring.services;
+        // The text of earlier launches goes first.
+        services.print_ended(self.ring);
+        message::print(message, |output, is_assertion| {
+            if let (Output::Stderr(text) | Output::Stdout(text), true) = (output, is_assertion) {
+                lock(&services.assertion)
+                    .get_or_insert_with(|| String::from_utf8_lossy(text).trim_end().into());
+            }
+            lock(&services.sink).send(output);
+        })
+    }
+}
