@@ -27,10 +27,11 @@ pub enum DeviceKind {
 
 /// A CPU or GPU. Buffers, executables and queues are made from it.
 ///
-/// ```no_run
+/// ```
 /// let gpu = hsa::Runtime::get()?.first_gpu()?;
 /// println!("{} runs code for {}", gpu.product_name()?, gpu.target()?);
 /// gpu.for_each_memory_pool(|pool| println!("{:?} bytes", pool.size()))?;
+/// assert_eq!(gpu.target()?.processor(), gpu.name()?);
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Copy)]

@@ -10,9 +10,9 @@ use crate::{Error, Result};
 
 /// An instruction set that an [`Agent`](crate::Agent) runs.
 ///
-/// ```no_run
+/// ```
 /// for isa in hsa::Runtime::get()?.first_gpu()?.isas()? {
-///     println!("{}", isa.name()?);
+///     assert!(isa.name()?.starts_with("amdgcn-amd-amdhsa--gfx"));
 /// }
 /// # Ok::<(), hsa::Error>(())
 /// ```

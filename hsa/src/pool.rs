@@ -69,11 +69,12 @@ pub enum PoolAccess {
 ///
 /// [`Agent::zeroed`] and its neighbours pick a pool for you. Pick your own for another kind:
 ///
-/// ```no_run
+/// ```
 /// # let gpu = hsa::Runtime::get()?.first_gpu()?;
 /// for pool in gpu.memory_pools()? {
 ///     if pool.flags()?.contains(hsa::MemoryFlags::FINE_GRAINED) {
 ///         let flags = pool.zeroed::<u32>(16)?;
+///         assert_eq!(flags.to_vec()?, [0; 16]);
 ///     }
 /// }
 /// # Ok::<(), hsa::Error>(())

@@ -11,10 +11,10 @@ use crate::{MemoryFlags, Result, Segment};
 ///
 /// Buffers come from [`MemoryPool`](crate::MemoryPool)s, which cover the same memory.
 ///
-/// ```no_run
-/// for region in hsa::Runtime::get()?.first_gpu()?.regions()? {
-///     println!("{:?}: {} bytes", region.segment()?, region.size()?);
-/// }
+/// ```
+/// let regions = hsa::Runtime::get()?.first_gpu()?.regions()?;
+/// let lds = regions.iter().find(|it| it.segment().is_ok_and(|it| it == hsa::Segment::Group));
+/// assert_eq!(lds.unwrap().size()?, 64 << 10);
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -20,11 +20,12 @@ static RUNTIME: OnceCell<Runtime> = OnceCell::new();
 /// It starts on first request and is never shut down or unloaded, because ROCr survives neither
 /// reliably. A child forked after that gets [`Error::Forked`] from everything.
 ///
-/// ```no_run
+/// ```
 /// let runtime = hsa::Runtime::get()?;
 /// for gpu in runtime.gpus() {
 ///     println!("{}: {} compute units", gpu.name()?, gpu.compute_units()?);
 /// }
+/// assert_eq!(runtime.gpus().next(), Some(runtime.first_gpu()?));
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Debug)]

@@ -50,12 +50,13 @@ impl Condition {
 /// `Release` load, they use the next stronger one. They fail only in a forked child; waits also
 /// fail after a memory or hardware [`Fault`](crate::Fault).
 ///
-/// ```no_run
+/// ```
 /// use std::sync::atomic::Ordering;
 ///
 /// # let queue = hsa::Runtime::get()?.first_gpu()?.queue().build()?;
 /// let gate = hsa::Signal::new(1)?;
 /// let passed = queue.barrier_and([&gate])?; // the queue stops here until the value is 0
+/// assert!(!passed.is_done()?);
 /// gate.store(0, Ordering::Release)?;
 /// passed.wait()?;
 /// # Ok::<(), hsa::Error>(())

@@ -1,4 +1,4 @@
-//! `cargo xtask demo`: from OpenCL source to a finished dispatch.
+//! `cargo xtask demo`: from OpenCL source to checked results.
 
 use std::process::Command;
 
@@ -42,14 +42,11 @@ pub fn run(args: &Args) -> Result<()> {
         println!("\n== Launching a kernel on this machine's GPU");
         return show(&mut launch);
     }
-    Simulator::build()?.preload(&mut launch, &rocm, &[]);
-    println!("\n== Launching a kernel on a simulated driver, as this machine has no AMD GPU");
-    show(&mut launch)?;
-    println!(
-        "\nThe real HSA runtime loaded and dispatched the kernel, but no GPU instructions ran: \
-         the simulated driver executes none."
-    );
-    Ok(())
+    let simulator = Simulator::build()?;
+    simulator.preload(&mut launch, &rocm, &[]);
+    simulator.emulate(&mut launch, &rocm)?;
+    println!("\n== Launching a kernel on an emulated GPU, as this machine has none from AMD");
+    show(&mut launch)
 }
 
 fn installed_or_fetched() -> Result<Rocm> {

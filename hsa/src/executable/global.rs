@@ -11,11 +11,12 @@ use crate::{Address, Error, Lost, Result};
 ///
 /// Every access covers the whole variable, and first waits for the executable's launches.
 ///
-/// ```no_run
-/// # fn count(program: &hsa::Executable) -> hsa::Result<()> {
-/// let counter = program.global("counter")?;
+/// ```
+/// # let program = samples::program();
+/// let counter = program.global("counter")?; // global uint counter = 41;
 /// counter.write(&(counter.read::<u32>()? + 1))?;
-/// # Ok(()) }
+/// assert_eq!(counter.read::<u32>()?, 42);
+/// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Global {

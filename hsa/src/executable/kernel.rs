@@ -10,11 +10,11 @@ use crate::{Address, Global, Result};
 
 /// A kernel of an [`Executable`], which it keeps loaded. Clones are cheap.
 ///
-/// ```no_run
-/// # fn inspect(program: &hsa::Executable) -> hsa::Result<()> {
+/// ```
+/// # let program = samples::program();
 /// let kernel = program.kernel("saxpy")?;
-/// println!("{} uses {} vector registers", kernel.name(), kernel.metadata().vgpr_count());
-/// # Ok(()) }
+/// assert_eq!(kernel.metadata().explicit_arguments().count(), 3);
+/// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Kernel {

@@ -36,13 +36,15 @@ impl Agent {
 
 /// A load that defines the variables which the code declares `extern`. From [`Agent::loader`].
 ///
-/// ```no_run
-/// # fn load(gpu: hsa::Agent, code: &[u8]) -> hsa::Result<()> {
+/// ```
+/// # let gpu = samples::gpu();
+/// # let code = &samples::compile("extern __attribute__((visibility(\"default\"))) global float weights[4];
+/// #     kernel void first(global float *out) { *out = weights[0]; }");
 /// let loader = gpu.loader().define("weights", gpu.upload(&[0.25f32; 4])?);
 /// // SAFETY: we compiled `code`, which declares `extern global float weights[4]`.
 /// let program = unsafe { loader.load(code) }?;
 /// assert_eq!(program.global("weights")?.read::<[f32; 4]>()?, [0.25; 4]);
-/// # Ok(()) }
+/// # Ok::<(), hsa::Error>(())
 /// ```
 #[must_use = "call `load` to get the executable"]
 pub struct Loader {

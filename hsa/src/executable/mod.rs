@@ -32,12 +32,14 @@ use crate::{Agent, Error, LaunchProblem, Result, process};
 /// When its last clone, kernel and global are dropped and its last launch has finished, its fini
 /// kernels run and it is unloaded. Dropping does not wait for that.
 ///
-/// ```no_run
+/// ```standalone_crate
+/// # let _folder = samples::file("saxpy.co", samples::code());
 /// let gpu = hsa::Runtime::get()?.first_gpu()?;
 /// let code = std::fs::read("saxpy.co")?;
 /// // SAFETY: we built that file, and it has no init kernel.
 /// let program = unsafe { gpu.load(&code) }?;
 /// let saxpy = program.kernel("saxpy")?;
+/// assert_eq!(saxpy.name(), "saxpy");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]

@@ -27,10 +27,12 @@ pub enum SymbolKind {
 
 /// A kernel or variable that an [`Executable`](crate::Executable) exports.
 ///
-/// ```no_run
-/// # fn list(program: &hsa::Executable) -> hsa::Result<()> {
-/// program.for_each_symbol(|symbol| println!("{:?} {}", symbol.kind(), symbol.name()))?;
-/// # Ok(()) }
+/// ```
+/// # let program = samples::program();
+/// let mut names = Vec::new();
+/// program.for_each_symbol(|symbol| names.push(symbol.name().to_owned()))?;
+/// assert!(names.iter().any(|name| name == "saxpy.kd"));
+/// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Symbol<'a> {

@@ -26,9 +26,10 @@ const DEFAULT_SIZE: u32 = 128;
 
 /// The settings of a new [`Queue`], from [`Agent::queue`].
 ///
-/// ```no_run
+/// ```
 /// # let gpu = hsa::Runtime::get()?.first_gpu()?;
 /// let queue = gpu.queue().size(1024).profiling(true).build()?;
+/// assert_eq!(queue.size(), 1024);
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -102,15 +103,16 @@ impl QueueBuilder {
 /// Submitting blocks while the queue is full. Dropping never does: unfinished work runs on, and
 /// the native queue then serves a later `Queue` of the same settings.
 ///
-/// ```no_run
-/// # fn run(gpu: hsa::Agent, clear: &hsa::Kernel) -> hsa::Result<()> {
+/// ```
+/// # let (gpu, iota) = (samples::gpu(), samples::kernel("iota"));
 /// let queue = gpu.queue().build()?;
 /// let mut values = gpu.zeroed::<u32>(1024)?;
-/// let launch = queue.launch(clear).grid(hsa::Grid::covering(1024, 64)?).arg(&mut values);
-/// // SAFETY: `clear` writes one element for each work-item.
+/// let launch = queue.launch(&iota).grid(hsa::Grid::covering(1024, 64)?).arg(&mut values);
+/// // SAFETY: `iota` writes one element for each work-item.
 /// unsafe { launch.submit() }?;
 /// queue.synchronize()?;
-/// # Ok(()) }
+/// assert_eq!(values.to_vec()?[1023], 1023);
+/// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Debug)]
 pub struct Queue {

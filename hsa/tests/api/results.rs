@@ -1,7 +1,7 @@
 //! What kernels compute. These need a GPU that runs instructions.
 
 use comgr::Source;
-use hsa::{Grid, Local};
+use hsa::{Grid, Kernel, Local};
 
 use crate::support::*;
 use crate::tests;
@@ -12,6 +12,8 @@ tests! {
         kernels_see_the_shape_of_their_launch,
         group_private_and_argument_memory_work,
         kernels_see_globals_and_constructors,
+        a_sum_is_right_at_each_wave_size,
+        compaction_keeps_every_value_at_each_wave_size,
     ];
 }
 
@@ -81,5 +83,72 @@ fn kernels_see_globals_and_constructors() -> Outcome {
     let source = Source::opencl("init.cl", crate::executables::WITH_CONSTRUCTOR);
     let program = load_build(build(gpu(), source).standard("CL2.0"))?;
     assert_eq!(program.global("state")?.read::<i32>()?, 1);
+    Ok(())
+}
+
+/// A file of comgr's `device_runtime` example.
+macro_rules! example {
+    ($file:literal) => {
+        include_str!(concat!("../../../comgr/examples/device_runtime/", $file))
+    };
+}
+
+/// Not a whole number of waves or work-groups.
+const COUNT: u32 = 3001;
+
+fn at_each_wave_size(source: &str, name: &str) -> anyhow::Result<Vec<Kernel>> {
+    let sizes = [gpu().wavefront_size()?, 64];
+    let kernel = |&lanes: &u32| {
+        let build = |text| {
+            build(gpu(), Source::opencl("example.cl", text))
+                .header("runtime.h", example!("runtime.h"))
+                .standard("CL2.0")
+                .wavefront_size(lanes)
+        };
+        let runtime = build(example!("amdgcn.cl")).bitcode()?.into_bytes();
+        let program = load_build(build(source).source(Source::bitcode("amdgcn.bc", runtime)))?;
+        let kernel = program.kernel(name)?;
+        assert_eq!(kernel.metadata().wavefront_size(), lanes);
+        Ok(kernel)
+    };
+    sizes.iter().map(kernel).collect()
+}
+
+fn a_sum_is_right_at_each_wave_size() -> Outcome {
+    // Both halves of each value count, and the low ones carry.
+    let values: Vec<_> = (0..COUNT).map(|i| u64::from(i) * 0x1_9e37_79b9).collect();
+    for sum in at_each_wave_size(example!("reduce.cl"), "sum")? {
+        let (mut total, mut mutex) = (gpu().zeroed::<u64>(1)?, gpu().zeroed::<u32>(1)?);
+        let (queue, input) = (queue(), gpu().upload(&values)?);
+        let launch = queue.launch(&sum).grid(Grid::groups(5, 192)?);
+        submit(
+            launch
+                .arg(&input)
+                .arg(COUNT)
+                .arg(&mut total)
+                .arg(&mut mutex),
+        )?;
+        assert_eq!(total.to_vec()?, [values.iter().sum::<u64>()]);
+    }
+    Ok(())
+}
+
+fn compaction_keeps_every_value_at_each_wave_size() -> Outcome {
+    let values: Vec<_> = (0..COUNT).map(|i| i * u32::from(i * i % 7 < 2)).collect();
+    let expected: Vec<_> = values.iter().copied().filter(|&value| value != 0).collect();
+    for compact in at_each_wave_size(example!("compact.cl"), "compact")? {
+        let [mut kept, mut count, mut ticks] =
+            [expected.len(), 1, 1].map(|len| gpu().zeroed::<u32>(len).unwrap());
+        let (queue, input) = (queue(), gpu().upload(&values)?);
+        let launch = queue.launch(&compact).grid(Grid::covering(COUNT, 128)?);
+        let launch = launch.arg(&input).arg(COUNT).arg(&mut kept);
+        submit(launch.arg(&mut count).arg(&mut ticks))?;
+        let mut kept = kept.to_vec()?;
+        kept.sort_unstable();
+        assert_eq!(
+            (count.to_vec()?[0] as usize, &kept),
+            (expected.len(), &expected)
+        );
+    }
     Ok(())
 }

@@ -104,6 +104,7 @@ fn doctests(setting: &Setting, rocm: &Rocm, selection: &[String]) -> Result<Comm
         .as_ref()
         .context("the simulator is not built")?;
     simulator.preload(&mut simulated, rocm, &[]);
+    simulator.emulate(&mut simulated, rocm)?;
 
     // The simulator goes in through Cargo's runner, which keeps it out of the compiler.
     let text = |word: &OsStr| word.to_string_lossy().into_owned();

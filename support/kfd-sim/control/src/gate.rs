@@ -12,12 +12,14 @@ use crate::{Dispatch, Error, Scope, Work};
 /// copies of a process share the runtime's few copy queues. Memory that held work needs must stay
 /// mapped: freeing it is a memory fault.
 ///
-/// ```no_run
+/// ```standalone_crate
 /// # use kfd_sim_control::{QueueError, Scope, Simulator};
-/// # fn launch_saxpy() {}
+/// # let queue = samples::queue();
+/// # let launch_saxpy = || samples::launch_saxpy(&queue);
 /// let gate = Simulator::attach()?.hold(Scope::kernel("saxpy"));
-/// launch_saxpy();
+/// let done = launch_saxpy();
 /// gate.next()?.fail(QueueError::IllegalInstruction);
+/// assert!(done.wait().is_err());
 /// # Ok::<(), kfd_sim_control::Error>(())
 /// ```
 #[derive(Debug)]

@@ -4,9 +4,10 @@
 //! only finds it and talks to it: linking it changes nothing in a program that runs without it.
 //! It works under any user of the HSA runtime, HIP included.
 //!
-//! ```no_run
+//! ```standalone_crate
 //! use kfd_sim_control::{Scope, Simulator};
-//! # fn launch_saxpy() {}
+//! # let queue = samples::queue();
+//! # let launch_saxpy = || samples::launch_saxpy(&queue);
 //!
 //! let simulator = Simulator::attach()?;
 //! let gate = simulator.hold(Scope::kernel("saxpy"));

@@ -9,9 +9,10 @@ use crate::{Barrier, Dispatch, Scope, Transfer, Work};
 ///
 /// Work is noted before its completion signal fires, so it is here once a wait for it returns.
 ///
-/// ```no_run
+/// ```standalone_crate
 /// # use kfd_sim_control::{Scope, Simulator};
-/// # fn launch_saxpy_and_wait() {}
+/// # let queue = samples::queue();
+/// # let launch_saxpy_and_wait = || samples::launch_saxpy(&queue).wait().unwrap();
 /// let log = Simulator::attach()?.record(Scope::kernel("saxpy"));
 /// launch_saxpy_and_wait();
 /// assert_eq!(log.dispatches()[0].packet.workgroup_size, [64, 1, 1]);

@@ -5,11 +5,14 @@ use crate::{Allocation, Error, Gate, Recorder, Scope};
 
 /// The simulated driver in this process.
 ///
-/// ```no_run
+/// ```standalone_crate
 /// let simulator = kfd_sim_control::Simulator::attach()?;
-/// let bytes: u64 = simulator.allocations().iter().map(|each| each.len).sum();
-/// println!("{bytes} bytes allocated, {} queues", simulator.queue_count());
-/// # Ok::<(), kfd_sim_control::Error>(())
+/// # let gpu = samples::gpu();
+/// let allocated = || simulator.allocations().iter().map(|each| each.len).sum::<u64>();
+/// let before = allocated();
+/// let buffer = gpu.zeroed::<u8>(8 << 20)?;
+/// assert!(allocated() >= before + (8 << 20));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Simulator {
