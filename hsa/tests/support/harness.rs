@@ -71,7 +71,9 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
             // The simulator's run with two GPUs has these.
             Needs::TwoGpus | Needs::TwoSimulatedGpus if !real && !two => return None,
             Needs::TwoGpus => two,
-            Needs::RealGpu => executes,
+            // The run on the emulator has these.
+            Needs::RealGpu if !executes => return None,
+            Needs::RealGpu => true,
             Needs::Simulator | Needs::TwoSimulatedGpus => !real,
             Needs::Process(_) | Needs::Ending(_) => !real,
         };

@@ -18,15 +18,21 @@ use crate::{llvm, process, workspace};
 pub enum Gpus {
     None,
     Simulated(usize),
+    /// Those of these processors that the release knows, or without any its default one.
+    Emulated(&'static [&'static str]),
     Real,
 }
 
-#[derive(Debug)]
+/// Picks a sample of piglit.
+pub const PIGLIT_SEED: &str = "PIGLIT_SEED";
+
+#[derive(Clone, Debug)]
 pub struct Job {
     pub program: Program,
     pub release: Option<&'static str>,
     pub gpus: Gpus,
     pub passes: u32,
+    pub variables: Vec<(&'static str, String)>,
 }
 
 /// What all jobs share.
@@ -60,7 +66,7 @@ impl<'a> Setting<'a> {
         }
         let simulated = jobs
             .iter()
-            .any(|job| matches!(job.gpus, Gpus::Simulated(_)));
+            .any(|job| matches!(job.gpus, Gpus::Simulated(_) | Gpus::Emulated(_)));
         let uses_llvm = |job: &Job| {
             ["amdgpu-code-object", "comgr", "comgr-cli"].contains(&job.program.package.as_str())
         };
@@ -87,6 +93,11 @@ impl<'a> Setting<'a> {
 }
 
 impl Job {
+    pub fn is_all_of_piglit(&self) -> bool {
+        let is_sample = self.variables.iter().any(|it| it.0 == PIGLIT_SEED);
+        self.program.name == "execute" && !is_sample
+    }
+
     /// Its row in the report.
     pub fn suite(&self) -> String {
         let Program {
@@ -99,8 +110,21 @@ impl Job {
             "{package} {}",
             if kind == "test" { name } else { "unit tests" }
         );
-        if let Gpus::Simulated(count @ 2..) = self.gpus {
-            suite += &format!(", {count} GPUs");
+        match self.gpus {
+            Gpus::Simulated(count @ 2..) => suite += &format!(", {count} GPUs"),
+            Gpus::Emulated([gpu]) => suite += &format!(", emulated {gpu}"),
+            Gpus::Emulated(_) => suite += ", emulated",
+            _ => {}
+        }
+        for (name, value) in &self.variables {
+            suite += &format!(
+                ", {}",
+                if *name == PIGLIT_SEED {
+                    "sample"
+                } else {
+                    value
+                }
+            );
         }
         if self.passes > 1 {
             suite += &format!(", {} times", self.passes);
@@ -120,10 +144,11 @@ impl Job {
         if lacks_input || self.release.is_some() && rocm.is_none() {
             return Outcome::skipped();
         }
+        let limit = setting.args.time_limit() * if self.is_all_of_piglit() { 6 } else { 1 };
         let mut outcome = Outcome::skipped();
         for pass in 1..=self.passes {
             let finished = (self.command(setting, rocm))
-                .and_then(|mut command| process::capture(&mut command, setting.args.time_limit()));
+                .and_then(|mut command| process::capture(&mut command, limit));
             outcome = Outcome::of_tests(finished, start);
             if outcome.has_failed() {
                 outcome.log += &format!("\n(pass {pass} of {})", self.passes);
@@ -147,6 +172,7 @@ impl Job {
         command.env("CARGO_MANIFEST_DIR", &self.program.folder);
         command.env("CARGO_PKG_NAME", &self.program.package);
         command.env("AMD_COMGR_CACHE", "0");
+        command.env_remove(PIGLIT_SEED).envs(self.variables.clone());
         if let Some(folder) = &setting.llvm_bin {
             command.env("TEST_LLVM_BIN", folder);
         }
@@ -158,8 +184,16 @@ impl Job {
         }
         if let Some(rocm) = rocm {
             rocm.set_variables(&mut command)?;
-            if let (Gpus::Simulated(count), Some(simulator)) = (self.gpus, &setting.simulator) {
-                simulator.preload(&mut command, rocm, &sim::default_gpus(rocm, count));
+            match (self.gpus, &setting.simulator) {
+                (Gpus::Simulated(count), Some(simulator)) => {
+                    simulator.preload(&mut command, rocm, &sim::default_gpus(rocm, count));
+                }
+                (Gpus::Emulated(gpus), Some(simulator)) => {
+                    let gpus: Vec<_> = gpus.iter().copied().filter(|it| rocm.knows(it)).collect();
+                    simulator.preload(&mut command, rocm, &gpus);
+                    simulator.emulate(&mut command, rocm)?;
+                }
+                _ => {}
             }
         }
         // Valgrind cannot resume exactly after the page faults that the check relies on.

@@ -28,7 +28,7 @@ pub struct Args {
     /// Only this package's tests; may be repeated
     #[arg(long, short)]
     package: Vec<String>,
-    /// Only the hsa suite, on real hardware, with the installed ROCm unless --rocm names another
+    /// Only the hsa suite and piglit, on real hardware, with the installed ROCm unless --rocm names another
     #[arg(long, conflicts_with = "valgrind")]
     gpu: bool,
     /// Only the comgr and hsa suites, under valgrind, on 6.3.3 unless --rocm names another
@@ -40,7 +40,11 @@ pub struct Args {
     /// How often the hsa suite runs on each release [default: 20, or 1 under valgrind]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     repeat: Option<u32>,
-    /// Kill a test program after this long [default: 300, or 3600 under valgrind]
+    /// All of piglit in place of each sample, which takes minutes for each release and GPU
+    #[arg(long)]
+    all_piglit: bool,
+    /// Kill a test program after this long; all of piglit gets six times as long [default: 300,
+    /// or 3600 under valgrind]
     #[arg(long, value_name = "SECONDS")]
     time_limit: Option<u64>,
     /// Only tests whose names contain this
@@ -59,7 +63,7 @@ impl Args {
 
     fn packages(&self) -> Vec<&str> {
         match self.package.is_empty() {
-            true if self.gpu => vec!["hsa"],
+            true if self.gpu => vec!["hsa", "piglit"],
             true if self.valgrind => vec!["comgr", "hsa"],
             _ => self.package.iter().map(String::as_str).collect(),
         }

@@ -1,9 +1,17 @@
 //! Which test program runs where, and how often.
 
+use std::env;
+use std::process::Command;
+
 use super::Args;
-use super::job::{Gpus, Job};
+use super::job::{Gpus, Job, PIGLIT_SEED};
 use crate::artifacts::Program;
+use crate::process::CommandExt;
 use crate::release::{DEFAULT, NEWEST, Release};
+use crate::workspace;
+
+/// The GPUs whose instructions the emulator runs, the default first.
+static EMULATED: [&str; 3] = ["gfx1100", "gfx1030", "gfx90a"];
 
 /// What a test program needs.
 #[derive(Debug, PartialEq)]
@@ -17,6 +25,9 @@ enum Needs {
     RocrRepeatedly,
     Rocminfo,
     Hip,
+    /// The emulator, with every GPU that it and the release know.
+    Emulator,
+    Piglit,
 }
 
 fn needs(program: &Program) -> Needs {
@@ -25,6 +36,8 @@ fn needs(program: &Program) -> Needs {
         ("comgr-sys", _) | ("comgr", "lower") => Needs::LowerComgr,
         ("comgr" | "comgr-cli", _) => Needs::Comgr,
         ("kfd-sim", _) if program.kind == "test" => Needs::Rocr,
+        ("kfd-emulator", _) if program.kind == "test" => Needs::Emulator,
+        ("piglit", "execute") => Needs::Piglit,
         ("hsa-sys", _) | ("hsa", "stress") => Needs::Rocr,
         ("hsa", _) => Needs::RocrRepeatedly,
         ("peer-tests", "hip" | "hip_memory") => Needs::Hip,
@@ -51,7 +64,7 @@ pub fn jobs(args: &Args, programs: &[Program], releases: &[&'static str]) -> Vec
     let selected = |it: &&Program| {
         it.is_test
             && (packages.is_empty() || packages.contains(&it.package.as_str()))
-            && !(args.gpu && ["kfd-sim", "peer-tests"].contains(&it.package.as_str()))
+            && !(args.gpu && ["kfd-sim", "kfd-emulator", "peer-tests"].contains(&&*it.package))
             // A million dispatches would take hours there.
             && !(args.valgrind && it.name == "stress")
     };
@@ -64,6 +77,7 @@ pub fn jobs(args: &Args, programs: &[Program], releases: &[&'static str]) -> Vec
             release,
             gpus,
             passes,
+            variables: Vec::new(),
         };
         if needs == Needs::Nothing && args.rocm.is_empty() && !args.gpu && !args.valgrind {
             jobs.push(job(None, Gpus::None, 1));
@@ -75,18 +89,60 @@ pub fn jobs(args: &Args, programs: &[Program], releases: &[&'static str]) -> Vec
         {
             match needs {
                 Needs::LowerComgr | Needs::Comgr => jobs.push(job(release, Gpus::None, 1)),
+                Needs::Piglit => jobs.extend(piglit(args, &job(release, Gpus::Real, 1))),
                 Needs::RocrRepeatedly if args.gpu => jobs.push(job(release, Gpus::Real, repeats)),
                 Needs::RocrRepeatedly => {
                     jobs.extend([1, 2].map(|count| job(release, Gpus::Simulated(count), repeats)));
+                    if program.kind == "test" && !args.valgrind {
+                        jobs.push(job(release, Gpus::Emulated(&[]), 1));
+                    }
                 }
+                Needs::Emulator => jobs.push(job(release, Gpus::Emulated(&EMULATED), 1)),
                 _ if args.gpu => jobs.push(job(release, Gpus::Real, 1)),
                 _ => jobs.push(job(release, Gpus::Simulated(1), 1)),
             }
         }
     }
-    // The programs that run once include the slowest, which must not be left for last.
-    jobs.sort_by_key(|job| job.release.is_some());
+    // The slowest must not be left for last: all of piglit, then the programs that run once.
+    jobs.sort_by_key(|job| (!job.is_all_of_piglit(), job.release.is_some()));
     jobs
+}
+
+/// All of piglit on the newest release's first GPU, and a sample everywhere else.
+fn piglit(args: &Args, base: &Job) -> Vec<Job> {
+    let is_newest = base.release == Some(NEWEST.name);
+    let mut runs = vec![(
+        if args.gpu {
+            Gpus::Real
+        } else {
+            Gpus::Emulated(&[])
+        },
+        "",
+    )];
+    if is_newest && !args.gpu {
+        runs.extend(EMULATED[1..].chunks(1).map(|gpu| (Gpus::Emulated(gpu), "")));
+        runs.extend(["wave64", "amd"].map(|runtime| (Gpus::Emulated(&[]), runtime)));
+    }
+    let job = |(index, (gpus, runtime)): (usize, (Gpus, &str))| {
+        let is_whole = args.all_piglit || args.filter.is_some() || is_newest && index == 0;
+        let mut variables = Vec::new();
+        variables.extend((!runtime.is_empty()).then(|| ("PIGLIT_RUNTIME", runtime.into())));
+        variables.extend((!is_whole).then(|| (PIGLIT_SEED, seed())));
+        Job {
+            gpus,
+            variables,
+            ..base.clone()
+        }
+    };
+    runs.into_iter().enumerate().map(job).collect()
+}
+
+/// The last commit's time, so that the sample rotates and yet a rerun repeats it.
+fn seed() -> String {
+    let mut git = Command::new("git");
+    git.current_dir(workspace::root())
+        .args(["log", "-1", "--format=%ct"]);
+    (env::var(PIGLIT_SEED).or_else(|_| git.read())).map_or("0".into(), |seed| seed.trim().into())
 }
 
 #[cfg(test)]
@@ -103,6 +159,14 @@ mod tests {
 
     /// Each run of one test program, as `release gpus passes`.
     fn plan(options: &[&str], package: &str, name: &str) -> Vec<String> {
+        let show = |job: &Job| {
+            let release = job.release.unwrap_or("-");
+            format!("{release} {:?} {}", job.gpus, job.passes)
+        };
+        jobs_of(options, package, name).iter().map(show).collect()
+    }
+
+    fn jobs_of(options: &[&str], package: &str, name: &str) -> Vec<Job> {
         let args = Line::parse_from([&["test"], options].concat()).args;
         let program = Program {
             package: package.into(),
@@ -112,16 +176,20 @@ mod tests {
             is_test: true,
             path: "".into(),
         };
-        let jobs = jobs(&args, &[program], &args.releases().unwrap());
-        let show = |job: &Job| {
-            format!(
-                "{} {:?} {}",
-                job.release.unwrap_or("-"),
-                job.gpus,
-                job.passes
+        jobs(&args, &[program], &args.releases().unwrap())
+    }
+
+    #[test]
+    fn all_of_piglit_runs_on_one_release_unless_asked_for() {
+        let whole = |options| {
+            let jobs = jobs_of(options, "piglit", "execute").into_iter();
+            Vec::from_iter(
+                jobs.filter(Job::is_all_of_piglit)
+                    .flat_map(|job| job.release),
             )
         };
-        jobs.iter().map(show).collect()
+        assert_eq!(whole(&[]), ["7.2"]);
+        assert_eq!(whole(&["--rocm=5", "--all-piglit"]), ["5.2.3"]);
     }
 
     #[test]
@@ -136,7 +204,11 @@ mod tests {
         );
         assert_eq!(
             plan(&["--rocm=6.4"], "hsa", "api"),
-            ["sid Simulated(1) 20", "sid Simulated(2) 20"]
+            [
+                "sid Simulated(1) 20",
+                "sid Simulated(2) 20",
+                "sid Emulated([]) 1"
+            ]
         );
         assert_eq!(plan(&["--gpu"], "hsa", "api"), ["installed Real 20"]);
         assert!(plan(&["--gpu"], "comgr", "lower").is_empty());
