@@ -12,8 +12,8 @@ use crate::{MemoryFlags, Result, Segment};
 /// Buffers come from [`MemoryPool`](crate::MemoryPool)s, which cover the same memory.
 ///
 /// ```
-/// let regions = hsa::Runtime::get()?.first_gpu()?.regions()?;
-/// let lds = regions.iter().find(|it| it.segment().is_ok_and(|it| it == hsa::Segment::Group));
+/// let mut regions = hsa::Runtime::get()?.first_gpu()?.regions()?;
+/// let lds = regions.find(|it| it.segment().is_ok_and(|it| it == hsa::Segment::Group));
 /// assert_eq!(lds.unwrap().size()?, 64 << 10);
 /// # Ok::<(), hsa::Error>(())
 /// ```

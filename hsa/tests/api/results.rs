@@ -140,7 +140,9 @@ fn compaction_keeps_every_value_at_each_wave_size() -> Outcome {
         let [mut kept, mut count, mut ticks] =
             [expected.len(), 1, 1].map(|len| gpu().zeroed::<u32>(len).unwrap());
         let (queue, input) = (queue(), gpu().upload(&values)?);
-        let launch = queue.launch(&compact).grid(Grid::covering(COUNT, 128)?);
+        let launch = queue
+            .launch(&compact)
+            .grid(Grid::covering(values.len(), 128)?);
         let launch = launch.arg(&input).arg(COUNT).arg(&mut kept);
         submit(launch.arg(&mut count).arg(&mut ticks))?;
         let mut kept = kept.to_vec()?;

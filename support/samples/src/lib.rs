@@ -21,13 +21,14 @@ pub fn queue() -> Queue {
     gpu().queue().build().unwrap()
 }
 
-/// Compiles OpenCL 2.0 for that GPU.
+/// Compiles OpenCL 2.0 for that GPU. The loader may be left to define symbols.
 pub fn compile(source: &str) -> Vec<u8> {
     compile_for(gpu().target().unwrap(), source)
 }
 
 fn compile_for(target: TargetId, source: &str) -> Vec<u8> {
     let build = Build::new(Source::opencl("samples.cl", source)).standard("CL2.0");
+    let build = build.option("-Wl,--warn-unresolved-symbols");
     build.target(target).executable().unwrap().into_bytes()
 }
 
