@@ -131,6 +131,46 @@ pub enum Error {
         /// The destination's length.
         to: usize,
     },
+    /// The bytes cannot be elements of that type.
+    #[error(
+        "the {bytes} bytes at {address:#x} cannot be elements of {size} bytes aligned to {align}; start and end the range at multiples of those"
+    )]
+    #[non_exhaustive]
+    Cast {
+        /// Where they start.
+        address: u64,
+        /// How many there are.
+        bytes: usize,
+        /// The size of the type.
+        size: usize,
+        /// Its alignment.
+        align: usize,
+    },
+    /// Two buffers are not consecutive parts of one allocation.
+    #[error(
+        "cannot join the buffers; the second must start where the first ends, in the same allocation"
+    )]
+    NotAdjacent,
+    /// The rows of a 2D copy would overlap.
+    #[error("a pitch of {pitch} elements is less than the width of {width}")]
+    #[non_exhaustive]
+    Pitch {
+        /// The distance between the starts of two rows.
+        pitch: usize,
+        /// The length of a row.
+        width: usize,
+    },
+    /// The memory cannot be adopted.
+    #[error(
+        "the {bytes} bytes at {address:#x} are not within one allocation of ROCr's that this GPU has mapped; check the length and the device"
+    )]
+    #[non_exhaustive]
+    NotAdoptable {
+        /// Where they start.
+        address: u64,
+        /// How many there are.
+        bytes: usize,
+    },
     /// The bytes are damaged, or hold no code for this GPU.
     #[error(transparent)]
     CodeObject(#[from] amdgpu_code_object::Error),

@@ -83,8 +83,8 @@ pub use launch::{
     LaunchProblem, Local,
 };
 pub use memory::{
-    Address, Buffer, Device, Host, HostBuffer, HostMemory, Memory, Pinned, PinnedBuffer, Slice,
-    SliceMut,
+    Address, Buffer, Device, Host, HostBuffer, HostMemory, Memory, Pinned, PinnedBuffer, Rectangle,
+    Refused, Slice, SliceMut,
 };
 pub use pool::{MemoryFlags, MemoryPool, PoolAccess, Segment};
 pub use queue::{Dependency, Packet, Queue, QueueBuilder};

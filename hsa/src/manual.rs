@@ -13,5 +13,6 @@ pages! {
     code_objects = "docs/code-objects.md",
     finding_rocm = "docs/finding-rocm.md",
     launching = "docs/launching.md",
+    memory = "docs/memory.md",
     testing_without_a_gpu = "docs/testing-without-a-gpu.md",
 }

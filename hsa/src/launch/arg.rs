@@ -68,6 +68,11 @@ impl Reach {
         }
     }
 
+    #[inline]
+    fn slice<T: Pod>(slice: Slice<'_, T>) -> Self {
+        Self::buffer(slice.gpus(), Some(slice.address()))
+    }
+
     /// A kernel gets the handle of an image or a sampler, which is its descriptor's address.
     fn descriptor(gpu: Agent, handle: u64, role: Role) -> Self {
         let gpus = GpuSet::default().with(gpu);
@@ -189,14 +194,14 @@ kernel_args! {
     [] Address, |address| Arg::Address(*address);
     [] Local, |local| Arg::Local(local.0);
     [T: Pod, M: Memory] &Buffer<T, M>, |buffer| Arg::read(&buffer.storage, Some(buffer.address()));
-    [T: Pod] Slice<'_, T>, |slice| Arg::read(slice.storage, Some(slice.address()));
+    [T: Pod] Slice<'_, T>, |slice| Arg::Read(slice.usage, Reach::slice(*slice));
     [T: Pod, M: Memory] &mut Buffer<T, M>, |buffer| {
         let address = buffer.address();
         Arg::write(&mut buffer.storage, Some(address))
     };
     [T: Pod] SliceMut<'_, T>, |slice| {
-        let address = slice.address();
-        Arg::write(slice.storage, Some(address))
+        let reach = Reach::slice((&*slice).into());
+        Arg::Write(slice.usage, reach)
     };
     [] &Image, |image| Arg::Read(&image.rows.storage.usage, Reach::image(image));
     [] &mut Image, |image| {

@@ -1,13 +1,16 @@
-//! Memory that ROCr has allocated or pinned.
+//! Memory that ROCr has allocated or pinned, and who frees it.
 
 use std::any::Any;
 use std::ffi::c_void;
-use std::ptr;
+use std::sync::{Arc, Mutex};
+use std::{fmt, mem, ptr};
 
 use bytemuck::Pod;
 
 use crate::agent::GpuSet;
 use crate::call::call;
+use crate::process::lock;
+use crate::sync::CLOSURES;
 use crate::{Agent, DeviceKind, Error, MemoryPool, PoolAccess, Result, Runtime, process};
 
 /// Where some bytes are, and who can reach them.
@@ -32,12 +35,18 @@ impl Place {
         }
     }
 
+    #[inline]
     pub(crate) fn offset(self, bytes: usize) -> Self {
         Self {
             device: self.device + bytes as u64,
             host: if self.host == 0 { 0 } else { self.host + bytes },
             ..self
         }
+    }
+
+    /// Whether both addresses are multiples of `align`.
+    pub(super) fn is_aligned(&self, align: usize) -> bool {
+        (self.device as usize | self.host).is_multiple_of(align)
     }
 
     pub(crate) fn device_ptr(&self) -> *mut c_void {
@@ -51,19 +60,21 @@ impl Place {
 }
 
 /// Owns memory, and frees it when dropped: its holder makes sure that no GPU still uses it.
-#[derive(Debug)]
 pub(crate) struct Allocation {
     pub(crate) place: Place,
     backing: Backing,
 }
 
-#[derive(Debug)]
 enum Backing {
     /// ROCr refuses a size of zero, so an empty buffer has no memory.
     Empty,
     Pool(MemoryPool),
     /// A `Vec`, whose elements are locked.
     Pinned(Box<dyn Any + Send + Sync>),
+    /// A part of an allocation, which its last part frees.
+    Part(Arc<Mutex<Allocation>>),
+    /// Another library's memory, and what keeps it allocated. The lock only makes that `Sync`.
+    Foreign(Mutex<Box<dyn Send>>),
 }
 
 impl Allocation {
@@ -142,28 +153,67 @@ impl Allocation {
         Ok(Self { place, backing })
     }
 
-    /// Unlocks pinned memory and returns its vector, if it has one of `T`.
-    pub(crate) fn unpin<T: 'static>(&mut self) -> Result<Option<Vec<T>>> {
-        if !matches!(self.backing, Backing::Pinned(_)) {
+    pub(super) fn foreign(place: Place, owner: Box<dyn Send>) -> Self {
+        let backing = Backing::Foreign(Mutex::new(owner));
+        Self { place, backing }
+    }
+
+    /// Returns a second owner of the memory, for the bytes from `offset` on.
+    pub(super) fn share(&mut self, offset: usize) -> Self {
+        let (place, backing) = (self.place, mem::replace(&mut self.backing, Backing::Empty));
+        let whole = match backing {
+            Backing::Part(whole) => whole,
+            backing => Arc::new(Mutex::new(Self { place, backing })),
+        };
+        self.backing = Backing::Part(Arc::clone(&whole));
+        let (place, backing) = (place.offset(offset), Backing::Part(whole));
+        Self { place, backing }
+    }
+
+    /// Takes in `next`, if that is the part of the same allocation which starts after `bytes`.
+    pub(super) fn extend(&mut self, bytes: usize, next: &Self) -> Result<()> {
+        match (&self.backing, &next.backing) {
+            (Backing::Part(whole), Backing::Part(theirs))
+                if Arc::ptr_eq(whole, theirs)
+                    && self.place.offset(bytes).device == next.place.device =>
+            {
+                self.place.access = lock(whole).place.access;
+                Ok(())
+            }
+            _ => Err(Error::NotAdjacent),
+        }
+    }
+
+    /// Unlocks pinned memory and returns its vector, if it is the whole of one of `T`.
+    pub(super) fn unpin<T: 'static>(&mut self) -> Result<Option<Vec<T>>> {
+        if !matches!(&self.backing, Backing::Pinned(values) if values.is::<Vec<T>>()) {
             return Ok(None);
         }
-        let host = ptr::with_exposed_provenance_mut(self.place.host);
-        // SAFETY: `pin` locked this address, and our holder has waited for the GPUs.
-        unsafe { call!(hsa_amd_memory_unlock(host)) }?;
-        Ok(match std::mem::replace(&mut self.backing, Backing::Empty) {
+        self.unlock()?;
+        Ok(match mem::replace(&mut self.backing, Backing::Empty) {
             Backing::Pinned(values) => values.downcast().ok().map(|values| *values),
             _ => None,
         })
     }
 
+    fn unlock(&self) -> Result<()> {
+        let host = ptr::with_exposed_provenance_mut(self.place.host);
+        // SAFETY: `pin` locked this address, and our holder has waited for the GPUs.
+        unsafe { call!(hsa_amd_memory_unlock(host)) }
+    }
+
     /// Maps the memory on `gpu` too.
     pub(crate) fn allow(&mut self, gpu: Agent) -> Result<()> {
         gpu.require_gpu()?;
-        let (&Backing::Pool(pool), false) = (&self.backing, self.place.access.contains(gpu)) else {
-            return Ok(());
-        };
-        if pool.access(gpu)? == PoolAccess::Never {
-            return Err(Error::NoPeerAccess);
+        match &self.backing {
+            _ if self.place.access.contains(gpu) => return Ok(()),
+            Backing::Pool(pool) if pool.access(gpu)? != PoolAccess::Never => {}
+            Backing::Part(whole) => {
+                lock(whole).allow(gpu)?;
+                self.place.access = self.place.access.with(gpu);
+                return Ok(());
+            }
+            _ => return Err(Error::NoPeerAccess),
         }
         // The call replaces the set of agents, so it must name the earlier ones again.
         let access = self.place.access.with(gpu);
@@ -183,19 +233,26 @@ impl Allocation {
     }
 }
 
+impl fmt::Debug for Allocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.place.fmt(f)
+    }
+}
+
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if process::may_free() {
-            let _ = match self.backing {
-                Backing::Empty => Ok(()),
+        match mem::replace(&mut self.backing, Backing::Empty) {
+            backing if !process::may_free() => mem::forget(backing),
+            Backing::Empty | Backing::Part(_) => {}
+            Backing::Pool(_) => {
                 // SAFETY: the memory came from a pool, and our holder has waited for the GPUs.
-                Backing::Pool(_) => unsafe {
-                    call!(hsa_amd_memory_pool_free(self.place.device_ptr()))
-                },
-                Backing::Pinned(_) => self.unpin::<u8>().map(drop),
-            };
+                let _ = unsafe { call!(hsa_amd_memory_pool_free(self.place.device_ptr())) };
+            }
+            // A vector that is still locked must not go back to the allocator.
+            Backing::Pinned(values) if self.unlock().is_err() => mem::forget(values),
+            Backing::Pinned(_) => {}
+            // Its destructor is the user's, and may wait for the GPU, as `hipFree` does.
+            Backing::Foreign(owner) => drop(CLOSURES.run(move || drop(owner))),
         }
-        // A vector that is still here is still locked, and must not go back to the allocator.
-        std::mem::forget(std::mem::replace(&mut self.backing, Backing::Empty));
     }
 }

@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 
 use bytemuck::Pod;
 
-use super::{Address, Slice, SliceMut, Storage};
+use super::{Address, Rectangle, Slice, SliceMut, Storage};
 use crate::sync::Access;
 use crate::{Agent, Completion, DeviceKind, Result};
 
@@ -53,7 +53,7 @@ pub type PinnedBuffer<T> = Buffer<T, Pinned>;
 /// work, launches and copies are ordered after it, and a buffer dropped meanwhile is freed when
 /// it ends. Work that writes takes the buffer as `&mut`, but only while it is being submitted.
 ///
-/// ```no_run
+/// ```
 /// let gpu = hsa::Runtime::get()?.first_gpu()?;
 /// let source = gpu.upload(&[1.0f32, 2.0, 3.0])?;
 /// let mut copy = gpu.host_zeroed::<f32>(3)?;
@@ -65,7 +65,7 @@ pub type PinnedBuffer<T> = Buffer<T, Pinned>;
 #[derive(Debug)]
 pub struct Buffer<T, M: Memory = Device> {
     pub(crate) storage: Storage,
-    len: usize,
+    pub(super) len: usize,
     kind: PhantomData<(T, M)>,
 }
 
@@ -86,7 +86,7 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
         self.len == 0
     }
 
-    /// The first element's address on GPUs. Null if the buffer has no bytes.
+    /// The first element's address on GPUs. Null if it was allocated with no bytes.
     #[inline]
     pub fn address(&self) -> Address {
         Address::new(self.storage.allocation.place.device)
@@ -120,6 +120,25 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
         SliceMut::from(self).narrow(range)
     }
 
+    /// The elements before `mid`, and the rest, to write: see [`SliceMut::split_at_mut`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if `mid` is past the end.
+    pub fn split_at_mut(&mut self, mid: usize) -> Result<(SliceMut<'_, T>, SliceMut<'_, T>)> {
+        SliceMut::from(self).split_at_mut(mid)
+    }
+
+    /// Waits for all work on the buffer, so that another library can read or write its memory.
+    /// The buffer's next use sees what that has finished writing.
+    ///
+    /// # Errors
+    ///
+    /// The [`Fault`](crate::Fault) that ended the work.
+    pub fn synchronize(&mut self) -> Result<()> {
+        self.storage.usage.wait_to_write()
+    }
+
     /// Waits for the last writer, then copies the elements into `out`, of the same length.
     pub fn read(&self, out: &mut [T]) -> Result<()> {
         Slice::from(self).read(out)
@@ -140,6 +159,15 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
         SliceMut::from(self).fill(value)
     }
 
+    /// Starts to set every element to `value`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`SliceMut::fill_async`].
+    pub fn fill_async(&mut self, value: T) -> Result<Completion> {
+        SliceMut::from(self).fill_async(value)
+    }
+
     /// Copies in another buffer or range of the same length, and waits for that.
     pub fn copy_from<'s>(&mut self, source: impl Into<Slice<'s, T>>) -> Result<()> {
         SliceMut::from(self).copy_from(source)
@@ -148,6 +176,58 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
     /// Starts to copy in another buffer or range. See [`SliceMut::copy_from_async`].
     pub fn copy_from_async<'s>(&mut self, source: impl Into<Slice<'s, T>>) -> Result<Completion> {
         SliceMut::from(self).copy_from_async(source)
+    }
+
+    /// Copies the elements of `source` to those from index `destination` on, and waits for that.
+    ///
+    /// # Errors
+    ///
+    /// As for [`SliceMut::copy_within`].
+    pub fn copy_within(
+        &mut self,
+        source: impl RangeBounds<usize>,
+        destination: usize,
+    ) -> Result<()> {
+        SliceMut::from(self).copy_within(source, destination)
+    }
+
+    /// Starts to copy the elements of `source` to those from index `destination` on.
+    ///
+    /// # Errors
+    ///
+    /// As for [`SliceMut::copy_within_async`].
+    pub fn copy_within_async(
+        &mut self,
+        source: impl RangeBounds<usize>,
+        destination: usize,
+    ) -> Result<Completion> {
+        SliceMut::from(self).copy_within_async(source, destination)
+    }
+
+    /// Copies in a [`Rectangle`] of another buffer or range, and waits for that.
+    ///
+    /// # Errors
+    ///
+    /// As for [`SliceMut::copy_2d_from`].
+    pub fn copy_2d_from<'s>(
+        &mut self,
+        source: impl Into<Slice<'s, T>>,
+        shape: Rectangle,
+    ) -> Result<()> {
+        SliceMut::from(self).copy_2d_from(source, shape)
+    }
+
+    /// Starts to copy in a [`Rectangle`] of another buffer or range.
+    ///
+    /// # Errors
+    ///
+    /// As for [`SliceMut::copy_2d_from_async`].
+    pub fn copy_2d_from_async<'s>(
+        &mut self,
+        source: impl Into<Slice<'s, T>>,
+        shape: Rectangle,
+    ) -> Result<Completion> {
+        SliceMut::from(self).copy_2d_from_async(source, shape)
     }
 }
 
@@ -161,7 +241,7 @@ impl<T: Pod, M: HostMemory> Buffer<T, M> {
 
     /// Waits for all work on the buffer, then borrows the elements.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
-        self.storage.usage.wait_to_write()?;
+        self.synchronize()?;
         // SAFETY: the elements are initialised, and no work can use them while they are borrowed.
         Ok(unsafe { std::slice::from_raw_parts_mut(self.elements(), self.len) })
     }
@@ -173,7 +253,8 @@ impl<T: Pod, M: HostMemory> Buffer<T, M> {
 }
 
 impl<T: Pod> Buffer<T, Pinned> {
-    /// Waits for all work on the buffer, unlocks it, and gives the vector back.
+    /// Waits for all work on the buffer, unlocks it, and gives the vector back. Once the
+    /// buffer has been split, or while it is cast, the vector is a copy.
     pub fn into_vec(mut self) -> Result<Vec<T>> {
         self.storage.usage.wait(Access::Write)?;
         match self.storage.allocation.unpin()? {

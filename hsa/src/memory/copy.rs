@@ -1,97 +1,85 @@
-//! Asynchronous copies.
+//! Copies between buffers, and within one.
 
-use std::sync::{Mutex, PoisonError, RwLock};
+use std::ops::RangeBounds;
 
-use super::Place;
-use crate::call::call;
-use crate::process::lock;
-use crate::sync::Event;
-use crate::{Agent, DeviceKind, Error, Result, Runtime, process};
+use bytemuck::Pod;
 
-/// Whether copies record timestamps. ROCr's switch is not safe to flip while a copy is starting.
-static PROFILING: RwLock<bool> = RwLock::new(false);
+use super::slice::same_length;
+use super::transfer::Transfer;
+use super::{Place, Slice, SliceMut};
+use crate::sync::{Usage, submit_copy};
+use crate::{Completion, Result, process};
 
-/// The copies that ROCr has been given, the finished ones until the next starts.
-static STARTED: Mutex<Vec<Event>> = Mutex::new(Vec::new());
-
-pub(crate) fn has_unfinished_copies() -> bool {
-    !lock(&STARTED).iter().all(Event::has_fired)
-}
-
-pub(crate) fn enable_copy_profiling() -> Result<()> {
-    process::check_not_forked()?;
-    let mut enabled = PROFILING.write().unwrap_or_else(PoisonError::into_inner);
-    // SAFETY: the lock keeps our other threads from starting copies meanwhile.
-    unsafe { call!(hsa_amd_profiling_async_copy_enable(true)) }?;
-    *enabled = true;
-    Ok(())
-}
-
-/// A copy of at least one byte: ROCr never signals the end of an empty one.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Transfer {
-    to: (u64, Agent),
-    from: (u64, Agent),
-    bytes: usize,
-}
-
-impl Transfer {
-    /// Picks the agents to name, which decide the engine. It must reach both places.
-    pub(super) fn new(to: Place, from: Place, bytes: usize) -> Result<Self> {
-        let reaches_both = |gpu: &Agent| to.access.contains(*gpu) && from.access.contains(*gpu);
-        let (to, from) = match (to.host, from.host) {
-            (1.., 1..) => ((to.host as u64, to.owner), (from.host as u64, from.owner)),
-            _ if [(to.host, to.owner), (from.host, from.owner)]
-                .iter()
-                .all(|(host, owner)| *host != 0 || reaches_both(owner)) =>
-            {
-                ((to.device, to.owner), (from.device, from.owner))
-            }
-            _ => {
-                let gpu = Runtime::get()?.gpus().find(reaches_both);
-                let gpu = gpu.ok_or(Error::NoAccess)?;
-                ((to.device, gpu), (from.device, gpu))
-            }
-        };
-        Ok(Self { to, from, bytes })
+impl<T: Pod> SliceMut<'_, T> {
+    /// Copies in another buffer or range of the same length, and waits for that.
+    pub fn copy_from<'s>(&mut self, source: impl Into<Slice<'s, T>>) -> Result<()> {
+        self.copy_from_async(source)?.wait()
     }
 
-    /// Whether the copy will record timestamps, if it starts from now on.
-    pub(super) fn is_timed(&self) -> bool {
-        // A copy within the host is on no device, and ROCr 5.2 records no times for it.
-        let on_device = [self.to.1, self.from.1]
-            .iter()
-            .any(|agent| agent.kind() == DeviceKind::Gpu);
-        on_device && *PROFILING.read().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Starts the copy now.
+    /// Starts to copy in another buffer or range of the same length.
     ///
+    /// The copy runs after earlier work on either buffer that conflicts with it, and later work
+    /// runs after it. Unless both are in host memory, some GPU must have access to both.
+    pub fn copy_from_async<'s>(&mut self, source: impl Into<Slice<'s, T>>) -> Result<Completion> {
+        let source = source.into();
+        same_length(self.len(), source.len())?;
+        // SAFETY: the ranges are equally long, and apart as one is borrowed mutably.
+        unsafe { self.copy_in(source.span.place(), Some(source.usage)) }
+    }
+
+    /// Copies the elements of `source` to those from index `destination` on, and waits for that.
+    ///
+    /// # Errors
+    ///
+    /// As for [`SliceMut::copy_within_async`], or the copy's [`Fault`](crate::Fault).
+    pub fn copy_within(
+        &mut self,
+        source: impl RangeBounds<usize>,
+        destination: usize,
+    ) -> Result<()> {
+        self.copy_within_async(source, destination)?.wait()
+    }
+
+    /// Starts to copy the elements of `source` to those from index `destination` on.
+    ///
+    /// The two may overlap, and the elements then pass through a temporary allocation.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds), or
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory) for that allocation.
+    pub fn copy_within_async(
+        &mut self,
+        source: impl RangeBounds<usize>,
+        destination: usize,
+    ) -> Result<Completion> {
+        let span = self.span.narrow(source)?;
+        let mut to = self.slice_mut(destination..destination.saturating_add(span.len))?;
+        let from = span.place();
+        if to.address().get().abs_diff(from.device) >= span.bytes() as u64 {
+            // SAFETY: the ranges are equally long and apart, and share their usage.
+            return unsafe { to.copy_in(from, None) };
+        }
+        let mut temporary = from.owner.uncleared(span.len)?;
+        let usage = &*to.usage;
+        temporary.copy_from_async(Slice { usage, span })?;
+        to.copy_from_async(&temporary)
+    }
+
     /// # Safety
     ///
-    /// The places have the bytes and do not overlap. Until `done` fires, they and `done` stay
-    /// alive, and the host neither touches the destination nor writes the source.
-    pub(super) unsafe fn start(self, done: &Event) -> Result<()> {
+    /// `from` has as many bytes as this range, apart from it. `source` tracks them, or else this
+    /// range's usage does.
+    unsafe fn copy_in(&mut self, from: Place, source: Option<&Usage>) -> Result<Completion> {
         process::check_healthy()?;
-        let pointer = |address| std::ptr::with_exposed_provenance_mut(address as usize);
-        let _profiling = PROFILING.read().unwrap_or_else(PoisonError::into_inner);
-        let mut started = lock(&STARTED);
-        started.retain(|event| !event.has_fired());
-        // SAFETY: the caller vouches for the memory, and `new` for the agents. An empty list of
-        // dependencies must be null.
-        unsafe {
-            call!(hsa_amd_memory_async_copy(
-                pointer(self.to.0),
-                self.to.1.as_raw(),
-                pointer(self.from.0),
-                self.from.1.as_raw(),
-                self.bytes,
-                0,
-                std::ptr::null(),
-                done.as_raw()
-            ))
-        }?;
-        started.push(done.clone());
-        Ok(())
+        if self.span.bytes() == 0 {
+            return Ok(Completion::new(None));
+        }
+        let transfer = Transfer::new(self.span.place(), from, self.span.bytes())?;
+        submit_copy(source, self.usage, transfer.is_timed(), move |done| {
+            // SAFETY: the caller vouches for the ranges, whose usage makes host access and frees
+            // wait for `done`.
+            unsafe { transfer.start(done) }
+        })
     }
 }

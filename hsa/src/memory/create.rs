@@ -13,11 +13,26 @@ impl Agent {
         self.sharing(self.own_pool()?.zeroed(len)?)
     }
 
+    /// Allocates `len` elements in this agent's own memory, without taking the time to clear them.
+    ///
+    /// They hold whatever was there, which may be data that this process has freed. That is safe:
+    /// any bytes are a valid `T`, they are fixed from the start, and the host only gets copies. It
+    /// is [`Launch::submit`](crate::Launch::submit) that must be right for any contents, should a
+    /// kernel take them for indices.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`].
+    #[doc(alias = "hsa_amd_memory_pool_allocate", alias = "uninit")]
+    pub fn uncleared<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.sharing(self.own_pool()?.uncleared(len)?)
+    }
+
     /// Copies `values` into a new buffer in this agent's own memory.
     pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
-        let mut buffer = self.own_pool()?.uninitialised(values.len())?;
+        let mut buffer = self.uncleared(values.len())?;
         buffer.write(values)?;
-        self.sharing(buffer)
+        Ok(buffer)
     }
 
     /// Allocates `len` zeroed elements in coherent host memory that this agent can use.
@@ -32,6 +47,19 @@ impl Agent {
         let len = values.len();
         let allocation = Allocation::pin(values, self.host_pool()?.agent())?;
         Ok(Buffer::new(Storage::new(allocation), len))
+    }
+
+    /// How many bytes of this GPU's memory the driver could allocate now, to any process.
+    ///
+    /// ROCr carves allocations under 2 MiB out of blocks that it keeps, so those may not show.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotAGpu`], or [`Error::Call`] on ROCm 5.2, which cannot tell.
+    #[doc(alias = "HSA_AMD_AGENT_INFO_MEMORY_AVAIL")]
+    pub fn free_memory(&self) -> Result<usize> {
+        self.require_gpu()?;
+        self.attribute(hsa_sys::HSA_AMD_AGENT_INFO_MEMORY_AVAIL.0)
     }
 
     fn sharing<T: Pod, M: Memory>(&self, mut buffer: Buffer<T, M>) -> Result<Buffer<T, M>> {
@@ -50,6 +78,15 @@ impl MemoryPool {
         self.zeroed_as(len)
     }
 
+    /// Like [`MemoryPool::zeroed`], but leaves what was there: see [`Agent::uncleared`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`], or [`Error::UnsuitablePool`] if it allows no allocation.
+    pub fn uncleared<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
+        self.uncleared_as(len)
+    }
+
     /// Like [`MemoryPool::zeroed`] in a CPU's pool, giving a buffer that the host can borrow.
     pub fn host_zeroed<T: Pod>(&self, len: usize) -> Result<HostBuffer<T>> {
         if self.agent().kind() != DeviceKind::Cpu || align_of::<T>() > self.alignment()? {
@@ -59,7 +96,7 @@ impl MemoryPool {
     }
 
     fn zeroed_as<T: Pod, M: Memory>(&self, len: usize) -> Result<Buffer<T, M>> {
-        let buffer = self.uninitialised(len)?;
+        let buffer = self.uncleared_as(len)?;
         let (place, bytes) = (buffer.storage.allocation.place, len * size_of::<T>());
         match place.host_ptr() {
             _ if bytes == 0 => {}
@@ -77,8 +114,7 @@ impl MemoryPool {
         Ok(buffer)
     }
 
-    /// The caller must write every element before it hands the buffer out.
-    fn uninitialised<T: Pod, M: Memory>(&self, len: usize) -> Result<Buffer<T, M>> {
+    fn uncleared_as<T: Pod, M: Memory>(&self, len: usize) -> Result<Buffer<T, M>> {
         let bytes = len.saturating_mul(size_of::<T>());
         Storage::allocate(*self, bytes).map(|storage| Buffer::new(storage, len))
     }

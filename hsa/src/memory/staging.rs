@@ -5,7 +5,7 @@
 
 use std::sync::Mutex;
 
-use super::copy::Transfer;
+use super::transfer::Transfer;
 use super::{Allocation, Place};
 use crate::process::{self, lock};
 use crate::sync::Event;

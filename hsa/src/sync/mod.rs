@@ -24,4 +24,4 @@ pub(crate) use timing::Stopwatch;
 pub use timing::Timestamps;
 pub(crate) use usage::{Access, Usage};
 pub(crate) use waiters::{Registration, announce, wake_all};
-pub(crate) use worker::CLOSURES;
+pub(crate) use worker::{BLOCKING, CLOSURES};

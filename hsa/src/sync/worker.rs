@@ -17,7 +17,9 @@ pub(super) const POLL_INTERVAL: Duration = Duration::from_micros(500);
 
 /// Frees memory and code, starts copies and wakes futures. Its tasks never wait for the GPU.
 pub(super) static EVENTS: Worker = Worker::new("hsa-events");
-/// Runs the closures of `Signal::notify`, which may be slow.
+/// Runs the fills and copies that ROCr offers only as blocking calls.
+pub(crate) static BLOCKING: Worker = Worker::new("hsa-transfer");
+/// Runs users' code, which may be slow: the closures of `Signal::notify`, and destructors.
 pub(crate) static CLOSURES: Worker = Worker::new("hsa-notify");
 
 pub(super) type Task = Box<dyn FnOnce() + Send>;

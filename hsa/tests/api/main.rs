@@ -3,6 +3,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod adoption;
 mod agents;
 mod arguments;
 mod completion;
@@ -18,15 +19,18 @@ mod manual;
 mod memory;
 mod ordering;
 mod out_parameters;
+mod parts;
 mod queues;
 mod results;
 mod services;
 mod signals;
 mod startup;
 mod tables;
+mod transfers;
 
 fn main() -> std::process::ExitCode {
     support::harness::main(&[
+        adoption::TESTS,
         agents::TESTS,
         arguments::TESTS,
         completion::TESTS,
@@ -42,11 +46,13 @@ fn main() -> std::process::ExitCode {
         memory::TESTS,
         ordering::TESTS,
         out_parameters::TESTS,
+        parts::TESTS,
         queues::TESTS,
         results::TESTS,
         services::TESTS,
         signals::TESTS,
         startup::TESTS,
         tables::TESTS,
+        transfers::TESTS,
     ])
 }

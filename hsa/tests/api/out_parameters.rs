@@ -94,7 +94,7 @@ fn ask_everything(runtime: &Runtime, kernel_name: &str) -> Outcome {
             compute_units simds_per_compute_unit shader_engines max_waves_per_compute_unit
             max_clock_mhz cache_line_size cache_sizes wavefront_size max_workgroup_size
             max_workgroup_dimensions max_grid_size max_grid_dimensions max_queues min_queue_size
-            max_queue_size);
+            max_queue_size free_memory);
         for isa in agent.isas()? {
             ask!(isa: name max_workgroup_size max_workgroup_dimensions max_grid_size
                 max_grid_dimensions);

@@ -1,8 +1,11 @@
 //! The work that still uses a buffer or an executable.
 
+mod parts;
+
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
+use self::parts::Parts;
 use super::{Deadline, Fence};
 use crate::process::{self, lock};
 use crate::queue::{Hazard, Ring};
@@ -28,6 +31,8 @@ pub(crate) struct Usage {
     home_end: AtomicU64,
     /// Copies that read, and the last read on each other queue.
     other_readers: Mutex<Vec<Fence>>,
+    /// The uses of its parts, if it has been split or joined since it was written.
+    parts: Parts,
 }
 
 impl Usage {
@@ -41,13 +46,13 @@ impl Usage {
     /// Whether a read on `ring` is sure to need no barrier packet.
     #[inline]
     pub(crate) fn read_is_ordered(&self, ring: &Ring) -> bool {
-        self.writer.is_none() || self.is_home(ring)
+        self.is_home(ring) || (self.writer.is_none() && self.parts.is_empty())
     }
 
     /// Whether a write on `ring` is sure to need no barrier packet.
     #[inline]
     pub(crate) fn write_is_ordered(&mut self, ring: &Ring) -> bool {
-        self.is_home(ring) && self.other_readers_mut().is_empty()
+        self.is_home(ring) && self.other_readers_mut().is_empty() && self.parts.is_empty()
     }
 
     #[inline]
@@ -65,7 +70,7 @@ impl Usage {
         } else {
             self.note_read_away(ring, ticket)
         };
-        let after = self.writer_end_on(ring);
+        let after = (self.writer_end_on(ring)).max(self.parts.end_on(ring, Access::Read));
         Hazard { acquire, after }
     }
 
@@ -96,7 +101,10 @@ impl Usage {
         } else {
             home_end
         };
-        let after = self.writer_end_on(ring).max(last_read);
+        let mut after = self.writer_end_on(ring).max(last_read);
+        if !self.parts.is_empty() {
+            after = after.max(std::mem::take(&mut self.parts).end_on(ring, Access::Write));
+        }
         self.writer = Some(Fence::Packet { ring, ticket });
         self.other_readers_mut().clear();
         Hazard { acquire, after }
@@ -139,6 +147,16 @@ impl Usage {
                 other => other,
             })
         };
+        let mut usages = std::iter::once(self).chain(self.parts.iter());
+        usages.try_for_each(|usage| usage.visit_own(access, &mut visit))
+    }
+
+    /// Like `try_for_each_conflict`, but leaves out the parts.
+    fn visit_own<E>(
+        &self,
+        access: Access,
+        mut visit: impl FnMut(&Fence) -> Result<(), E>,
+    ) -> Result<(), E> {
         self.writer.iter().try_for_each(&mut visit)?;
         if access == Access::Read {
             return Ok(());

@@ -1,0 +1,113 @@
+//! Owned parts of one allocation, and casts.
+
+use std::{error, fmt, mem};
+
+use bytemuck::Pod;
+
+use super::{Buffer, Memory, Slice, Storage};
+use crate::sync::Usage;
+use crate::{Error, Result};
+
+/// An error, with the buffer that the failed call had taken. `?` turns it into the [`Error`].
+///
+/// ```
+/// # let gpu = hsa::Runtime::get()?.first_gpu()?;
+/// let refused = gpu.upload(&[1u8, 2, 3])?.cast::<u16>().unwrap_err();
+/// assert_eq!(refused.into_buffer().to_vec()?, [1, 2, 3]);
+/// # Ok::<(), hsa::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Refused<B>(Box<(Error, B)>);
+
+impl<B> Refused<B> {
+    /// Why the call failed.
+    pub fn error(&self) -> &Error {
+        &self.0.0
+    }
+
+    /// The buffer, as it was.
+    pub fn into_buffer(self) -> B {
+        self.0.1
+    }
+}
+
+impl<B> fmt::Display for Refused<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error().fmt(f)
+    }
+}
+
+impl<B: fmt::Debug> error::Error for Refused<B> {}
+
+impl<B> From<Refused<B>> for Error {
+    fn from(refused: Refused<B>) -> Self {
+        refused.0.0
+    }
+}
+
+/// # Parts and casts
+///
+/// None of these waits, copies or allocates on the GPU. Unfinished work stays ordered.
+impl<T: Pod, M: Memory> Buffer<T, M> {
+    /// Shortens the buffer to `at` elements, and returns the rest as a buffer of its own.
+    ///
+    /// From then on, work on one part does not wait for work on the other. The allocation is freed
+    /// when all its parts have been dropped and their work has finished.
+    ///
+    /// ```
+    /// # let gpu = hsa::Runtime::get()?.first_gpu()?;
+    /// let mut bytes = gpu.zeroed::<u8>(1024)?;
+    /// let mut floats = bytes.split_off(512)?.cast::<f32>()?;
+    /// floats.fill(1.5)?;
+    /// assert_eq!((bytes.len(), floats.len()), (512, 128));
+    /// bytes.unsplit(floats.cast()?)?;
+    /// assert_eq!(bytes.slice(512..516)?.to_vec()?, 1.5f32.to_le_bytes());
+    /// # Ok::<(), hsa::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfBounds`] if `at` is past the end.
+    pub fn split_off(&mut self, at: usize) -> Result<Self> {
+        let len = self.slice(at..)?.len();
+        let storage = Storage {
+            usage: self.storage.usage.duplicate()?,
+            allocation: self.storage.allocation.share(at * size_of::<T>()),
+        };
+        self.len = at;
+        Ok(Self::new(storage, len))
+    }
+
+    /// Lengthens the buffer with the part that follows it in its allocation.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotAdjacent`], with `next`, if that is any other buffer.
+    pub fn unsplit(&mut self, mut next: Self) -> Result<(), Refused<Self>> {
+        let (ours, theirs) = (&mut self.storage, &mut next.storage);
+        let joined = Usage::join(&[&ours.usage, &theirs.usage]).and_then(|usage| {
+            (ours.allocation).extend(self.len * size_of::<T>(), &theirs.allocation)?;
+            Ok(usage)
+        });
+        match joined {
+            Ok(usage) => ours.usage = usage,
+            Err(error) => return Err(Refused(Box::new((error, next)))),
+        }
+        // Its work is ours to wait for now.
+        mem::take(&mut theirs.usage);
+        self.len += next.len;
+        Ok(())
+    }
+
+    /// The same bytes as elements of another type.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Cast`], with the buffer, unless they are a whole number of `U` and aligned for it.
+    pub fn cast<U: Pod>(self) -> Result<Buffer<U, M>, Refused<Self>> {
+        match Slice::from(&self).cast::<U>().map(|slice| slice.len()) {
+            Ok(len) => Ok(Buffer::new(self.storage, len)),
+            Err(error) => Err(Refused(Box::new((error, self)))),
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Tracking the parts of a buffer separately, and the whole again afterwards.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, OnceLock};
+
+use super::{Access, Fence, Usage};
+use crate::Result;
+use crate::process::{self, lock};
+use crate::queue::Ring;
+
+/// The usages of a resource's parts. Splitting a slice over and over nests them as deeply, so
+/// nothing here recurses.
+#[derive(Default)]
+pub(super) struct Parts(Vec<Usage>);
+
+impl Parts {
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The parts, their parts, and so on.
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Usage> {
+        let mut unvisited: Vec<_> = self.0.iter().collect();
+        std::iter::from_fn(move || {
+            let usage = unvisited.pop()?;
+            unvisited.extend(&usage.parts.0);
+            Some(usage)
+        })
+    }
+
+    /// One more than the last ticket of `ring` that conflicts with `access`, or 0.
+    #[inline]
+    pub(super) fn end_on(&self, ring: &Ring, access: Access) -> u64 {
+        if self.is_empty() {
+            return 0;
+        }
+        let conflicts = last_conflicts(self.iter(), access);
+        (conflicts.filter_map(|fence| fence.end_on(ring)).max()).unwrap_or(0)
+    }
+}
+
+impl fmt::Debug for Parts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Parts({})", self.0.len())
+    }
+}
+
+impl Drop for Parts {
+    fn drop(&mut self) {
+        while let Some(mut usage) = self.0.pop() {
+            self.0.append(&mut usage.parts.0);
+        }
+    }
+}
+
+/// The copies, and each queue's last packet, that conflict with `access` to one of the `usages`.
+#[cold]
+fn last_conflicts<'a>(
+    usages: impl Iterator<Item = &'a Usage>,
+    access: Access,
+) -> impl Iterator<Item = Fence> {
+    let mut last = BTreeMap::<usize, Fence>::new();
+    for usage in usages {
+        let Ok(()) = usage.visit_own::<Infallible>(access, |fence| {
+            let (source, place) = fence.position();
+            if last
+                .get(&source)
+                .is_none_or(|kept| kept.position().1 < place)
+            {
+                last.insert(source, fence.clone());
+            }
+            Ok(())
+        });
+    }
+    last.into_values()
+}
+
+impl Usage {
+    /// A usage with the unfinished work of all of these, and no more entries than that needs.
+    pub(crate) fn join(usages: &[&Self]) -> Result<Self> {
+        process::check_not_forked()?;
+        let unfinished = |access| {
+            let parts = usages.iter().flat_map(|usage| usage.parts.iter());
+            last_conflicts(usages.iter().copied().chain(parts), access)
+                .filter(|fence| fence.status() != Ok(true))
+        };
+        let writers = unfinished(Access::Read).map(|fence| Self {
+            writer: Some(fence),
+            ..Self::default()
+        });
+        let readers = Self {
+            other_readers: Mutex::new(unfinished(Access::Write).collect()),
+            ..Self::default()
+        };
+        let home = (usages.first().and_then(|first| first.home.get()))
+            .filter(|home| usages.iter().all(|usage| usage.is_home(home)));
+        Ok(Self {
+            home: home.map_or_else(OnceLock::new, |&home| home.into()),
+            parts: Parts(writers.chain([readers]).collect()),
+            ..Self::default()
+        })
+    }
+
+    /// A usage with the same unfinished work.
+    pub(crate) fn duplicate(&mut self) -> Result<Self> {
+        process::check_not_forked()?;
+        if !self.parts.is_empty() {
+            return Self::join(&[self]);
+        }
+        Ok(Self {
+            writer: self.writer.clone(),
+            home: self.home.clone(),
+            home_end: AtomicU64::new(self.home_end.load(Ordering::Relaxed)),
+            other_readers: Mutex::new(lock(&self.other_readers).clone()),
+            parts: Parts::default(),
+        })
+    }
+
+    /// Two usages with the same unfinished work. They stay in here, since their borrowers may be
+    /// forgotten and so cannot be left to report back.
+    pub(crate) fn split(&mut self) -> Result<(&mut Self, &mut Self)> {
+        *self = Self {
+            parts: Parts(vec![self.duplicate()?, self.duplicate()?]),
+            ..Self::default()
+        };
+        let (first, second) = self.parts.0.split_at_mut(1);
+        Ok((&mut first[0], &mut second[0]))
+    }
+}
