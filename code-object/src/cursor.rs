@@ -51,6 +51,10 @@ impl<'a> Cursor<'a> {
         Ok(*taken)
     }
 
+    pub fn u32_le(&mut self) -> Result<u32> {
+        self.array().map(u32::from_le_bytes)
+    }
+
     pub fn u64_le(&mut self) -> Result<u64> {
         self.array().map(u64::from_le_bytes)
     }

@@ -107,15 +107,6 @@ impl<'a> Elf<'a> {
         self.contents(names.map_err(|error| self.fault(self.header, error))?)
     }
 
-    pub fn section_named(&self, name: &str) -> Result<Option<&'a Section>> {
-        if self.sections.is_empty() {
-            return Ok(None);
-        }
-        let names = self.section_names()?;
-        let mut sections = self.sections.iter();
-        Ok(sections.find(|section| string_is(names, section.sh_name(LE), name)))
-    }
-
     pub fn notes(&self) -> Result<Vec<Note<'a>>> {
         let mut found = Vec::new();
         for (_, section, contents) in self.select(|section| section.sh_type(LE) == elf::SHT_NOTE)? {

@@ -1,4 +1,4 @@
-use crate::TargetId;
+use crate::{KpackReference, TargetId, Unreadable};
 
 /// The result of reading a code object or a container.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -6,7 +6,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a code object or a container could not be read.
 ///
 /// An offset counts from the start of the bytes given to [`Container`](crate::Container) or
-/// [`CodeObject`](crate::CodeObject), whichever reported it.
+/// [`CodeObject`](crate::CodeObject), whichever reported it. In a static library, that of a fault
+/// in a member's ELF headers counts from the start of the member.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -19,9 +20,18 @@ pub enum Error {
         /// What the input looks like.
         found: String,
     },
-    /// The input is an ELF file for another machine, and carries nothing for a GPU.
-    #[error("this is a host ELF file with no GPU code in a .hip_fatbin section")]
+    /// The input is an ELF file or static library for another machine, with nothing for a GPU.
+    #[error("this is a host ELF file or static library with no GPU code")]
     NoDeviceCode,
+    /// The input is a library whose code is in other files.
+    #[error(
+        "this library keeps its GPU code in kpack archives: open it by its path, or read {}",
+        .0.search_paths().join(" or ")
+    )]
+    InKpack(KpackReference),
+    /// All the GPU code in the input has a form that this crate cannot read.
+    #[error("the GPU code is in a form that cannot be read: {0}")]
+    Unreadable(Unreadable),
     /// The input is damaged or cut short.
     #[error("damaged at byte {offset:#x}: {problem}")]
     #[non_exhaustive]
@@ -53,7 +63,7 @@ pub enum Error {
         /// The limit in force.
         limit: u64,
     },
-    /// A compressed bundle, or the bundle inside it, cannot be read.
+    /// A compressed bundle or kpack entry, or the bundle inside it, cannot be read.
     #[error("cannot unpack the compressed bundle at byte {offset:#x}")]
     #[non_exhaustive]
     Compressed {
@@ -93,6 +103,16 @@ impl Error {
         Self::Malformed { offset, problem }
     }
 
+    /// Says which member of a static library is damaged.
+    pub(crate) fn in_member(self, member: Option<&str>) -> Self {
+        match (self, member) {
+            (Self::Malformed { offset, problem }, Some(member)) => {
+                Self::malformed(offset, format!("in the member {member:?}, {problem}"))
+            }
+            (error, _) => error,
+        }
+    }
+
     /// Names what `bytes` hold instead, so that the user sees which file was mixed up.
     pub(crate) fn wrong_format(expected: &'static str, bytes: &[u8]) -> Self {
         let found = match bytes {
@@ -100,7 +120,7 @@ impl Error {
             [b'B', b'C', 0xc0, 0xde, ..] => "LLVM bitcode".into(),
             [b'M', b'Z', ..] => "a Windows binary".into(),
             [0x7f, b'E', b'L', b'F', ..] => "an ELF file that is not 64-bit little-endian".into(),
-            _ if bytes.starts_with(b"!<arch>\n") => "a static library (unpack it with ar)".into(),
+            _ if bytes.starts_with(b"!<arch>\n") => "a static library".into(),
             _ if crate::container::is_bundle(bytes) => "an offload bundle".into(),
             _ => {
                 let start = bytes.get(..16).unwrap_or(bytes);

@@ -1,7 +1,7 @@
 //! Reads AMD GPU code objects and offload bundles, without ROCm and without `unsafe`.
 //!
-//! - [`Container`] finds the code objects in any file: a bare object, a plain or compressed
-//!   offload bundle, or a HIP library or program.
+//! - [`Container`] finds the code objects in any file: a bare object, an offload bundle or
+//!   binary, a kpack archive, or a HIP or OpenMP program, library or object.
 //! - [`CodeObject`] reads one: its [`TargetId`], kernel [`Metadata`], [`Symbol`]s and [`Global`]s.
 //! - [`BundleWriter`] packs several into a bundle.
 //!
@@ -21,14 +21,12 @@
 //!
 //! # Features
 //!
-//! `compression` (default) reads bundles compressed with zstd or zlib. `demangle` adds the module
+//! `compression` (default) reads compressed bundles and kpack archives. `demangle` adds the module
 //! `names`, for C++ names.
 
 #![forbid(unsafe_code)]
 
-mod bundle;
 mod code_object;
-mod compressed;
 mod container;
 mod cursor;
 mod descriptor;
@@ -45,9 +43,10 @@ mod symbol;
 mod target;
 mod validate;
 
-pub use bundle::BundleWriter;
 pub use code_object::{CodeObject, CodeSection};
-pub use container::{Container, Image, Images};
+pub use container::{
+    BundleWriter, Container, Content, Contents, Image, Images, KpackReference, Unreadable,
+};
 pub use descriptor::KernelDescriptor;
 pub use error::{Error, Result};
 pub use global::Global;

@@ -24,7 +24,7 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// The most bytes that one compressed bundle may grow to; 2 GiB by default.
+    /// The most bytes that one compressed bundle or kpack entry may grow to; 2 GiB by default.
     pub fn decompressed_size(&self) -> u64 {
         self.decompressed_size
     }

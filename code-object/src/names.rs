@@ -14,8 +14,14 @@ use std::fmt;
 use cpp_demangle::{DemangleOptions, Symbol};
 
 /// The whole signature, such as `void ns::scale<float>(float*)`. Other names stay as they are.
+///
+/// A suffix that a compiler added follows in brackets, as in `fill(int*) (.intern.5f2a)`.
 pub fn signature(name: &str) -> Cow<'_, str> {
-    demangle(name, DemangleOptions::new())
+    let suffix = &name[without_suffix(name).len()..];
+    match demangle(name, DemangleOptions::new()) {
+        Cow::Owned(text) if !suffix.is_empty() => format!("{text} ({suffix})").into(),
+        text => text,
+    }
 }
 
 /// The name without its return and parameter types, such as `ns::scale<float>`.
@@ -24,12 +30,12 @@ pub fn short(name: &str) -> Cow<'_, str> {
 }
 
 /// Whether `wanted` is the symbol `name`, or its C++ form with or without namespaces, template
-/// arguments, parameters and return type.
+/// arguments, parameters, return type and a compiler's suffix.
 ///
 /// What demanglers and programmers spell differently is ignored: spaces, `const`, and the type of
 /// a number in a template argument.
 pub fn matches(name: &str, wanted: &str) -> bool {
-    if name == wanted {
+    if name == wanted || without_suffix(name) == wanted {
         return true;
     }
     // Demangling is slow, and a mangled name has its identifier in plain text.
@@ -48,7 +54,10 @@ pub fn matches(name: &str, wanted: &str) -> bool {
     is_wanted(&short)
         || is_wanted(without_template_arguments(&short))
         || (wanted.contains(&"(")
-            && (is_wanted(&tokens(&no_return_type())) || tokens(&signature(name)) == wanted))
+            && (is_wanted(&tokens(&no_return_type()))
+                || [signature(name), signature(without_suffix(name))]
+                    .iter()
+                    .any(|whole| tokens(whole) == wanted)))
 }
 
 /// Splits C++ into words and punctuation, in one spelling.
@@ -88,11 +97,19 @@ fn without_template_arguments<'a, 't>(name: &'a [&'t str]) -> &'a [&'t str] {
     }
 }
 
+/// Compilers add such as `.intern.HASH` to static kernels, and `.llvm.HASH` or `.1` to copies.
+fn without_suffix(name: &str) -> &str {
+    match name.split_once('.') {
+        Some((stem, _)) if !stem.is_empty() => stem,
+        _ => name,
+    }
+}
+
 fn demangle(name: &str, options: DemangleOptions) -> Cow<'_, str> {
     // Without the prefix, a kernel named `f` would be read as the type `float`.
     let symbol = name
         .starts_with("_Z")
-        .then(|| Symbol::new(name).ok())
+        .then(|| Symbol::new(without_suffix(name)).ok())
         .flatten();
     let mut text = Bounded(String::new());
     match symbol.map(|symbol| symbol.structured_demangle(&mut text, &options)) {
@@ -117,7 +134,21 @@ impl fmt::Write for Bounded {
 
 #[cfg(test)]
 mod tests {
-    use super::matches;
+    use super::*;
+
+    #[test]
+    fn a_compilers_suffix_is_shown_and_need_not_be_typed() {
+        for suffix in [".intern.0f3a9c", ".static.b51e", ".llvm.1234", ".bs256"] {
+            let name = format!("_ZL4fillPi{suffix}");
+            assert_eq!(signature(&name), format!("fill(int*) ({suffix})"));
+            assert_eq!(short(&name), "fill");
+            for wanted in ["fill", "fill(int *)", "_ZL4fillPi", &signature(&name)] {
+                assert!(matches(&name, wanted), "{name} is not {wanted}");
+            }
+        }
+        assert!(matches("plain.1", "plain") && !matches("plain", "plain.1"));
+        assert_eq!([signature("plain.1"), signature(".L1")], ["plain.1", ".L1"]);
+    }
 
     #[test]
     fn a_name_matches_as_programmers_and_other_demanglers_write_it() {

@@ -1,11 +1,13 @@
 //! The processors that we know by number. Others are still read, under the name a file gives them.
 
-use Features::{Both, Neither, Xnack};
+use Features::{Both, Neither, Sramecc, Xnack};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Features {
     Neither,
     Xnack,
+    /// gfx12.5 always retries faults, whatever a compiler writes for xnack.
+    Sramecc,
     /// xnack and sramecc.
     Both,
 }
@@ -25,6 +27,14 @@ pub(crate) fn by_number(number: u8) -> Option<&'static Processor> {
 
 pub(crate) fn by_name(name: &str) -> Option<&'static Processor> {
     PROCESSORS.iter().find(|known| known.name == name)
+}
+
+/// The processor that a triple such as `amdgpu9.0a` or `amdgpu10.3` names by what follows `amdgpu`.
+pub(crate) fn by_subarchitecture(version: &str) -> Option<&'static Processor> {
+    by_name(&match version.split_once('.') {
+        Some((major, model)) if model.len() == 2 => format!("gfx{major}{model}"),
+        _ => format!("gfx{}-generic", version.replace('.', "-")),
+    })
 }
 
 const fn row(
@@ -87,15 +97,23 @@ static PROCESSORS: &[Processor] = &[
     row("gfx1151", 0x4a, Neither, Some("gfx11-generic")),
     row("gfx1152", 0x55, Neither, Some("gfx11-generic")),
     row("gfx1153", 0x58, Neither, Some("gfx11-generic")),
+    row("gfx1154", 0x57, Neither, Some("gfx11-generic")),
+    row("gfx1170", 0x5d, Neither, Some("gfx11-7-generic")),
+    row("gfx1171", 0x5e, Neither, Some("gfx11-7-generic")),
+    row("gfx1172", 0x5c, Neither, Some("gfx11-7-generic")),
     row("gfx1200", 0x48, Neither, Some("gfx12-generic")),
     row("gfx1201", 0x4e, Neither, Some("gfx12-generic")),
-    row("gfx1250", 0x49, Both, Some("gfx12-5-generic")),
-    row("gfx1251", 0x5a, Both, Some("gfx12-5-generic")),
+    row("gfx1250", 0x49, Sramecc, Some("gfx12-5-generic")),
+    row("gfx1250-strict", 0xeb, Sramecc, None),
+    row("gfx1251", 0x5a, Sramecc, Some("gfx12-5-generic")),
+    row("gfx1310", 0x50, Neither, Some("gfx13-generic")),
     row("gfx9-generic", 0x51, Xnack, None),
     row("gfx9-4-generic", 0x5f, Both, None),
     row("gfx10-1-generic", 0x52, Xnack, None),
     row("gfx10-3-generic", 0x53, Neither, None),
     row("gfx11-generic", 0x54, Neither, None),
+    row("gfx11-7-generic", 0x62, Neither, None),
     row("gfx12-generic", 0x59, Neither, None),
-    row("gfx12-5-generic", 0x5b, Both, None),
+    row("gfx12-5-generic", 0x5b, Sramecc, None),
+    row("gfx13-generic", 0x63, Neither, None),
 ];

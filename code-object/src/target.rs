@@ -9,8 +9,8 @@ const TRIPLE: &str = "amdgcn-amd-amdhsa";
 /// A GPU processor and its feature settings, such as `gfx90a:sramecc+:xnack-`.
 ///
 /// It describes both what code was built for and what a device is. Parsing ignores letter case and
-/// the order of features, and the `amdgcn-amd-amdhsa--` prefix is optional. Any `gfx` name parses,
-/// since new processors keep coming.
+/// the order of features, and a triple such as `amdgcn-amd-amdhsa--` or `amdgpu9.0a-amd-amdhsa--`
+/// may come first. Any `gfx` name parses, since new processors keep coming.
 ///
 /// ```
 /// use amdgpu_code_object::TargetId;
@@ -58,10 +58,11 @@ impl TargetId {
     /// `None` if the name does not tell.
     pub fn generation(&self) -> Option<u32> {
         let model = self.processor.strip_prefix("gfx")?;
-        let major = match model.split_once('-') {
-            Some((major, _)) => major,
-            // The last two characters are the minor version and the stepping.
-            None => model.get(..model.len().checked_sub(2)?)?,
+        let model = model.split('-').next()?;
+        // The last two characters of a processor's number are its minor version and stepping.
+        let major = match self.is_generic() {
+            true => model,
+            false => model.get(..model.len().checked_sub(2)?)?,
         };
         major.parse().ok()
     }
@@ -136,6 +137,15 @@ impl TargetId {
             sramecc,
             xnack,
         }
+        .without_fixed_xnack()
+    }
+
+    /// Some compilers write "on" where it cannot be off, and devices then report no setting.
+    fn without_fixed_xnack(mut self) -> Self {
+        if processor::by_name(&self.processor).is_some_and(|it| it.features == Features::Sramecc) {
+            self.xnack = None;
+        }
+        self
     }
 
     fn set_feature(&mut self, name: &str, on: bool) -> Result<(), String> {
@@ -155,18 +165,18 @@ impl TargetId {
     }
 
     fn parse_lower_case(text: &str) -> Result<Self, String> {
-        // The triple's fourth part is empty, "unknown" or, in old bundles, absent.
-        let text = text.strip_prefix(TRIPLE).map_or(text, |rest| {
-            let mut separators = ["--", "-unknown-", "-"].into_iter();
-            separators
-                .find_map(|separator| rest.strip_prefix(separator))
-                .unwrap_or(text)
-        });
+        let (version, text) = split_triple(text).unwrap_or(("", text));
         let mut parts = text.split(':');
         // Before ROCm 4 features were written "gfx906+xnack+sram-ecc".
         let mut old_parts = parts.next().unwrap_or_default().split('+');
         let mut target = Self {
-            processor: parse_processor(old_parts.next().unwrap_or_default())?,
+            processor: match (
+                old_parts.next().unwrap_or_default(),
+                processor::by_subarchitecture(version),
+            ) {
+                ("", Some(implied)) => implied.name.into(),
+                (name, _) => parse_processor(name)?,
+            },
             sramecc: None,
             xnack: None,
         };
@@ -184,8 +194,21 @@ impl TargetId {
                 }
             }
         }
-        Ok(target)
+        Ok(target.without_fixed_xnack())
     }
+}
+
+/// Splits off a triple. Gives what follows `amdgpu` in it, and the text after it.
+fn split_triple(text: &str) -> Option<(&str, &str)> {
+    let (architecture, rest) = text.split_once("-amd-amdhsa")?;
+    let version =
+        (architecture.strip_prefix("amdgpu")).or((architecture == "amdgcn").then_some(""))?;
+    // The fourth part is empty, "unknown" or, in old bundles, absent.
+    let mut separators = ["--", "-unknown-", "-unknown", "-"].into_iter();
+    let rest = separators
+        .find_map(|separator| rest.strip_prefix(separator))
+        .or(rest.is_empty().then_some(""))?;
+    Some((version, rest))
 }
 
 fn parse_processor(name: &str) -> Result<Cow<'static, str>, String> {

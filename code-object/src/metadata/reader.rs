@@ -1,4 +1,4 @@
-//! A pull parser for MessagePack, which metadata notes are written in.
+//! A pull parser for MessagePack, which metadata notes and kpack tables are written in.
 //!
 //! It allocates nothing, and its errors carry an offset in the code object.
 
@@ -44,7 +44,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(super) fn offset(&self) -> u64 {
+    pub fn offset(&self) -> u64 {
         self.cursor.offset()
     }
 
@@ -138,7 +138,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    pub(super) fn skip(&mut self) -> Result<()> {
+    pub fn skip(&mut self) -> Result<()> {
         let token = self.token()?;
         self.skip_rest(&token)
     }
@@ -153,10 +153,7 @@ impl<'a> Reader<'a> {
 
     /// Calls `entry` with each key, to read or skip its value. A key that is no string is empty.
     #[inline]
-    pub(super) fn map(
-        &mut self,
-        mut entry: impl FnMut(&mut Self, &'a [u8]) -> Result<()>,
-    ) -> Result<()> {
+    pub fn map(&mut self, mut entry: impl FnMut(&mut Self, &'a [u8]) -> Result<()>) -> Result<()> {
         let at = self.offset();
         let Token::Map(length) = self.token()? else {
             return Err(expected(at, "a map"));
@@ -172,7 +169,7 @@ impl<'a> Reader<'a> {
 
     /// Appends a list's items to `items`.
     #[inline]
-    pub(super) fn list<T>(
+    pub fn list<T>(
         &mut self,
         items: &mut Vec<T>,
         item: impl Fn(&mut Self) -> Result<T>,
@@ -199,7 +196,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub(super) fn string(&mut self) -> Result<Cow<'a, str>> {
+    pub fn string(&mut self) -> Result<Cow<'a, str>> {
         self.word().map(text)
     }
 
@@ -211,6 +208,14 @@ impl<'a> Reader<'a> {
             _ => None,
         };
         number.ok_or_else(|| expected(at, "a number from 0 to 4294967295"))
+    }
+
+    pub fn wide_number(&mut self) -> Result<u64> {
+        let at = self.offset();
+        match self.token()? {
+            Token::Unsigned(number) => Ok(number),
+            _ => Err(expected(at, "a number of 0 or more")),
+        }
     }
 
     /// Compilers write some flags as booleans and some as numbers.

@@ -1,7 +1,7 @@
 //! Calls everything on untrusted bytes and checks that the answers agree with each other.
 //! Shared by the property tests and the fuzz targets.
 
-use amdgpu_code_object::{CodeObject, Container, Global, Limits, TargetId};
+use amdgpu_code_object::{CodeObject, Container, Content, Error, Global, Limits, TargetId};
 
 pub fn container(bytes: &[u8]) {
     if let Ok(Ok(target)) = str::from_utf8(bytes).map(str::parse::<TargetId>) {
@@ -9,9 +9,18 @@ pub fn container(bytes: &[u8]) {
     }
     let limits = Limits::default().with_decompressed_size(1 << 20);
     let container = Container::new(bytes).with_limits(limits);
-    let Ok(images) = container.images().collect::<Result<Vec<_>, _>>() else {
-        return;
+    let contents = container.contents().collect::<Result<Vec<_>, _>>();
+    let images = match container.images().collect::<Result<Vec<_>, _>>() {
+        Ok(images) => images,
+        Err(Error::InKpack(_) | Error::Unreadable(_)) => {
+            let is_image = |content| matches!(content, Content::Image(_));
+            return assert!(!contents.unwrap().into_iter().any(is_image));
+        }
+        Err(_) => return assert!(contents.is_err()),
     };
+    assert_eq!(images.is_empty(), contents.unwrap().is_empty());
+    let stored = images.iter().filter(|image| image.file_offset().is_some());
+    assert!(stored.map(|image| image.bytes().len()).sum::<usize>() <= bytes.len());
     for image in &images {
         round_trip(image.target());
         if let Some(offset) = image.file_offset() {

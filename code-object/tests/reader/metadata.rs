@@ -2,40 +2,11 @@ use amdgpu_code_object::{
     Access, AddressSpace, ArgumentKind, CodeObject, Error, KernelKind, Limits, Metadata, Result,
     Value,
 };
-use rmp::encode;
 
 use crate::elf_writer::{self, Section, with_notes};
+use crate::forge::{list, map, number, text};
 use crate::llvm::{self, EXECUTABLE};
 use crate::{assert_fails, target};
-
-pub fn text(text: &str) -> Vec<u8> {
-    let mut out = Vec::new();
-    encode::write_str(&mut out, text).unwrap();
-    out
-}
-
-fn number(number: i64) -> Vec<u8> {
-    let mut out = Vec::new();
-    encode::write_sint(&mut out, number).unwrap();
-    out
-}
-
-fn list(items: &[Vec<u8>]) -> Vec<u8> {
-    let mut out = Vec::new();
-    encode::write_array_len(&mut out, items.len() as u32).unwrap();
-    [out, items.concat()].concat()
-}
-
-pub fn map(entries: &[(&str, Vec<u8>)]) -> Vec<u8> {
-    let mut out = Vec::new();
-    encode::write_map_len(&mut out, entries.len() as u32).unwrap();
-    out.extend(
-        entries
-            .iter()
-            .flat_map(|(key, value)| [text(key), value.clone()].concat()),
-    );
-    out
-}
 
 /// A kernel with every required key, and then `more`.
 fn kernel(name: &str, more: &[(&str, Vec<u8>)]) -> Vec<u8> {

@@ -6,8 +6,9 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
+use crate::elf_writer::{PROGBITS, Section};
 use crate::llvm::{EXECUTABLE, RELOCATABLE};
-use crate::{elf_writer, exercise, images, target};
+use crate::{elf_writer, exercise, forge, images, kpack, target};
 
 fn targets() -> impl Strategy<Value = TargetId> {
     let processors = select(&["gfx906", "gfx90a", "gfx9-generic", "gfx1100", "gfx1499"]);
@@ -62,6 +63,35 @@ proptest! {
     }
 
     #[test]
+    fn other_damaged_containers_give_errors_or_consistent_answers(edits in edits()) {
+        let offload = forge::offload(&[("amdgcn-amd-amdhsa", "gfx900", b"a"), ("spirv64", "", b"b")]);
+        let host = elf_writer::write(62, &[
+            Section::new(".llvm.offloading", PROGBITS, offload.clone()),
+            Section::new("__CLANG_OFFLOAD_BUNDLE__hip-amdgcn-amd-amdhsa--gfx906", PROGBITS, "c"),
+        ]);
+        for file in [
+            forge::kpack("none", &kpack::ENTRIES),
+            forge::kpack("zstd-per-kernel", &kpack::ENTRIES),
+            kpack::library(&["a_@GFXARCH@.kpack"]),
+            forge::static_library(&[("host.o", &host), ("packed", &offload)]),
+            offload,
+        ] {
+            exercise::container(&damaged(&file, &edits));
+        }
+    }
+
+    #[test]
+    fn written_archives_and_binaries_read_back(entries in btree_map(targets(), vec(any::<u8>(), 1..50), 1..5)) {
+        let names = Vec::from_iter(entries.keys().map(TargetId::to_string));
+        let rows = |first| Vec::from_iter(names.iter().zip(entries.values()).map(|(name, code)| (first, &**name, &**code)));
+        let offload = forge::offload(&rows("amdgcn-amd-amdhsa"));
+        for file in [forge::kpack("none", &rows("a#0")), forge::static_library(&[("a", &offload)]), offload] {
+            let found = images(&file).unwrap();
+            prop_assert!(found.iter().map(|image| (image.target(), image.bytes())).eq(entries.iter().map(|(target, code)| (target, &**code))));
+        }
+    }
+
+    #[test]
     fn any_bytes_in_a_note_are_survived(bytes in vec(any::<u8>(), 0..200)) {
         // A map with one key, so that the bytes are read as a value.
         let note = [b"\x81\xa1x".as_slice(), &bytes].concat();
@@ -70,7 +100,7 @@ proptest! {
 
     #[test]
     fn any_text_is_a_target_that_prints_back_or_an_error(
-        text in "(amdgcn-amd-amdhsa--)?[gG]fx[0-9aé-]{0,5}([:+](xnack|sramecc|.)[+-]?){0,3}",
+        text in "(amd(gcn|gpu[019.é]{0,4})-amd-amdhsa--)?([gG]fx[0-9aé-]{0,5})?([:+](xnack|sramecc|.)[+-]?){0,3}",
     ) {
         exercise::container(text.as_bytes());
     }

@@ -1,6 +1,6 @@
 use amdgpu_code_object::{BundleWriter, CodeObject, TargetId};
 
-use crate::metadata::{map, text};
+use crate::forge::{map, text};
 use crate::{elf_writer, images, llvm, target};
 
 #[test]
@@ -175,4 +175,41 @@ fn a_processor_newer_than_the_table_is_named_as_well_as_can_be() {
         CodeObject::parse(&named).unwrap().target(),
         &target("gfx1401")
     );
+}
+
+#[test]
+fn the_new_triples_name_a_target_with_or_without_a_processor() {
+    for (text, plain) in [
+        ("amdgpu9.08-amd-amdhsa--gfx908:xnack+", "gfx908:xnack+"),
+        (
+            "amdgpu9.4-amd-amdhsa-unknown-gfx9-4-generic",
+            "gfx9-4-generic",
+        ),
+        ("amdgpu-amd-amdhsa--gfx1100", "gfx1100"),
+        ("amdgpu14.00-amd-amdhsa--gfx1400", "gfx1400"),
+        ("amdgpu9.0a-amd-amdhsa", "gfx90a"),
+        ("amdgpu9.42-amd-amdhsa--:xnack-", "gfx942:xnack-"),
+        ("amdgpu10.3-amd-amdhsa-unknown", "gfx10-3-generic"),
+        ("amdgpu12-amd-amdhsa-", "gfx12-generic"),
+    ] {
+        assert_eq!(target(text).to_string(), plain);
+    }
+    assert!("amdgpu-amd-amdhsa".parse::<TargetId>().is_err());
+}
+
+#[test]
+fn the_newest_processors_have_their_families_and_gfx12_5_no_xnack_setting() {
+    let read = |flags| {
+        let bytes = with_flags(crate::elf_writer::with_notes(&[]), 4, flags);
+        CodeObject::parse(&bytes).unwrap().target().clone()
+    };
+    for (processor, generic, generation) in [(0x57, 0x54, 11), (0x5c, 0x62, 11), (0x50, 0x63, 13)] {
+        assert!(read(generic).runs_on(&read(processor)));
+        assert_eq!(read(processor).generation(), Some(generation));
+    }
+    assert!(!target("gfx11-generic").runs_on(&target("gfx1170")));
+    assert_eq!(read(0xeb).generation(), Some(12));
+
+    assert_eq!(read(0x49 | 0x300 | 0xc00).to_string(), "gfx1250:sramecc+");
+    assert!(target("gfx12-5-generic:xnack+").runs_on(&target("gfx1251")));
 }

@@ -1,26 +1,63 @@
 //! Plain offload bundles: a magic string, a count, a table of entries, and their contents.
 
 use std::io::{self, Read as _, Write};
-use std::ops::Range;
 
 use crate::cursor::{Cursor, slice};
-use crate::{Error, Result, TargetId};
+use crate::{CodeObject, Error, Result, TargetId};
 
-pub(crate) const MAGIC: &[u8; 24] = b"__CLANG_OFFLOAD_BUNDLE__";
+pub(super) const MAGIC: &[u8; 24] = b"__CLANG_OFFLOAD_BUNDLE__";
 /// An entry's offset, size and ID length.
 const ENTRY_HEADER_SIZE: usize = 24;
 
-/// An entry that holds something for an AMD GPU.
-#[derive(Clone, Debug)]
-pub(crate) struct Entry {
+pub(super) const MAX_ID: usize = 1024;
+
+/// An entry that holds something for a GPU.
+#[derive(Clone)]
+pub(super) struct Entry<'a> {
     pub id: String,
-    pub target: TargetId,
-    /// From the start of the bundle.
-    pub range: Range<usize>,
+    pub kind: Kind,
+    pub bytes: &'a [u8],
+}
+
+#[derive(Clone)]
+pub(super) enum Kind {
+    Amd(TargetId),
+    Unreadable(String),
+}
+
+impl<'a> Entry<'a> {
+    /// `None` if it is for the host. An ID is an offload kind (`hip`, `hipv4`, `openmp`, `host`), a
+    /// triple and perhaps a target, joined by dashes. `at` is where it is listed.
+    pub fn new(id: &str, bytes: &'a [u8], at: u64) -> Result<Option<Self>> {
+        let isa = id.split_once('-').map_or(id, |(_kind, isa)| isa);
+        let is_for =
+            |architectures: &[&str]| architectures.iter().any(|name| isa.starts_with(name));
+        let is_ours = is_for(&["amdgcn", "amdgpu"]) && isa.contains("-amd-amdhsa");
+        let kind = if is_ours && isa.contains("-gfx") {
+            let fault =
+                |error| Error::malformed(at, format!("bundle entry {id:?} is unreadable: {error}"));
+            Kind::Amd(isa.parse().map_err(fault)?)
+        } else if let Ok(object) = CodeObject::parse(bytes) {
+            Kind::Amd(object.target().clone())
+        } else if let Some(target) = isa.parse().ok().filter(|_| is_ours) {
+            Kind::Amd(target)
+        } else if is_for(&["spir"]) {
+            Kind::Unreadable(format!("SPIR-V for {isa:?}"))
+        } else if is_for(&["amdgcn", "amdgpu", "r600", "nvptx", "-"]) {
+            Kind::Unreadable(format!("code for {isa:?}"))
+        } else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            id: id.into(),
+            kind,
+            bytes,
+        }))
+    }
 }
 
 /// Reads the bundle that `bytes` start with, found at `offset`. Gives its entries and its length.
-pub(crate) fn read(bytes: &[u8], offset: u64) -> Result<(Vec<Entry>, usize)> {
+pub(super) fn read(bytes: &[u8], offset: u64) -> Result<(Vec<Entry<'_>>, usize)> {
     let mut cursor = Cursor::new(bytes, offset, "the bundle's header");
     if cursor.array()? != *MAGIC {
         return Err(Error::malformed(
@@ -34,7 +71,7 @@ pub(crate) fn read(bytes: &[u8], offset: u64) -> Result<(Vec<Entry>, usize)> {
         let at = cursor.offset();
         let (start, size, id_length) = (cursor.u64_le()?, cursor.u64_le()?, cursor.u64_le()?);
         let id = cursor.take(id_length)?;
-        if id.is_empty() || id.len() > 1024 {
+        if id.is_empty() || id.len() > MAX_ID {
             return Err(Error::malformed(
                 at,
                 format!("a bundle entry's ID has {id_length} bytes"),
@@ -52,31 +89,15 @@ pub(crate) fn read(bytes: &[u8], offset: u64) -> Result<(Vec<Entry>, usize)> {
                 "is cut short: {size} bytes at {start}, in a bundle of {left}"
             )));
         };
-        let range = start as usize..start as usize + content.len();
-        length = length.max(range.end);
+        length = length.max(start as usize + content.len());
         contents += content.len();
         // Entries that share bytes could multiply the caller's work without bound.
         if contents > length {
             return Err(fault("overlaps another".into()));
         }
-        if let Some(isa) = amd_isa(&id) {
-            let target = isa
-                .parse()
-                .map_err(|error| fault(format!("is unreadable: {error}")))?;
-            entries.push(Entry {
-                id: id.into_owned(),
-                target,
-                range,
-            });
-        }
+        entries.extend(Entry::new(&id, content, at)?);
     }
     Ok((entries, length.max(bytes.len() - cursor.rest().len())))
-}
-
-/// An ID is an offload kind (`hip`, `hipv4`, `openmp`, `host`), a dash and a triple.
-fn amd_isa(id: &str) -> Option<&str> {
-    let (_kind, isa) = id.split_once('-')?;
-    (isa.starts_with("amdgcn-amd-amdhsa-") && isa.contains("-gfx")).then_some(isa)
 }
 
 /// Writes a plain offload bundle, as HIP and `clang-offload-bundler` read them.

@@ -5,15 +5,15 @@ use std::io;
 use crate::cursor::Cursor;
 use crate::{Error, Limits, Result};
 
-pub(crate) const MAGIC: &[u8; 4] = b"CCOB";
+pub(super) const MAGIC: &[u8; 4] = b"CCOB";
 
-enum Method {
+pub(super) enum Method {
     Zlib,
     Zstd,
 }
 
 /// Unpacks the bundle that `bytes` start with, found at `offset`. Also gives its packed length.
-pub(crate) fn read(bytes: &[u8], offset: u64, limits: Limits) -> Result<(Vec<u8>, usize)> {
+pub(super) fn read(bytes: &[u8], offset: u64, limits: Limits) -> Result<(Vec<u8>, usize)> {
     let fault = |problem: String| Error::malformed(offset, problem);
     let mut cursor = Cursor::new(bytes, offset, "the compressed bundle");
     cursor.take(MAGIC.len() as u64)?;
@@ -23,11 +23,7 @@ pub(crate) fn read(bytes: &[u8], offset: u64, limits: Limits) -> Result<(Vec<u8>
         1 => Method::Zstd,
         other => return Err(fault(format!("compression method {other} is unknown"))),
     };
-    let mut short = || {
-        cursor
-            .array()
-            .map(|bytes| u64::from(u32::from_le_bytes(bytes)))
-    };
+    let mut short = || cursor.u32_le().map(u64::from);
     let (total, size) = match version {
         1 => (None, short()?),
         2 => (Some(short()?), short()?),
@@ -39,14 +35,6 @@ pub(crate) fn read(bytes: &[u8], offset: u64, limits: Limits) -> Result<(Vec<u8>
         }
     };
     let _hash = cursor.take(8)?;
-    if size > limits.decompressed_size() {
-        let what = format!("a bundle that decompresses to {size} bytes");
-        return Err(Error::LimitExceeded {
-            what,
-            offset,
-            limit: limits.decompressed_size(),
-        });
-    }
 
     let header = cursor.offset() - offset;
     let payload = match total.map(|total| total.checked_sub(header)) {
@@ -59,17 +47,45 @@ pub(crate) fn read(bytes: &[u8], offset: u64, limits: Limits) -> Result<(Vec<u8>
         None => cursor.rest(),
     };
     let mut unread = payload;
-    let plain = decompress(method, &mut unread, size).map_err(|error| Error::Compressed {
+    let plain = unpack(
+        method,
+        &mut unread,
+        size,
+        super::bundle::MAGIC,
         offset,
-        source: error.into(),
-    })?;
+        limits,
+    )?;
     // Version 1 states no length: it ends where the decoder stopped.
     let length = payload.len() - if total.is_some() { 0 } else { unread.len() };
     Ok((plain, header as usize + length))
 }
 
+/// Decompresses the start of `input`, found at `offset`, to `size` bytes that begin with `magic`.
+pub(super) fn unpack(
+    method: Method,
+    input: &mut &[u8],
+    size: u64,
+    magic: &[u8],
+    offset: u64,
+    limits: Limits,
+) -> Result<Vec<u8>> {
+    let limit = limits.decompressed_size();
+    if size > limit {
+        let what = format!("code that decompresses to {size} bytes");
+        return Err(Error::LimitExceeded {
+            what,
+            offset,
+            limit,
+        });
+    }
+    decompress(method, input, size, magic).map_err(|error| Error::Compressed {
+        offset,
+        source: error.into(),
+    })
+}
+
 #[cfg(feature = "compression")]
-fn decompress(method: Method, input: &mut &[u8], size: u64) -> io::Result<Vec<u8>> {
+fn decompress(method: Method, input: &mut &[u8], size: u64, magic: &[u8]) -> io::Result<Vec<u8>> {
     use io::Read;
     use ruzstd::decoding::{DEFAULT_MAX_WINDOW_SIZE, StreamingDecoder};
 
@@ -85,7 +101,6 @@ fn decompress(method: Method, input: &mut &[u8], size: u64) -> io::Result<Vec<u8
     // The buffer grows with what is really decoded, so a false size allocates nothing.
     let mut plain = Vec::new();
     let mut decoder = decoder.take(size.saturating_add(1));
-    let magic = crate::bundle::MAGIC;
     decoder
         .by_ref()
         .take(magic.len() as u64)
@@ -103,7 +118,7 @@ fn decompress(method: Method, input: &mut &[u8], size: u64) -> io::Result<Vec<u8
 }
 
 #[cfg(not(feature = "compression"))]
-fn decompress(_: Method, _: &mut &[u8], _: u64) -> io::Result<Vec<u8>> {
+fn decompress(_: Method, _: &mut &[u8], _: u64, _: &[u8]) -> io::Result<Vec<u8>> {
     let advice = "enable the `compression` feature of amdgpu-code-object";
     Err(io::Error::new(io::ErrorKind::Unsupported, advice))
 }

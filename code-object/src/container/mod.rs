@@ -1,0 +1,160 @@
+//! The files that hold code objects.
+
+mod archive;
+mod bundle;
+mod compressed;
+mod contents;
+mod host;
+mod image;
+mod kpack;
+mod offload;
+mod reference;
+
+use std::collections::BTreeSet;
+use std::iter::FusedIterator;
+use std::{fmt, mem};
+
+pub use bundle::BundleWriter;
+pub use contents::{Content, Contents, Unreadable};
+pub use image::Image;
+pub use reference::KpackReference;
+
+use crate::{Error, Limits, Result, TargetId};
+
+/// The longest name of a section, a library's member or a kpack entry. Many can share one.
+const MAX_NAME: usize = 4096;
+
+pub(crate) fn is_bundle(bytes: &[u8]) -> bool {
+    bytes.starts_with(bundle::MAGIC) || bytes.starts_with(compressed::MAGIC)
+}
+
+/// Any file that holds code objects: one bare object, offload bundles or binaries, a kpack archive,
+/// or a HIP or OpenMP program, library or object. The content decides, not the name.
+///
+/// ```no_run
+/// use amdgpu_code_object::Container;
+///
+/// let file = std::fs::read("librocrand.so")?;
+/// for image in Container::new(&file).images() {
+///     let image = image?;
+///     println!("{}: {} bytes", image.target(), image.bytes().len());
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Container<'a> {
+    bytes: &'a [u8],
+    limits: Limits,
+    /// If set, the bytes are a kpack archive, of which only this library's code is wanted.
+    library: Option<&'a str>,
+}
+
+impl<'a> Container<'a> {
+    /// Wraps a file's bytes. Nothing is read yet.
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self {
+            bytes,
+            limits: Limits::default(),
+            library: None,
+        }
+    }
+
+    /// Replaces the default [`Limits`], for the images too.
+    #[must_use]
+    pub fn with_limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
+        self
+    }
+
+    /// The images for AMD GPUs, in file order. Other [`contents`](Self::contents) are left out,
+    /// unless there is no image: they are then an [`Error::InKpack`] or [`Error::Unreadable`].
+    ///
+    /// Bundles are read and decompressed one at a time, as they are reached. An error is the last
+    /// item.
+    pub fn images(&self) -> Images<'a> {
+        Images {
+            contents: self.contents(),
+            has_answered: false,
+            passed_over: None,
+        }
+    }
+
+    /// The [`images`](Self::images), and among them the GPU code that is elsewhere or unreadable.
+    pub fn contents(&self) -> Contents<'a> {
+        Contents::new(*self)
+    }
+
+    /// The code object that suits a device with these ISAs best, as ranked by
+    /// [`TargetId::best_match`].
+    ///
+    /// A HIP library has a bundle for each of its source files; this picks one object from them
+    /// all. To get one per bundle, group [`images`](Self::images) by [`Image::bundle_index`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoMatch`], which names the targets on both sides, or any error of reading.
+    pub fn best_match(&self, isas: &[TargetId]) -> Result<Image<'a>> {
+        let mut available = BTreeSet::new();
+        let mut best = None;
+        for image in self.images() {
+            let image = image?;
+            available.insert(image.target.clone());
+            // Something else, such as bitcode, wins only if there is no code object, and then
+            // parsing it says what it is.
+            let rank = image
+                .target
+                .distance(isas)
+                .map(|far| (!image.is_code_object(), far));
+            if let Some(rank) = rank
+                && best.as_ref().is_none_or(|(least, _)| rank < *least)
+            {
+                best = Some((rank, image));
+            }
+        }
+        best.map(|(_, image)| image).ok_or_else(|| Error::NoMatch {
+            wanted: isas.to_vec(),
+            available: available.into_iter().collect(),
+        })
+    }
+}
+
+impl fmt::Debug for Container<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Container")
+            .field("size", &self.bytes.len())
+            .field("limits", &self.limits)
+            .finish()
+    }
+}
+
+/// The iterator of [`Container::images`].
+#[derive(Clone, Debug)]
+pub struct Images<'a> {
+    contents: Contents<'a>,
+    has_answered: bool,
+    /// The first GPU code that was no image.
+    passed_over: Option<Content<'a>>,
+}
+
+impl<'a> Iterator for Images<'a> {
+    type Item = Result<Image<'a>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let answer = self.contents.find_map(|content| match content {
+            Ok(Content::Image(image)) => Some(Ok(image)),
+            Ok(other) => {
+                self.passed_over.get_or_insert(other);
+                None
+            }
+            Err(error) => Some(Err(error)),
+        });
+        let is_first = !mem::replace(&mut self.has_answered, true);
+        answer.or_else(|| match self.passed_over.take().filter(|_| is_first)? {
+            Content::Kpack(reference) => Some(Err(Error::InKpack(reference))),
+            Content::Unreadable(code) => Some(Err(Error::Unreadable(code))),
+            Content::Image(_) => None,
+        })
+    }
+}
+
+impl FusedIterator for Images<'_> {}
