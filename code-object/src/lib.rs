@@ -3,6 +3,7 @@
 //! - [`Container`] finds the code objects in any file: a bare object, an offload bundle or
 //!   binary, a kpack archive, or a HIP or OpenMP program, library or object.
 //! - [`CodeObject`] reads one: its [`TargetId`], kernel [`Metadata`], [`Symbol`]s and [`Global`]s.
+//! - [`Footprint`] tells a kernel's [`Occupancy`], and what limits it.
 //! - [`BundleWriter`] packs several into a bundle.
 //!
 //! Everything borrows from the bytes it is given. Damaged input gives an [`Error`] that says what
@@ -37,6 +38,7 @@ mod limits;
 mod metadata;
 #[cfg(feature = "demangle")]
 pub mod names;
+mod occupancy;
 mod processor;
 mod relocation;
 mod symbol;
@@ -54,5 +56,6 @@ pub use limits::Limits;
 pub use metadata::{
     Access, AddressSpace, Argument, ArgumentKind, Kernel, KernelKind, Metadata, Value,
 };
+pub use occupancy::{Bottleneck, Footprint, Occupancy, Resource};
 pub use symbol::{Binding, Symbol, SymbolKind};
 pub use target::{ParseTargetError, TargetId};

@@ -1,7 +1,9 @@
 //! Calls everything on untrusted bytes and checks that the answers agree with each other.
 //! Shared by the property tests and the fuzz targets.
 
-use amdgpu_code_object::{CodeObject, Container, Content, Error, Global, Limits, TargetId};
+use amdgpu_code_object::{
+    CodeObject, Container, Content, Error, Footprint, Global, KernelDescriptor, Limits, TargetId,
+};
 
 pub fn container(bytes: &[u8]) {
     if let Ok(Ok(target)) = str::from_utf8(bytes).map(str::parse::<TargetId>) {
@@ -58,6 +60,9 @@ pub fn code_object(bytes: &[u8]) {
                 kernel.name()
             );
             assert!(metadata.kernel(kernel.symbol()).is_some());
+            let descriptor = object.descriptor(kernel.symbol()).ok().flatten();
+            let descriptor = descriptor.unwrap_or(KernelDescriptor::from_bytes([0; 64]));
+            Footprint::new(object.target(), kernel, descriptor).inspect(check_footprint);
         }
     }
 
@@ -86,6 +91,20 @@ pub fn code_object(bytes: &[u8]) {
             object.descriptor(symbol.name()).unwrap();
         }
     }
+}
+
+fn check_footprint(footprint: &Footprint) {
+    let occupancy = footprint.occupancy(footprint.max_workgroup_size(), 0);
+    let is_full = occupancy.waves_per_simd() == occupancy.max_waves_per_simd();
+    assert_eq!(occupancy.bottlenecks().is_empty(), is_full);
+    assert!(
+        occupancy
+            .bottlenecks()
+            .iter()
+            .all(|it| !it.to_string().is_empty())
+    );
+    let best = footprint.best_workgroup_size(|size| size);
+    assert!(best.is_none_or(|size| footprint.occupancy(size, size).resident_waves() > 0));
 }
 
 fn check_global(image: &[u8], global: Global<'_>) {

@@ -12,6 +12,7 @@ mod hosts;
 mod kpack;
 mod llvm;
 mod metadata;
+mod occupancy;
 mod properties;
 mod targets;
 

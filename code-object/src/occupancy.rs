@@ -1,0 +1,384 @@
+//! How many of a kernel's waves a SIMD can hold, and what keeps it from holding more.
+
+use std::fmt;
+
+use crate::{Kernel, KernelDescriptor, TargetId, processor};
+
+/// What a kernel takes of a GPU, from which its [`Occupancy`] follows for any launch.
+///
+/// ```
+/// use amdgpu_code_object::{CodeObject, Footprint, Result};
+///
+/// fn explain(object: &CodeObject<'_>) -> Result<()> {
+///     for kernel in object.metadata()?.kernels() {
+///         let Some(descriptor) = object.descriptor(kernel.symbol())? else { continue };
+///         let Some(footprint) = Footprint::new(object.target(), kernel, descriptor) else { continue };
+///         let occupancy = footprint.occupancy(256, 0);
+///         println!("{}: {} waves per SIMD", kernel.name(), occupancy.waves_per_simd());
+///         occupancy.bottlenecks().iter().for_each(|bottleneck| println!("  {bottleneck}"));
+///     }
+///     Ok(())
+/// }
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Footprint {
+    unit: Unit,
+    lanes: u32,
+    vgprs: u32,
+    sgprs: u32,
+    lds: u32,
+    max_size: u32,
+    required_size: Option<u32>,
+}
+
+/// The hardware that a work-group is confined to: a compute unit, or a WGP of two.
+#[derive(Clone, Copy, Debug)]
+struct Unit {
+    simds: u32,
+    waves_per_simd: u32,
+    barriers: u32,
+    /// Of one lane of one SIMD.
+    vgprs: Pool,
+    /// How many VGPRs a descriptor counts as one.
+    vgpr_block: u32,
+    /// The most SGPRs with which 10, 9, 8 and so on waves fit. From gfx10, each wave has its own.
+    sgpr_steps: &'static [u32],
+    lds: Pool,
+    lds_per_workgroup: u32,
+}
+
+/// Something that is handed out in whole granules.
+#[derive(Clone, Copy, Debug)]
+struct Pool {
+    size: u32,
+    granule: u32,
+}
+
+impl Pool {
+    /// How many takers of `amount` it serves.
+    fn serves(self, amount: u32) -> u32 {
+        let granules = amount.div_ceil(self.granule);
+        (self.size / self.granule)
+            .checked_div(granules)
+            .unwrap_or(u32::MAX)
+    }
+
+    /// The most that each of `takers` can have.
+    fn share(self, takers: u32) -> u32 {
+        self.size / self.granule / takers * self.granule
+    }
+}
+
+impl Unit {
+    fn of(target: &TargetId, descriptor: KernelDescriptor) -> Option<Self> {
+        const KIB: u32 = 1024;
+        const WGP_MODE: u32 = 1 << 29;
+        let name = processor::by_name(target.processor())?.name;
+        let is = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+        let pool = |size, granule| Pool { size, granule };
+        let gcn = Self {
+            simds: 4,
+            waves_per_simd: 10,
+            barriers: 16,
+            vgprs: pool(256, 4),
+            vgpr_block: 4,
+            sgpr_steps: &[80, 88, 100],
+            lds: pool(64 * KIB, 512),
+            lds_per_workgroup: 64 * KIB,
+        };
+        let cdna2 = Self {
+            waves_per_simd: 8,
+            vgprs: pool(512, 8),
+            vgpr_block: 8,
+            ..gcn
+        };
+        let units = if descriptor.compute_pgm_rsrc1() & WGP_MODE == 0 {
+            1
+        } else {
+            2
+        };
+        // The figures are for 32 lanes. A register of 64 takes two.
+        let halves = descriptor.wavefront_size() / 32;
+        let rdna = |waves_per_simd, vgprs: u32, vgpr_granule: u32, lds_granule| Self {
+            simds: 2 * units,
+            waves_per_simd,
+            barriers: 16 * units,
+            vgprs: pool(vgprs / halves, vgpr_granule / halves),
+            vgpr_block: 8 / halves,
+            sgpr_steps: &[],
+            lds: pool(64 * KIB * units, lds_granule),
+            ..gcn
+        };
+        Some(match target.generation()? {
+            7 => Self {
+                sgpr_steps: &[48, 56, 64, 72, 80],
+                ..gcn
+            },
+            9 if is(&["gfx950"]) => Self {
+                lds: pool(160 * KIB, 1280),
+                lds_per_workgroup: 160 * KIB,
+                ..cdna2
+            },
+            9 if is(&["gfx90a", "gfx94", "gfx9-4"]) => cdna2,
+            8 | 9 => gcn,
+            10 if is(&["gfx101", "gfx10-1"]) => rdna(20, 1024, 8, 512),
+            12 if is(&["gfx125", "gfx12-5"]) => Self {
+                simds: 4,
+                barriers: 16,
+                vgpr_block: 16,
+                lds: pool(320 * KIB, 2 * KIB),
+                lds_per_workgroup: 320 * KIB,
+                ..rdna(16, 1024, 16, KIB)
+            },
+            11 | 12 if is(&["gfx1100", "gfx1101", "gfx1151", "gfx12"]) => rdna(16, 1536, 24, KIB),
+            10 | 11 => rdna(16, 1024, 16, KIB),
+            _ => return None,
+        })
+    }
+
+    fn waves_with_sgprs(self, sgprs: u32) -> u32 {
+        match self.sgpr_steps {
+            [] => u32::MAX,
+            steps => 10 - steps.iter().filter(|&&most| sgprs > most).count() as u32,
+        }
+    }
+}
+
+impl Footprint {
+    /// The footprint of a kernel on `target`: that of its code object or, for generic code, a GPU's.
+    ///
+    /// `None` for a processor whose resources this crate does not know: before gfx7 or after gfx12.
+    pub fn new(
+        target: &TargetId,
+        kernel: &Kernel<'_>,
+        descriptor: KernelDescriptor,
+    ) -> Option<Self> {
+        let unit = Unit::of(target, descriptor)?;
+        // The GPU goes by the descriptor, which can reserve more than the code uses.
+        let reserved = ((descriptor.compute_pgm_rsrc1() & 0x3f) + 1) * unit.vgpr_block;
+        let is_exact = kernel.vgpr_count().div_ceil(unit.vgpr_block) == reserved / unit.vgpr_block;
+        let product = |size: [u32; 3]| size.into_iter().fold(1, u32::saturating_mul);
+        Some(Self {
+            unit,
+            lanes: descriptor.wavefront_size(),
+            vgprs: if is_exact {
+                kernel.vgpr_count()
+            } else {
+                reserved
+            },
+            sgprs: kernel.sgpr_count(),
+            lds: descriptor.group_segment_fixed_size(),
+            max_size: kernel.max_flat_workgroup_size().min(1024),
+            required_size: kernel.required_workgroup_size().map(product),
+        })
+    }
+
+    /// The work-group size that the kernel requires, or else the largest that it allows.
+    pub fn max_workgroup_size(&self) -> u32 {
+        self.required_size.unwrap_or(self.max_size)
+    }
+
+    /// The occupancy with work-groups of this many work-items and bytes of dynamic LDS.
+    pub fn occupancy(&self, workgroup_size: u32, dynamic_lds: u32) -> Occupancy {
+        let (unit, lds) = (self.unit, self.lds.saturating_add(dynamic_lds));
+        let mut occupancy = Occupancy {
+            waves_per_simd: 0,
+            max_waves_per_simd: unit.waves_per_simd,
+            workgroups: 0,
+            resident_waves: 0,
+            bottlenecks: Vec::new(),
+        };
+        let mut blame = |resource, used, enough| {
+            occupancy.bottlenecks.push(Bottleneck {
+                resource,
+                used,
+                enough,
+            });
+        };
+        let sizes = self.required_size.unwrap_or(1).max(1)..=self.max_workgroup_size();
+        if !sizes.contains(&workgroup_size) {
+            blame(Resource::WorkgroupSize, workgroup_size, Some(*sizes.end()));
+            return occupancy;
+        }
+        if lds > unit.lds_per_workgroup {
+            blame(Resource::Lds, lds, Some(unit.lds_per_workgroup));
+            return occupancy;
+        }
+
+        let waves_per_group = workgroup_size.div_ceil(self.lanes);
+        let groups_of = |waves: u32| waves.min(unit.waves_per_simd) * unit.simds / waves_per_group;
+        // Waves that do not spread evenly count for the fullest SIMD, as they do in LLVM.
+        let waves_of = |groups: u32| groups.saturating_mul(waves_per_group).div_ceil(unit.simds);
+        // A work-group of one wave needs no barrier.
+        let barriers = if waves_per_group == 1 {
+            u32::MAX
+        } else {
+            unit.barriers
+        };
+        let groups_by_size = groups_of(unit.waves_per_simd).min(barriers);
+        let groups_by_lds = unit.lds.serves(lds);
+        let by_vgprs = unit.vgprs.serves(self.vgprs);
+        let by_sgprs = unit.waves_with_sgprs(self.sgprs);
+        let groups = groups_by_size.min(groups_by_lds);
+        let waves = by_vgprs.min(by_sgprs).min(waves_of(groups));
+
+        if waves < unit.waves_per_simd {
+            if by_vgprs == waves {
+                blame(
+                    Resource::Vgprs,
+                    self.vgprs,
+                    Some(unit.vgprs.share(waves + 1)),
+                );
+            }
+            if by_sgprs == waves {
+                blame(
+                    Resource::Sgprs,
+                    self.sgprs,
+                    Some(unit.sgpr_steps[9 - waves as usize]),
+                );
+            }
+            if waves_of(groups_by_lds) == waves {
+                let groups = waves * unit.simds / waves_per_group + 1;
+                blame(Resource::Lds, lds, Some(unit.lds.share(groups)));
+            }
+            if waves_of(groups_by_size) == waves {
+                blame(Resource::WorkgroupSize, workgroup_size, None);
+            }
+        }
+        occupancy.waves_per_simd = waves;
+        occupancy.workgroups = groups.min(groups_of(by_vgprs.min(by_sgprs)));
+        occupancy.resident_waves = occupancy.workgroups * waves_per_group;
+        occupancy
+    }
+
+    /// The work-group size that keeps the most waves resident; of several, the largest.
+    ///
+    /// `dynamic_lds` gives the bytes that a size needs. `None` if no size can run.
+    #[doc(alias = "hipOccupancyMaxPotentialBlockSize")]
+    pub fn best_workgroup_size(&self, mut dynamic_lds: impl FnMut(u32) -> u32) -> Option<u32> {
+        let whole_waves = (self.lanes..=self.max_size).step_by(self.lanes as usize);
+        let sizes = whole_waves.chain([self.max_workgroup_size()]);
+        let rated = sizes.map(|size| {
+            let groups = self.occupancy(size, dynamic_lds(size)).workgroups;
+            // Work-items, since the lanes that a partial wave leaves idle are worth nothing.
+            (groups * size, size)
+        });
+        rated
+            .max()
+            .filter(|&(items, _)| items > 0)
+            .map(|(_, size)| size)
+    }
+}
+
+/// How full a kernel can keep a GPU at one work-group size, from [`Footprint::occupancy`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Occupancy {
+    waves_per_simd: u32,
+    max_waves_per_simd: u32,
+    workgroups: u32,
+    resident_waves: u32,
+    bottlenecks: Vec<Bottleneck>,
+}
+
+impl Occupancy {
+    /// The waves that a SIMD has resources for, as LLVM counts them. 0 if the launch is impossible.
+    pub fn waves_per_simd(&self) -> u32 {
+        self.waves_per_simd
+    }
+
+    /// The waves that a SIMD of this processor holds at most.
+    pub fn max_waves_per_simd(&self) -> u32 {
+        self.max_waves_per_simd
+    }
+
+    /// The work-groups that fit a compute unit or, for a kernel in WGP mode, a pair of them.
+    #[doc(alias = "hipOccupancyMaxActiveBlocksPerMultiprocessor")]
+    pub fn resident_workgroups(&self) -> u32 {
+        self.workgroups
+    }
+
+    /// The waves of those work-groups. Only whole ones are resident, so large work-groups can
+    /// leave some of [`waves_per_simd`](Self::waves_per_simd) unused.
+    pub fn resident_waves(&self) -> u32 {
+        self.resident_waves
+    }
+
+    /// What keeps out one more wave per SIMD: all of these must change. Empty at full occupancy.
+    pub fn bottlenecks(&self) -> &[Bottleneck] {
+        &self.bottlenecks
+    }
+}
+
+/// A resource that limits an [`Occupancy`]. It displays as advice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bottleneck {
+    resource: Resource,
+    used: u32,
+    enough: Option<u32>,
+}
+
+impl Bottleneck {
+    /// Which it is.
+    pub fn resource(&self) -> Resource {
+        self.resource
+    }
+
+    /// How much of it the launch takes.
+    pub fn used(&self) -> u32 {
+        self.used
+    }
+
+    /// The most that would leave room for one more wave. `None` for a work-group size that merely
+    /// fills the wave slots or barriers badly, where a larger one may help as well as a smaller.
+    pub fn enough(&self) -> Option<u32> {
+        self.enough
+    }
+}
+
+impl fmt::Display for Bottleneck {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (used, unit) = (self.used, self.resource.unit());
+        match (self.resource, self.enough) {
+            (_, None) => write!(f, "{used} {unit}: another size would pack better"),
+            (Resource::WorkgroupSize, Some(size)) => {
+                write!(f, "{used} {unit}: the kernel was built for {size}")
+            }
+            (_, Some(most)) => write!(f, "{used} {unit}: {} fewer would gain a wave", used - most),
+        }
+    }
+}
+
+/// What a [`Bottleneck`] runs out of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Resource {
+    /// Vector registers per work-item, accumulation registers included.
+    Vgprs,
+    /// Scalar registers per wave.
+    Sgprs,
+    /// Bytes of LDS per work-group, fixed and dynamic.
+    Lds,
+    /// Work-items per work-group.
+    WorkgroupSize,
+}
+
+impl Resource {
+    /// A short name: `vgprs`, `sgprs`, `lds` or `workgroup_size`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Vgprs => "vgprs",
+            Self::Sgprs => "sgprs",
+            Self::Lds => "lds",
+            Self::WorkgroupSize => "workgroup_size",
+        }
+    }
+
+    fn unit(self) -> &'static str {
+        match self {
+            Self::Vgprs => "VGPRs",
+            Self::Sgprs => "SGPRs",
+            Self::Lds => "bytes of LDS",
+            Self::WorkgroupSize => "work-items per work-group",
+        }
+    }
+}
