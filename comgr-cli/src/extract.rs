@@ -8,7 +8,7 @@ use amdgpu_code_object::Image;
 use anyhow::{Context, Result, ensure};
 
 use crate::destination::{Destination, replace_file};
-use crate::input::Input;
+use crate::input::{Found, Input};
 use crate::output::printable;
 
 /// Write each code object in a file to a file of its own (needs no ROCm)
@@ -23,18 +23,21 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
-    let source = args
-        .input
-        .file
-        .file_name()
-        .unwrap_or_default()
-        .to_string_lossy();
+    let source = match args.input.is_standard_input() {
+        true => "stdin".into(),
+        false => args
+            .input
+            .file
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy(),
+    };
     // Leaves room for the rest of the name in a file system's 255 bytes.
     let stem = source.char_indices().take_while(|&(at, _)| at < 128);
     let stem: String = stem.map(|(_, letter)| letter).collect();
 
     let mut written = Vec::new();
-    let outcome = args.input.for_each(|index, image| {
+    let outcome = args.input.for_each(|Found { index, image, .. }| {
         // The index makes the name unique. A target has only letters, digits, `+`, `-` and `:`.
         let target = image.target().to_string().replace(':', "_");
         let path = args
@@ -61,7 +64,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     ensure!(
         !written.is_empty(),
         "{} has no code objects",
-        args.input.file.display()
+        args.input.name()
     );
     Ok(listed?)
 }

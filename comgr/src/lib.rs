@@ -69,6 +69,7 @@ mod release;
 mod symbol;
 mod symbolizer;
 mod text;
+mod wave64;
 mod workers;
 
 pub use action::Action;

@@ -1,21 +1,27 @@
 //! JSON for programs, written one code object at a time so that memory stays flat.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 use std::io::Write;
+use std::path::Path;
 
-use amdgpu_code_object::{
-    self as reader, Binding, Error, Image, KernelDescriptor, Symbol, SymbolKind,
-};
+use amdgpu_code_object::{self as reader, Binding, Error, KernelDescriptor, Symbol, SymbolKind};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::input::Input;
+use super::{Launch, descriptors};
+use crate::input::{Found, Input};
 use crate::names::KernelFilter;
 use crate::output::printable_json;
 
-pub fn print(input: &Input, filter: &mut KernelFilter<'_>, out: &mut impl Write) -> Result<()> {
+pub(super) fn print(
+    input: &Input,
+    launch: &Launch,
+    filter: &mut KernelFilter<'_>,
+    out: &mut impl Write,
+) -> Result<()> {
     let mut is_open = false;
-    let outcome = input.for_each(|index, image| {
+    let (outcome, unread) = input.walk(|found| {
+        let image = found.image;
         let object = image.is_code_object().then(|| image.parse()).transpose()?;
         let (metadata, symbols) = match &object {
             Some(object) => (object.metadata()?, object.symbols()?),
@@ -25,7 +31,14 @@ pub fn print(input: &Input, filter: &mut KernelFilter<'_>, out: &mut impl Write)
         if filter.is_set() && kernels.is_empty() {
             return Ok(());
         }
-        let entry = CodeObject::new(index, image, object.as_ref(), &metadata, &kernels, &symbols);
+        let entry = CodeObject::new(
+            &found,
+            launch,
+            object.as_ref(),
+            &metadata,
+            &kernels,
+            &symbols,
+        );
         out.write_all(if is_open {
             b",\n"
         } else {
@@ -40,10 +53,17 @@ pub fn print(input: &Input, filter: &mut KernelFilter<'_>, out: &mut impl Write)
         Some(Error::NoDeviceCode) => Ok(()),
         _ => Err(error),
     });
+    let rest = match unread.is_empty() {
+        true => String::new(),
+        false => format!(
+            ",\"unreadable\":{}",
+            printable_json(&serde_json::to_string(&unread)?)
+        ),
+    };
     if is_open {
-        writeln!(out, "\n]}}")?;
-    } else if outcome.is_ok() && !filter.is_set() {
-        writeln!(out, "{{\"code_objects\":[]}}")?;
+        writeln!(out, "\n]{rest}}}")?;
+    } else if (outcome.is_ok() && !filter.is_set()) || !unread.is_empty() {
+        writeln!(out, "{{\"code_objects\":[]{rest}}}")?;
     }
     outcome
 }
@@ -58,6 +78,8 @@ struct CodeObject<'a> {
     size: usize,
     bundle: Option<usize>,
     entry_id: Option<&'a str>,
+    member: Option<&'a str>,
+    archive: Option<Cow<'a, str>>,
     file_offset: Option<u64>,
     kernels: Vec<Kernel<'a>>,
     globals: Vec<Global<'a>>,
@@ -67,25 +89,21 @@ struct CodeObject<'a> {
 
 impl<'a> CodeObject<'a> {
     fn new(
-        index: usize,
-        image: &'a Image<'_>,
+        &Found {
+            index,
+            image,
+            archive,
+        }: &Found<'a>,
+        launch: &Launch,
         object: Option<&reader::CodeObject<'_>>,
         metadata: &'a reader::Metadata<'_>,
         kernels: &[&'a reader::Kernel<'_>],
         symbols: &'a [Symbol<'_>],
     ) -> Self {
-        let (descriptors, globals): (Vec<_>, Vec<_>) = (symbols.iter())
+        let descriptors = descriptors(symbols);
+        let globals = (symbols.iter())
             .filter(|symbol| symbol.kind() == SymbolKind::Object && symbol.is_defined())
-            .partition(|symbol| symbol.name().ends_with(".kd"));
-        let descriptors: HashMap<_, _> = (descriptors.into_iter())
-            .filter_map(|symbol| Some((symbol.name(), *symbol.bytes()?.first_chunk()?)))
-            .collect();
-        let descriptor = |symbol| {
-            descriptors
-                .get(symbol)
-                .copied()
-                .map(KernelDescriptor::from_bytes)
-        };
+            .filter(|symbol| !symbol.name().ends_with(".kd"));
         let undefined = symbols.iter().filter(|symbol| !symbol.is_defined());
         Self {
             index,
@@ -100,12 +118,22 @@ impl<'a> CodeObject<'a> {
             size: image.bytes().len(),
             bundle: image.bundle_index(),
             entry_id: image.entry_id(),
+            member: image.member(),
+            archive: archive.map(Path::to_string_lossy),
             file_offset: image.file_offset(),
             kernels: kernels
                 .iter()
-                .map(|kernel| Kernel::new(kernel, descriptor(kernel.symbol())))
+                .map(|kernel| {
+                    let occupancy =
+                        object.and_then(|it| launch.occupancy(it.target(), kernel, &descriptors));
+                    Kernel::new(
+                        kernel,
+                        descriptors.get(kernel.symbol()).copied(),
+                        occupancy.map(Occupancy::new),
+                    )
+                })
                 .collect(),
-            globals: globals.into_iter().map(Global::new).collect(),
+            globals: globals.map(Global::new).collect(),
             undefined_symbols: undefined.map(Symbol::name).collect(),
             printf: metadata.printf_formats().collect(),
         }
@@ -132,14 +160,24 @@ struct Kernel<'a> {
     required_workgroup_size: Option<[u32; 3]>,
     workgroup_size_hint: Option<[u32; 3]>,
     uniform_workgroup_size: bool,
+    max_num_workgroups: [u32; 3],
+    cluster_dims: Option<[u32; 3]>,
+    workgroup_processor_mode: bool,
+    device_enqueue_symbol: Option<&'a str>,
+    gfx1250_revision: Option<&'a str>,
     kernarg_segment_size: u32,
     kernarg_segment_align: u32,
     arguments: Vec<Argument<'a>>,
     descriptor: Option<Descriptor>,
+    occupancy: Option<Occupancy>,
 }
 
 impl<'a> Kernel<'a> {
-    fn new(kernel: &'a reader::Kernel<'_>, descriptor: Option<KernelDescriptor>) -> Self {
+    fn new(
+        kernel: &'a reader::Kernel<'_>,
+        descriptor: Option<KernelDescriptor>,
+        occupancy: Option<Occupancy>,
+    ) -> Self {
         Self {
             name: kernel.name(),
             symbol: kernel.symbol(),
@@ -159,10 +197,16 @@ impl<'a> Kernel<'a> {
             required_workgroup_size: kernel.required_workgroup_size(),
             workgroup_size_hint: kernel.workgroup_size_hint(),
             uniform_workgroup_size: kernel.uniform_workgroup_size(),
+            max_num_workgroups: kernel.max_num_workgroups(),
+            cluster_dims: kernel.cluster_dims(),
+            workgroup_processor_mode: kernel.workgroup_processor_mode(),
+            device_enqueue_symbol: kernel.device_enqueue_symbol(),
+            gfx1250_revision: kernel.gfx1250_revision(),
             kernarg_segment_size: kernel.kernarg_segment_size(),
             kernarg_segment_align: kernel.kernarg_segment_align(),
             arguments: kernel.arguments().iter().map(Argument::new).collect(),
             descriptor: descriptor.map(Descriptor::new),
+            occupancy,
         }
     }
 }
@@ -191,6 +235,8 @@ struct Argument<'a> {
     is_restrict: bool,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_volatile: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_pipe: bool,
 }
 
 impl<'a> Argument<'a> {
@@ -208,6 +254,7 @@ impl<'a> Argument<'a> {
             is_const: argument.is_const(),
             is_restrict: argument.is_restrict(),
             is_volatile: argument.is_volatile(),
+            is_pipe: argument.is_pipe(),
         }
     }
 }
@@ -229,6 +276,41 @@ impl Descriptor {
             compute_pgm_rsrc2: descriptor.compute_pgm_rsrc2(),
             compute_pgm_rsrc3: descriptor.compute_pgm_rsrc3(),
             kernel_code_properties: descriptor.kernel_code_properties(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Occupancy {
+    workgroup_size: u32,
+    waves_per_simd: u32,
+    max_waves_per_simd: u32,
+    resident_workgroups: u32,
+    resident_waves: u32,
+    bottlenecks: Vec<Bottleneck>,
+}
+
+#[derive(Serialize)]
+struct Bottleneck {
+    resource: &'static str,
+    used: u32,
+    enough: Option<u32>,
+}
+
+impl Occupancy {
+    fn new((workgroup_size, occupancy): (u32, reader::Occupancy)) -> Self {
+        let bottlenecks = occupancy.bottlenecks().iter().map(|bottleneck| Bottleneck {
+            resource: bottleneck.resource().as_str(),
+            used: bottleneck.used(),
+            enough: bottleneck.enough(),
+        });
+        Self {
+            workgroup_size,
+            waves_per_simd: occupancy.waves_per_simd(),
+            max_waves_per_simd: occupancy.max_waves_per_simd(),
+            resident_workgroups: occupancy.resident_workgroups(),
+            resident_waves: occupancy.resident_waves(),
+            bottlenecks: bottlenecks.collect(),
         }
     }
 }

@@ -3,8 +3,10 @@
 mod json;
 mod text;
 
+use std::collections::HashMap;
 use std::io::Write;
 
+use amdgpu_code_object::{Footprint, Kernel, KernelDescriptor, Occupancy, Symbol, TargetId};
 use anyhow::Result;
 
 use crate::input::Input;
@@ -20,19 +22,62 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
 
+    #[command(flatten)]
+    launch: Launch,
+
     /// Print everything, as JSON
     #[arg(long)]
     json: bool,
 }
 
+/// The launch for which occupancy is shown.
+#[derive(clap::Args)]
+struct Launch {
+    /// The work-items in a work-group, for occupancy [default: the most that each kernel allows]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
+    workgroup_size: Option<u32>,
+
+    /// The dynamic LDS of a work-group, for occupancy
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    dynamic_lds: u32,
+}
+
+impl Launch {
+    /// The work-group size, and the kernel's occupancy at that size.
+    fn occupancy(
+        &self,
+        target: &TargetId,
+        kernel: &Kernel<'_>,
+        descriptors: &Descriptors<'_>,
+    ) -> Option<(u32, Occupancy)> {
+        let footprint = Footprint::new(target, kernel, *descriptors.get(kernel.symbol())?)?;
+        let size = self
+            .workgroup_size
+            .unwrap_or(footprint.max_workgroup_size());
+        Some((size, footprint.occupancy(size, self.dynamic_lds)))
+    }
+}
+
+type Descriptors<'a> = HashMap<&'a str, KernelDescriptor>;
+
+/// The kernel descriptors among `symbols`, by their names.
+pub fn descriptors<'a>(symbols: &'a [Symbol<'_>]) -> Descriptors<'a> {
+    (symbols
+        .iter()
+        .filter(|symbol| symbol.name().ends_with(".kd")))
+    .filter_map(|symbol| Some((symbol.name(), *symbol.bytes()?.first_chunk()?)))
+    .map(|(name, bytes)| (name, KernelDescriptor::from_bytes(bytes)))
+    .collect()
+}
+
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     let mut filter = KernelFilter::new(args.kernel.as_deref());
     if args.json {
-        json::print(&args.input, &mut filter, out)?;
+        json::print(&args.input, &args.launch, &mut filter, out)?;
     } else if filter.is_set() {
-        text::print_arguments(&args.input, &mut filter, out)?;
+        text::print_arguments(&args.input, &args.launch, &mut filter, out)?;
     } else {
-        text::print_overview(&args.input, out)?;
+        text::print_overview(&args.input, &args.launch, out)?;
     }
     filter.finish()
 }

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::io::{self, Write};
+use std::path::Path;
 
-use amdgpu_code_object::{Argument, ArgumentKind, CodeObject, Image, Kernel, KernelKind};
+use amdgpu_code_object::{Argument, ArgumentKind, CodeObject, Kernel, KernelKind, Occupancy};
 use anyhow::Result;
 use indicatif::HumanBytes;
 
-use crate::input::Input;
+use super::{Launch, descriptors};
+use crate::input::{Found, Input};
 use crate::names::{self, KernelFilter};
 use crate::output::Align::{Left, Right};
 use crate::output::{counted, printable, table};
@@ -16,11 +18,11 @@ use crate::output::{counted, printable, table};
 const MAX_LISTED: usize = 100;
 
 /// Lists the kernels of a small file or of one target, and otherwise only the code objects.
-pub fn print_overview(input: &Input, out: &mut impl Write) -> Result<()> {
+pub(super) fn print_overview(input: &Input, launch: &Launch, out: &mut impl Write) -> Result<()> {
     let (mut rows, mut total) = (Vec::new(), 0);
     // Which view suits is known only at the end, and reading twice would decompress twice.
     let mut listing = Some(Vec::new());
-    let outcome = input.for_each(|index, image| {
+    let outcome = input.for_each(|found @ Found { index, image, .. }| {
         let object = image.is_code_object().then(|| image.parse()).transpose()?;
         let metadata = object
             .as_ref()
@@ -33,15 +35,20 @@ pub fn print_overview(input: &Input, out: &mut impl Write) -> Result<()> {
             listing = None;
         }
         if let Some(listing) = &mut listing {
-            print_heading(index, image, object.as_ref(), !rows.is_empty(), listing)?;
-            print_kernels(kernels, listing)?;
+            print_heading(&found, object.as_ref(), !rows.is_empty(), listing)?;
+            match &object {
+                Some(object) => print_kernels(object, kernels, launch, listing)?,
+                None => writeln!(listing, "  its kernels cannot be listed")?,
+            }
         }
         rows.push([
             index.to_string(),
             image.target().to_string(),
-            object.map_or("-".into(), |object| object.version().to_string()),
+            object
+                .as_ref()
+                .map_or("-".into(), |object| object.version().to_string()),
             HumanBytes(image.bytes().len() as u64).to_string(),
-            kernels.len().to_string(),
+            object.map_or("?".into(), |_| kernels.len().to_string()),
             kernels
                 .iter()
                 .filter(|kernel| spills(kernel))
@@ -76,26 +83,35 @@ pub fn print_overview(input: &Input, out: &mut impl Write) -> Result<()> {
 }
 
 /// Shows all about each kernel that `filter` picks.
-pub fn print_arguments(
+pub(super) fn print_arguments(
     input: &Input,
+    launch: &Launch,
     filter: &mut KernelFilter<'_>,
     out: &mut impl Write,
 ) -> Result<()> {
     let mut has_printed = false;
-    input.for_each(|index, image| {
+    input.for_each(|found @ Found { image, .. }| {
         if !image.is_code_object() {
             return Ok(());
         }
         let object = image.parse()?;
         let metadata = object.metadata()?;
         let kernels = filter.pick(metadata.kernels());
-        if !kernels.is_empty() {
-            print_heading(index, image, Some(&object), has_printed, out)?;
-            has_printed = true;
+        if kernels.is_empty() {
+            return Ok(());
         }
-        Ok(kernels
-            .into_iter()
-            .try_for_each(|kernel| print_kernel(kernel, out))?)
+        print_heading(&found, Some(&object), has_printed, out)?;
+        has_printed = true;
+        let symbols = object.symbols().unwrap_or_default();
+        let descriptors = descriptors(&symbols);
+        for kernel in kernels {
+            print_kernel(
+                kernel,
+                launch.occupancy(object.target(), kernel, &descriptors),
+                out,
+            )?;
+        }
+        Ok(())
     })
 }
 
@@ -104,8 +120,11 @@ fn spills(kernel: &Kernel<'_>) -> bool {
 }
 
 fn print_heading(
-    index: usize,
-    image: &Image<'_>,
+    &Found {
+        index,
+        image,
+        archive,
+    }: &Found<'_>,
     object: Option<&CodeObject<'_>>,
     follows_another: bool,
     out: &mut impl Write,
@@ -115,22 +134,34 @@ fn print_heading(
             format!("version {} executable", object.version())
         }
         Some(object) => format!("version {} relocatable", object.version()),
+        None if image.bytes().starts_with(b"BC\xc0\xde") => "LLVM bitcode".into(),
         None => "not machine code".into(),
     };
     let gap = if follows_another { "\n" } else { "" };
     let size = HumanBytes(image.bytes().len() as u64);
+    let holder = archive
+        .map(Path::to_string_lossy)
+        .or(image.member().map(Into::into));
+    let holder = holder.map_or_else(String::new, |name| format!(", in {}", printable(&name)));
     writeln!(
         out,
-        "{gap}Code object {index}: {}, {kind}, {size}",
+        "{gap}Code object {index}: {}, {kind}, {size}{holder}",
         image.target()
     )
 }
 
-fn print_kernels(kernels: &[Kernel<'_>], out: &mut impl Write) -> io::Result<()> {
+fn print_kernels(
+    object: &CodeObject<'_>,
+    kernels: &[Kernel<'_>],
+    launch: &Launch,
+    out: &mut impl Write,
+) -> io::Result<()> {
     if kernels.is_empty() {
         return writeln!(out, "  no kernels");
     }
     let columns = [
+        ("OCCUPANCY", Right),
+        ("LIMIT", Left),
         ("VGPR", Right),
         ("AGPR", Right),
         ("SGPR", Right),
@@ -141,6 +172,8 @@ fn print_kernels(kernels: &[Kernel<'_>], out: &mut impl Write) -> io::Result<()>
         ("WAVE", Right),
         ("KERNEL", Left),
     ];
+    let symbols = object.symbols().unwrap_or_default();
+    let descriptors = descriptors(&symbols);
     let short_names = Vec::from_iter(kernels.iter().map(|kernel| names::short(kernel.name())));
     let mut uses = HashMap::new();
     for name in &short_names {
@@ -154,7 +187,12 @@ fn print_kernels(kernels: &[Kernel<'_>], out: &mut impl Write) -> io::Result<()>
             short.clone()
         };
         let more = if kernel.uses_dynamic_stack() { "+" } else { "" };
+        let occupancy = launch.occupancy(object.target(), kernel, &descriptors);
+        let (waves, limit) =
+            occupancy.map_or_else(|| ("?".into(), String::new()), |(_, it)| summary(&it));
         [
+            waves,
+            limit,
             kernel.vgpr_count().to_string(),
             kernel.agpr_count().to_string(),
             kernel.sgpr_count().to_string(),
@@ -169,7 +207,35 @@ fn print_kernels(kernels: &[Kernel<'_>], out: &mut impl Write) -> io::Result<()>
     table(out, columns, rows)
 }
 
-fn print_kernel(kernel: &Kernel<'_>, out: &mut impl Write) -> io::Result<()> {
+/// The waves out of the most, and what keeps out another.
+fn summary(occupancy: &Occupancy) -> (String, String) {
+    let resources = occupancy
+        .bottlenecks()
+        .iter()
+        .map(|it| it.resource().as_str());
+    let (waves, most) = (occupancy.waves_per_simd(), occupancy.max_waves_per_simd());
+    (
+        format!("{waves}/{most}"),
+        Vec::from_iter(resources).join("+"),
+    )
+}
+
+fn print_occupancy(size: u32, occupancy: &Occupancy, out: &mut impl Write) -> io::Result<()> {
+    let (waves, most) = (occupancy.waves_per_simd(), occupancy.max_waves_per_simd());
+    let groups = counted(occupancy.resident_workgroups() as usize, "work-group");
+    writeln!(
+        out,
+        "  Occupancy   {waves} of {most} waves per SIMD; {groups} of {size} at a time"
+    )?;
+    let mut bottlenecks = occupancy.bottlenecks().iter();
+    bottlenecks.try_for_each(|bottleneck| writeln!(out, "  Limited by  {bottleneck}"))
+}
+
+fn print_kernel(
+    kernel: &Kernel<'_>,
+    occupancy: Option<(u32, Occupancy)>,
+    out: &mut impl Write,
+) -> io::Result<()> {
     writeln!(out, "\n{}", printable(&names::signature(kernel.name())))?;
     writeln!(out, "  Symbol      {}", printable(kernel.symbol()))?;
     if kernel.kind() != KernelKind::Normal {
@@ -215,6 +281,12 @@ fn print_kernel(kernel: &Kernel<'_>, out: &mut impl Write) -> io::Result<()> {
         "  Work-group  {size} work-items{uniform}, in waves of {}",
         kernel.wavefront_size()
     )?;
+    if let Some([x, y, z]) = kernel.cluster_dims() {
+        writeln!(out, "  Cluster     {x}x{y}x{z} work-groups")?;
+    }
+    if let Some((size, occupancy)) = occupancy {
+        print_occupancy(size, &occupancy, out)?;
+    }
 
     let (size, align) = (
         kernel.kernarg_segment_size(),

@@ -60,3 +60,113 @@ fn what_llvm_cannot_decode_is_an_error_and_not_a_crash() {
     folder.succeed("build old.s --target gfx700 --emit obj");
     folder.fail("disasm old.o", 1, "gfx8 and later");
 }
+
+/// The vector instructions of a listing or of assembly.
+fn instructions(text: &str) -> Vec<&str> {
+    let lines = text
+        .lines()
+        .map(|line| line.split(';').next().unwrap().trim());
+    lines.filter(|line| line.starts_with("v_")).collect()
+}
+
+#[test]
+fn wave64_code_reads_as_the_compiler_wrote_it() {
+    let source = "kernel void k(global long *p, global double *d, global uint *u) {
+        size_t i = get_global_id(0);
+        if (u[i] > 3) p[i] = p[i + 1] / p[i + 2] - (long)u[i] * u[i + 1];
+        d[i] = d[i] < 1 ? d[i + 1] / d[i + 2] : 2;
+    }";
+    let folder = Folder::new().with("a.cl", source);
+    let known = folder.succeed("info");
+    let newest = ["gfx1200", "gfx1100", "gfx1010"]
+        .into_iter()
+        .find(|name| known.contains(name));
+    for (target, lanes) in [
+        ("gfx1030", "-m"),
+        ("gfx1030", "-mno-"),
+        (newest.unwrap(), "-m"),
+    ] {
+        let line = |rest| format!("build a.cl --target {target} {rest} -- {lanes}wavefrontsize64");
+        folder.succeed(&line("-o out"));
+        let (ours, theirs) = (
+            folder.succeed("disasm out"),
+            folder.succeed(&line("--emit asm -o -")),
+        );
+        let has_mask = |line: &&str| {
+            ["cmp", "cndmask", "_co_", "div_scale", "mad_u64"]
+                .iter()
+                .any(|it| line.contains(it))
+        };
+        let masked = |text| Vec::from_iter(instructions(text).into_iter().filter(has_mask));
+        assert!(masked(&ours).len() > 20);
+        assert_eq!(masked(&ours), masked(&theirs), "{target} {lanes}");
+    }
+}
+
+#[test]
+fn code_without_a_kernel_is_wave64_if_it_shows_or_is_said_to_be() {
+    // `v_cmp_eq_u32 vcc, 0, v0`, which an assembler for 32 lanes would refuse.
+    let source = ".type f,@function\nf: .long 0x7d840080\ns_mov_b64 exec, -1\n\
+                  .type g,@function\ng: .long 0x7d840080";
+    let folder = Folder::new().with("a.s", source);
+    folder.succeed("build a.s --target gfx1030 --emit obj");
+    for (option, wide) in [
+        ("", 1),
+        ("--wavefront-size 64", 2),
+        ("--wavefront-size 32", 0),
+    ] {
+        let text = folder.succeed(&format!("disasm a.o {option}"));
+        assert_eq!(text.matches("vcc,").count(), wide, "{text}");
+    }
+}
+
+const CALLER: &str = "constant int table[] = {1, 5, 2, 8};
+__attribute__((noinline)) int f(int x) { PADDING return x * 7; }
+kernel void k(global int *p) {
+    if (p[get_global_id(0)] > 3)
+        p[0] = f(table[p[1]]);
+}";
+
+#[test]
+fn without_addresses_a_kernel_that_only_moved_reads_the_same() {
+    let folder = Folder::new().with("a.cl", CALLER);
+    let listings = ["", "__asm__(\".fill␣99,4,0xbf800000\");"].map(|padding| {
+        folder.succeed(&format!(
+            "build a.cl --target gfx1030 -o out -DPADDING={padding}"
+        ));
+        ["", "--no-addresses"]
+            .map(|option| folder.succeed(&format!("disasm out --kernel k {option}")))
+    });
+    assert_ne!(listings[0][0], listings[1][0]);
+    assert_eq!(listings[0][1], listings[1][1]);
+    for words in ["f@pc", "table@pc", ".L0:"] {
+        assert_has(&listings[0][1], words);
+    }
+}
+
+#[test]
+fn source_lines_stand_above_their_instructions() {
+    let folder = Folder::new().with("é dir/a.cl", CALLER.replace('\n', "\r\n"));
+    let build = "build é␣dir/a.cl --target gfx1030 -DPADDING= -o out";
+    for kind in ["exe", "obj"] {
+        folder.succeed(&format!("{build} --emit {kind} -- -g -ffunction-sections"));
+        let text = folder.succeed("disasm out --source");
+        let line_above = |mnemonic| {
+            let before = text.split(mnemonic).next().unwrap();
+            before
+                .lines()
+                .rfind(|line| line.starts_with("; a.cl"))
+                .unwrap()
+        };
+        assert_has(
+            line_above("s_setpc"),
+            "; a.cl:2: __attribute__((noinline)) int f(",
+        );
+        assert_eq!(line_above("s_swappc"), "; a.cl:5: p[0] = f(table[p[1]]);");
+    }
+    folder.succeed(build);
+    assert_has(
+        &folder.run("disasm out --source").stderr,
+        "build it with -g",
+    );
+}

@@ -232,3 +232,23 @@ fn a_full_disk_is_a_failure() {
         "cannot write to standard output",
     );
 }
+
+#[test]
+fn occupancy_follows_the_launch() {
+    let folder = folder();
+    assert_has(&folder.succeed("inspect one"), "KERNEL 16/16");
+    let line = "inspect one --kernel saxpy --workgroup-size 64 --dynamic-lds 16000";
+    assert_has(
+        &folder.succeed(line),
+        "Occupancy 4 of 16 waves per SIMD; 8 work-groups of 64 at a time \
+         Limited by 16256 bytes of LDS: 1920 fewer would gain a wave",
+    );
+    assert_eq!(
+        folder.json(line)["code_objects"][0]["kernels"][0]["occupancy"],
+        json!({
+            "workgroup_size": 64, "waves_per_simd": 4, "max_waves_per_simd": 16,
+            "resident_workgroups": 8, "resident_waves": 16,
+            "bottlenecks": [{"resource": "lds", "used": 16256, "enough": 14336}],
+        })
+    );
+}

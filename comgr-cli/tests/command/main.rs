@@ -1,8 +1,14 @@
 //! Runs the `comgr` command as a user would, on the Comgr that `COMGR_LIBRARY` names.
 
 mod build;
+mod containers;
 mod disasm;
+#[allow(dead_code)]
+#[path = "../../../code-object/tests/reader/elf_writer.rs"]
+mod elf_writer;
 mod extract;
+#[path = "../../../code-object/tests/reader/forge.rs"]
+mod forge;
 mod inspect;
 mod messages;
 #[cfg(target_os = "linux")]

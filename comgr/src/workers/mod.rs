@@ -119,6 +119,17 @@ impl Workers {
         Ok(decoded.into_iter().map(Instruction::from).collect())
     }
 
+    /// Has a worker describe addresses of a code object's instructions, as
+    /// [`Symbolizer::code`](crate::Symbolizer::code) does.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Worker`], if Comgr cannot read the object or its debug information.
+    pub fn symbolize(&self, code_object: &[u8], addresses: &[u64]) -> Result<Vec<String>> {
+        let (object, addresses) = (code_object.into(), addresses.into());
+        Ok(self.ask(Task::Symbolize { object, addresses })?.0)
+    }
+
     fn run_whole(&self, job: Job) -> Result<Output> {
         let (mut output, printed): (Output, _) = self.ask(Task::Build(job))?;
         output.log += &printed;
@@ -129,7 +140,7 @@ impl Workers {
     fn ask<T: DeserializeOwned>(&self, task: Task) -> Result<(T, String)> {
         let llvm_options = match &task {
             Task::Build(job) => llvm_options::among(&job.options),
-            Task::Disassemble { .. } => Vec::new(),
+            Task::Disassemble { .. } | Task::Symbolize { .. } => Vec::new(),
         };
         let llvm_options = llvm_options.into_iter().map(String::from).collect();
         let request = Request {

@@ -39,6 +39,11 @@ pub(super) enum Task {
         code: Vec<u8>,
         address: u64,
     },
+    Symbolize {
+        #[serde(with = "serde_bytes")]
+        object: Vec<u8>,
+        addresses: Vec<u64>,
+    },
 }
 
 impl Task {

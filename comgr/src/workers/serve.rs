@@ -99,6 +99,10 @@ fn serve(folder: &Path) -> io::Result<()> {
                 folder,
                 disassemble(&target, &code, address).map_err(Failure::from),
             ),
+            Task::Symbolize { object, addresses } => answer(
+                folder,
+                symbolize(&object, &addresses).map_err(Failure::from),
+            ),
         }?;
         if is_last {
             break;
@@ -129,6 +133,13 @@ fn disassemble(target: &str, code: &[u8], address: u64) -> Result<Vec<Decoded>> 
     let disassembler = Comgr::load()?.disassembler(&parse_target(target)?)?;
     let instructions = disassembler.instructions(code, address);
     instructions.map(|each| each.map(Decoded::from)).collect()
+}
+
+fn symbolize(object: &[u8], addresses: &[u64]) -> Result<Vec<String>> {
+    // Comgr reads a relocatable the same way.
+    let data = Comgr::load()?.data(crate::DataKind::Executable, object)?;
+    let symbolizer = data.symbolizer()?;
+    addresses.iter().map(|&at| symbolizer.code(at)).collect()
 }
 
 fn answer(folder: &Path, message: impl Serialize) -> io::Result<()> {

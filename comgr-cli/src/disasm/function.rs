@@ -1,0 +1,131 @@
+//! Cuts a code object into functions.
+
+use std::collections::{BTreeMap, HashMap};
+
+use amdgpu_code_object::{CodeObject, CodeSection, Symbol, SymbolKind};
+use anyhow::Result;
+use comgr::Instruction;
+
+/// What compilers put between functions: zeros, `s_nop 0` and `s_code_end`.
+const PADDING: [u32; 3] = [0, 0xbf80_0000, 0xbf9f_0000];
+
+/// The code from one function's symbol to the next.
+pub struct Function<'a> {
+    pub section: usize,
+    pub address: u64,
+    pub code: &'a [u8],
+    /// The symbols in it, its own included, by address.
+    pub labels: BTreeMap<u64, Vec<&'a str>>,
+}
+
+pub fn functions<'a>(
+    object: &CodeObject<'a>,
+    symbols: &'a [Symbol<'a>],
+) -> Result<Vec<Function<'a>>> {
+    let mut by_section = HashMap::<_, Vec<_>>::new();
+    for symbol in symbols.iter().filter(|symbol| !symbol.name().is_empty()) {
+        by_section
+            .entry(symbol.section_index())
+            .or_default()
+            .push(symbol);
+    }
+    let sections = object.code_sections()?.into_iter();
+    let split = |section: CodeSection<'a>| {
+        split(
+            section,
+            &by_section
+                .remove(&Some(section.index()))
+                .unwrap_or_default(),
+        )
+    };
+    Ok(sections.flat_map(split).collect())
+}
+
+/// Cuts a section at each function's symbol, from where decoding is sure to be in step.
+fn split<'a>(section: CodeSection<'a>, symbols: &[&'a Symbol<'a>]) -> Vec<Function<'a>> {
+    let (base, bytes) = (section.address(), section.bytes());
+    let addresses = base..base + bytes.len() as u64;
+    let mut labels = BTreeMap::<_, Vec<_>>::new();
+    let mut sizes = BTreeMap::from([(base, 0)]);
+    for symbol in symbols
+        .iter()
+        .filter(|symbol| addresses.contains(&symbol.value()))
+    {
+        labels
+            .entry(symbol.value())
+            .or_default()
+            .push(symbol.name());
+        if symbol.kind() == SymbolKind::Function {
+            sizes.insert(symbol.value(), symbol.size());
+        }
+    }
+
+    let mut functions = Vec::new();
+    let mut rest = bytes;
+    for (address, size) in sizes.into_iter().rev() {
+        let code;
+        (rest, code) = rest.split_at((address - base) as usize);
+        let code = without_padding(code, size);
+        let labels = labels.split_off(&address);
+        if !code.is_empty() {
+            functions.push(Function {
+                section: section.index(),
+                address,
+                code,
+                labels,
+            });
+        }
+    }
+    functions.reverse();
+    functions
+}
+
+/// A function's stated `size` cannot end its code: functions without symbols may follow it.
+fn without_padding(code: &[u8], size: u64) -> &[u8] {
+    let mut kept = code;
+    while let Some((before, last)) = kept.split_last_chunk()
+        && before.len() as u64 >= size
+        && PADDING.contains(&u32::from_le_bytes(*last))
+    {
+        kept = before;
+    }
+    // Where no size vouches for the end, a word of zeros may be half of the last instruction.
+    if kept.len() as u64 > size && code[kept.len()..].starts_with(&[0; 4]) {
+        return &code[..kept.len() + 4];
+    }
+    kept
+}
+
+impl Function<'_> {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.labels
+            .get(&self.address)
+            .into_iter()
+            .flatten()
+            .copied()
+    }
+
+    /// Whether it runs with 64 lanes. `lanes` is the wavefront size of each kernel, by name.
+    pub fn is_wave64(&self, lanes: &HashMap<&str, u32>, instructions: &[Instruction]) -> bool {
+        // A function has the size of the kernels that call it.
+        let shared = || {
+            lanes
+                .values()
+                .min()
+                .filter(|&least| Some(least) == lanes.values().max())
+        };
+        // Failing that, its scalar instructions tell: with 32 lanes they use only `exec_lo`.
+        let has_wide_mask = |instruction: &Instruction| {
+            let mut words = instruction.text().split([' ', ',']);
+            words.any(|word| matches!(word, "exec" | "vcc") || word.ends_with("saveexec_b64"))
+        };
+        match self
+            .names()
+            .find_map(|name| lanes.get(name))
+            .or_else(shared)
+        {
+            Some(&lanes) => lanes == 64,
+            None => instructions.iter().any(has_wide_mask),
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Lane masks of wave64 code.
+//!
+//! From gfx10 an instruction's encoding is the same for both wavefront sizes, and Comgr, which
+//! cannot be told the size, names each mask as one register.
+
+use crate::Instruction;
+
+impl Instruction {
+    /// The instruction as a wavefront of 64 lanes runs it: `vcc` for the mask `vcc_lo`, and
+    /// `s[4:5]` for `s4`. Code for gfx9 and earlier stays as it is.
+    #[must_use]
+    pub fn into_wave64(mut self) -> Self {
+        if let Some((mnemonic, operands)) = self.text.split_once(' ')
+            && let masks @ [_, ..] = mask_operands(mnemonic)
+        {
+            let operands = operands.split(", ").enumerate();
+            let operands = operands.map(|(index, operand)| match masks.contains(&index) {
+                true => widened(operand),
+                false => operand.into(),
+            });
+            self.text = format!("{mnemonic} {}", Vec::from_iter(operands).join(", "));
+        }
+        self
+    }
+}
+
+/// The positions of the operands that have a bit for each lane.
+fn mask_operands(mnemonic: &str) -> &'static [usize] {
+    let name = mnemonic.strip_prefix("v_").unwrap_or_default();
+    let is = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
+    match () {
+        () if is(&["cmp_"]) => &[0],
+        () if is(&["cndmask_"]) => &[3],
+        () if is(&["add_co_ci_", "sub_co_ci_", "subrev_co_ci_"]) => &[1, 4],
+        () if is(&["add_co_", "sub_co_", "subrev_co_", "div_scale_"]) => &[1],
+        () if is(&["mad_co_", "mad_u64_u32", "mad_i64_i32"]) => &[1],
+        () => &[],
+    }
+}
+
+/// The last operand has the instruction's modifiers after it.
+fn widened(operand: &str) -> String {
+    let (register, modifiers) = operand.split_at(operand.find(' ').unwrap_or(operand.len()));
+    let bank = register.trim_end_matches(|c: char| c.is_ascii_digit());
+    match (bank, register[bank.len()..].parse::<u8>()) {
+        ("s" | "ttmp", Ok(first)) => format!("{bank}[{first}:{}]{modifiers}", u32::from(first) + 1),
+        _ => [register.trim_end_matches("_lo"), modifiers].concat(),
+    }
+}
