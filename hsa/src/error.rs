@@ -268,6 +268,11 @@ pub enum Error {
     /// A packet has the type that marks an empty slot.
     #[error("the packet's type is INVALID (1), which would stall the queue; set its header")]
     InvalidPacket,
+    /// A recording has no such launch, argument or buffer.
+    #[error(
+        "this recording has no such launch, argument or buffer; use what its `record` and `keep` returned"
+    )]
+    NotRecorded,
     /// The work recorded no timestamps.
     #[error(
         "no timestamps were recorded; use `QueueBuilder::profiling` or `Runtime::enable_copy_profiling`"

@@ -79,8 +79,8 @@ pub use image::{
 };
 pub use isa::Isa;
 pub use launch::{
-    ArgumentProblem, Arguments, Bytes, Extent, Grid, ImplicitArgs, KernelArg, Launch,
-    LaunchProblem, Local,
+    AnyArg, ArgumentProblem, Arguments, Bytes, Extent, Grid, ImplicitArgs, Keep, Kept, KernelArg,
+    Launch, LaunchProblem, Local, Recording,
 };
 pub use memory::{
     Address, Buffer, Device, Host, HostBuffer, HostMemory, Memory, Pinned, PinnedBuffer, Rectangle,

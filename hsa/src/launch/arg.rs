@@ -3,9 +3,13 @@
 //! A launch keeps its arguments in a list of nested tuples, so that it needs no allocation and
 //! the compiler can unroll each pass over them.
 
+use std::borrow::Borrow;
+
 use bytemuck::{NoUninit, Pod};
 
 use self::sealed::{Describe, Described, Visit};
+use super::AnyArg;
+use super::record::KeptUse;
 use crate::agent::GpuSet;
 use crate::memory::Storage;
 use crate::sync::Usage;
@@ -19,6 +23,10 @@ pub(crate) enum Arg<'a> {
     Local(usize),
     Read(&'a Usage, Reach),
     Write(&'a mut Usage, Reach),
+    /// All the explicit arguments, laid out as in the segment.
+    Packed(&'a [u8]),
+    /// Only a recording can resolve this.
+    Kept(KeptUse),
 }
 
 /// How a kernel reaches a tracked resource.
@@ -93,6 +101,19 @@ impl Reach {
 
 impl<'a> Arg<'a> {
     #[inline]
+    pub(super) fn reborrow(&mut self) -> Arg<'_> {
+        match *self {
+            Self::Value(bytes) => Arg::Value(bytes),
+            Self::Address(address) => Arg::Address(address),
+            Self::Local(bytes) => Arg::Local(bytes),
+            Self::Read(usage, reach) => Arg::Read(usage, reach),
+            Self::Write(ref mut usage, reach) => Arg::Write(usage, reach),
+            Self::Packed(bytes) => Arg::Packed(bytes),
+            Self::Kept(kept) => Arg::Kept(kept),
+        }
+    }
+
+    #[inline]
     fn read(storage: &'a Storage, address: Option<Address>) -> Self {
         let gpus = storage.allocation.place.access;
         Self::Read(&storage.usage, Reach::buffer(gpus, address))
@@ -132,6 +153,7 @@ pub(super) mod sealed {
 /// | an image | `&Image`, or `&mut Image` if it is written |
 /// | a sampler | `&Sampler` |
 /// | any other pointer | [`Address`] |
+/// | any of these, chosen at run time | [`AnyArg`] |
 pub trait KernelArg: Describe {}
 
 /// The arguments that a [`Launch`](crate::Launch) has been given so far.
@@ -174,45 +196,69 @@ impl<'a> Bytes<'a> {
     }
 }
 
+impl<T: NoUninit> KernelArg for T {}
+
+impl<T: NoUninit> Describe for T {
+    #[inline]
+    fn describe(&mut self) -> Described<'_> {
+        Described(Arg::Value(bytemuck::bytes_of(self)))
+    }
+}
+
+impl KernelArg for Box<dyn KernelArg + '_> {}
+
+impl Describe for Box<dyn KernelArg + '_> {
+    #[inline]
+    fn describe(&mut self) -> Described<'_> {
+        (**self).describe()
+    }
+}
+
+/// Each expression is given the argument by reference for `describe`, and by value for `from`.
 macro_rules! kernel_args {
     ($([$($generics:tt)*] $type:ty, |$this:ident| $arg:expr;)*) => {$(
-        impl<$($generics)*> KernelArg for $type {}
+        impl<'a, $($generics)*> KernelArg for $type {}
 
-        impl<$($generics)*> Describe for $type {
+        impl<'a, $($generics)*> Describe for $type {
             #[inline]
             fn describe(&mut self) -> Described<'_> {
                 let $this = self;
                 Described($arg)
             }
         }
+
+        impl<'a, $($generics)*> From<$type> for AnyArg<'a> {
+            #[inline]
+            fn from($this: $type) -> Self {
+                Self::new($arg)
+            }
+        }
     )*};
 }
 
 kernel_args! {
-    [T: NoUninit] T, |value| Arg::Value(bytemuck::bytes_of(value));
-    [] Bytes<'_>, |bytes| Arg::Value(bytes.0);
-    [] Address, |address| Arg::Address(*address);
+    [] Bytes<'a>, |bytes| Arg::Value(bytes.0);
+    [] Address, |address| Arg::Address(address.to_owned());
     [] Local, |local| Arg::Local(local.0);
-    [T: Pod, M: Memory] &Buffer<T, M>, |buffer| Arg::read(&buffer.storage, Some(buffer.address()));
-    [T: Pod] Slice<'_, T>, |slice| Arg::Read(slice.usage, Reach::slice(*slice));
-    [T: Pod, M: Memory] &mut Buffer<T, M>, |buffer| {
+    [T: Pod, M: Memory] &'a Buffer<T, M>, |buffer| Arg::read(&buffer.storage, Some(buffer.address()));
+    [T: Pod] Slice<'a, T>, |slice| Arg::Read(slice.usage, Reach::slice(slice.to_owned()));
+    [T: Pod, M: Memory] &'a mut Buffer<T, M>, |buffer| {
         let address = buffer.address();
         Arg::write(&mut buffer.storage, Some(address))
     };
-    [T: Pod] SliceMut<'_, T>, |slice| {
-        let reach = Reach::slice((&*slice).into());
+    [T: Pod] SliceMut<'a, T>, |slice| {
+        let reach = Reach::slice(Slice::<T>::from(slice.borrow() as &SliceMut<'_, T>));
         Arg::Write(slice.usage, reach)
     };
-    [] &Image, |image| Arg::Read(&image.rows.storage.usage, Reach::image(image));
-    [] &mut Image, |image| {
+    [] &'a Image, |image| Arg::Read(&image.rows.storage.usage, Reach::image(image));
+    [] &'a mut Image, |image| {
         let reach = Reach::image(image);
         Arg::Write(&mut image.rows.storage.usage, reach)
     };
-    [] &Sampler, |sampler| {
+    [] &'a Sampler, |sampler| {
         let reach = Reach::descriptor(sampler.agent(), sampler.as_raw().handle, Role::Sampler);
         Arg::Read(&sampler.usage, reach)
     };
-    [] Box<dyn KernelArg + '_>, |arg| (**arg).describe().0;
 }
 
 /// A buffer that a kernel reaches without its being an argument.

@@ -123,6 +123,11 @@ fn check_arguments(
                 Arg::Read(_, reach) | Arg::Write(_, reach) => {
                     (reach.gpus.contains(plan.gpu), reach.address.is_some())
                 }
+                Arg::Packed(block) => {
+                    given += plan.parameters.len();
+                    return check_packed(plan, block).map_err(|problem| plan.refuse(problem));
+                }
+                Arg::Kept(_) => return Err(plan.refuse(LaunchProblem::KeptElsewhere)),
                 _ => (true, true),
             };
             if !is_argument {
@@ -150,6 +155,15 @@ fn check_arguments(
         return Err(plan.refuse(LaunchProblem::GroupMemory { needed, limit }));
     }
     Ok(group_memory)
+}
+
+fn check_packed(plan: &Plan, block: &[u8]) -> Result<(), LaunchProblem> {
+    let (expected, given) = (plan.explicit_size, block.len());
+    let align = (plan.metadata.kernarg_segment_align() as usize).max(1);
+    match (expected..=expected.next_multiple_of(align)).contains(&given) {
+        true => Ok(()),
+        false => Err(LaunchProblem::PackedSize { expected, given }),
+    }
 }
 
 #[inline(always)]
@@ -186,7 +200,8 @@ fn check_kind(
                 Handle => "an `Address`",
             },
             given: match arg {
-                Arg::Value(_) => "a value",
+                Arg::Value(_) | Arg::Packed(_) => "a value",
+                Arg::Kept(_) => "a recording's buffer",
                 Arg::Read(_, reach) | Arg::Write(_, reach) => reach.role.name(),
                 Arg::Local(_) => "`Local` memory",
                 Arg::Address(_) => "an `Address`",

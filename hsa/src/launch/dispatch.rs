@@ -89,11 +89,12 @@ pub(super) unsafe fn dispatch(
 
     let mut slot = ring.reserve(1)?;
     let ticket = slot.ticket();
-    let segment = slot.kernargs(plan.segment_size, plan.segment_align)?;
+    slot.fit_kernargs(plan.block_size)?;
+    let segment = slot.kernargs(plan.written_size);
     // The explicit arguments go second, as one may share a word with a hidden one.
     plan.hidden.write(ring, settings, &checked.grid, segment);
     encode::write_explicit(plan, locals_start(plan, settings), args, segment)?;
-    let packet = encode::packet(plan, &checked, segment.as_mut_ptr());
+    let packet = encode::packet(plan, &checked).with_kernargs(segment);
 
     hazard |= track(ring, ticket, args)?;
     hazard |= code.note_read(ring, ticket);

@@ -8,9 +8,9 @@ use super::check::{Checked, place_local};
 use super::plan::{ParameterKind, Plan};
 use crate::{Packet, Result};
 
-/// The dispatch packet, without its fences and barrier bit.
+/// The dispatch packet, without its kernarg address, fences and barrier bit.
 #[inline(always)]
-pub(super) fn packet(plan: &Plan, checked: &Checked, kernargs: *mut u8) -> Packet {
+pub(super) fn packet(plan: &Plan, checked: &Checked) -> Packet {
     let grid = &checked.grid;
     let ([x, y, z], [width, height, depth]) = (grid.items(), grid.group());
     Packet::from(hsa_kernel_dispatch_packet_t {
@@ -25,7 +25,6 @@ pub(super) fn packet(plan: &Plan, checked: &Checked, kernargs: *mut u8) -> Packe
         private_segment_size: checked.private_memory as u32,
         group_segment_size: checked.group_memory as u32,
         kernel_object: plan.object,
-        kernarg_address: kernargs.cast(),
         ..Default::default()
     })
 }
@@ -58,6 +57,11 @@ pub(super) fn write_explicit(
                     }
                     None
                 }
+                Arg::Packed(block) => {
+                    segment[..plan.explicit_size].copy_from_slice(&block[..plan.explicit_size]);
+                    return Ok(());
+                }
+                Arg::Kept(_) => None,
                 Arg::Address(address) => Some(address),
                 Arg::Read(_, reach) | Arg::Write(_, reach) => reach.address,
             };

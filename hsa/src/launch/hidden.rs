@@ -25,6 +25,9 @@ struct Move {
 #[derive(Debug)]
 pub(super) struct Hidden(Vec<Move>);
 
+/// The first of [`pack`]'s words that the launch alone does not decide.
+const FIRST_QUEUE_WORD: usize = 7;
+
 /// The offset and size of a value within [`pack`]'s words.
 fn source(kind: ArgumentKind) -> Option<(usize, usize)> {
     use ArgumentKind::*;
@@ -101,6 +104,16 @@ impl Hidden {
                 })
                 .collect(),
         )
+    }
+
+    /// Where the last word that is written ends.
+    pub(super) fn end(&self) -> usize {
+        self.0.last().map_or(0, |last| (last.to + 1) * 8)
+    }
+
+    /// Whether any value is a service's address or a property of the queue.
+    pub(super) fn depends_on_queue(&self) -> bool {
+        self.0.iter().any(|step| step.from >= FIRST_QUEUE_WORD)
     }
 
     /// Writes whole words of a segment that holds all the arguments, with zero in their gaps.

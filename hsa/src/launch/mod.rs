@@ -1,5 +1,6 @@
 //! Launching kernels.
 
+mod any;
 mod arg;
 mod check;
 mod dispatch;
@@ -9,11 +10,14 @@ mod hidden;
 mod implicit;
 mod plan;
 mod problem;
+mod record;
 
 use std::fmt;
 
 use bytemuck::Pod;
 
+pub use any::AnyArg;
+use arg::Arg;
 pub use arg::{Arguments, Bytes, KernelArg, Local};
 use arg::{Indirect, Then, ThenAll};
 use dispatch::Settings;
@@ -22,6 +26,7 @@ pub use grid::{Extent, Grid};
 pub use implicit::ImplicitArgs;
 pub(crate) use plan::{Limits, Plan};
 pub use problem::{ArgumentProblem, LaunchProblem};
+pub use record::{Keep, Kept, Recording};
 
 use crate::{Address, Buffer, Completion, Kernel, Memory, Queue, Result, Service};
 
@@ -104,13 +109,26 @@ impl<'a, A: Arguments> Launch<'a, A> {
         self.with(|args| Then(args, arg))
     }
 
-    /// Adds any number of arguments, such as a list of `Box<dyn KernelArg>` made at run time.
+    /// Adds any number of arguments, such as a list of [`AnyArg`] made at run time.
     #[inline]
     pub fn args<'b, T: KernelArg>(
         self,
         more: &'b mut [T],
     ) -> Launch<'a, impl Arguments + use<'b, A, T>> {
         self.with(|args| ThenAll(args, more))
+    }
+
+    /// Gives all the explicit arguments as one block, laid out as the kernel's metadata says. It
+    /// may end in the padding that a C structure of them would have.
+    ///
+    /// Only its size is checked. Declare each buffer that it points into with
+    /// [`reads`](Launch::reads), [`writes`](Launch::writes) or [`AnyArg::indirect`]. A `__local`
+    /// pointer in it is an offset into [`dynamic_group_memory`](Launch::dynamic_group_memory),
+    /// counted from the start of the kernel's own group memory.
+    #[inline]
+    #[doc(alias = "HIP_LAUNCH_PARAM_BUFFER_POINTER")]
+    pub fn packed<'b>(self, block: &'b [u8]) -> Launch<'a, impl Arguments + use<'b, A>> {
+        self.with(|args| Then(args, AnyArg::new(Arg::Packed(block))))
     }
 
     /// Declares that the kernel reads `buffer` through an [`Address`], perhaps within a structure.

@@ -78,8 +78,12 @@ pub(crate) struct Plan {
     pub(super) max_groups: Option<[u32; 3]>,
     /// The work-groups in a cluster, if there are several.
     pub(super) cluster: Option<[u32; 3]>,
-    pub(super) segment_size: usize,
-    pub(super) segment_align: usize,
+    /// The larger of the kernarg segment's size and alignment.
+    pub(super) block_size: usize,
+    /// Where the explicit arguments end.
+    pub(super) explicit_size: usize,
+    /// Where the last argument that gets a value ends, in whole words. The rest stays zero.
+    pub(super) written_size: usize,
     pub(super) group_memory: usize,
     pub(super) private_memory: usize,
     pub(super) parameters: Box<[Parameter]>,
@@ -115,6 +119,9 @@ impl Plan {
         let hidden = metadata
             .hidden_arguments()
             .filter(|argument| fits(argument, size));
+        let moves = Hidden::new(hidden.clone());
+        let ends = (metadata.explicit_arguments()).map(|it| (it.offset() + it.size()) as usize);
+        let explicit_size = ends.max().unwrap_or(0);
         Ok(Self {
             metadata: metadata.clone(),
             gpu,
@@ -126,10 +133,11 @@ impl Plan {
             },
             max_groups: Some(metadata.max_num_workgroups()).filter(|&it| it != [u32::MAX; 3]),
             cluster: (metadata.cluster_dims()).filter(|it| it.iter().any(|&axis| axis > 1)),
-            segment_size: size
-                .max(descriptor.kernarg_size() as usize)
-                .next_multiple_of(8),
-            segment_align: align,
+            block_size: (size.max(descriptor.kernarg_size() as usize))
+                .next_multiple_of(8)
+                .max(align),
+            explicit_size,
+            written_size: explicit_size.next_multiple_of(8).max(moves.end()),
             group_memory: larger(
                 metadata.group_segment_fixed_size(),
                 descriptor.group_segment_fixed_size(),
@@ -139,9 +147,9 @@ impl Plan {
                 descriptor.private_segment_fixed_size(),
             ),
             parameters,
-            needs: hidden.clone().filter_map(service).collect(),
+            needs: hidden.filter_map(service).collect(),
             protocols,
-            hidden: Hidden::new(hidden),
+            hidden: moves,
         })
     }
 

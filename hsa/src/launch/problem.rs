@@ -21,6 +21,25 @@ pub enum LaunchProblem {
         /// How many the launch has.
         given: usize,
     },
+    /// A packed block of arguments has the wrong size.
+    #[error("its arguments take {expected} bytes, but the packed block has {given}")]
+    #[non_exhaustive]
+    PackedSize {
+        /// Where the kernel's last explicit argument ends.
+        expected: usize,
+        /// The size of the block.
+        given: usize,
+    },
+    /// A launch that is being recorded borrows a buffer.
+    #[error(
+        "a recording cannot borrow a buffer; give it to `Recording::keep`, and pass what that returns"
+    )]
+    NotKept,
+    /// A recording's buffer was passed to a launch that is not recorded there.
+    #[error(
+        "it names a buffer that a recording keeps; `record` it there, or pass `Recording::get`'s result"
+    )]
+    KeptElsewhere,
     /// The work-group is larger than the kernel or the GPU allows.
     #[error("a work-group of {group:?} is over its limit of {limit} work-items")]
     #[non_exhaustive]

@@ -6,7 +6,8 @@ use crate::{Agent, MemoryFlags, Result};
 /// One block for each packet that can be unfinished, used again when its ticket comes round.
 pub(super) struct Kernargs {
     memory: Allocation,
-    blocks: usize,
+    /// For each block, where the bytes that may not be zero end.
+    dirty: Box<[usize]>,
     stride: usize,
 }
 
@@ -21,7 +22,7 @@ impl Kernargs {
         memory.allow(gpu)?;
         Ok(Self {
             memory,
-            blocks,
+            dirty: vec![stride; blocks].into(),
             stride,
         })
     }
@@ -31,19 +32,23 @@ impl Kernargs {
         self.stride
     }
 
-    /// The first `size` bytes of a ticket's block, zeroed.
+    /// The first `len` bytes of a ticket's block, all of which is zero.
+    ///
+    /// Most of a segment is unused hidden arguments. Leaving those alone saves taking their cache
+    /// lines back from the GPU.
     ///
     /// # Safety
     ///
-    /// `size` is at most the stride, and the block's last packet has finished.
-    #[inline]
-    pub(super) unsafe fn block(&mut self, ticket: u64, size: usize) -> &mut [u8] {
-        let offset = (ticket as usize & (self.blocks - 1)) * self.stride;
-        let block = std::ptr::with_exposed_provenance_mut::<u8>(self.memory.place.host + offset);
+    /// `len` is at most the stride, and the block's last packet has finished.
+    #[inline(always)]
+    pub(super) unsafe fn block(&mut self, ticket: u64, len: usize) -> &mut [u8] {
+        let index = ticket as usize & (self.dirty.len() - 1);
+        let address = self.memory.place.host + index * self.stride;
+        let block = std::ptr::with_exposed_provenance_mut::<u8>(address);
         // SAFETY: the block is in the allocation, and no GPU reads it.
         unsafe {
-            block.write_bytes(0, size);
-            std::slice::from_raw_parts_mut(block, size)
+            block.write_bytes(0, std::mem::replace(&mut self.dirty[index], len));
+            std::slice::from_raw_parts_mut(block, len)
         }
     }
 }

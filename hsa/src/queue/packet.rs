@@ -69,6 +69,12 @@ impl Packet {
     }
 
     #[inline]
+    pub(crate) fn with_kernargs(mut self, segment: &[u8]) -> Self {
+        self.0[5] = segment.as_ptr().expose_provenance() as u64;
+        self
+    }
+
+    #[inline]
     pub(super) fn completing(mut self, signal: hsa_signal_t) -> Self {
         self.0[7] = signal.handle;
         self

@@ -46,15 +46,21 @@ impl Reservation {
         self.state.held.push_back((end, Box::new(value)));
     }
 
-    /// The next packet's kernarg block, zeroed and aligned to `align`, a power of two up to a page.
+    /// Makes sure that kernarg blocks have `size` bytes, and are aligned to it up to a page.
     #[inline(always)]
-    pub(crate) fn kernargs(&mut self, size: usize, align: usize) -> Result<&mut [u8]> {
-        if size.max(align) > self.state.kernargs.stride() {
-            self.widen(size.max(align).next_power_of_two())?;
+    pub(crate) fn fit_kernargs(&mut self, size: usize) -> Result<()> {
+        match size > self.state.kernargs.stride() {
+            true => self.widen(size.next_power_of_two()),
+            false => Ok(()),
         }
-        let ticket = self.ticket();
-        // SAFETY: the block is large enough, and `reserve` has seen its last packet finish.
-        Ok(unsafe { self.state.kernargs.block(ticket, size) })
+    }
+
+    /// The start of the next packet's kernarg block, all of which is zero.
+    #[inline(always)]
+    pub(crate) fn kernargs(&mut self, len: usize) -> &mut [u8] {
+        let (ticket, kernargs) = (self.ticket(), &mut self.state.kernargs);
+        // SAFETY: the length is within the block, and `reserve` has seen its last packet finish.
+        unsafe { kernargs.block(ticket, len.min(kernargs.stride())) }
     }
 
     #[cold]

@@ -105,7 +105,12 @@ impl Ring {
         state.flush_at = state.next_ticket;
     }
 
-    /// Waits for room for `count` tickets, at most half the native ring.
+    /// The most tickets that one reservation can have: the size, on all but the largest queue.
+    pub(crate) fn batch_limit(&self) -> usize {
+        self.native.size as usize / 2
+    }
+
+    /// Waits for room for `count` tickets, at most [`Ring::batch_limit`].
     #[inline(always)]
     pub(crate) fn reserve(&'static self, count: usize) -> Result<Reservation> {
         process::check_healthy()?;

@@ -30,7 +30,7 @@ pub use output::Output;
 use output::Sink;
 use printf::{PrintfBuffers, Printing};
 pub use problem::ServiceProblem;
-pub(crate) use provide::{Protocols, provide};
+pub(crate) use provide::{Protocols, Provision, provide};
 
 use crate::process::{self, lock};
 use crate::queue::Ring;

@@ -96,6 +96,11 @@ impl Provision {
         Ok(buffer.address())
     }
 
+    /// Whether nothing more can be provided on this queue until the launch has been submitted.
+    pub(crate) fn is_exclusive(&self) -> bool {
+        self.printing.is_some()
+    }
+
     /// Notes the launch's ticket. The caller holds the ring's lock, so no wait can overtake this.
     pub(crate) fn note(&self, ticket: u64) -> Hazard {
         let services = &self.ring.services;

@@ -49,6 +49,14 @@ impl Completion {
         }
     }
 
+    /// The completion of this work and of `next`, which is later on the same queue.
+    pub(crate) fn followed_by(self, mut next: Self) -> Self {
+        if let (Some([first, _]), Some([start, _])) = (self.stopwatches, &mut next.stopwatches) {
+            *start = first;
+        }
+        next
+    }
+
     /// What to wait for, unless there was nothing to do.
     pub(crate) fn fence(&self) -> Result<Option<&Fence>> {
         process::check_not_forked().map(|()| self.fence.as_ref())

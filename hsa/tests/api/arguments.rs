@@ -1,7 +1,9 @@
 //! What a launch checks, and the packet and explicit arguments that it produces.
 
 use comgr::Source;
-use hsa::{Address, ArgumentProblem as Bad, Bytes, Error, Grid, KernelArg, LaunchProblem, Local};
+use hsa::{
+    Address, AnyArg, ArgumentProblem as Bad, Bytes, Error, Grid, KernelArg, LaunchProblem, Local,
+};
 use kfd_sim_control::Scope;
 
 use crate::support::*;
@@ -18,6 +20,8 @@ tests! {
         the_packet_describes_the_launch,
         a_refused_launch_takes_no_slot,
         arguments_can_be_listed_at_run_time,
+        a_list_of_any_arguments_is_tracked_and_allocates_nothing,
+        a_packed_block_is_passed_whole,
         local_pointers_are_laid_out,
         large_aligned_arguments_get_room,
         private_memory_and_stacks_reach_the_packet,
@@ -236,6 +240,65 @@ fn arguments_can_be_listed_at_run_time() -> Outcome {
     assert_eq!(
         (seen.argument(0), seen.argument(24)),
         (Some(addresses), Some(1u32))
+    );
+    Ok(())
+}
+
+fn a_list_of_any_arguments_is_tracked_and_allocates_nothing() -> Outcome {
+    let (queue, other, add) = (queue(), queue(), kernel("add"));
+    let [a, mut b, mut sum, mut extra] = std::array::from_fn(|_| gpu().zeroed::<u32>(2).unwrap());
+    let addresses = [
+        a.address().get() + 4,
+        b.address().get(),
+        sum.address().get(),
+    ];
+    let gate = hold(&queue);
+    let mut list = Vec::with_capacity(6);
+    nothing(&queue)?;
+
+    let before = allocator::allocations();
+    list.extend([AnyArg::from(a.slice(1..)?), b.address().into()]);
+    list.extend([AnyArg::from(&b), (&mut extra).into()].map(AnyArg::indirect));
+    list.extend([(&mut sum).into(), AnyArg::value(1u32)]);
+    submit(queue.launch(&add).grid(Grid::SINGLE).args(&mut list))?;
+    assert_eq!(allocator::allocations(), before);
+
+    gate.next()?.release();
+    let held = gate.next()?;
+    let seen = held.dispatch().unwrap();
+    assert_eq!(
+        (seen.argument(0), seen.argument(24)),
+        (Some(addresses), Some(1u32))
+    );
+    let mut readers = [gpu().host_zeroed(2)?, gpu().host_zeroed(2)?];
+    assert_pending(&readers[0].copy_from_async(&sum)?);
+    assert_pending(&readers[1].copy_from_async(&extra)?);
+    let overwritten = store(&other, &mut b)?;
+    assert_pending(&overwritten);
+    held.release();
+    Ok(overwritten.wait()?)
+}
+
+fn a_packed_block_is_passed_whole() -> Outcome {
+    let (queue, store, mut out) = (queue(), kernel("store"), gpu().zeroed::<u32>(1)?);
+    let address = out.address().get();
+    let block: [u8; 24] = bytemuck::cast([address, 0xdead_beef_0000_0007, 0]);
+    let launch = |len| {
+        queue
+            .launch(&store)
+            .grid(Grid::SINGLE)
+            .packed(&block[..len])
+    };
+    for len in [12, 16] {
+        let seen = observe(&queue, launch(len).writes(&mut out))?;
+        assert_eq!(seen.argument(0), Some([address, 7]));
+    }
+    for len in [11, 17] {
+        assert_refused!(launch(len), LaunchProblem::PackedSize { expected: 12, .. });
+    }
+    assert_refused!(
+        launch(12).arg(1u32),
+        LaunchProblem::ArgumentCount { given: 3, .. }
     );
     Ok(())
 }

@@ -47,7 +47,7 @@ fn packets(log: &Recorder) -> Vec<(u16, bool)> {
     log.work().into_iter().map(describe).collect()
 }
 
-fn in_order(log: &Recorder) -> Vec<bool> {
+pub fn in_order(log: &Recorder) -> Vec<bool> {
     let dispatches = log.dispatches().into_iter();
     (dispatches.map(|it| it.packet.header & BARRIER_BIT != 0)).collect()
 }

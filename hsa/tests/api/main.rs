@@ -21,6 +21,7 @@ mod ordering;
 mod out_parameters;
 mod parts;
 mod queues;
+mod recordings;
 mod results;
 mod services;
 mod signals;
@@ -48,6 +49,7 @@ fn main() -> std::process::ExitCode {
         out_parameters::TESTS,
         parts::TESTS,
         queues::TESTS,
+        recordings::TESTS,
         results::TESTS,
         services::TESTS,
         signals::TESTS,

@@ -1,0 +1,120 @@
+//! The buffers and images that a recording owns.
+
+use std::any::Any;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use crate::launch::arg::Arg;
+use crate::{AnyArg, Buffer, Image, KernelArg, Memory, Sampler};
+
+pub(super) mod sealed {
+    use super::{Any, AnyArg};
+
+    pub trait Resource: Any + Send + Sync {
+        fn to_read(&self) -> AnyArg<'_>;
+
+        /// Never called for what cannot be written, as `Kept` has no `write` for those.
+        fn to_write(&mut self) -> AnyArg<'_> {
+            self.to_read()
+        }
+    }
+}
+
+/// What a [`Recording`](crate::Recording) can keep: a [`Buffer`], an [`Image`] or a [`Sampler`],
+/// or an `Arc` of one, which launches can only read.
+pub trait Keep: sealed::Resource {}
+
+impl<T: Pod + Send + Sync, M: Memory + Send + Sync + 'static> Keep for Buffer<T, M> {}
+impl Keep for Image {}
+impl Keep for Sampler {}
+impl<R: Keep> Keep for Arc<R> {}
+
+impl<T: Pod + Send + Sync, M: Memory + Send + Sync + 'static> sealed::Resource for Buffer<T, M> {
+    fn to_read(&self) -> AnyArg<'_> {
+        self.into()
+    }
+
+    fn to_write(&mut self) -> AnyArg<'_> {
+        self.into()
+    }
+}
+
+impl sealed::Resource for Image {
+    fn to_read(&self) -> AnyArg<'_> {
+        self.into()
+    }
+
+    fn to_write(&mut self) -> AnyArg<'_> {
+        self.into()
+    }
+}
+
+impl sealed::Resource for Sampler {
+    fn to_read(&self) -> AnyArg<'_> {
+        self.into()
+    }
+}
+
+impl<R: Keep> sealed::Resource for Arc<R> {
+    fn to_read(&self) -> AnyArg<'_> {
+        R::to_read(self)
+    }
+}
+
+/// Names something that a [`Recording`](crate::Recording) keeps, from
+/// [`Recording::keep`](crate::Recording::keep).
+pub struct Kept<R> {
+    pub(super) recording: u64,
+    pub(super) index: usize,
+    pub(super) resource: PhantomData<fn() -> R>,
+}
+
+/// One launch's use of something that is kept.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct KeptUse {
+    pub(super) recording: u64,
+    pub(super) index: usize,
+    pub(super) writes: bool,
+    pub(in crate::launch) is_argument: bool,
+}
+
+impl<R> Kept<R> {
+    /// The argument for a recorded launch that only reads it.
+    pub fn read(self) -> AnyArg<'static> {
+        self.argument(false)
+    }
+
+    /// The argument for a recorded launch that may write it.
+    pub fn write(self) -> AnyArg<'static>
+    where
+        for<'a> &'a mut R: KernelArg,
+    {
+        self.argument(true)
+    }
+
+    fn argument(self, writes: bool) -> AnyArg<'static> {
+        AnyArg::new(Arg::Kept(KeptUse {
+            recording: self.recording,
+            index: self.index,
+            writes,
+            is_argument: true,
+        }))
+    }
+}
+
+impl<R> Clone for Kept<R> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<R> Copy for Kept<R> {}
+
+impl<R> fmt::Debug for Kept<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Kept").field(&self.index).finish()
+    }
+}

@@ -1,0 +1,200 @@
+//! Launches that are checked and encoded once, and submitted many times.
+
+mod kept;
+mod replay;
+mod step;
+
+use std::any::Any;
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+pub(super) use kept::KeptUse;
+use kept::sealed::Resource;
+pub use kept::{Keep, Kept};
+use replay::Summary;
+use step::{Recorded, Step};
+
+use crate::{Arguments, Error, Grid, KernelArg, Launch, Result};
+
+/// A sequence of launches, for [`Queue::replay`](crate::Queue::replay) to submit at once.
+///
+/// It owns the buffers that they use, and keeps their code loaded. It can be changed or dropped
+/// while replays are unfinished, without affecting them.
+///
+/// ```no_run
+/// # fn run(gpu: hsa::Agent, queue: &hsa::Queue, saxpy: &hsa::Kernel) -> hsa::Result<()> {
+/// // kernel void saxpy(float a, global const float *x, global float *y)
+/// let mut recording = hsa::Recording::new();
+/// let x = recording.keep(gpu.upload(&[1.0f32; 256])?);
+/// let y = recording.keep(gpu.zeroed::<f32>(256)?);
+/// let launch = queue.launch(saxpy).grid(hsa::Grid::covering(256, 64)?);
+/// let step = launch.arg(0.0f32).arg(x.read()).arg(y.write()).record(&mut recording)?;
+/// for a in [2.0f32, 3.0] {
+///     recording.set_arg(step, 0, a)?;
+///     // SAFETY: each of the 256 work-items touches one element of `x` and of `y`.
+///     unsafe { queue.replay(&mut recording) }?;
+/// }
+/// assert_eq!(recording.get(y)?.to_vec()?, [5.0; 256]);
+/// # Ok(()) }
+/// ```
+#[doc(alias = "hipGraph_t", alias = "graph")]
+pub struct Recording {
+    id: u64,
+    kept: Vec<Box<dyn Resource>>,
+    /// The indices in `kept` of what may have been replaced since its launches were encoded.
+    maybe_replaced: Vec<usize>,
+    steps: Vec<Step>,
+    /// Worked out by the first replay after a change to what the launches use.
+    summary: Option<Summary>,
+}
+
+/// # Recording
+impl<A: Arguments> Launch<'_, A> {
+    /// Checks the launch and adds it to `recording`, in place of submitting it. Returns its
+    /// *step*: its position there, from 0.
+    ///
+    /// Its buffers are those that the recording [keeps](Recording::keep).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Launch`] or [`Error::Argument`], as for [`Launch::submit`], and for a buffer that
+    /// this recording does not keep.
+    pub fn record(mut self, recording: &mut Recording) -> Result<usize> {
+        let (mut args, plan) = (Vec::new(), self.kernel.plan());
+        (self.args)
+            .visit(|arg| {
+                args.push(Recorded::new(arg, recording.id).map_err(|it| plan.refuse(it))?);
+                Ok(())
+            })
+            .map(drop)?;
+        let mut step = Step::new(self.queue.ring, self.kernel, self.settings, args);
+        step.encode(&mut recording.kept)?;
+        recording.steps.push(step);
+        recording.summary = None;
+        Ok(recording.steps.len() - 1)
+    }
+}
+
+impl Recording {
+    /// A recording with no launches.
+    pub fn new() -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            kept: Vec::new(),
+            maybe_replaced: Vec::new(),
+            steps: Vec::new(),
+            summary: None,
+        }
+    }
+
+    /// The number of launches.
+    pub fn len(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// Whether there are no launches.
+    pub fn is_empty(&self) -> bool {
+        self.steps.is_empty()
+    }
+
+    /// Takes a buffer or an image for launches to use. To share one that they only read, such as
+    /// weights, pass it in an `Arc`.
+    pub fn keep<R: Keep>(&mut self, resource: R) -> Kept<R> {
+        self.kept.push(Box::new(resource));
+        Kept {
+            recording: self.id,
+            index: self.kept.len() - 1,
+            resource: PhantomData,
+        }
+    }
+
+    /// Borrows what is kept, to read it or pass it to other work. That is ordered with replays as
+    /// with any launch.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotRecorded`] if another recording keeps it.
+    pub fn get<R: Keep>(&self, kept: Kept<R>) -> Result<&R> {
+        let resource = (kept.recording == self.id).then(|| &*self.kept[kept.index] as &dyn Any);
+        (resource.and_then(<dyn Any>::downcast_ref)).ok_or(Error::NotRecorded)
+    }
+
+    /// Like [`Recording::get`], to write it. If you put another in its place, later replays use
+    /// that one.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotRecorded`] if another recording keeps it.
+    pub fn get_mut<R: Keep>(&mut self, kept: Kept<R>) -> Result<&mut R> {
+        self.get(kept)?;
+        if !self.maybe_replaced.contains(&kept.index) {
+            self.maybe_replaced.push(kept.index);
+        }
+        let resource: &mut dyn Any = &mut *self.kept[kept.index];
+        resource.downcast_mut().ok_or(Error::NotRecorded)
+    }
+
+    /// Changes one argument of one launch, for later replays.
+    ///
+    /// `index` counts from 0 all that the launch was given, a packed block as one.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotRecorded`] if there is no such step or argument, and otherwise as for
+    /// [`Launch::record`]. The launch then stays as it was.
+    #[doc(alias = "hipGraphExecKernelNodeSetParams")]
+    pub fn set_arg(&mut self, step: usize, index: usize, mut arg: impl KernelArg) -> Result<()> {
+        let step = self.steps.get_mut(step).ok_or(Error::NotRecorded)?;
+        let place = step.args.get_mut(index).ok_or(Error::NotRecorded)?;
+        let new = Recorded::new(arg.describe(), self.id);
+        let new = new.map_err(|problem| step.kernel.plan().refuse(problem))?;
+        if matches!(new, Recorded::Kept(_) | Recorded::Address(_)) || place.kept().is_some() {
+            self.summary = None;
+        }
+        let old = std::mem::replace(place, new);
+        (step.encode(&mut self.kept)).inspect_err(|_| step.args[index] = old)
+    }
+
+    /// Changes the grid of one launch, for later replays.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Recording::set_arg`].
+    pub fn set_grid(&mut self, step: usize, grid: Grid) -> Result<()> {
+        let step = self.steps.get_mut(step).ok_or(Error::NotRecorded)?;
+        let old = step.settings.grid.replace(grid);
+        (step.encode(&mut self.kept)).inspect_err(|_| step.settings.grid = old)
+    }
+
+    /// Checks and encodes again the launches whose buffers may have been replaced.
+    fn refresh(&mut self) -> Result<()> {
+        if self.maybe_replaced.is_empty() {
+            return Ok(());
+        }
+        for step in &mut self.steps {
+            let mut uses = step.args.iter().filter_map(Recorded::kept);
+            if uses.any(|kept| self.maybe_replaced.contains(&kept.index)) {
+                step.encode(&mut self.kept)?;
+            }
+        }
+        self.maybe_replaced.clear();
+        Ok(())
+    }
+}
+
+impl Default for Recording {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Recording {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let kernels: Vec<_> = self.steps.iter().map(|step| step.kernel.name()).collect();
+        f.debug_struct("Recording")
+            .field("kernels", &kernels)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,141 @@
+//! One recorded launch.
+
+use super::kept::KeptUse;
+use super::kept::sealed::Resource;
+use crate::launch::arg::sealed::{Describe, Described, Visit};
+use crate::launch::arg::{Arg, Arguments};
+use crate::launch::check::{check, locals_start};
+use crate::launch::dispatch::Settings;
+use crate::launch::encode;
+use crate::queue::Ring;
+use crate::{Address, Grid, Kernel, LaunchProblem, Packet, Result};
+
+/// An argument that borrows nothing.
+pub(super) enum Recorded {
+    Value(Box<[u8]>),
+    Packed(Box<[u8]>),
+    Address(Address),
+    Local(usize),
+    Kept(KeptUse),
+}
+
+impl Recorded {
+    pub(super) fn new(
+        Described(arg): Described<'_>,
+        recording: u64,
+    ) -> Result<Self, LaunchProblem> {
+        match arg {
+            Arg::Value(bytes) => Ok(Self::Value(bytes.into())),
+            Arg::Packed(bytes) => Ok(Self::Packed(bytes.into())),
+            Arg::Address(address) => Ok(Self::Address(address)),
+            Arg::Local(bytes) => Ok(Self::Local(bytes)),
+            Arg::Kept(kept) if kept.recording == recording => Ok(Self::Kept(kept)),
+            Arg::Kept(_) => Err(LaunchProblem::KeptElsewhere),
+            Arg::Read(..) | Arg::Write(..) => Err(LaunchProblem::NotKept),
+        }
+    }
+
+    pub(super) fn kept(&self) -> Option<&KeptUse> {
+        match self {
+            Self::Kept(kept) => Some(kept),
+            _ => None,
+        }
+    }
+}
+
+/// Recorded arguments, seen with the buffers that they name.
+pub(super) struct Resolved<'a> {
+    pub(super) args: &'a [Recorded],
+    pub(super) kept: &'a mut [Box<dyn Resource>],
+}
+
+impl Arguments for Resolved<'_> {}
+
+impl Visit for Resolved<'_> {
+    fn visit<F: FnMut(Described<'_>) -> Result<()>>(&mut self, mut each: F) -> Result<F> {
+        for arg in self.args {
+            match arg {
+                Recorded::Value(bytes) => each(Described(Arg::Value(bytes))),
+                Recorded::Packed(bytes) => each(Described(Arg::Packed(bytes))),
+                &Recorded::Address(address) => each(Described(Arg::Address(address))),
+                &Recorded::Local(bytes) => each(Described(Arg::Local(bytes))),
+                Recorded::Kept(kept) => {
+                    let resource = &mut self.kept[kept.index];
+                    let mut arg = match kept.writes {
+                        true => resource.to_write(),
+                        false => resource.to_read(),
+                    };
+                    if !kept.is_argument {
+                        arg = arg.indirect();
+                    }
+                    each(arg.describe())
+                }
+            }?;
+        }
+        Ok(each)
+    }
+}
+
+pub(super) struct Step {
+    /// The queue that it was recorded on, which stands for its GPU.
+    pub(super) ring: &'static Ring,
+    pub(super) kernel: Kernel,
+    pub(super) settings: Settings,
+    pub(super) args: Vec<Recorded>,
+    pub(super) encoded: Encoded,
+}
+
+/// What a replay copies into the queue.
+pub(super) struct Encoded {
+    /// It lacks the kernarg address.
+    pub(super) packet: Packet,
+    /// The start of the segment; the rest is zero.
+    pub(super) kernargs: Vec<u8>,
+    /// Present if the hidden arguments depend on the queue, and so are not in `kernargs`.
+    pub(super) unfinished: Option<Grid>,
+}
+
+impl Step {
+    pub(super) fn new(
+        ring: &'static Ring,
+        kernel: &Kernel,
+        settings: Settings,
+        args: Vec<Recorded>,
+    ) -> Self {
+        let encoded = Encoded {
+            packet: Packet::from_bytes([0; 64]),
+            kernargs: Vec::new(),
+            unfinished: None,
+        };
+        Self {
+            ring,
+            kernel: kernel.clone(),
+            settings,
+            args,
+            encoded,
+        }
+    }
+
+    /// Checks the launch as it now is, and encodes it. If it is refused, nothing changes.
+    pub(super) fn encode(&mut self, kept: &mut [Box<dyn Resource>]) -> Result<()> {
+        let (plan, settings, encoded) = (self.kernel.plan(), &self.settings, &mut self.encoded);
+        let args = &mut Resolved {
+            args: &self.args,
+            kept,
+        };
+        let checked = check(self.ring.gpu, plan, settings, args)?;
+        encoded.packet = encode::packet(plan, &checked);
+        encoded.unfinished = plan.hidden.depends_on_queue().then_some(checked.grid);
+        encoded.kernargs.clear();
+        encoded.kernargs.resize(plan.written_size, 0);
+        if encoded.unfinished.is_none() {
+            (plan.hidden).write(self.ring, settings, &checked.grid, &mut encoded.kernargs);
+        }
+        encode::write_explicit(
+            plan,
+            locals_start(plan, settings),
+            args,
+            &mut encoded.kernargs,
+        )
+    }
+}
