@@ -54,7 +54,7 @@ const TARGETS: [Target; 3] = [
     Target {
         package: "peer-tests",
         name: "dispatch",
-        benchmarks: &["dispatch-vs-hip", "dispatch-vs-raw"],
+        benchmarks: &["dispatch-vs-hip", "dispatch-vs-raw", "replay-vs-hip-graph"],
         simulated: true,
     },
 ];

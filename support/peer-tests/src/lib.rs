@@ -43,11 +43,16 @@ pub struct Hip {
     stream: Handle,
     module_launch: ModuleLaunch,
     ext_module_launch: ExtModuleLaunch,
+    graph_launch: unsafe extern "C" fn(Handle, Handle) -> c_int,
 }
 
 /// A kernel that HIP has loaded.
 #[derive(Clone, Copy, Debug)]
 pub struct Function(Handle);
+
+/// Launches that HIP has captured, ready to run.
+#[derive(Clone, Copy, Debug)]
+pub struct Graph(Handle);
 
 /// The size of a launch.
 #[derive(Clone, Copy, Debug)]
@@ -79,6 +84,7 @@ impl Hip {
                 stream,
                 module_launch: *library.get("hipModuleLaunchKernel")?,
                 ext_module_launch: *library.get("hipExtModuleLaunchKernel")?,
+                graph_launch: *library.get("hipGraphLaunch")?,
             })
         }
     }
@@ -157,6 +163,38 @@ impl Hip {
         // SAFETY: on x86-64 each such argument has a slot of 64 bits, and extra ones are ignored.
         check(name, unsafe {
             self.library.get::<Function>(name)?(a, b, c, d, e, f, g, h)
+        })
+    }
+
+    /// Captures what `launches` puts on the stream, in place of running it.
+    pub fn capture(&self, launches: impl FnOnce() -> Result<()>) -> Result<Graph> {
+        const GLOBAL_MODE: c_int = 0;
+        let (library, mut graph, mut ready) = (self.library, null_mut(), null_mut());
+        // SAFETY: this is the prototype, and the stream is live.
+        unsafe {
+            call!(library, hipStreamBeginCapture(self.stream => Handle, GLOBAL_MODE => c_int))
+        };
+        launches()?;
+        // SAFETY: these are the prototypes, and the log and the failed node are optional.
+        unsafe {
+            call!(library, hipStreamEndCapture(self.stream => Handle, &mut graph => *mut Handle));
+            call!(library, hipGraphInstantiate(
+                &mut ready => *mut Handle, graph => Handle,
+                null_mut() => *mut Handle, null_mut() => *mut c_char, 0 => usize
+            ));
+        }
+        Ok(Graph(ready))
+    }
+
+    /// Launches a graph on the stream.
+    ///
+    /// # Safety
+    /// Its launches must be harmless to run again.
+    #[inline]
+    pub unsafe fn replay(&self, Graph(graph): Graph) -> Result<()> {
+        // SAFETY: the handles are live, and the caller vouches for the rest.
+        check("hipGraphLaunch", unsafe {
+            (self.graph_launch)(graph, self.stream)
         })
     }
 

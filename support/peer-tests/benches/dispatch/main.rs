@@ -1,12 +1,12 @@
 //! The submitting thread's CPU time for one launch of a kernel with three buffers: through `hsa`,
-//! through HIP, and as unchecked AQL.
+//! through HIP, and as unchecked AQL. Then the same for 100 such launches that were recorded.
 //!
 //! This is host cost on the simulated driver, where a doorbell is plain memory. It says nothing
 //! about a GPU's latency.
 //!
-//! The three take turns at batches that fill a ring once. Waiting for a batch to drain is not
+//! The contenders take turns at batches that fill a ring once. Waiting for a batch to drain is not
 //! timed. For `hsa` that wait goes around the crate, which would otherwise recycle its slots
-//! meanwhile, so all of its work per launch is counted.
+//! meanwhile, and the flush before it is timed, so all of its work per launch is counted.
 
 mod raw;
 
@@ -14,7 +14,7 @@ use std::hint::black_box;
 
 use anyhow::{Result, ensure};
 use comgr::{Build, Source};
-use hsa::{Grid, Runtime};
+use hsa::{Grid, Queue, Recording, Runtime};
 use kfd_sim_control::{Scope, Simulator};
 use peer_tests::{Hip, Size, argument};
 
@@ -29,6 +29,8 @@ const SOURCE: &str = "
 const ITEMS: u32 = 1024;
 const GROUP: u32 = 64;
 const BATCH: u32 = 1024;
+const RECORDED: u32 = 100;
+const REPLAYS: u32 = BATCH / RECORDED;
 const WARM_UP_ROUNDS: usize = 20;
 const ROUNDS: usize = 501;
 
@@ -44,16 +46,13 @@ fn main() -> Result<()> {
     let queue = gpu.queue().size(BATCH).build()?;
     let (a, b, mut sum) = (buffer()?, buffer()?, buffer()?);
     let mut ours = || {
-        let nanoseconds = time_batch(|items, group| {
+        time_queue(&queue, BATCH, |items, group| {
             let grid = Grid::covering(items as usize, group as usize)?;
             let launch = queue.launch(&kernel).grid(grid);
             // SAFETY: the kernel stays below `items`, the length of each buffer.
             unsafe { launch.arg(&a).arg(&b).arg(&mut sum).arg(items).submit() }?;
             Ok(())
-        });
-        // SAFETY: `queue` is alive.
-        unsafe { raw::drain(queue.as_raw()) }?;
-        nanoseconds
+        })
     };
 
     let hip = Hip::open()?;
@@ -61,47 +60,72 @@ fn main() -> Result<()> {
     let function = unsafe { hip.load(built.bytes(), "add") }?;
     let allocate = || hip.allocate(ITEMS as usize * size_of::<f32>());
     let pointers = [allocate()?, allocate()?, allocate()?];
+    let hip_launch = |items: u32, group| {
+        let [a, b, sum] = pointers.each_ref().map(argument);
+        let size = Size::Groups([items.div_ceil(group), 1, 1]);
+        let arguments = &mut [a, b, sum, argument(&items)];
+        // SAFETY: these are the kernel's arguments, and it stays within the buffers.
+        unsafe { hip.launch(function, size, [group, 1, 1], 0, arguments) }
+    };
     let mut through_hip = || {
-        let nanoseconds = time_batch(|items, group| {
-            let [a, b, sum] = pointers.each_ref().map(argument);
-            let size = Size::Groups([items.div_ceil(group), 1, 1]);
-            let arguments = &mut [a, b, sum, argument(&items)];
-            // SAFETY: these are the kernel's arguments, and it stays within the buffers.
-            unsafe { hip.launch(function, size, [group, 1, 1], 0, arguments) }
-        });
-        hip.synchronize()?;
-        nanoseconds
+        let nanoseconds = time_batch(BATCH, hip_launch, || Ok(()));
+        hip.synchronize().and(nanoseconds)
     };
 
     let buffers = [buffer()?, buffer()?, buffer()?];
     let addresses = buffers.each_ref().map(|buffer| buffer.address().get());
     let mut raw_queue = RawQueue::new(&kernel, BATCH)?;
     let mut unchecked = || {
-        let nanoseconds = time_batch(|items, group| {
+        let launch = |items, group| {
             // SAFETY: the kernel and its buffers live until the queue has drained.
             unsafe { raw_queue.submit(addresses, items, group) };
             Ok(())
-        });
-        raw_queue.drain()?;
-        nanoseconds
+        };
+        let nanoseconds = time_batch(BATCH, launch, || Ok(()));
+        raw_queue.drain().and(nanoseconds)
     };
 
-    let mut contenders: [&mut dyn FnMut() -> Result<f64>; 3] =
-        [&mut ours, &mut through_hip, &mut unchecked];
-    for contender in &mut contenders {
-        check_launches(simulator, contender)?;
-    }
-    let [ours, hip, raw] = medians(contenders)?;
-    println!("dispatch-vs-hip {ours:.1} {hip:.1}");
+    let contenders: [Contender<'_>; 3] = [&mut ours, &mut through_hip, &mut unchecked];
+    let [ours, theirs, raw] = compare(simulator, BATCH, contenders)?;
+    println!("dispatch-vs-hip {ours:.1} {theirs:.1}");
     println!("dispatch-vs-raw {ours:.1} {raw:.1}");
+
+    let mut recording = Recording::new();
+    let [a, b, sum] = [a, b, sum].map(|buffer| recording.keep(buffer));
+    for _ in 0..RECORDED {
+        let launch = queue.launch(&kernel);
+        let launch = launch.grid(Grid::covering(ITEMS as usize, GROUP as usize)?);
+        let launch = launch.arg(a.read()).arg(b.read()).arg(sum.write());
+        launch.arg(ITEMS).record(&mut recording)?;
+    }
+    let mut ours = || {
+        // SAFETY: these are the launches above.
+        let replay = |_, _| Ok(unsafe { queue.replay(&mut recording) }.map(drop)?);
+        time_queue(&queue, REPLAYS, replay)
+    };
+    let graph = hip.capture(|| (0..RECORDED).try_for_each(|_| hip_launch(ITEMS, GROUP)))?;
+    let mut through_hip = || {
+        // SAFETY: likewise.
+        let nanoseconds = time_batch(REPLAYS, |_, _| unsafe { hip.replay(graph) }, || Ok(()));
+        hip.synchronize().and(nanoseconds)
+    };
+    let [ours, theirs] = compare(simulator, REPLAYS * RECORDED, [&mut ours, &mut through_hip])?;
+    println!("replay-vs-hip-graph {ours:.1} {theirs:.1}");
     Ok(())
 }
 
+/// Submits a batch and waits for it. Returns the time of each call in the batch.
+type Contender<'a> = &'a mut dyn FnMut() -> Result<f64>;
+
 /// Makes sure that a contender really submits a batch of the launch that is being measured.
-fn check_launches(simulator: Simulator, batch: impl FnOnce() -> Result<f64>) -> Result<()> {
+fn check_launches(simulator: Simulator, launches: u32, batch: Contender<'_>) -> Result<()> {
     let log = simulator.record(Scope::kernel("add"));
     batch()?;
-    ensure!(log.count() == BATCH.into(), "{} launches ran", log.count());
+    ensure!(
+        log.count() == launches.into(),
+        "{} launches ran",
+        log.count()
+    );
     for dispatch in log.dispatches() {
         let count_and_groups = (dispatch.argument(24), dispatch.argument(32));
         let is_right = dispatch.packet.grid_size == [ITEMS, 1, 1]
@@ -111,14 +135,23 @@ fn check_launches(simulator: Simulator, batch: impl FnOnce() -> Result<f64>) -> 
     Ok(())
 }
 
-fn medians(contenders: [&mut dyn FnMut() -> Result<f64>; 3]) -> Result<[f64; 3]> {
-    let mut samples = [const { Vec::new() }; 3];
-    for round in 0..WARM_UP_ROUNDS + ROUNDS {
-        // Each follows each other equally often, as the one before leaves the caches cold.
-        let order = if round % 2 == 0 { [0, 1, 2] } else { [0, 2, 1] };
+/// The median time of each contender, whose batches have this many launches.
+fn compare<const N: usize>(
+    simulator: Simulator,
+    launches: u32,
+    mut contenders: [Contender<'_>; N],
+) -> Result<[f64; N]> {
+    for contender in &mut contenders {
+        check_launches(simulator, launches, contender)?;
+    }
+    let mut samples = [const { Vec::new() }; N];
+    let mut order: [usize; N] = std::array::from_fn(|index| index);
+    for _ in 0..WARM_UP_ROUNDS + ROUNDS {
         for index in order {
             samples[index].push(contenders[index]()?);
         }
+        // Each follows each other equally often, as the one before leaves the caches cold.
+        order[1..].reverse();
     }
     Ok(samples.map(|mut samples| {
         let measured = &mut samples[WARM_UP_ROUNDS..];
@@ -127,13 +160,25 @@ fn medians(contenders: [&mut dyn FnMut() -> Result<f64>; 3]) -> Result<[f64; 3]>
     }))
 }
 
-/// Nanoseconds per launch. The sizes are hidden from the optimiser, as a real program's would be.
-fn time_batch(mut launch: impl FnMut(u32, u32) -> Result<()>) -> Result<f64> {
+fn time_queue(queue: &Queue, calls: u32, call: impl FnMut(u32, u32) -> Result<()>) -> Result<f64> {
+    let nanoseconds = time_batch(calls, call, || Ok(queue.flush().map(drop)?));
+    // SAFETY: `queue` is alive.
+    unsafe { raw::drain(queue.as_raw()) }.and(nanoseconds)
+}
+
+/// Nanoseconds per call, `finish` included. The sizes are hidden from the optimiser, as a real
+/// program's would be.
+fn time_batch(
+    calls: u32,
+    mut call: impl FnMut(u32, u32) -> Result<()>,
+    finish: impl FnOnce() -> Result<()>,
+) -> Result<f64> {
     let start = thread_nanoseconds();
-    for _ in 0..BATCH {
-        launch(black_box(ITEMS), black_box(GROUP))?;
+    for _ in 0..calls {
+        call(black_box(ITEMS), black_box(GROUP))?;
     }
-    Ok((thread_nanoseconds() - start) as f64 / f64::from(BATCH))
+    finish()?;
+    Ok((thread_nanoseconds() - start) as f64 / f64::from(calls))
 }
 
 #[cfg(target_os = "linux")]
