@@ -1,6 +1,6 @@
 //! `comgr build`.
 
-use std::io;
+use std::io::{self, Write};
 use std::num::NonZero;
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
@@ -13,12 +13,12 @@ use comgr::{Build, Built, Cache, Source, TargetId, Workers};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::destination::Destination;
-use crate::report;
+use crate::{output, report};
 
 /// Compile and link sources into a code object, or for several targets a bundle
 #[derive(clap::Args)]
 pub struct Args {
-    /// Sources to link together: .cl, .hip, .ll, .bc, .s or .o
+    /// Sources to link together: .cl, .clcpp, .hip, .ll, .bc, .s or .o
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -51,9 +51,21 @@ pub struct Args {
     #[arg(short = 'O', value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(0..=3), overrides_with = "opt_level")]
     opt_level: u8,
 
-    /// The language standard: CL1.2 (the default), CL2.0, CL3.0, or for HIP one such as c++20
+    /// The language standard: CL1.2 (the default), CL2.0, CL3.0, CLC++, or for HIP one such as c++20
     #[arg(long, value_name = "S")]
     std: Option<String>,
+
+    /// Options in one string, as clBuildProgram takes them
+    #[arg(long, value_name = "STRING", allow_hyphen_values = true)]
+    opencl_options: Vec<String>,
+
+    /// Give HIP sources what hipRTC does without an #include: threadIdx, math, __half and the rest
+    #[arg(long)]
+    hip_runtime: bool,
+
+    /// Instantiate a kernel such as 'scale<float, 2>' in the last HIP file, and print its symbol
+    #[arg(long = "name-expression", value_name = "NAME")]
+    name_expressions: Vec<String>,
 
     /// How many files and targets to build at once [default: one for each processor]
     #[arg(short, long, value_name = "N")]
@@ -152,7 +164,17 @@ pub fn run(args: &Args) -> Result<()> {
         bundle = writer.to_vec();
         &bundle
     };
-    destination.write(bytes, is_text).with_context(failure)
+    let is_file = matches!(destination, Destination::File(_));
+    destination.write(bytes, is_text).with_context(failure)?;
+
+    let line = |name: &String| Some(format!("{}\t{name}\n", built[0].lowered_name(name)?));
+    let names = String::from_iter(args.name_expressions.iter().filter_map(line));
+    // Standard output may be where the code went.
+    match is_file {
+        true => io::stdout().write_all(output::printable_lines(&names).as_bytes())?,
+        false => output::remark(&names),
+    }
+    Ok(())
 }
 
 impl Args {
@@ -188,7 +210,16 @@ impl Args {
         if let Some(cache) = Cache::for_user().filter(|_| !self.no_cache) {
             build = build.cache(&cache);
         }
-        Ok(build.opt_level(self.opt_level).options(&self.clang_options))
+        build = build
+            .opt_level(self.opt_level)
+            .hip_runtime(self.hip_runtime);
+        for name in &self.name_expressions {
+            build = build.name_expression(name);
+        }
+        for options in &self.opencl_options {
+            build = build.opencl_options(options);
+        }
+        Ok(build.options(&self.clang_options))
     }
 }
 

@@ -18,7 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! # Two floors
+//! # Two levels
 //!
 //! Most programs need only [`Build`], perhaps with a [`Cache`] and [`Workers`].
 //!
@@ -56,16 +56,20 @@ mod cache;
 mod callback;
 mod data;
 mod data_set;
+mod diagnostic;
 mod disassembler;
 mod error;
 mod exclusive;
 mod isa;
+mod job;
 mod library;
 mod llvm_options;
 mod lookup;
 mod metadata;
 mod names;
+mod pipeline;
 mod release;
+mod store;
 mod symbol;
 mod symbolizer;
 mod text;
@@ -76,16 +80,18 @@ pub use action::Action;
 pub use action_info::{ActionInfo, Language};
 pub use amdgpu_code_object as code_object;
 pub use amdgpu_code_object::TargetId;
-pub use build::{Build, BuildError, Built, Diagnostic, Severity, Source, Stage};
+pub use build::{Build, Built, Source};
 pub use cache::Cache;
 pub use comgr_sys as sys;
 pub use data::{Data, DataKind};
 pub use data_set::DataSet;
+pub use diagnostic::{Diagnostic, Severity};
 pub use disassembler::{Disassembler, Instruction};
 pub use error::{Error, Result, Status};
 pub use library::Comgr;
 pub use lookup::FileLocation;
 pub use metadata::{Metadata, MetadataKind};
+pub use pipeline::{BuildError, Stage};
 pub use release::Version;
 pub use symbol::{Symbol, SymbolKind};
 pub use symbolizer::Symbolizer;

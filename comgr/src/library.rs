@@ -7,7 +7,7 @@ use std::{fmt, ptr};
 use comgr_sys::{AMD_COMGR_STATUS_SUCCESS, ComgrEntryPoints, MissingFunction, amd_comgr_status_t};
 use once_cell::sync::OnceCell;
 
-use crate::build::Slices;
+use crate::pipeline::Memory;
 use crate::release::Release;
 use crate::text::static_text;
 use crate::{DataKind, Error, Result, Status, Version};
@@ -39,7 +39,7 @@ pub struct Comgr(&'static Library);
 struct Library {
     entry_points: ComgrEntryPoints,
     release: Release,
-    slices: Slices,
+    memory: Memory,
 }
 
 impl Comgr {
@@ -87,7 +87,7 @@ impl Comgr {
         let comgr = Self(Box::leak(Box::new(Library {
             release: Release::new(Version::new(major, minor))?,
             entry_points,
-            slices: Slices::default(),
+            memory: Memory::default(),
         })));
         // Listed, so that leak checkers see that it is kept on purpose.
         static KEPT: Mutex<Vec<Comgr>> = Mutex::new(Vec::new());
@@ -126,8 +126,8 @@ impl Comgr {
         &self.0.release
     }
 
-    pub(crate) fn slices(self) -> &'static Slices {
-        &self.0.slices
+    pub(crate) fn memory(self) -> &'static Memory {
+        &self.0.memory
     }
 
     /// Handles are pointers into one library, and mean nothing to another.

@@ -215,6 +215,30 @@ impl Release {
         }
     }
 
+    /// Whether code generation can link a file of bitcode, as Clang can from LLVM 17. That spares
+    /// an action, and hides what it links: LLVM 19 does not inline through a visible alias.
+    pub(crate) fn links_in_codegen(&self) -> bool {
+        self.since(2, 6)
+    }
+
+    /// The action that runs Clang's front end once and uncached, to do what its options say.
+    /// Comgr 3's cache splits compiling in two, and before that preprocessing fails for HIP.
+    pub(crate) fn single_run(&self) -> (Action, DataKind) {
+        match self.since(3, 0) {
+            true => (Action::Preprocess, DataKind::Source),
+            false => (Action::CompileToBitcode, DataKind::Bitcode),
+        }
+    }
+
+    /// Whether the header of this major version of HIP may suit the release's Clang.
+    pub(crate) fn suits_hip(&self, major: u32) -> bool {
+        match () {
+            () if self.since(3, 0) => major >= 6,
+            () if self.since(2, 6) => major == 6,
+            () => major == 5,
+        }
+    }
+
     /// The version to build, given the user's wish and whether the target is generic.
     pub(crate) fn code_object_version(&self, asked: Option<u8>, generic: bool) -> Result<u8> {
         let (known, usual) = match () {

@@ -1,6 +1,7 @@
 //! Strings and buffers on their way to and from C.
 
 use std::ffi::{CStr, CString, c_char};
+use std::path::PathBuf;
 use std::ptr;
 
 use crate::{Error, Result};
@@ -55,4 +56,12 @@ pub(crate) unsafe fn static_text(text: *const c_char) -> Result<&'static str> {
     let text = unsafe { CStr::from_ptr(text) };
     text.to_str()
         .map_err(|_| Error::invalid(format!("Comgr returned {text:?}, which is not UTF-8")))
+}
+
+/// A path as LLVM spells it.
+pub(crate) fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
+    #[cfg(unix)]
+    return <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into();
+    #[cfg(not(unix))]
+    into_text(bytes).into()
 }

@@ -126,3 +126,22 @@ fn verbose_says_what_the_cache_did_and_comgrs_variables_count() {
     }
     assert_has(&said("-DA -Xclang -w"), "not kept: the option -Xclang -w");
 }
+
+#[test]
+fn hip_gets_its_runtime_and_names_its_kernels() {
+    let text = "template <int N> __global__ void fill(int *p) { p[threadIdx.x] = N; }";
+    let folder = Folder::new().with("a.hip", text);
+    let line = "build a.hip --target gfx900 --name-expression fill<1␣+␣2>";
+    folder.fail(line, 1, "--hip-runtime");
+    let names = folder.succeed(&format!("{line} --hip-runtime"));
+    assert_eq!(names, "_Z4fillILi3EEvPi\tfill<1 + 2>\n");
+    assert_eq!(folder.kernels("a.hsaco"), ["_Z4fillILi3EEvPi"]);
+}
+
+#[test]
+fn opencl_takes_an_option_string_and_cxx() {
+    let text = "template <class T> T one() { return 1; } kernel void NAME(global int *p) { *p = one<int>(); }";
+    let folder = Folder::new().with("a.clcpp", text);
+    folder.succeed("build a.clcpp --target gfx900 --opencl-options -D␣NAME=k␣-cl-mad-enable");
+    assert_eq!(folder.kernels("a.hsaco"), ["k"]);
+}

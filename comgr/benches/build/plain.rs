@@ -5,7 +5,7 @@ use std::ptr;
 
 use comgr_sys::*;
 
-const BASE_HEADER: &str = include_str!("../../src/build/opencl-c-base.h");
+const BASE_HEADER: &str = include_str!("../../src/pipeline/opencl-c-base.h");
 
 #[derive(Clone, Copy, Debug)]
 pub enum Sequence {

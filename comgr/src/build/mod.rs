@@ -1,42 +1,20 @@
 //! The builder: from sources to a code object, on any release.
 
-mod agreement;
-mod bitcode;
-mod bitstream;
-mod call_graph;
-mod calls;
-mod dependencies;
-mod device_libraries;
-mod diagnostic;
-mod frontend;
-mod job;
-mod log;
-mod objects;
-mod options;
+mod option_string;
 mod outcome;
-mod pipeline;
-mod slice;
 mod source;
-mod steps;
 
 use std::fmt::Display;
 use std::path::Path;
 
 use amdgpu_code_object::TargetId;
 
-pub(crate) use dependencies::{Reads, path_from_bytes};
-pub use diagnostic::{Diagnostic, Severity};
-pub(crate) use job::{Emit, Job, Output};
-pub(crate) use log::without_temporary_paths;
-pub(crate) use options::Options;
-pub use outcome::{BuildError, Built, Stage};
-pub(crate) use pipeline::run;
-pub(crate) use slice::Slices;
+pub use outcome::Built;
 pub use source::Source;
-pub(crate) use source::{Content, Input, Kind};
 
 use crate::cache::Caching;
-use crate::{Cache, Comgr, Error, Result, Workers, llvm_options};
+use crate::job::{Emit, Job, Output};
+use crate::{Cache, Comgr, Error, Result, Workers, llvm_options, pipeline};
 
 /// Where a build runs.
 #[derive(Clone, Debug)]
@@ -48,10 +26,17 @@ pub(crate) enum Runner {
 }
 
 impl Runner {
-    pub(crate) fn run(&self, job: Job) -> Result<Output> {
+    fn comgr(&self) -> Option<Comgr> {
         match self {
-            Self::Discovered => run(Comgr::load()?, &job),
-            Self::Here(comgr) => run(*comgr, &job),
+            Self::Here(comgr) => Some(*comgr),
+            _ => None,
+        }
+    }
+
+    fn run(&self, job: Job) -> Result<Output> {
+        match self {
+            Self::Discovered => pipeline::run(Comgr::load()?, &job),
+            Self::Here(comgr) => pipeline::run(*comgr, &job),
             Self::Workers(workers) => workers.run(job),
         }
     }
@@ -95,6 +80,7 @@ pub struct Build {
     target: Option<TargetId>,
     options: Vec<String>,
     use_slices: bool,
+    hip_runtime: bool,
     mistake: Option<String>,
 }
 
@@ -120,6 +106,7 @@ impl Build {
             target: None,
             options: Vec::new(),
             use_slices: true,
+            hip_runtime: false,
             mistake: None,
         }
     }
@@ -170,19 +157,23 @@ impl Build {
         }
     }
 
-    /// Sets the language standard: `CL1.2`, `CL2.0` or `CL3.0` for OpenCL sources, or one such as
-    /// `c++20` for HIP sources. Letter case does not matter, and `CL` may be left out.
+    /// Sets the language standard: `CL1.2`, `CL2.0`, `CL3.0`, `CLC++` or `CLC++2021` for OpenCL
+    /// sources, or one such as `c++20` for HIP sources. Letter case does not matter, and `CL` may
+    /// be left out before a number.
     pub fn standard(self, standard: &str) -> Self {
         let standard = standard.trim().to_ascii_lowercase();
         match standard.strip_prefix("cl").unwrap_or(&standard) {
             version @ ("1.0" | "1.1" | "1.2" | "2.0" | "3.0") => {
                 self.option(format!("-cl-std=CL{version}"))
             }
+            cxx @ ("c++" | "c++1.0" | "c++2021") if cxx != standard => {
+                self.option(format!("-cl-std={standard}"))
+            }
             _ if standard.starts_with("c++") || standard.starts_with("gnu++") => {
                 self.option(format!("-std={standard}"))
             }
             _ => self.refuse(format!(
-                "{standard:?} is not a standard: try CL1.2, CL2.0, CL3.0 or c++17"
+                "{standard:?} is not a standard: try CL1.2, CL2.0, CL3.0, CLC++ or c++17"
             )),
         }
     }
@@ -228,14 +219,60 @@ impl Build {
         self
     }
 
+    /// Adds the options in one string, as OpenCL's `clBuildProgram` takes them.
+    ///
+    /// White space separates them, except within double quotes. Quotes around a whole value are
+    /// dropped, as in `-I "my headers"`; others stay, as in `-DNAME="text"`.
+    #[doc(alias = "clBuildProgram")]
+    pub fn opencl_options(self, options: &str) -> Self {
+        match option_string::parse(options) {
+            Ok(options) => self.options(options),
+            Err(mistake) => self.refuse(mistake),
+        }
+    }
+
+    /// Sets whether HIP sources get what hipRTC gives them without an `#include`: `threadIdx`,
+    /// the math functions, `__half` and the rest.
+    ///
+    /// That comes from the `hiprtc-builtins` library beside Comgr. A source that includes
+    /// `hip/hip_runtime.h` or its kin gets it anyway.
+    pub fn hip_runtime(mut self, on: bool) -> Self {
+        self.hip_runtime = on;
+        self
+    }
+
+    /// Has the HIP source that was added last instantiate a kernel or variable, and asks for its
+    /// symbol.
+    ///
+    /// ```
+    /// use comgr::{Build, Source};
+    ///
+    /// let text = "template <class T, int N> __global__ void scale(T *x) { *x *= N; }";
+    /// let built = Build::new(Source::hip("scale.hip", text))
+    ///     .name_expression("scale<float, 2>")
+    ///     .target("gfx90a".parse()?)
+    ///     .executable()?;
+    /// assert_eq!(built.lowered_name("scale<float, 2>"), Some("_Z5scaleIfLi2EEvPT_"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias = "hiprtcAddNameExpression")]
+    pub fn name_expression(mut self, expression: &str) -> Self {
+        let mut sources = self.sources.iter_mut().rev();
+        match sources.find_map(Source::name_expressions) {
+            Some(expressions) => expressions.push(expression.trim().into()),
+            None => return self.refuse(format!("the name {expression:?} needs a HIP source")),
+        }
+        self
+    }
+
     /// Looks the result up in `cache` first, and keeps it there afterwards.
     pub fn cache(mut self, cache: &Cache) -> Self {
         self.cache = Some(cache.clone());
         self
     }
 
-    /// Sets whether repeated builds link a slice of the device libraries, rather than all of
-    /// them. It is on by default, being faster for the same machine code.
+    /// Sets whether repeated builds share a slice of the device libraries, rather than read all
+    /// of them. It is on by default, being faster for the same machine code.
     pub fn device_library_slices(mut self, on: bool) -> Self {
         self.use_slices = on;
         self
@@ -283,7 +320,7 @@ impl Build {
             llvm_options::check_in_process(&job.options)?;
         }
         let (output, caching) = match &self.cache {
-            Some(cache) => cache.run(job, &self.runner)?,
+            Some(cache) => cache.run(job, self.runner.comgr(), |job| self.runner.run(job))?,
             None => (self.runner.run(job)?, Caching::Unused),
         };
         Ok(Built::new(output, caching))
@@ -299,7 +336,7 @@ impl Build {
         let inputs = self.sources.iter().map(|source| source.open(target));
         let inputs: Vec<_> = inputs.collect::<Result<_>>()?;
         // It goes first, so that one that the user asks for wins.
-        let version = agreement::implied_version(&inputs);
+        let version = pipeline::implied_version(&inputs);
         let version = version.map(|version| format!("-mcode-object-version={version}"));
         let job = Job {
             inputs,
@@ -308,7 +345,8 @@ impl Build {
             options: version.into_iter().chain(self.options.clone()).collect(),
             emit,
             use_slices: self.use_slices,
-            is_for_cache: false,
+            hip_runtime: self.hip_runtime,
+            store: None,
         };
         job.check()?;
         Ok(job)

@@ -1,13 +1,13 @@
 //! What a build gives back.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use super::Output;
-use super::diagnostic::{self, Diagnostic};
 use crate::cache::Caching;
-use crate::error::on_new_line;
+use crate::diagnostic::{self, Diagnostic};
+use crate::job::Output;
 
 /// The output of a build that succeeded, with its warnings.
 #[derive(Clone)]
@@ -16,6 +16,7 @@ pub struct Built {
     log: String,
     diagnostics: Vec<Diagnostic>,
     files: Vec<PathBuf>,
+    lowered_names: BTreeMap<String, String>,
     caching: Caching,
 }
 
@@ -26,6 +27,7 @@ impl Built {
             bytes: output.bytes,
             log: output.log,
             files: output.reads.files.into_iter().map(PathBuf::from).collect(),
+            lowered_names: output.lowered_names,
             caching,
         }
     }
@@ -53,6 +55,17 @@ impl Built {
     /// Everything that the stages logged, source excerpts included.
     pub fn log(&self) -> &str {
         &self.log
+    }
+
+    /// The symbol that a [name expression](crate::Build::name_expression) stands for, by which the
+    /// kernel or variable is found.
+    ///
+    /// `None` if the build was not given that text, or only preprocessed.
+    #[doc(alias = "hiprtcGetLoweredName")]
+    pub fn lowered_name(&self, expression: &str) -> Option<&str> {
+        self.lowered_names
+            .get(expression.trim())
+            .map(String::as_str)
     }
 
     /// Whether it came from a [`Cache`](crate::Cache).
@@ -92,83 +105,5 @@ impl fmt::Debug for Built {
             .field("is_cached", &self.is_cached())
             .field("why_not_kept", &self.why_not_kept())
             .finish()
-    }
-}
-
-/// The part of a build that failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Stage {
-    /// Preprocessing alone.
-    Preprocess,
-    /// From OpenCL, HIP or IR text to bitcode.
-    Compile,
-    /// Checking bitcode, and linking it with other bitcode and the device libraries.
-    LinkBitcode,
-    /// From bitcode to machine code.
-    Codegen,
-    /// From assembly to machine code.
-    Assemble,
-    /// Linking objects.
-    Link,
-}
-
-impl fmt::Display for Stage {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Preprocess => "preprocessing",
-            Self::Compile => "compiling",
-            Self::LinkBitcode => "linking bitcode",
-            Self::Codegen => "code generation",
-            Self::Assemble => "assembling",
-            Self::Link => "linking",
-        })
-    }
-}
-
-/// A build that the compiler, assembler or linker rejected. It displays with its whole log.
-///
-/// ```
-/// use comgr::{Build, Error, Source, Stage};
-///
-/// let source = Source::opencl("typo.cl", "kernel void typo() {\n  flaot x;\n}");
-/// let Err(Error::Build(error)) = Build::new(source).target("gfx900".parse()?).executable() else {
-///     unreachable!()
-/// };
-/// assert_eq!(error.stage(), Stage::Compile);
-/// let first = &error.diagnostics()[0];
-/// assert_eq!((first.file(), first.line()), (Some("typo.cl"), Some(2)));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Clone, Debug, thiserror::Error)]
-#[error("{stage} failed{}", on_new_line(log))]
-pub struct BuildError {
-    stage: Stage,
-    log: String,
-    diagnostics: Vec<Diagnostic>,
-}
-
-impl BuildError {
-    pub(crate) fn new(stage: Stage, log: String) -> Self {
-        Self {
-            stage,
-            diagnostics: diagnostic::parse(&log),
-            log,
-        }
-    }
-
-    /// The stage that failed.
-    pub fn stage(&self) -> Stage {
-        self.stage
-    }
-
-    /// The errors, with the warnings and notes among them.
-    pub fn diagnostics(&self) -> &[Diagnostic] {
-        &self.diagnostics
-    }
-
-    /// Everything that the stages logged, source excerpts included.
-    pub fn log(&self) -> &str {
-        &self.log
     }
 }

@@ -1,42 +1,16 @@
 //! The inputs of a build.
 
-use std::ffi::OsString;
 use std::path::{self, Path, PathBuf};
 use std::{fmt, fs, slice};
 
 use amdgpu_code_object::{Container, TargetId};
-use serde::{Deserialize, Serialize};
 
 use crate::data::{BITCODE_MAGIC, ELF_MAGIC};
+use crate::job::{Content, Input, Kind, check_size};
 use crate::{Error, Result};
-
-/// The largest source or header that a build accepts.
-const MAX_BYTES: u64 = 1 << 30;
 
 /// How a plain offload bundle starts, and a compressed one.
 const BUNDLE_MAGICS: [&[u8]; 2] = [b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Kind {
-    OpenCl,
-    Hip,
-    LlvmIr,
-    Bitcode,
-    Assembly,
-    Relocatable,
-}
-
-impl Kind {
-    /// Whether Clang's preprocessor and front end read it.
-    pub(crate) fn is_c(self) -> bool {
-        matches!(self, Self::OpenCl | Self::Hip)
-    }
-
-    /// Whether it joins the build only at the final link.
-    pub(crate) fn is_machine_code(self) -> bool {
-        matches!(self, Self::Assembly | Self::Relocatable)
-    }
-}
 
 /// One input of a [`Build`](crate::Build).
 ///
@@ -54,6 +28,7 @@ impl Kind {
 pub struct Source {
     kind: Kind,
     origin: Origin,
+    name_expressions: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -68,8 +43,8 @@ impl Source {
         Self::new(Kind::OpenCl, name.into(), text.into().into())
     }
 
-    /// HIP device code. Attributes such as `__global__` are defined, but HIP's headers are not
-    /// built in.
+    /// HIP device code. Attributes such as `__global__` are defined. The rest of HIP comes with
+    /// `#include <hip/hip_runtime.h>` or [`Build::hip_runtime`](crate::Build::hip_runtime).
     pub fn hip(name: impl Into<String>, text: impl Into<String>) -> Self {
         Self::new(Kind::Hip, name.into(), text.into().into())
     }
@@ -96,13 +71,14 @@ impl Source {
 
     /// A file, which is read when the build runs. It can include the files around it.
     ///
-    /// Its ending, in any letter case, gives the language: `.cl`, `.hip` (or `.cu`, `.cpp`),
-    /// `.ll`, `.bc`, `.s` (or `.asm`) or `.o`. Any other is an error.
+    /// Its ending, in any letter case, gives the language: `.cl`, `.clcpp`, `.hip` (or `.cu`,
+    /// `.cpp`), `.ll`, `.bc`, `.s` (or `.asm`) or `.o`. Any other is an error.
     pub fn file(path: impl Into<PathBuf>) -> Result<Self> {
         let path = path.into();
         let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
         let kind = match ending.to_str() {
             Some("cl") => Kind::OpenCl,
+            Some("clcpp") => Kind::OpenClCpp,
             Some("hip" | "cu" | "cpp") => Kind::Hip,
             Some("ll") => Kind::LlvmIr,
             Some("bc") => Kind::Bitcode,
@@ -110,18 +86,29 @@ impl Source {
             Some("o") => Kind::Relocatable,
             _ => {
                 return Err(Error::invalid(format!(
-                    "cannot tell the language of {}: its name must end in .cl, .hip, .ll, .bc, .s or .o",
+                    "cannot tell the language of {}: its name must end in .cl, .clcpp, .hip, .ll, .bc, .s or .o",
                     path.display()
                 )));
             }
         };
-        let origin = Origin::File(path);
-        Ok(Self { kind, origin })
+        Ok(Self::from_origin(kind, Origin::File(path)))
     }
 
     fn new(kind: Kind, name: String, bytes: Vec<u8>) -> Self {
-        let origin = Origin::Memory { name, bytes };
-        Self { kind, origin }
+        Self::from_origin(kind, Origin::Memory { name, bytes })
+    }
+
+    fn from_origin(kind: Kind, origin: Origin) -> Self {
+        Self {
+            kind,
+            origin,
+            name_expressions: Vec::new(),
+        }
+    }
+
+    /// Its name expressions, if it is of a language that has them.
+    pub(super) fn name_expressions(&mut self) -> Option<&mut Vec<String>> {
+        (self.kind == Kind::Hip).then_some(&mut self.name_expressions)
     }
 
     fn name(&self) -> String {
@@ -158,6 +145,7 @@ impl Source {
             name,
             path,
             content: Content::Given(bytes),
+            name_expressions: self.name_expressions.clone(),
         })
     }
 }
@@ -166,43 +154,6 @@ impl fmt::Debug for Source {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:?}({:?})", self.kind, self.name())
     }
-}
-
-/// A source with its bytes at hand.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Input {
-    pub(crate) kind: Kind,
-    pub(crate) name: String,
-    /// The absolute path, if it came from a file.
-    pub(crate) path: Option<OsString>,
-    pub(crate) content: Content,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) enum Content {
-    Given(#[serde(with = "serde_bytes")] Vec<u8>),
-    /// The bitcode that another worker compiled it to.
-    Compiled(#[serde(with = "serde_bytes")] Vec<u8>),
-}
-
-impl Input {
-    pub(crate) fn bytes(&self) -> &[u8] {
-        let (Content::Given(bytes) | Content::Compiled(bytes)) = &self.content;
-        without_byte_order_mark(bytes)
-    }
-
-    pub(crate) fn needs_compiling(&self) -> bool {
-        self.kind.is_c() && matches!(self.content, Content::Given(_))
-    }
-
-    pub(crate) fn folder(&self) -> Option<&Path> {
-        Path::new(self.path.as_ref()?).parent()
-    }
-}
-
-/// Only Clang's front end would skip one, and only at the very start of a file.
-pub(super) fn without_byte_order_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
 /// A bundle's entry for `target`. The contents tell its kind: hipcc's `.o` may hold bitcode.
@@ -229,12 +180,4 @@ fn read(path: &Path, name: &str) -> Result<(Vec<u8>, PathBuf)> {
     check_size(name, metadata.len())?;
     let bytes = fs::read(path).map_err(failed())?;
     Ok((bytes, path::absolute(path).map_err(failed())?))
-}
-
-pub(super) fn check_size(name: &str, size: u64) -> Result<()> {
-    if size > MAX_BYTES {
-        let message = format!("{name} has {size} bytes, and the limit is 1 GiB");
-        return Err(Error::invalid(message));
-    }
-    Ok(())
 }

@@ -3,17 +3,15 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-use super::Digest;
-use super::scan::tested_names;
 use super::search::Search;
 use super::watch::{Watch, file_id};
-use crate::Comgr;
-use crate::build::Reads;
+use crate::job::scan::tested_names;
+use crate::job::{Reads, Stamp};
+use crate::store::Digest;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Evidence {
@@ -21,23 +19,6 @@ pub(super) struct Evidence {
     search: Search,
     /// Of the libraries' stamps, the files' contents, and all that the search finds.
     digest: Digest,
-}
-
-/// Stands for the contents of a file that is too large to hash at every look-up.
-#[derive(Serialize)]
-pub(super) struct Stamp {
-    size: u64,
-    modified: SystemTime,
-}
-
-impl Stamp {
-    pub(super) fn of(path: impl AsRef<Path>) -> Option<Self> {
-        let metadata = fs::metadata(path).ok()?;
-        Some(Self {
-            size: metadata.len(),
-            modified: metadata.modified().ok()?,
-        })
-    }
 }
 
 impl Evidence {
@@ -105,24 +86,6 @@ fn with_paths(mut hash: Sha256, paths: &BTreeSet<PathBuf>) -> Digest {
         hash.update([0]);
     }
     hash.finalize().into()
-}
-
-/// Comgr's file and, where it is linked to a shared LLVM, those too.
-pub(crate) fn loaded_libraries(comgr: Comgr) -> BTreeSet<String> {
-    let maps = fs::read("/proc/self/maps").unwrap_or_default();
-    let maps = String::from_utf8_lossy(&maps);
-    let is_compiler = |path: &&str| {
-        ["/libamd_comgr", "/libLLVM", "/libclang", "/liblld"]
-            .iter()
-            .any(|name| path.contains(name))
-    };
-    // A file that was replaced is listed as "(deleted)", which has no stamp and is not cached.
-    let mapped = maps
-        .lines()
-        .filter_map(|line| Some(&line[line.find('/')?..]));
-    (mapped.filter(is_compiler).map(String::from))
-        .chain(comgr.path().map(|path| path.display().to_string()))
-        .collect()
 }
 
 #[cfg(all(test, target_os = "linux"))]

@@ -5,15 +5,14 @@ use std::sync::OnceLock;
 use std::{env, fs};
 
 use comgr_sys::ComgrEntryPoints;
-use sha2::{Digest as _, Sha256};
 
-use super::evidence::Stamp;
-use super::{Digest, environment};
-use crate::build::{Job, Runner};
+use crate::Comgr;
+use crate::job::{Job, Stamp, environment};
+use crate::store::{self, Digest};
 
-/// `None` if there is no telling which Comgr would run the job.
-pub(super) fn of(job: &Job, runner: &Runner) -> Option<Key> {
-    let files = library_files(runner)?;
+/// `None` if there is no telling which Comgr would run the job: `comgr`, or else the one found.
+pub(super) fn of(job: &Job, comgr: Option<Comgr>) -> Option<Key> {
+    let files = library_files(comgr)?;
     let libraries = Vec::from_iter(files.iter().map(|file| (Stamp::of(file), file.as_os_str())));
     // Debug information records the current folder.
     let appended = environment::appended_options();
@@ -21,15 +20,9 @@ pub(super) fn of(job: &Job, runner: &Runner) -> Option<Key> {
     let has_debug_information = options.any(|option| option.starts_with("-g"));
     let folder = env::current_dir().ok().filter(|_| has_debug_information);
     let folder = folder.map(PathBuf::into_os_string);
-    let described = (
-        crate::BUILDER,
-        libraries,
-        environment::variables(),
-        folder,
-        job,
-    );
+    let described = ("build", libraries, environment::variables(), folder, job);
     Some(Key {
-        digest: Sha256::digest(rmp_serde::to_vec(&described).ok()?).into(),
+        digest: store::key(&described)?,
         library: <[_; 1]>::try_from(files).ok().map(|[file]| file),
     })
 }
@@ -41,8 +34,8 @@ pub(super) struct Key {
 }
 
 /// The file of the Comgr that would run the job or, short of loading it, all that decide which.
-fn library_files(runner: &Runner) -> Option<Vec<PathBuf>> {
-    if let Runner::Here(comgr) = runner {
+fn library_files(comgr: Option<Comgr>) -> Option<Vec<PathBuf>> {
+    if let Some(comgr) = comgr {
         return Some(vec![comgr.path()?.into()]);
     }
     // Loading puts a file at the head of the candidates. Keys must not change with that, or a

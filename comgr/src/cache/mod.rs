@@ -1,22 +1,15 @@
 //! Whole builds, kept on disk.
 
-pub(crate) mod environment;
 mod evidence;
 mod key;
-mod scan;
 mod search;
 mod slot;
-mod store;
 mod watch;
 
 use std::env;
 use std::path::{Path, PathBuf};
 
-pub(crate) use evidence::loaded_libraries;
-pub(crate) use scan::{assembler_includes, has_hidden_inputs};
 pub(crate) use slot::Caching;
-
-type Digest = [u8; 32];
 
 /// A folder of finished builds, which threads and processes can share.
 ///
@@ -25,6 +18,9 @@ type Digest = [u8; 32];
 /// be known is not kept, and trouble with the folder costs only speed:
 /// [`Built::why_not_kept`](crate::Built::why_not_kept) tells of both. On Unix, a folder that
 /// another user could write to is not used.
+///
+/// It also keeps device-library slices and HIP's precompiled header, which make a new process's
+/// first build of a changed source several times as fast.
 ///
 /// ```
 /// use comgr::{Build, Cache, Source};

@@ -10,7 +10,7 @@ use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::build::Reads;
+use crate::job::Reads;
 
 /// With more names than this to try in a folder, listing it is the faster.
 const FEW: usize = 32;

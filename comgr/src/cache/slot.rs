@@ -1,19 +1,20 @@
 //! One build's way through the cache.
 
+use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::Cache;
 use super::evidence::Evidence;
 use super::key::{self, Key};
-use super::scan::{ASSEMBLER_INCLUDE, has_hidden_inputs, tested_names};
 use super::search::Search;
-use super::store::Store;
 use super::watch::Watch;
-use super::{Cache, environment};
-use crate::Result;
-use crate::build::{Input, Job, Kind, Options, Output, Runner};
+use crate::job::scan::{ASSEMBLER_INCLUDE, has_hidden_inputs, tested_names};
+use crate::job::{Input, Job, Kind, Options, Output, environment};
+use crate::store::Store;
+use crate::{Comgr, Result};
 
 /// What the cache did for a build.
 #[derive(Clone, Debug)]
@@ -25,17 +26,22 @@ pub(crate) enum Caching {
 }
 
 impl Cache {
-    /// The job's output from the cache, or else from `runner`.
-    pub(crate) fn run(&self, mut job: Job, runner: &Runner) -> Result<(Output, Caching)> {
+    /// The job's output from the cache, or else from `build`, which runs it on `comgr` if given.
+    pub(crate) fn run(
+        &self,
+        mut job: Job,
+        comgr: Option<Comgr>,
+        build: impl FnOnce(Job) -> Result<Output>,
+    ) -> Result<(Output, Caching)> {
         let store = Store::new(&self.folder, self.max_bytes);
-        let key = key::of(&job, runner);
+        let key = key::of(&job, comgr);
         if let Some(hit) = key.as_ref().and_then(|key| read(&store, key)) {
             return Ok((hit, Caching::Hit));
         }
         let slot = (key.ok_or_else(|| "the file of the Comgr library is unknown".into()))
             .and_then(|key| Slot::new(&job, key));
-        job.is_for_cache = slot.is_ok();
-        let output = runner.run(job)?;
+        job.store = Some(store.clone());
+        let output = build(job)?;
         let kept = slot.and_then(|slot| slot.write(&store, &output));
         Ok((
             output,
@@ -49,6 +55,7 @@ impl Cache {
 struct Entry<'a> {
     evidence: Evidence,
     log: &'a str,
+    lowered_names: BTreeMap<String, String>,
     #[serde(with = "serde_bytes")]
     bytes: &'a [u8],
 }
@@ -59,6 +66,7 @@ fn read(store: &Store, key: &Key) -> Option<Output> {
     entry.evidence.still_holds().then(|| Output {
         bytes: entry.bytes.into(),
         log: entry.log.into(),
+        lowered_names: entry.lowered_names,
         reads: entry.evidence.reads,
     })
 }
@@ -119,6 +127,7 @@ impl Slot {
         let entry = Entry {
             evidence: Evidence::gather(reads.clone(), self.search, self.watch)?,
             log: &output.log,
+            lowered_names: output.lowered_names.clone(),
             bytes: &output.bytes,
         };
         if env::current_dir().ok() != self.current_folder {
@@ -157,6 +166,9 @@ fn tested_in(job: &Job, options: &[String]) -> Result<Vec<PathBuf>, String> {
         } else if input.kind != Kind::Relocatable && has_hidden_inputs(input.bytes()) {
             add(&input.name, Err(ASSEMBLER_INCLUDE))?;
         }
+    }
+    for expression in job.inputs.iter().flat_map(|input| &input.name_expressions) {
+        add(expression, tested_names(expression.as_bytes()))?;
     }
     for (name, text) in &job.headers {
         add(name, tested_names(text.as_bytes()))?;

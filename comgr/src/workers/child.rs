@@ -12,8 +12,8 @@ use serde::de::DeserializeOwned;
 
 use super::error::{Cause, WorkerError};
 use super::protocol::{self, Request};
-use crate::build::without_temporary_paths;
-use crate::cache::environment::{self, Variables};
+use crate::job::environment::{self, Variables};
+use crate::pipeline::without_temporary_paths;
 use crate::text::into_text;
 use crate::{Error, Result};
 

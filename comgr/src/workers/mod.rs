@@ -16,7 +16,8 @@ use std::{env, thread};
 use amdgpu_code_object::TargetId;
 use serde::de::DeserializeOwned;
 
-use crate::build::{Job, Output, Runner};
+use crate::build::Runner;
+use crate::job::{Job, Output};
 use crate::{Build, BuildError, Error, Instruction, Result, Source, llvm_options};
 use child::Child;
 pub use error::WorkerError;

@@ -14,7 +14,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::error::{Cause, WorkerError};
-use crate::build::Job;
+use crate::job::Job;
 use crate::{BuildError, Error, Instruction, Stage, Version};
 
 /// The argument that starts a worker. Its temporary folder follows.

@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::protocol::{self, Decoded, Failure, Request, Task};
 use crate::exclusive::on_large_stack;
 use crate::isa::parse_target;
-use crate::{Comgr, Error, Result, build};
+use crate::{Comgr, Error, Result, pipeline};
 
 /// Replaces [`protocol::FLAG`] when a worker starts over only to remove its folder.
 const CLEAN_UP: &str = "--comgr-worker-clean-up";
@@ -88,7 +88,7 @@ fn serve(folder: &Path) -> io::Result<()> {
         let is_last = request.task.is_last();
         match request.task {
             Task::Build(job) => {
-                let built = Comgr::load().and_then(|comgr| build::run(comgr, &job));
+                let built = Comgr::load().and_then(|comgr| pipeline::run(comgr, &job));
                 answer(folder, built.map_err(Failure::from))
             }
             Task::Disassemble {

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use std::thread::{self, ScopedJoinHandle};
 
 use super::Workers;
-use crate::build::{Content, Emit, Input, Job, Output, Reads};
+use crate::job::{Content, Emit, Input, Job, Output};
 use crate::{BuildError, Error, Result};
 
 impl Workers {
@@ -16,15 +16,16 @@ impl Workers {
         if sources.count() < 2 || self.count < 2 || job.emit == Emit::Preprocessed {
             return self.run_whole(job);
         }
-        let (mut log, mut reads) = (String::new(), Reads::default());
+        let mut whole = Output::default();
         let mut absorb = |output: Result<Output>| match output {
             Ok(output) => {
-                log += &output.log;
-                reads.merge(output.reads);
+                whole.log += &output.log;
+                whole.reads.merge(output.reads);
+                whole.lowered_names.extend(output.lowered_names);
                 Ok(output.bytes)
             }
             Err(Error::Build(error)) => {
-                Err(BuildError::new(error.stage(), format!("{log}{}", error.log())).into())
+                Err(BuildError::new(error.stage(), whole.log.clone() + error.log()).into())
             }
             Err(other) => Err::<_, Error>(other),
         };
@@ -32,7 +33,7 @@ impl Workers {
             job.inputs[index].content = Content::Compiled(absorb(compiled)?);
         }
         let bytes = absorb(self.run_whole(job))?;
-        Ok(Output { bytes, log, reads })
+        Ok(Output { bytes, ..whole })
     }
 
     /// The bitcode of each source that needs compiling, in order, by its index among the inputs.
@@ -47,6 +48,7 @@ impl Workers {
                 target: job.target.clone(),
                 options: job.options.clone(),
                 emit: Emit::Bitcode,
+                store: job.store.clone(),
                 ..*job
             };
             (index, self.run_whole(part))

@@ -21,6 +21,39 @@ fn opencl_builds_in_each_standard() {
 }
 
 #[test]
+fn cxx_for_opencl_has_all_the_built_ins() {
+    let text = r#"template <class T> T twice(T x) { return x + x; }
+        kernel void k(global float4 *p, global atomic_int *count, read_only image2d_t image) {
+            static_assert(__OPENCL_CPP_VERSION__ == EXPECTED);
+            global float4 *none = NULL;
+            p[get_global_id(0)] = twice(sqrt(*p)) + read_imagef(image, int2(0));
+            atomic_fetch_add_explicit(count, amd_bfm(1u, 2u), memory_order_relaxed, memory_scope_device);
+            work_group_barrier(CLK_GLOBAL_MEM_FENCE);
+            if (p == none) printf("none");
+        #if EXPECTED > 100
+            __remove_address_space<global int>::type own = 0;
+        #endif
+        }"#;
+    for (standard, number) in [("CLC++", 100), ("clc++2021", 202100)] {
+        let build = opencl(text).standard(standard).define("EXPECTED", number);
+        assert_eq!(kernels(&build.option("-Wno-deprecated")), ["k"]);
+    }
+}
+
+#[test]
+fn opencl_is_as_small_as_from_amds_runtime() {
+    let size = |body| {
+        let text = format!("kernel void k(global float *x) {{ float a = *x; {body}; }}");
+        machine_code(&opencl(&text)).len()
+    };
+    // One argument reduction serves both.
+    assert!(size("*x = sin(a) * cos(a)") < size("*x = sin(a)") * 5 / 4);
+
+    let text = "kernel void k(global uint4 *x) { x[0] = min(x[1], x[2]); }";
+    assert!(!opencl(text).assembly().unwrap().text().contains("s_swappc"));
+}
+
+#[test]
 fn hip_sources_call_each_other_and_the_device_libraries() {
     let helper = "extern \"C\" __device__ float __ocml_sin_f32(float);
         __device__ float wave(float x) { return __ocml_sin_f32(x); }";

@@ -2,6 +2,7 @@
 
 mod cache;
 mod failures;
+mod hip;
 mod includes;
 mod languages;
 mod linking;
@@ -85,4 +86,15 @@ fn write(folder: &Path, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(&path, bytes).unwrap();
     path
+}
+
+/// Changes a byte in the middle of each entry of a cache.
+fn damage_entries(cache: &Path) {
+    for entry in fs::read_dir(cache.join("v1")).unwrap() {
+        let path = entry.unwrap().path();
+        let mut bytes = fs::read(&path).unwrap();
+        let middle = bytes.len() / 2;
+        bytes[middle] ^= 1;
+        fs::write(path, bytes).unwrap();
+    }
 }

@@ -150,6 +150,20 @@ fn a_macros_text_stays_text() {
 }
 
 #[test]
+fn an_option_string_is_read_as_by_cl_build_program() {
+    let folder = tempfile::Builder::new().prefix("a b").tempdir().unwrap();
+    write(folder.path(), "k.h", "kernel void NAME(generic_test) {}");
+    let line = format!(
+        "-cl-std=CL2.0  -I \"{}\"\r\n-D NAME=k -D\"generic_test=global atomic_int *p\" -fno-bin-source",
+        folder.path().display()
+    );
+    assert_eq!(
+        kernels(&opencl("#include <k.h>").opencl_options(&line)),
+        ["k"]
+    );
+}
+
+#[test]
 fn mistakes_in_settings_are_named() {
     for (build, words) in [
         (opencl(IDLE).define("A", "1\n2"), "one line"),

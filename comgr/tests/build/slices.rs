@@ -1,6 +1,6 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use comgr::sys;
+use comgr::{Cache, sys};
 
 use super::*;
 
@@ -54,10 +54,12 @@ fn slices_are_cut_reused_and_grown_and_change_no_code() {
     let of = |text: &str| on("gfx1030", comgr.build(Source::opencl("k.cl", text)));
     let own_sin = format!("float __ocml_sin_f32(float x) {{ return 42; }}\n{MATH}");
 
+    // Before Comgr 3, a cut costs nothing extra, so the first build makes it.
+    let is_cut_late = usize::from(since(3, 0));
     for (step, (build, whole_links)) in [
-        (of(IDLE), 0),                    // needs no library
-        (of(ADD), 1),                     // plain, and nothing more
-        (of(ADD), 1),                     // cuts
+        (of(IDLE), 0), // needs no library
+        (of(ADD), 1),
+        (of(ADD), is_cut_late),
         (of(ADD).define("UNUSED", 1), 0), // reuses
         (of(MATH), 1),                    // grows
         (of(MATH), 0),
@@ -93,4 +95,17 @@ fn slices_are_cut_reused_and_grown_and_change_no_code() {
     }
     let undefined = of("void nowhere(void); kernel void k() { nowhere(); }");
     assert!(failure(&undefined).log().contains("nowhere"));
+
+    // Each `counting` library starts with an empty memory, as a new process does.
+    let folder = tempfile::tempdir().unwrap();
+    let anew = |step: u32| {
+        let build = on("gfx1030", counting().build(Source::opencl("k.cl", ADD)));
+        let before = WHOLE_LINKS.load(Ordering::Relaxed);
+        let code = machine_code(&build.define("STEP", step).cache(&Cache::new(folder.path())));
+        (WHOLE_LINKS.load(Ordering::Relaxed) - before, code)
+    };
+    let code = machine_code(&of(ADD));
+    assert_eq!([anew(0), anew(1)], [(1, code.clone()), (0, code.clone())]);
+    damage_entries(folder.path());
+    assert_eq!([anew(2), anew(3)], [(1, code.clone()), (0, code)]);
 }

@@ -1,4 +1,4 @@
-// The types and constants that OpenCL C 1.2, 2.0 and 3.0 give every program, for amdgcn.
+// The types and constants that OpenCL C and C++ for OpenCL give every program, for amdgcn.
 //
 // Clang declares the built-in functions on demand (-fdeclare-opencl-builtins) and leaves the rest
 // to a header. Older Comgrs carry none, so we supply it.
@@ -9,10 +9,17 @@
 #define _OPENCL_BASE_H_
 #pragma clang system_header
 
+// C++ for OpenCL 1.0 stands on OpenCL C 2.0, and 2021 on 3.0.
+#ifdef __OPENCL_CPP_VERSION__
+#define __COMGR_CL_VERSION (__OPENCL_CPP_VERSION__ == 100 ? 200 : 300)
+#else
+#define __COMGR_CL_VERSION __OPENCL_C_VERSION__
+#endif
+
 // Optional features. OpenCL C 2.0 has them all. In 3.0 the compiler names those that change the
 // language; the rest are library functions, whose atomics exist only for generic pointers.
 
-#if __OPENCL_C_VERSION__ == 200
+#if __COMGR_CL_VERSION == 200
 #define __opencl_c_device_enqueue 1
 #define __opencl_c_generic_address_space 1
 #define __opencl_c_images 1
@@ -27,6 +34,11 @@
 #define __opencl_c_atomic_scope_all_devices 1
 #define __opencl_c_atomic_scope_device 1
 #define __opencl_c_work_group_collective_functions 1
+#endif
+
+// Depth images are core from 2.0, but since LLVM 17 their functions wait for this macro.
+#if __COMGR_CL_VERSION >= 200 && defined(__opencl_c_images) && !defined(cl_khr_depth_images)
+#define cl_khr_depth_images 1
 #endif
 
 // Clang consults these two before it declares the functions in question.
@@ -64,7 +76,22 @@ __VECTORS(double)
 #undef __VECTORS
 #undef __VECTOR
 
+#ifdef __OPENCL_CPP_VERSION__
+#define NULL nullptr
+
+#if __OPENCL_CPP_VERSION__ >= 202100
+template <class __T> struct __remove_address_space { using type = __T; };
+template <class __T> struct __remove_address_space<__private __T> { using type = __T; };
+template <class __T> struct __remove_address_space<__global __T> { using type = __T; };
+template <class __T> struct __remove_address_space<__local __T> { using type = __T; };
+template <class __T> struct __remove_address_space<__constant __T> { using type = __T; };
+#ifdef __opencl_c_generic_address_space
+template <class __T> struct __remove_address_space<__generic __T> { using type = __T; };
+#endif
+#endif
+#else
 #define NULL ((void *)0)
+#endif
 
 #define __kernel_exec(__size, __type) \
     __kernel __attribute__((__work_group_size_hint__(__size, 1, 1), __vec_type_hint__(__type)))
@@ -251,7 +278,7 @@ typedef uint cl_mem_fence_flags;
 #define CLK_LOCAL_MEM_FENCE 1
 #define CLK_GLOBAL_MEM_FENCE 2
 
-#if __OPENCL_C_VERSION__ >= 200
+#if __COMGR_CL_VERSION >= 200
 #define CLK_IMAGE_MEM_FENCE 4
 #define ATOMIC_VAR_INIT(__value) (__value)
 #define ATOMIC_FLAG_INIT 0
@@ -263,7 +290,7 @@ typedef enum memory_scope {
     memory_scope_device = __OPENCL_MEMORY_SCOPE_DEVICE,
 #ifdef __opencl_c_atomic_scope_all_devices
     memory_scope_all_svm_devices = __OPENCL_MEMORY_SCOPE_ALL_SVM_DEVICES,
-#if __OPENCL_C_VERSION__ >= 300
+#if __COMGR_CL_VERSION >= 300
     memory_scope_all_devices = memory_scope_all_svm_devices,
 #endif
 #endif
@@ -312,7 +339,7 @@ typedef enum memory_order {
 #define CLK_RGBx 0x10BC
 #define CLK_DEPTH 0x10BD
 #define CLK_DEPTH_STENCIL 0x10BE
-#if __OPENCL_C_VERSION__ >= 200
+#if __COMGR_CL_VERSION >= 200
 #define CLK_sRGB 0x10BF
 #define CLK_sRGBx 0x10C0
 #define CLK_sRGBA 0x10C1
@@ -336,13 +363,13 @@ typedef enum memory_order {
 #define CLK_HALF_FLOAT 0x10DD
 #define CLK_FLOAT 0x10DE
 #define CLK_UNORM_INT24 0x10DF
-#if __OPENCL_C_VERSION__ >= 300
+#if __COMGR_CL_VERSION >= 300
 #define CLK_UNORM_INT_101010_2 0x10E0
 #endif
 
 // Pipes, events and enqueuing from the device
 
-#if __OPENCL_C_VERSION__ >= 200
+#if __COMGR_CL_VERSION >= 200
 #define CLK_NULL_RESERVE_ID (__builtin_astype((void *)__SIZE_MAX__, reserve_id_t))
 #define CLK_NULL_EVENT (__builtin_astype(__SIZE_MAX__, clk_event_t))
 #define CLK_NULL_QUEUE 0
@@ -385,7 +412,10 @@ typedef struct {
 // Functions that Clang does not declare on demand. A declaration here hides all of Clang's of that
 // name, so each name needs its full set of overloads.
 
-#if __OPENCL_C_VERSION__ >= 120 && !defined(printf)
+#if __COMGR_CL_VERSION >= 120 && !defined(printf)
+#ifdef __OPENCL_CPP_VERSION__
+extern "C"
+#endif
 int printf(__constant const char *, ...) __attribute__((__format__(__printf__, 1, 2)));
 #if __clang_major__ == 15
 // With opaque pointers, LLVM 15 silently drops the call, and crashes if its result is used.
@@ -465,4 +495,5 @@ __WRITE_LEVELS(write_imagef, image2d_array_depth_t, int4, float)
 #undef __WRITE
 #endif
 
+#undef __COMGR_CL_VERSION
 #endif

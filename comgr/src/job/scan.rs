@@ -1,9 +1,10 @@
-//! Finds what a text depends on that Clang does not list.
+//! Finds what a text depends on without compiling it.
 
+use std::collections::HashSet;
 use std::iter;
 use std::path::PathBuf;
 
-use crate::build::path_from_bytes;
+use crate::text::path_from_bytes;
 
 /// The files that `.include` and `.incbin` name. `None` stands for a name that is not plain.
 pub(crate) fn assembler_includes(text: &[u8]) -> impl Iterator<Item = Option<PathBuf>> {
@@ -25,12 +26,12 @@ pub(crate) fn has_hidden_inputs(text: &[u8]) -> bool {
     assembler_includes(text).next().is_some()
 }
 
-pub(super) const ASSEMBLER_INCLUDE: &str = ".include or .incbin";
+pub(crate) const ASSEMBLER_INCLUDE: &str = ".include or .incbin";
 
 /// The names that C or C++ tests with `__has_include`: Clang lists only those that it found.
 ///
 /// The error is something in the text whose inputs cannot be known.
-pub(super) fn tested_names(text: &[u8]) -> Result<Vec<PathBuf>, &'static str> {
+pub(crate) fn tested_names(text: &[u8]) -> Result<Vec<PathBuf>, &'static str> {
     let text = spliced(text);
     let mut names = Vec::new();
     let (mut directive, mut before): (&[u8], [&[u8]; 2]) = (b"", [b"\n"; 2]);
@@ -60,6 +61,44 @@ pub(super) fn tested_names(text: &[u8]) -> Result<Vec<PathBuf>, &'static str> {
         before = [before[1], token];
     }
     Ok(names)
+}
+
+/// The headers that C or C++ includes before its first condition, and so includes for certain.
+pub(crate) fn leading_includes(text: &[u8]) -> Vec<PathBuf> {
+    let (text, mut names) = (spliced(text), Vec::new());
+    for (name, rest) in directives(&text) {
+        match name {
+            b"if" | b"ifdef" | b"ifndef" => break,
+            b"include" => names.extend(header_name(rest)),
+            _ => {}
+        }
+    }
+    names
+}
+
+/// The macros that C or C++ tests or defines: those whose earlier values can change it.
+pub(crate) fn macros_of_interest(text: &[u8]) -> HashSet<Vec<u8>> {
+    let (text, mut names) = (spliced(text), HashSet::new());
+    for (name, rest) in directives(&text) {
+        let count = match name {
+            b"if" | b"ifdef" | b"ifndef" | b"elif" => usize::MAX,
+            b"define" | b"undef" => 1,
+            _ => 0,
+        };
+        let line = tokens(rest).take_while(|(token, _)| token != b"\n");
+        names.extend(line.take(count).map(|(token, _)| token.into()));
+    }
+    names
+}
+
+/// The name of each directive, with the text after it.
+fn directives(spliced: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    let mut before: [&[u8]; 2] = [b"\n"; 2];
+    tokens(spliced).filter(move |(token, _)| {
+        let is_name = matches!(before, [b"\n", b"#" | b"%:"]);
+        before = [before[1], token];
+        is_name
+    })
 }
 
 /// The `"name"` or `<name>` that `text` starts with.

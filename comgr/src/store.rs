@@ -1,17 +1,20 @@
-//! Entries as files: private, written whole or not at all, checked when read, and bounded.
+//! The folder that builds, device-library slices and precompiled headers share. Its entries are
+//! private, written whole or not at all, checked when read, and bounded together.
 //!
 //! Format 1 is the folder `v1`. An entry is a file named by its key in hexadecimal, holding the
 //! SHA-256 of the key and the payload, and then the payload. A key covers the builder's own source,
 //! so builders share the folder and its size limit, but never read each other's payloads.
 
+use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-use super::Digest;
+pub(crate) type Digest = [u8; 32];
 
 const FORMAT: &str = "v1";
 const PARTIAL: &str = "partial-";
@@ -20,24 +23,30 @@ const PARTIAL: &str = "partial-";
 const TALLY: &str = "tally";
 const BLOCK: u64 = 4096;
 
-pub(super) struct Store {
-    folder: PathBuf,
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Store {
+    folder: OsString,
     max_blocks: u64,
 }
 
 impl Store {
-    pub(super) fn new(root: &Path, max_bytes: u64) -> Self {
+    pub(crate) fn new(root: &Path, max_bytes: u64) -> Self {
         Self {
-            folder: root.join(FORMAT),
+            folder: root.join(FORMAT).into(),
             max_blocks: max_bytes / BLOCK,
         }
     }
 
-    pub(super) fn folder(&self) -> &Path {
-        &self.folder
+    pub(crate) fn folder(&self) -> &Path {
+        self.folder.as_ref()
     }
 
-    pub(super) fn read(&self, key: &Digest) -> io::Result<Vec<u8>> {
+    /// Whether an entry of this size would leave most of the room to others.
+    pub(crate) fn has_ample_room(&self, bytes: usize) -> bool {
+        bytes as u64 / BLOCK < self.max_blocks / 4
+    }
+
+    pub(crate) fn read(&self, key: &Digest) -> io::Result<Vec<u8>> {
         self.check_private()?;
         let mut file = File::open(self.path(key))?;
         let (mut stored, mut payload) = (Digest::default(), Vec::new());
@@ -51,7 +60,7 @@ impl Store {
         Ok(payload)
     }
 
-    pub(super) fn write(&self, key: &Digest, payload: &[u8]) -> io::Result<()> {
+    pub(crate) fn write(&self, key: &Digest, payload: &[u8]) -> io::Result<()> {
         let blocks = ((size_of::<Digest>() + payload.len()) as u64).div_ceil(BLOCK);
         if blocks > self.max_blocks {
             return Err(io::Error::other(
@@ -71,7 +80,7 @@ impl Store {
         let mut tally = tally
             .create(true)
             .append(true)
-            .open(self.folder.join(TALLY))?;
+            .open(self.folder().join(TALLY))?;
         let before = tally.metadata()?.len();
         // An empty tally may have been deleted, so it is not believed.
         if before == 0 || before + blocks > self.max_blocks {
@@ -116,7 +125,7 @@ impl Store {
 
     fn path(&self, key: &Digest) -> PathBuf {
         let name: String = key.iter().map(|byte| format!("{byte:02x}")).collect();
-        self.folder.join(name)
+        self.folder().join(name)
     }
 
     /// Whoever can write to the folder chooses the code that runs on the user's GPU.
@@ -133,6 +142,11 @@ impl Store {
         }
         Ok(())
     }
+}
+
+/// The key of an entry. `what` must tell it from entries of every other kind.
+pub(crate) fn key(what: &impl Serialize) -> Option<Digest> {
+    Some(Sha256::digest(rmp_serde::to_vec(&(crate::BUILDER, what)).ok()?).into())
 }
 
 fn is_ours(name: &str) -> bool {

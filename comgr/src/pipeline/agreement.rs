@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use amdgpu_code_object::{CodeObject, KernelDescriptor, TargetId};
 
 use super::bitcode::{self, VERSION_FLAGS};
-use super::source::{Input, Kind};
+use super::settings::Settings;
+use crate::job::{Input, Kind};
 
 /// A local symbol in the objects that we write, whose value is their [`Modes::bits`]. An ELF
 /// header does not tell them.
@@ -76,7 +77,7 @@ fn declared_version(input: &Input) -> Option<u8> {
         digit.parse().ok()
     };
     match input.kind {
-        Kind::OpenCl | Kind::Hip => None,
+        Kind::OpenCl | Kind::OpenClCpp | Kind::Hip => None,
         Kind::LlvmIr => (VERSION_FLAGS.iter()).find_map(|f| number_after(&format!("!\"{f}\""))),
         Kind::Bitcode => bitcode::origin(input.bytes())?.code_object_version,
         Kind::Assembly => number_after(".amdhsa_code_object_version"),
@@ -85,7 +86,7 @@ fn declared_version(input: &Input) -> Option<u8> {
 }
 
 /// The version that the inputs decide on, for a build that asks for none and has code to generate.
-pub(super) fn implied_version(inputs: &[Input]) -> Option<u8> {
+pub(crate) fn implied_version(inputs: &[Input]) -> Option<u8> {
     let generates = inputs.iter().any(|input| input.kind != Kind::Relocatable);
     (inputs.iter().filter(|_| generates)).find_map(declared_version)
 }
@@ -121,8 +122,10 @@ impl<'a> Module<'a> {
     pub(super) fn checked(
         name: &'a str,
         bitcode: &'a [u8],
-        (target, modes, version): (&TargetId, Modes, u8),
+        settings: &Settings,
     ) -> Result<Self, String> {
+        let (target, modes) = (&settings.target, settings.modes);
+        let version = settings.code_object_version;
         let origin = bitcode::origin(bitcode).unwrap_or_default();
         for processor in &origin.processors {
             if processor != target.processor() {
@@ -131,11 +134,11 @@ impl<'a> Module<'a> {
         }
         let mut own_modes = BTreeSet::new();
         for features in &origin.features {
-            let settings = features.split(',').filter_map(|feature| {
+            let switches = features.split(',').filter_map(|feature| {
                 let (sign, name) = feature.split_at_checked(1)?;
                 matches!(name, "sramecc" | "xnack").then(|| format!(":{name}{sign}"))
             });
-            let theirs = format!("{}{}", target.processor(), String::from_iter(settings));
+            let theirs = format!("{}{}", target.processor(), String::from_iter(switches));
             (theirs.parse().iter()).try_for_each(|theirs| check_target(theirs, target))?;
             // The device libraries are chosen by the build's wavefront size.
             let theirs = Modes::of_features(features, target);
@@ -186,7 +189,8 @@ pub(super) fn check_calls(modules: &[Module<'_>]) -> Result<(), String> {
 ///
 /// It names the code object version, without which LLVM 17 lays arguments out for its default
 /// whatever the option says. For an object that is to be linked, it records the modes.
-pub(super) fn settings_ir(modules: &[Module<'_>], version: u8, is_whole: bool) -> Option<String> {
+pub(super) fn settings_ir(modules: &[Module<'_>], settings: &Settings) -> Option<String> {
+    let (version, is_whole) = (settings.code_object_version, settings.is_whole_program);
     let mut ir = String::new();
     if !modules.iter().any(|module| module.has_version) && version > 4 {
         // Later LLVMs translate the old name.

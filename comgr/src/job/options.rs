@@ -6,8 +6,24 @@ use crate::{Error, Result};
 const FOLDER_FLAGS: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
 /// These too take a value, and concern only the front end.
 const FRONTEND_FLAGS: [&str; 5] = ["-D", "-U", "-x", "-include", "-imacros"];
-/// These would choose another target than the build's.
-const TARGET_FLAGS: [&str; 5] = ["-mcpu", "-march", "--offload-arch", "-target", "--target"];
+/// These concern HIP's front end alone.
+const HIP_FLAGS: [&str; 5] = [
+    "-std=",
+    "--std=",
+    "-fgpu-rdc",
+    "--hip-version=",
+    "-nogpuinc",
+];
+/// These name a target, which the build has already.
+const TARGET_FLAGS: [&str; 7] = [
+    "-mcpu",
+    "-march",
+    "--offload-arch",
+    "--gpu-architecture",
+    "--cuda-gpu-arch",
+    "-target",
+    "--target",
+];
 
 /// These have Clang write files besides its output. Comgr would delete them with its temporary
 /// folder, fill them with that folder's paths, or have each action overwrite the last one's.
@@ -46,11 +62,15 @@ pub(crate) struct Math {
 pub(crate) struct Options {
     /// For the front end alone, so that a changed macro leaves code generation as it was.
     pub(crate) frontend: Vec<String>,
+    /// Each `-D` or `-U` with its value. These too are for the front end alone.
+    pub(crate) macros: Vec<[String; 2]>,
     pub(crate) opencl: Vec<String>,
     pub(crate) hip: Vec<String>,
     /// For the front end, code generation and the assembler.
     pub(crate) compiler: Vec<String>,
     pub(crate) linker: Vec<String>,
+    /// The options that name a target, which must be the build's.
+    pub(crate) targets: Vec<String>,
     pub(crate) include_dirs: Vec<String>,
     pub(crate) includes_from_current_folder: bool,
     pub(crate) math: Math,
@@ -92,7 +112,15 @@ impl Options {
         Ok(options)
     }
 
+    /// Whether the user defines or undefines this macro.
+    pub(crate) fn sets_macro(&self, name: &str) -> bool {
+        (self.macros.iter()).any(|[_, value]| macro_name(value) == name)
+    }
+
     fn add_pair(&mut self, flag: &str, value: &str) {
+        if matches!(flag, "-D" | "-U") {
+            return self.macros.push([flag.into(), value.into()]);
+        }
         if FOLDER_FLAGS.contains(&flag) {
             self.include_dirs.push(value.into());
         }
@@ -112,21 +140,28 @@ impl Options {
         if let Some(folder) = FOLDER_FLAGS.iter().find_map(|f| option.strip_prefix(f)) {
             self.include_dirs.push(folder.into());
             self.frontend.push(option.into());
-        } else if ["-D", "-U", "-x"].iter().any(|f| option.starts_with(f)) {
+        } else if let Some((flag @ ("-D" | "-U"), value)) = option.split_at_checked(2) {
+            self.add_pair(flag, value);
+        } else if option.starts_with("-x") {
             self.frontend.push(option.into());
         } else if let Some(version) = option.strip_prefix("-mcode-object-version=") {
             let mistake = |_| Error::invalid(format!("{option} needs a number"));
             self.code_object_version = Some(version.parse().map_err(mistake)?);
         } else if option.starts_with("-cl-std=") || option.to_lowercase().starts_with("-std=cl") {
             self.opencl.push(option.into());
-        } else if option.starts_with("-std=") {
+        } else if HIP_FLAGS.iter().any(|flag| option.starts_with(flag)) {
             self.hip.push(option.into());
+        } else if option == "--hiprtc-no-builtin-header" {
+            let message =
+                format!("{option} is not supported: a source gets the header only if it asks");
+            return Err(Error::invalid(message));
+        } else if option == "-hip-pch" {
+            // hipRTC ignores it too.
         } else if option.starts_with("-Wl,") {
             self.is_opaque = true;
             self.linker.push(option.into());
         } else if TARGET_FLAGS.contains(&option.split_once('=').map_or(option, |(f, _)| f)) {
-            let message = format!("{option} would contradict the build's target: set that instead");
-            return Err(Error::invalid(message));
+            self.targets.push(option.into());
         } else {
             self.note(option);
             self.is_opaque |= !is_familiar(option) || may_use_files(option);
@@ -164,6 +199,11 @@ impl Options {
             _ => {}
         }
     }
+}
+
+/// The name in the value of a `-D` or `-U`.
+pub(crate) fn macro_name(value: &str) -> &str {
+    value.split(['=', '(']).next().unwrap_or_default().trim()
 }
 
 /// Refuses an option that would lose or litter files, or wait on standard input.

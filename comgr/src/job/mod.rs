@@ -1,12 +1,21 @@
 //! A build as plain data, which a cache can hash and a worker can be sent.
 
-use std::collections::HashSet;
+pub(crate) mod environment;
+mod input;
+mod options;
+mod reads;
+pub(crate) mod scan;
+
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::Reads;
-use super::source::{Input, Kind, check_size};
+pub(crate) use input::{Content, Input, Kind, check_size, without_byte_order_mark};
+pub(crate) use options::{Options, macro_name};
+pub(crate) use reads::{Reads, Stamp, loaded_libraries};
+
 use crate::data::check_name;
+use crate::store::Store;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,15 +35,19 @@ pub(crate) struct Job {
     pub(crate) options: Vec<String>,
     pub(crate) emit: Emit,
     pub(crate) use_slices: bool,
-    pub(crate) is_for_cache: bool,
+    pub(crate) hip_runtime: bool,
+    /// The cache's store, where slices and precompiled headers are kept too.
+    pub(crate) store: Option<Store>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Output {
     #[serde(with = "serde_bytes")]
     pub(crate) bytes: Vec<u8>,
     pub(crate) log: String,
     pub(crate) reads: Reads,
+    /// The symbol for each name expression.
+    pub(crate) lowered_names: BTreeMap<String, String>,
 }
 
 impl Job {

@@ -43,13 +43,13 @@ pub(crate) fn changed_since_first_build() -> Option<String> {
 }
 
 /// The options that Comgr adds to each run of Clang's driver, in releases after ROCm 7.2.
-pub(super) fn appended_options() -> Vec<String> {
+pub(crate) fn appended_options() -> Vec<String> {
     let line = env::var_os("AMD_COMGR_DRIVER_OPTIONS_APPEND").unwrap_or_default();
     Vec::from_iter(line.to_string_lossy().split_whitespace().map(String::from))
 }
 
 /// The folders that the variables have Clang search for headers.
-pub(super) fn include_folders() -> Vec<PathBuf> {
+pub(crate) fn include_folders() -> Vec<PathBuf> {
     let lists = INCLUDE_LISTS.into_iter().filter_map(env::var_os);
     let roots = ROOTS.into_iter().filter_map(env::var_os);
     (lists.flat_map(|list| Vec::from_iter(env::split_paths(&list))))

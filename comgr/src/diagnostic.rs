@@ -82,7 +82,7 @@ impl fmt::Display for Diagnostic {
     }
 }
 
-pub(super) fn parse(log: &str) -> Vec<Diagnostic> {
+pub(crate) fn parse(log: &str) -> Vec<Diagnostic> {
     let next_lines = log.lines().skip(1).chain([""]);
     (log.lines().zip(next_lines))
         // An excerpt of the source can hold any text, `error: ` too.

@@ -3,8 +3,9 @@
 //! Each function gives `None` for a layout that it does not know.
 
 use std::collections::BTreeSet;
+use std::iter;
 
-use super::bitstream::{self, Block, Item};
+use super::bitstream::{self, Block, Item, Record};
 
 const INFO_BLOCK: u64 = 0;
 const MODULE_BLOCK: u64 = 8;
@@ -13,6 +14,12 @@ const CONSTANTS_BLOCK: u64 = 11;
 const METADATA_BLOCK: u64 = 15;
 const STRING_TABLE_BLOCK: u64 = 23;
 const SYMBOL_TABLE_BLOCK: u64 = 25;
+
+const VARIABLE: u64 = 7;
+/// A variable, a function, an alias and an ifunc. They are numbered in order, before the constants.
+const GLOBALS: [u64; 4] = [VARIABLE, 8, 14, 15];
+/// The only record among the constants that is not one.
+const SET_TYPE: u64 = 1;
 
 /// The module flag that holds the code object version times 100: up to LLVM 18, and since.
 pub(super) const VERSION_FLAGS: [&str; 2] =
@@ -31,8 +38,10 @@ pub(super) fn symbols(bitcode: &[u8]) -> Option<Symbols> {
     const UNDEFINED: usize = 1 << 3;
     const GLOBAL: usize = 1 << 10;
 
-    let blob = |id| Some(Block::top_level(bitcode)?.inner(id)?.records().next()?.blob);
-    let (table, strings) = (blob(SYMBOL_TABLE_BLOCK)?, blob(STRING_TABLE_BLOCK)?);
+    let (table, strings) = (
+        blob(bitcode, SYMBOL_TABLE_BLOCK)?,
+        blob(bitcode, STRING_TABLE_BLOCK)?,
+    );
     let word = |at: usize| Some(u32::from_le_bytes(*table.get(at..)?.first_chunk()?) as usize);
     if !matches!(word(0)?, 2 | 3) {
         return None;
@@ -53,6 +62,46 @@ pub(super) fn symbols(bitcode: &[u8]) -> Option<Symbols> {
     Some(symbols)
 }
 
+fn blob(bitcode: &[u8], id: u64) -> Option<&[u8]> {
+    Some(Block::top_level(bitcode)?.inner(id)?.records().next()?.blob)
+}
+
+/// Each variable that starts as the address of a function or variable, with that one's name.
+pub(super) fn pointers(bitcode: &[u8]) -> Option<Vec<(&str, &str)>> {
+    const CAST: u64 = 11;
+
+    let (mut info, mut globals, mut constants) = (None, Vec::new(), Vec::new());
+    for item in Block::top_level(bitcode)?.inner(MODULE_BLOCK)? {
+        match item {
+            Item::Record(record) if GLOBALS.contains(&record.code) => globals.push(record),
+            Item::Block(INFO_BLOCK, block) => info = Some(block),
+            Item::Block(CONSTANTS_BLOCK, block) => {
+                let records = block.inheriting(CONSTANTS_BLOCK, info.take()?).records();
+                constants.extend(records.filter(|record| record.code != SET_TYPE));
+            }
+            _ => {}
+        }
+    }
+    let strings = blob(bitcode, STRING_TABLE_BLOCK)?;
+    // A global's record starts with its name's place. A variable's fifth operand is the number of
+    // its value, counted from 1.
+    let name = |global: &Record<'_>| {
+        let &[start, length] = global.operands.first_chunk()?;
+        str::from_utf8(strings.get(start as usize..)?.get(..length as usize)?).ok()
+    };
+    let uncast = |&value: &usize| {
+        let constant = constants.get(value.checked_sub(globals.len())?)?;
+        (constant.code == CAST).then_some(*constant.operands.get(2)? as usize)
+    };
+    let pointer = |variable: &Record<'_>| {
+        let value = (*variable.operands.get(4)? as usize).checked_sub(1);
+        let value = iter::successors(value, uncast).take(8).last()?;
+        Some((name(variable)?, name(globals.get(value)?)?))
+    };
+    let variables = globals.iter().filter(|global| global.code == VARIABLE);
+    Some(variables.filter_map(pointer).collect())
+}
+
 /// What a module was compiled for, as far as it says.
 #[derive(Default)]
 pub(super) struct Origin {
@@ -64,8 +113,6 @@ pub(super) struct Origin {
 
 pub(super) fn origin(bitcode: &[u8]) -> Option<Origin> {
     const TRIPLE: u64 = 2;
-    /// A variable, a function, an alias and an ifunc, which are numbered before the constants.
-    const GLOBALS: [u64; 4] = [7, 8, 14, 15];
 
     let (mut origin, mut info, mut values) = (Origin::default(), None, Vec::new());
     for item in Block::top_level(bitcode)?.inner(MODULE_BLOCK)? {
@@ -119,7 +166,6 @@ fn processor(triple: &str) -> Option<String> {
 
 /// Each constant's value, if it is a positive integer.
 fn integers(constants: Block<'_>) -> impl Iterator<Item = Option<u64>> {
-    const SET_TYPE: u64 = 1;
     const INTEGER: u64 = 4;
     let constants = constants.records().filter(|r| r.code != SET_TYPE);
     constants.map(|record| match (record.code, &record.operands[..]) {

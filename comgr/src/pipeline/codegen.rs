@@ -1,0 +1,89 @@
+//! From a module to machine code, with what it needs of AMD's device libraries.
+
+use std::io::Write;
+
+use tempfile::NamedTempFile;
+
+use super::actions::Actions;
+use super::modules::link_bitcode;
+use super::reuse::Reuse;
+use super::settings::Settings;
+use super::slice::{self, Variant};
+use super::{Part, Stage, bitcode, for_frontend, strings};
+use crate::job::{Emit, Kind};
+use crate::release::DeviceLibraries;
+use crate::{Action, DataKind, Error, Result};
+
+pub(super) fn generate(
+    actions: &mut Actions,
+    settings: &Settings,
+    reuse: &Reuse<'_>,
+    module: Part,
+) -> Result<Part> {
+    let release = actions.comgr().release();
+    let variant = Variant::of(settings);
+    let mut options = options(settings);
+    if release.links_in_codegen() {
+        options.extend(variant.clang_options());
+    }
+    let symbols = bitcode::symbols(&module.bytes);
+    let needs_libraries = (symbols.as_ref()).is_none_or(|symbols| !symbols.undefined.is_empty());
+    let slice = (symbols.filter(|_| needs_libraries))
+        .and_then(|symbols| slice::find(actions, settings, reuse, &options, &symbols));
+
+    let mut input = actions.input(DataKind::Bitcode, &module)?;
+    let (mut file, mut links_all) = (None, false);
+    match slice {
+        Some(slice) if release.links_in_codegen() => {
+            let path = file.insert(temporary_file(&slice)?).path();
+            let link = ["-mlink-builtin-bitcode", &path.to_string_lossy()];
+            options.extend(for_frontend(link));
+        }
+        None if !needs_libraries => {}
+        None if release.device_libraries() == DeviceLibraries::LinkedByCodegen => links_all = true,
+        slice => {
+            let set = match slice {
+                Some(slice) => {
+                    actions.set([&input, &actions.comgr().data(DataKind::Bitcode, slice)?])?
+                }
+                None => variant.with_libraries(actions, &actions.set([&input])?)?,
+            };
+            let bytes = link_bitcode(actions, &set)?;
+            input = actions.comgr().data(DataKind::Bitcode, bytes)?;
+        }
+    }
+    let mut info = actions.info(options)?;
+    if links_all {
+        info.set_device_library_linking(true)?;
+    }
+    let (action, kind) = match settings.emit {
+        Emit::Assembly => (
+            (Action::CodegenToAssembly, DataKind::Source),
+            Kind::Assembly,
+        ),
+        _ => {
+            let action = (Action::CodegenToRelocatable, DataKind::Relocatable);
+            (action, Kind::Relocatable)
+        }
+    };
+    Ok(Part {
+        bytes: actions.run(Stage::Codegen, action, &info, &actions.set([&input])?)?,
+        name: module.name,
+        kind,
+    })
+}
+
+fn options(settings: &Settings) -> Vec<String> {
+    // Releases differ in when they hide symbols by themselves.
+    let hide = format!("-amdgpu-internalize-symbols={}", settings.is_whole_program);
+    let mut options = strings(["-Qunused-arguments", "-mllvm", &hide]);
+    // Frames are recorded for the check of calls between objects.
+    options.extend((!settings.is_whole_program).then(|| "-fstack-size-section".into()));
+    options.extend(settings.compiler_options());
+    options
+}
+
+fn temporary_file(bytes: &[u8]) -> Result<NamedTempFile> {
+    let written = NamedTempFile::new().and_then(|mut file| file.write_all(bytes).map(|()| file));
+    written.map_err(Error::io("write a temporary file"))
+}

@@ -1,0 +1,298 @@
+//! What a HIP source is compiled with: only HIP's keywords, or all of hipRTC's header.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hasher};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::actions::Actions;
+use super::frontend::{self, Prelude, Recipe, Unit, labelled};
+use super::hip_runtime::{HipRuntime, is_hip_header};
+use super::reuse::Reuse;
+use super::settings::Settings;
+use super::{Stage, bitcode, for_frontend, strings};
+use crate::data::BITCODE_MAGIC;
+use crate::job::{Emit, Output, Reads, macro_name, scan};
+use crate::{Error, Language, Result};
+
+/// Starts the name of the variable that holds the address of a name expression.
+const NAME_VARIABLE: &str = "__comgr_name_";
+
+/// A source gets the runtime header if it is asked for, or if it includes one of HIP's headers
+/// and cannot be built as it stands.
+pub(super) fn compile(
+    actions: &mut Actions,
+    settings: &Settings,
+    reuse: &Reuse<'_>,
+    unit: Unit<'_>,
+) -> Result<Output> {
+    // Each try has its own log and reads, and only those of the last one count.
+    let attempt = |has_runtime| {
+        let (mut actions, mut reads) = (actions.clone(), Reads::default());
+        let bytes = match has_runtime {
+            true => with_runtime(&mut actions, settings, reuse, unit, &mut reads),
+            false => bare(&mut actions, settings, unit, &mut reads),
+        };
+        (bytes, actions, reads)
+    };
+    let starts_with_runtime = settings.hip_runtime || surely_includes_hip(settings, unit);
+    let (bytes, used, reads) = match attempt(starts_with_runtime) {
+        failed @ (Err(_), ..) if starts_with_runtime && !settings.hip_runtime => {
+            // AMD's headers on disk may do where hipRTC's is missing or differs.
+            Some(attempt(false))
+                .filter(|bare| bare.0.is_ok())
+                .unwrap_or(failed)
+        }
+        (Err(error), _, reads) if !starts_with_runtime && wanted_hip(&error, &reads) => {
+            attempt(true)
+        }
+        outcome => outcome,
+    };
+    *actions = used;
+    let bytes = bytes?;
+    Ok(Output {
+        lowered_names: lowered_names(actions, unit, &bytes)?,
+        bytes,
+        reads,
+        log: String::new(),
+    })
+}
+
+/// Whether the source includes one of HIP's headers, and not some header of the user's by its name.
+fn surely_includes_hip(settings: &Settings, unit: Unit<'_>) -> bool {
+    let is_the_users = |name: &Path| {
+        let named = settings.options.include_dirs.iter().map(Path::new);
+        let mut folders = unit.input.folder().into_iter().chain(named);
+        let found = folders.find(|folder| folder.join(name).is_file());
+        unit.header(&name.to_string_lossy()).is_some()
+            || found.is_some_and(|folder| !folder.join("hip/amd_detail").is_dir())
+    };
+    let names = scan::leading_includes(unit.input.bytes());
+    let mut hips = names
+        .iter()
+        .filter(|name| name.starts_with("hip") && is_hip_header(name));
+    hips.any(|name| !is_the_users(name))
+}
+
+/// Whether a bare compilation that failed had looked for one of HIP's headers.
+fn wanted_hip(error: &Error, reads: &Reads) -> bool {
+    missing_header(error).is_some() || reads.files.iter().any(|file| is_hip_header(file.as_ref()))
+}
+
+/// The header under `hip/` that a compilation did not find.
+fn missing_header(error: &Error) -> Option<&str> {
+    let Error::Build(error) = error else {
+        return None;
+    };
+    error.diagnostics().iter().find_map(|diagnostic| {
+        let (name, _) = diagnostic
+            .message()
+            .strip_prefix('\'')?
+            .split_once("' file not found")?;
+        name.starts_with("hip/").then_some(name)
+    })
+}
+
+fn bare(
+    actions: &mut Actions,
+    settings: &Settings,
+    unit: Unit<'_>,
+    reads: &mut Reads,
+) -> Result<Vec<u8>> {
+    let prelude = Prelude::Text(include_bytes!("hip-prelude.h"));
+    let output = run(actions, settings, unit, (prelude, Vec::new()), reads);
+    output.map_err(|error| {
+        let names = ["threadIdx", "blockIdx", "blockDim", "gridDim", "__syncthreads"];
+        let log = error.to_string();
+        match names.iter().find(|name| log.contains(&format!("undeclared identifier '{name}'"))) {
+            Some(name) => actions.fail(Stage::Compile, &format!(
+                "{name} needs #include <hip/hip_runtime.h>, or the switch hip_runtime (--hip-runtime)"
+            )),
+            None => error,
+        }
+    })
+}
+
+fn with_runtime(
+    actions: &mut Actions,
+    settings: &Settings,
+    reuse: &Reuse<'_>,
+    unit: Unit<'_>,
+    reads: &mut Reads,
+) -> Result<Vec<u8>> {
+    let runtime = HipRuntime::of(actions.comgr())?;
+    reads.libraries.insert(runtime.file.display().to_string());
+    let precompiled = precompiled(actions, settings, reuse, &runtime);
+    let prelude =
+        (precompiled.as_deref()).map_or(Prelude::Text(&runtime.prelude), Prelude::Precompiled);
+    let output = run(
+        actions,
+        settings,
+        unit,
+        (prelude, stand_ins(&runtime, settings, unit)),
+        reads,
+    );
+    output.map_err(|error| match missing_header(&error) {
+        Some(name) => {
+            let message = format!(
+                "{name} is not part of hipRTC's header: install hip-dev (AMD's packages) or \
+                 libamdhip64-dev (Debian and Ubuntu), and add its folder with -I"
+            );
+            actions.fail(Stage::Compile, &message)
+        }
+        None => error,
+    })
+}
+
+/// The runtime header, precompiled for this build's options. Even a first build goes through one,
+/// so that its output is that of the next. `None` leaves any error to a compilation of the text.
+fn precompiled(
+    actions: &Actions,
+    settings: &Settings,
+    reuse: &Reuse<'_>,
+    runtime: &HipRuntime,
+) -> Option<Arc<[u8]>> {
+    let macros = settings.options.macros.iter();
+    let macros = macros.filter(|[_, value]| runtime.depends_on(macro_name(value)));
+    // Clang does not check that a header suits the options, so we must understand them all.
+    if settings.emit == Emit::Preprocessed || settings.options.is_opaque {
+        return None;
+    }
+    let mut options = [options(settings), settings.compiler_options()].concat();
+    options.extend(macros.flatten().cloned());
+    let key = (
+        "header",
+        settings.target.to_string(),
+        &options,
+        runtime.file.as_os_str(),
+        &runtime.stamp,
+    );
+    reuse.get(&key, |_| true).or_else(|| {
+        let made = frontend::precompile(
+            &mut actions.clone(),
+            (Language::Hip, &options),
+            &runtime.prelude,
+        );
+        let made: Arc<[u8]> = made.ok()?.into();
+        reuse.put(&key, made.clone());
+        Some(made)
+    })
+}
+
+/// Files for the headers that the runtime header has already supplied.
+fn stand_ins(
+    runtime: &HipRuntime,
+    settings: &Settings,
+    unit: Unit<'_>,
+) -> Vec<(&'static str, Vec<u8>)> {
+    let has_includes = unit.texts().any(|text| text.contains("include"));
+    if !has_includes && !settings.options.includes_from_current_folder {
+        return Vec::new();
+    }
+    // HIP 6 declares these, and a source written for hipRTC 7 may have its own.
+    let declares = |line: &str| {
+        line.contains("int64_t") && (line.contains("typedef") || line.contains("using"))
+    };
+    let has_int64 = runtime.version[0] < 7 || unit.texts().any(|text| text.lines().any(declares));
+    let text = |name| match name {
+        "hip/hip_runtime.h" => {
+            let start = format!("#define __COMGR_HAS_INT64 {}\n", u8::from(has_int64));
+            start + include_str!("hip-runtime-rest.h")
+        }
+        "hip/hip_version.h" => "#include <hip/hip_runtime.h>\n".into(),
+        // The host's types are not in hipRTC's header.
+        "hip/hip_runtime_api.h" => {
+            format!("#if __has_include_next(<{name}>)\n#include_next <{name}>\n#endif\n")
+        }
+        _ => String::new(),
+    };
+    let names = runtime
+        .headers
+        .iter()
+        .filter(|name| unit.header(name).is_none());
+    names.map(|&name| (name, text(name).into())).collect()
+}
+
+fn run<'a>(
+    actions: &mut Actions,
+    settings: &Settings,
+    unit: Unit<'a>,
+    (prelude, mut headers): (Prelude<'a>, Vec<(&'a str, Vec<u8>)>),
+    reads: &mut Reads,
+) -> Result<Vec<u8>> {
+    headers.extend(
+        unit.each_header()
+            .map(|(name, text)| (name, labelled(name, text))),
+    );
+    // Clang would derive this ID, which ends up in symbol names, from the temporary path.
+    let mut id = DefaultHasher::new();
+    id.write(unit.input.name.as_bytes());
+    id.write(unit.input.bytes());
+    let recipe = Recipe {
+        language: Language::Hip,
+        options: [vec![format!("-cuid={:x}", id.finish())], options(settings)].concat(),
+        prelude,
+        headers,
+        epilogue: &name_variables(unit),
+    };
+    frontend::run(actions, settings, (unit.input, recipe), reads)
+}
+
+fn options(settings: &Settings) -> Vec<String> {
+    let mut options = strings(["-nogpuinc", "-std=c++17"]);
+    // Functions stay visible to the other sources; code generation hides them later.
+    options.extend(strings(["-mllvm", "-amdgpu-internalize-symbols=false"]));
+    // This also gives each static kernel a suffix, to tell it from those of other sources.
+    let is_rdc = |option: &&String| *option == "-fgpu-rdc";
+    if !settings.is_lone_source || settings.options.hip.iter().any(|o| is_rdc(&o)) {
+        options.extend(for_frontend(["-fgpu-rdc"]));
+    }
+    options.extend(settings.options.hip.iter().filter(|o| !is_rdc(o)).cloned());
+    options
+}
+
+/// For each name expression, a variable that holds its address and so instantiates it.
+fn name_variables(unit: Unit<'_>) -> Vec<u8> {
+    let mut text = Vec::new();
+    for (index, expression) in unit.input.name_expressions.iter().enumerate() {
+        // A cast, as to one of several overloads, is an address already.
+        let is_address = expression.starts_with(['&', '(']) || expression.ends_with(')');
+        let take = if is_address { "" } else { "&" };
+        // Only the host's side can choose among overloaded kernels.
+        let variable = format!(
+            "static constexpr auto __comgr_address_{index} = (\n{take}{expression}\n);\n\
+             __attribute__((device, used)) static const void *const {NAME_VARIABLE}{index}_ = \
+             (const void *)__comgr_address_{index};\n"
+        );
+        // The first break may only end a line that a backslash continues.
+        text.extend(b"\n\n");
+        text.extend(labelled("<name expression>", variable.as_bytes()));
+    }
+    text
+}
+
+fn lowered_names(
+    actions: &Actions,
+    unit: Unit<'_>,
+    output: &[u8],
+) -> Result<BTreeMap<String, String>> {
+    let expressions = &unit.input.name_expressions;
+    if expressions.is_empty() || !output.starts_with(BITCODE_MAGIC) {
+        return Ok(BTreeMap::new());
+    }
+    let pointers = bitcode::pointers(output).unwrap_or_default().into_iter();
+    let by_index: BTreeMap<usize, _> = pointers
+        .filter_map(|(variable, symbol)| {
+            let (index, _) = variable.split_once(NAME_VARIABLE)?.1.split_once('_')?;
+            Some((index.parse().ok()?, symbol))
+        })
+        .collect();
+    let lowered = |(index, expression): (usize, &String)| match by_index.get(&index) {
+        Some(&symbol) => Ok((expression.clone(), symbol.into())),
+        None => {
+            let message = format!("the name expression {expression} is no kernel or variable");
+            Err(actions.fail(Stage::Compile, &message))
+        }
+    };
+    expressions.iter().enumerate().map(lowered).collect()
+}

@@ -1,0 +1,151 @@
+//! The one sequence of actions that every release takes.
+//!
+//! | Stage | From | To |
+//! | --- | --- | --- |
+//! | [`opencl`], [`hip`] | a source | bitcode, without the device libraries |
+//! | [`modules`] | all the bitcode and IR | one module |
+//! | [`codegen`] | that module, and what it needs of the libraries | an object |
+//! | [`assembler`] | assembly | an object |
+//! | [`linker`] | all the objects | the output |
+//!
+//! A stage reads the [`Settings`], and runs Comgr through the [`Actions`], which keep the log.
+
+mod actions;
+mod agreement;
+mod assembler;
+mod bitcode;
+mod bitstream;
+mod call_graph;
+mod calls;
+mod codegen;
+mod error;
+mod frontend;
+mod hip;
+mod hip_runtime;
+mod linker;
+mod listing;
+mod log;
+mod modules;
+mod opencl;
+mod reuse;
+mod settings;
+mod slice;
+
+use actions::Actions;
+pub(crate) use agreement::implied_version;
+pub use error::{BuildError, Stage};
+use frontend::Unit;
+pub(crate) use log::without_temporary_paths;
+pub(crate) use reuse::Memory;
+use reuse::Reuse;
+use settings::Settings;
+
+use crate::data::{BITCODE_MAGIC, ELF_MAGIC};
+use crate::exclusive::on_large_stack;
+use crate::job::{Emit, Job, Kind, Output, environment, loaded_libraries};
+use crate::{Comgr, Result};
+
+/// What one stage hands to the next, under the name that the user knows it by.
+struct Part {
+    name: String,
+    kind: Kind,
+    bytes: Vec<u8>,
+}
+
+pub(crate) fn run(comgr: Comgr, job: &Job) -> Result<Output> {
+    on_large_stack(|| {
+        let settings = Settings::new(comgr, job)?;
+        let mut actions = Actions::new(comgr, &settings);
+        let mut output = build(&mut actions, &settings, job)?;
+        output.log = actions.into_log();
+        if let Some(name) = environment::changed_since_first_build() {
+            output.reads.doubt = Some(format!("{name} changed after Comgr had read it"));
+        }
+        if job.store.is_some() {
+            output.reads.libraries.extend(loaded_libraries(comgr));
+        }
+        Ok(output)
+    })
+}
+
+fn build(actions: &mut Actions, settings: &Settings, job: &Job) -> Result<Output> {
+    let reuse = Reuse::new(actions.comgr(), job.store.as_ref());
+    let mut output = Output::default();
+    let mut parts = Vec::new();
+    for input in &job.inputs {
+        let unit = Unit {
+            input,
+            headers: &job.headers,
+        };
+        let made = match input.kind {
+            Kind::Assembly => assembler::assemble(actions, settings, unit)?,
+            Kind::Hip if input.needs_compiling() => hip::compile(actions, settings, &reuse, unit)?,
+            _ if input.needs_compiling() => opencl::compile(actions, settings, unit)?,
+            _ => Output {
+                bytes: input.bytes().into(),
+                ..Output::default()
+            },
+        };
+        output.reads.merge(made.reads);
+        output.lowered_names.extend(made.lowered_names);
+        parts.push(Part {
+            name: input.name.clone(),
+            kind: input.kind,
+            bytes: made.bytes,
+        });
+    }
+    output.bytes = combine(actions, settings, &reuse, parts)?;
+    Ok(output)
+}
+
+/// Takes the parts through as many stages as the kind of output needs.
+fn combine(
+    actions: &mut Actions,
+    settings: &Settings,
+    reuse: &Reuse<'_>,
+    parts: Vec<Part>,
+) -> Result<Vec<u8>> {
+    if settings.emit == Emit::Preprocessed {
+        return Ok(parts.into_iter().flat_map(|part| part.bytes).collect());
+    }
+    let (mut objects, modules): (Vec<_>, _) =
+        (parts.into_iter()).partition(|part| part.kind.is_machine_code());
+    if !modules.is_empty() {
+        let module = modules::link(actions, settings, modules)?;
+        if settings.emit == Emit::Bitcode {
+            check_format(actions, Stage::Compile, &module, (BITCODE_MAGIC, "bitcode"))?;
+            return Ok(module.bytes);
+        }
+        let code = codegen::generate(actions, settings, reuse, module)?;
+        if settings.emit == Emit::Assembly {
+            return Ok(code.bytes);
+        }
+        check_format(actions, Stage::Codegen, &code, (ELF_MAGIC, "a code object"))?;
+        objects.insert(0, code);
+    }
+    linker::link(actions, settings, &objects)
+}
+
+/// An option such as `-S` or `-flto` has a stage succeed with another kind of output.
+fn check_format(
+    actions: &Actions,
+    stage: Stage,
+    part: &Part,
+    (magic, format): (&[u8], &str),
+) -> Result<()> {
+    if part.bytes.starts_with(magic) {
+        return Ok(());
+    }
+    let message = format!("the output is not {format}: drop options such as -S, -E or -flto");
+    Err(actions.fail(stage, &message))
+}
+
+fn strings<const N: usize>(words: [&str; N]) -> Vec<String> {
+    words.map(String::from).into()
+}
+
+/// Passes each word straight to Clang's front end, past its driver.
+fn for_frontend<const N: usize>(words: [&str; N]) -> Vec<String> {
+    let pairs = words.iter().map(|word| strings(["-Xclang", word]));
+    pairs.flatten().collect()
+}

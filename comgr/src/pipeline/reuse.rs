@@ -1,0 +1,122 @@
+//! What one build makes for later ones: slices and precompiled headers.
+//!
+//! They stay in memory and, when the build has a cache, in its store. Losing one costs only speed.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use serde::Serialize;
+
+use super::hip_runtime::HipRuntime;
+use crate::Comgr;
+use crate::job::{Stamp, environment, loaded_libraries};
+use crate::store::{self, Digest, Store};
+
+/// Room for about a dozen precompiled headers, beside which slices are small.
+const MAX_BYTES: usize = 64 << 20;
+const MAX_ENTRIES: usize = 256;
+
+/// What a loaded Comgr's builds have left in this process.
+#[derive(Default)]
+pub(crate) struct Memory {
+    /// The one used last is at the end.
+    entries: Mutex<Vec<Entry>>,
+    /// The compiler's files as they were loaded. `None` if one has been replaced since.
+    libraries: OnceLock<Option<Vec<(String, Stamp)>>>,
+    pub(super) hip_runtime: Mutex<Option<Arc<HipRuntime>>>,
+}
+
+struct Entry {
+    key: Digest,
+    /// The store that has it too. A build with another must not skip writing it there.
+    folder: Option<PathBuf>,
+    bytes: Arc<[u8]>,
+}
+
+pub(super) struct Reuse<'a> {
+    memory: &'static Memory,
+    /// The store, and a hash of what tells this compiler from others that use it.
+    disk: Option<(&'a Store, Digest)>,
+}
+
+impl<'a> Reuse<'a> {
+    pub(super) fn new(comgr: Comgr, store: Option<&'a Store>) -> Self {
+        let memory = comgr.memory();
+        let compiler = || {
+            let stamped = |file: String| Stamp::of(&file).map(|stamp| (file, stamp));
+            let stamps = || loaded_libraries(comgr).into_iter().map(stamped).collect();
+            let libraries = memory.libraries.get_or_init(stamps).as_ref()?;
+            let is_known = comgr.path().is_some();
+            (is_known && environment::changed_since_first_build().is_none())
+                .then(|| store::key(&(libraries, environment::variables())))?
+        };
+        let disk = store.and_then(|store| Some((store, compiler()?)));
+        Self { memory, disk }
+    }
+
+    pub(super) fn outlasts_process(&self) -> bool {
+        self.disk.is_some()
+    }
+
+    /// The entry in memory if it `suffices`. Otherwise the one on disk, which another process may
+    /// have improved, or failing that the one in memory.
+    pub(super) fn get(
+        &self,
+        what: &impl Serialize,
+        suffices: impl Fn(&[u8]) -> bool,
+    ) -> Option<Arc<[u8]>> {
+        let key = self.key(what)?;
+        let held = (self.entries().iter()).find_map(|e| self.is(e, key).then(|| e.bytes.clone()));
+        let stored = || Some(self.disk?.0.read(&key).ok()?.into());
+        let bytes = held
+            .clone()
+            .filter(|b| suffices(b))
+            .or_else(stored)
+            .or(held)?;
+        self.hold(key, bytes.clone());
+        Some(bytes)
+    }
+
+    pub(super) fn put(&self, what: &impl Serialize, bytes: Arc<[u8]>) {
+        if let Some(((store, _), key)) = self.disk.zip(self.key(what))
+            && store.has_ample_room(bytes.len())
+        {
+            let _ = store.write(&key, &bytes);
+        }
+        self.put_in_memory(what, bytes);
+    }
+
+    pub(super) fn put_in_memory(&self, what: &impl Serialize, bytes: Arc<[u8]>) {
+        if let Some(key) = self.key(what) {
+            self.hold(key, bytes);
+        }
+    }
+
+    fn key(&self, what: &impl Serialize) -> Option<Digest> {
+        store::key(&(self.disk.map(|(_, compiler)| compiler), what))
+    }
+
+    fn folder(&self) -> Option<&Path> {
+        self.disk.map(|(store, _)| store.folder())
+    }
+
+    fn is(&self, entry: &Entry, key: Digest) -> bool {
+        entry.key == key && entry.folder.as_deref() == self.folder()
+    }
+
+    fn hold(&self, key: Digest, bytes: Arc<[u8]>) {
+        let mut entries = self.entries();
+        entries.retain(|entry| !self.is(entry, key));
+        let folder = self.folder().map(Into::into);
+        entries.push(Entry { key, folder, bytes });
+        while entries.len() > MAX_ENTRIES
+            || entries.iter().map(|entry| entry.bytes.len()).sum::<usize>() > MAX_BYTES
+        {
+            entries.remove(0);
+        }
+    }
+
+    fn entries(&self) -> MutexGuard<'static, Vec<Entry>> {
+        (self.memory.entries.lock()).unwrap_or_else(PoisonError::into_inner)
+    }
+}
