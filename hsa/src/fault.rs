@@ -16,12 +16,13 @@ const GRACE: Duration = Duration::from_secs(1);
 ///
 /// Whatever that work uses is leaked, since the GPU may not have let go of it.
 ///
-/// ```no_run
-/// # fn wait(done: hsa::Completion) {
-/// if let Err(hsa::Error::Fault(hsa::Fault::Memory { address, .. })) = done.wait() {
-///     eprintln!("a kernel touched {address:#x}");
-/// }
-/// # }
+/// ```standalone_crate
+/// # let (queue, iota) = (samples::queue(), samples::kernel("iota"));
+/// let launch = queue.launch(&iota).grid(hsa::Grid::SINGLE).arg(hsa::Address::NULL);
+/// // SAFETY: nothing is mapped at null, so the kernel's write can only fault.
+/// let outcome = unsafe { launch.submit() }?.wait();
+/// assert!(matches!(outcome, Err(hsa::Error::Fault(hsa::Fault::Memory { address: 0, .. }))));
+/// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

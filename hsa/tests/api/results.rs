@@ -14,6 +14,7 @@ tests! {
         kernels_see_globals_and_constructors,
         a_sum_is_right_at_each_wave_size,
         compaction_keeps_every_value_at_each_wave_size,
+        the_network_example_is_right,
     ];
 }
 
@@ -153,4 +154,11 @@ fn compaction_keeps_every_value_at_each_wave_size() -> Outcome {
         );
     }
     Ok(())
+}
+
+#[path = "../../examples/network/main.rs"]
+mod network;
+
+fn the_network_example_is_right() -> Outcome {
+    network::main()
 }

@@ -37,6 +37,7 @@ fn needs(program: &Program) -> Needs {
         ("comgr" | "comgr-cli", _) => Needs::Comgr,
         ("kfd-sim", _) if program.kind == "test" => Needs::Rocr,
         ("kfd-emulator", _) if program.kind == "test" => Needs::Emulator,
+        ("hsa", "model") => Needs::Emulator,
         ("piglit", "execute") => Needs::Piglit,
         ("hsa-sys", _) | ("hsa", "stress") => Needs::Rocr,
         ("hsa", _) => Needs::RocrRepeatedly,
@@ -67,6 +68,8 @@ pub fn jobs(args: &Args, programs: &[Program], releases: &[&'static str]) -> Vec
             && !(args.gpu && ["kfd-sim", "kfd-emulator", "peer-tests"].contains(&&*it.package))
             // A million dispatches would take hours there.
             && !(args.valgrind && it.name == "stress")
+            // It needs the simulator's visibility check.
+            && !((args.gpu || args.valgrind) && it.name == "model")
     };
 
     let mut jobs = Vec::new();
