@@ -19,12 +19,13 @@ const NOTE_METADATA: (&[u8], u32) = (b"AMDGPU", 32);
 ///
 /// Parsing reads only the headers; each method reads what it needs when called.
 ///
-/// ```no_run
+/// ```standalone_crate
+/// # let _folder = samples::file("saxpy.hsaco", samples::code_for_gfx90a());
 /// use amdgpu_code_object::CodeObject;
 ///
 /// let bytes = std::fs::read("saxpy.hsaco")?;
 /// let object = CodeObject::parse(&bytes)?;
-/// println!("version {} for {}", object.version(), object.target());
+/// assert_eq!(object.target().processor(), "gfx90a");
 ///
 /// let metadata = object.metadata()?;
 /// for argument in metadata.kernel("saxpy").ok_or("no such kernel")?.arguments() {

@@ -1,11 +1,10 @@
 /// The 64 bytes that the GPU reads to start a kernel, named by the kernel's `.kd` symbol.
 ///
-/// ```no_run
-/// # let bytes = [];
+/// ```
+/// # let bytes = samples::code_for_gfx90a();
 /// let object = amdgpu_code_object::CodeObject::parse(&bytes)?;
-/// if let Some(descriptor) = object.descriptor("saxpy")? {
-///     println!("{} bytes of LDS", descriptor.group_segment_fixed_size());
-/// }
+/// let descriptor = object.descriptor("saxpy")?.unwrap();
+/// assert_eq!(descriptor.group_segment_fixed_size(), 0); // no LDS
 /// # Ok::<(), amdgpu_code_object::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

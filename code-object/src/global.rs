@@ -9,14 +9,15 @@ use crate::{Error, Result};
 ///
 /// A pointer in the initial value reads as zero, since only the loader knows addresses.
 ///
-/// ```no_run
+/// ```standalone_crate
+/// # let _folder = samples::file("kernels.hsaco", samples::code_for_gfx90a());
 /// use amdgpu_code_object::Global;
 ///
 /// let image = std::fs::read("kernels.hsaco")?;
 /// let global = Global::find(&image, "block_size")?.ok_or("no such global")?;
 /// let mut value = [0; 4];
 /// global.copy_to(&mut value)?;
-/// println!("{}", u32::from_le_bytes(value));
+/// assert_eq!(u32::from_le_bytes(value), 256);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

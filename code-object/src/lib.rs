@@ -9,11 +9,13 @@
 //! Everything borrows from the bytes it is given. Damaged input gives an [`Error`] that says what
 //! is wrong and where, and [`Limits`] bounds what a small file can make the reader allocate.
 //!
-//! ```no_run
+//! ```standalone_crate
+//! # let _folder = samples::file("librocrand.so", samples::code_for_gfx90a());
 //! use amdgpu_code_object::Container;
 //!
 //! let file = std::fs::read("librocrand.so")?;
 //! let image = Container::new(&file).best_match(&["gfx90a:sramecc+:xnack-".parse()?])?;
+//! assert_eq!(image.target().processor(), "gfx90a");
 //! for kernel in image.parse()?.metadata()?.kernels() {
 //!     println!("{}: {} VGPRs", kernel.name(), kernel.vgpr_count());
 //! }

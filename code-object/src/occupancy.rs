@@ -7,18 +7,19 @@ use crate::{Kernel, KernelDescriptor, TargetId, processor};
 /// What a kernel takes of a GPU, from which its [`Occupancy`] follows for any launch.
 ///
 /// ```
-/// use amdgpu_code_object::{CodeObject, Footprint, Result};
+/// use amdgpu_code_object::{CodeObject, Footprint};
 ///
-/// fn explain(object: &CodeObject<'_>) -> Result<()> {
-///     for kernel in object.metadata()?.kernels() {
-///         let Some(descriptor) = object.descriptor(kernel.symbol())? else { continue };
-///         let Some(footprint) = Footprint::new(object.target(), kernel, descriptor) else { continue };
-///         let occupancy = footprint.occupancy(256, 0);
-///         println!("{}: {} waves per SIMD", kernel.name(), occupancy.waves_per_simd());
-///         occupancy.bottlenecks().iter().for_each(|bottleneck| println!("  {bottleneck}"));
-///     }
-///     Ok(())
-/// }
+/// # let bytes = samples::code_for_gfx90a();
+/// let object = CodeObject::parse(&bytes)?;
+/// let (metadata, descriptor) = (object.metadata()?, object.descriptor("saxpy")?.unwrap());
+/// let saxpy = metadata.kernel("saxpy").unwrap();
+/// let footprint = Footprint::new(object.target(), saxpy, descriptor).unwrap();
+///
+/// let occupancy = footprint.occupancy(256, 20_000);
+/// assert_eq!((occupancy.waves_per_simd(), occupancy.max_waves_per_simd()), (3, 8));
+/// let advice = occupancy.bottlenecks()[0].to_string();
+/// assert_eq!(advice, "20000 bytes of LDS: 3616 fewer would gain a wave");
+/// # Ok::<(), amdgpu_code_object::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Footprint {

@@ -12,12 +12,10 @@ use crate::elf::{Elf, Header, Section, string_is};
 
 /// An entry of an ELF symbol table.
 ///
-/// ```no_run
-/// # let bytes = [];
-/// let object = amdgpu_code_object::CodeObject::parse(&bytes)?;
-/// for symbol in object.symbols()?.iter().filter(|symbol| !symbol.is_defined()) {
-///     println!("needs {}", symbol.name());
-/// }
+/// ```
+/// # let bytes = samples::code_for_gfx90a();
+/// let symbols = amdgpu_code_object::CodeObject::parse(&bytes)?.symbols()?;
+/// assert!(symbols.iter().any(|symbol| symbol.name() == "saxpy.kd" && symbol.is_defined()));
 /// # Ok::<(), amdgpu_code_object::Error>(())
 /// ```
 #[derive(Clone)]

@@ -31,7 +31,8 @@ pub(crate) fn is_bundle(bytes: &[u8]) -> bool {
 /// Any file that holds code objects: one bare object, offload bundles or binaries, a kpack archive,
 /// or a HIP or OpenMP program, library or object. The content decides, not the name.
 ///
-/// ```no_run
+/// ```standalone_crate
+/// # let _folder = samples::file("librocrand.so", samples::code_for_gfx90a());
 /// use amdgpu_code_object::Container;
 ///
 /// let file = std::fs::read("librocrand.so")?;
@@ -39,6 +40,7 @@ pub(crate) fn is_bundle(bytes: &[u8]) -> bool {
 ///     let image = image?;
 ///     println!("{}: {} bytes", image.target(), image.bytes().len());
 /// }
+/// # assert_eq!(Container::new(&file).images().count(), 1);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Copy)]

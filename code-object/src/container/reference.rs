@@ -14,21 +14,25 @@ const MAX_SIZE: usize = 64 << 10;
 
 /// Where a library from ROCm 7.13 or later keeps its GPU code, from [`Container::contents`].
 ///
-/// ```
+/// ```standalone_crate
 /// use amdgpu_code_object::{Container, Content};
 /// use std::{fs, path::Path};
 ///
-/// fn count_images(library: &Path) -> Result<usize, Box<dyn std::error::Error>> {
-///     let mut count = 0;
-///     for content in Container::new(&fs::read(library)?).contents() {
-///         if let Content::Kpack(reference) = content? {
+/// # let _folder = samples::file("librocrand.so", samples::code_for_gfx90a());
+/// let (library, mut images) = (Path::new("librocrand.so"), 0);
+/// for content in Container::new(&fs::read(library)?).contents() {
+///     match content? {
+///         Content::Image(_) => images += 1,
+///         Content::Kpack(reference) => {
 ///             for archive in reference.find_archives(library, |_| true) {
-///                 count += reference.container(&fs::read(archive)?).images().count();
+///                 images += reference.container(&fs::read(archive)?).images().count();
 ///             }
 ///         }
+///         other => eprintln!("passed over: {other:?}"),
 ///     }
-///     Ok(count)
 /// }
+/// assert!(images > 0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KpackReference {

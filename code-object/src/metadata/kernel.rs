@@ -5,11 +5,13 @@ use crate::Result;
 
 /// One kernel's arguments, resources and launch limits.
 ///
-/// ```no_run
-/// # fn show(kernel: &amdgpu_code_object::Kernel<'_>) {
-/// let signature: Vec<_> = kernel.explicit_arguments().map(|argument| argument.size()).collect();
-/// println!("{} takes arguments of {signature:?} bytes", kernel.name());
-/// # }
+/// ```
+/// # let bytes = samples::code_for_gfx90a();
+/// # let metadata = amdgpu_code_object::CodeObject::parse(&bytes)?.metadata()?;
+/// let saxpy = metadata.kernel("saxpy").unwrap();
+/// let sizes: Vec<_> = saxpy.explicit_arguments().map(|argument| argument.size()).collect();
+/// assert_eq!(sizes, [4, 8, 8]);
+/// # Ok::<(), amdgpu_code_object::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kernel<'a> {

@@ -19,11 +19,11 @@ use crate::{Error, Result};
 /// What a compiler recorded about an object's kernels, from
 /// [`CodeObject::metadata`](crate::CodeObject::metadata).
 ///
-/// ```no_run
-/// # let bytes = [];
+/// ```
+/// # let bytes = samples::code_for_gfx90a();
 /// let metadata = amdgpu_code_object::CodeObject::parse(&bytes)?.metadata()?;
-/// for kernel in metadata.kernels().iter().filter(|kernel| kernel.vgpr_spill_count() > 0) {
-///     println!("{} spills", kernel.name());
+/// for kernel in metadata.kernels() {
+///     assert_eq!(kernel.vgpr_spill_count(), 0, "{} spills", kernel.name());
 /// }
 /// # Ok::<(), amdgpu_code_object::Error>(())
 /// ```

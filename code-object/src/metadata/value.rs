@@ -6,12 +6,11 @@ use crate::Result;
 
 /// A node of the metadata tree, from [`CodeObject::raw_metadata`](crate::CodeObject::raw_metadata).
 ///
-/// ```no_run
-/// # let bytes = [];
+/// ```
+/// # let bytes = samples::code_for_gfx90a();
 /// let tree = amdgpu_code_object::CodeObject::parse(&bytes)?.raw_metadata()?;
-/// for kernel in tree.get("amdhsa.kernels").and_then(|list| list.as_list()).unwrap_or_default() {
-///     println!("{:?}", kernel.get(".vec_type_hint"));
-/// }
+/// let kernels = tree.get("amdhsa.kernels").and_then(|list| list.as_list()).unwrap_or_default();
+/// assert!(kernels[0].get(".language").is_some());
 /// # Ok::<(), amdgpu_code_object::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
