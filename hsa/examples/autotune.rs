@@ -1,11 +1,11 @@
-//! Builds 20 variants of a filter, drops those that spill registers, and times the rest.
+//! Builds 20 variants of a filter, drops those that spill or leave the GPU idle, and times the rest.
 
 use std::thread;
 use std::time::Duration;
 
 use anyhow::Context;
 use comgr::{Source, Workers};
-use hsa::code_object::CodeObject;
+use hsa::code_object::{CodeObject, Footprint};
 use hsa::{Buffer, Grid, Kernel, Queue, Runtime};
 
 /// Each work-item keeps `TILE` sums in registers. Larger groups leave each of them fewer.
@@ -27,6 +27,8 @@ const TILES: [usize; 5] = [1, 4, 16, 64, 256];
 /// A multiple of every group times tile.
 const N: usize = 1 << 20;
 const TAPS: u32 = 8;
+/// With fewer, a SIMD has little to run while its waves wait for memory.
+const MIN_WAVES: u32 = 4;
 
 fn main() -> anyhow::Result<()> {
     comgr::serve_if_worker();
@@ -57,18 +59,36 @@ fn main() -> anyhow::Result<()> {
             }
             built => built?,
         };
-        let metadata = CodeObject::parse(built.bytes())?.metadata()?;
+        let object = CodeObject::parse(built.bytes())?;
+        let metadata = object.metadata()?;
         let variant = metadata.kernel("filter").context("the kernel is missing")?;
         let spills = variant.vgpr_spill_count() + variant.sgpr_spill_count();
         if spills > 0 {
             println!("dropped: spills {spills} registers");
             continue;
         }
+        let descriptor = object
+            .descriptor("filter")?
+            .context("the descriptor is missing")?;
+        let footprint = Footprint::new(object.target(), variant, descriptor);
+        let occupancy = footprint.map(|it| it.occupancy(group as u32, 0));
+        if let Some(low) = occupancy
+            .as_ref()
+            .filter(|it| it.waves_per_simd() < MIN_WAVES)
+        {
+            let (waves, cause) = (low.waves_per_simd(), low.bottlenecks()[0]);
+            println!("dropped: {waves} waves per SIMD, for {cause}");
+            continue;
+        }
         // SAFETY: the code was compiled just now, from the source above.
         let kernel = unsafe { gpu.load(built.bytes()) }?.kernel("filter")?;
         let grid = Grid::exact(N / tile, group)?;
         let time = best_time(&queue, &kernel, grid, &input, &mut output)?;
-        println!("{time:.1?} with {} VGPRs", variant.vgpr_count());
+        let waves = occupancy.map_or("?".into(), |it| it.waves_per_simd().to_string());
+        println!(
+            "{time:.1?} with {} VGPRs, {waves} waves per SIMD",
+            variant.vgpr_count()
+        );
         results.push((time, group, tile));
     }
     let (time, group, tile) = results.into_iter().min().context("no variant is left")?;

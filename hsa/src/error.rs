@@ -174,6 +174,28 @@ pub enum Error {
     /// The bytes are damaged, or hold no code for this GPU.
     #[error(transparent)]
     CodeObject(#[from] amdgpu_code_object::Error),
+    /// A file of code could not be read.
+    #[error("cannot read {}", path.display())]
+    #[non_exhaustive]
+    File {
+        /// The file.
+        path: std::path::PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// A library keeps its code in kpack archives, and none was found that has it for this GPU.
+    #[error(
+        "no kpack archive has this library's code for {}; install {}, or name it in ROCM_KPACK_PATH",
+        Vec::from_iter(targets.iter().map(ToString::to_string)).join(" or "),
+        search_paths.join(" or ")
+    )]
+    #[non_exhaustive]
+    NoKpackArchive {
+        /// Where the library says that they are, from its own folder.
+        search_paths: Vec<String>,
+        /// The GPU's ISAs.
+        targets: Vec<crate::TargetId>,
+    },
     /// This release of ROCr cannot load that code object version.
     #[error(
         "this ROCr loads code object versions up to {newest}, not {version}; rebuild with -mcode-object-version={newest}"

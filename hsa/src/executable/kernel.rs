@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use amdgpu_code_object::Footprint;
+
 use super::Executable;
 use crate::launch::Plan;
 use crate::sync::Usage;
@@ -32,6 +34,38 @@ impl Kernel {
     /// The kernel's arguments, registers, memory and limits.
     pub fn metadata(&self) -> &amdgpu_code_object::Kernel<'static> {
         &self.plan.metadata
+    }
+
+    /// What the kernel takes of its GPU, which gives its occupancy for any launch.
+    ///
+    /// `None` for a GPU whose resources this crate does not know.
+    pub fn footprint(&self) -> Option<Footprint> {
+        let loaded = &self.executable.0;
+        let resident = loaded.modules[self.module].resident.get()?;
+        let descriptor = *resident.descriptors.get(self.metadata().symbol())?;
+        // Generic code does not say how many registers this GPU has.
+        Footprint::new(&loaded.gpu.target().ok()?, self.metadata(), descriptor)
+    }
+
+    /// The work-group size that keeps the most work-items resident; of several, the largest.
+    ///
+    /// `dynamic_lds` gives the bytes of LDS that the launch adds for a size. `None` if no size can
+    /// run, or there is no [`footprint`](Self::footprint).
+    ///
+    /// ```
+    /// # let kernel = samples::kernel("saxpy");
+    /// let size = kernel.suggested_workgroup_size(|_| 0).unwrap_or(64);
+    /// assert_eq!(size, 256);
+    /// let grid = hsa::Grid::covering(1 << 20, size)?;
+    /// # Ok::<(), hsa::Error>(())
+    /// ```
+    #[doc(alias = "hipOccupancyMaxPotentialBlockSize")]
+    pub fn suggested_workgroup_size(
+        &self,
+        mut dynamic_lds: impl FnMut(usize) -> usize,
+    ) -> Option<usize> {
+        let dynamic_lds = |size| dynamic_lds(size as usize).try_into().unwrap_or(u32::MAX);
+        Some(self.footprint()?.best_workgroup_size(dynamic_lds)? as usize)
     }
 
     /// The executable that the kernel belongs to.

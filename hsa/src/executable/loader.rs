@@ -1,14 +1,15 @@
 //! Loading code onto a GPU.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
-use amdgpu_code_object::{CodeObject, Container, Image, Metadata, TargetId};
+use amdgpu_code_object::{CodeObject, Metadata, TargetId};
 use bytemuck::Pod;
 
 use super::module::Module;
 use super::native::{AlignedImage, External};
-use super::{Executable, Loaded};
+use super::{Executable, Loaded, select};
 use crate::launch::Limits;
 use crate::sync::{Access, Usage};
 use crate::{Address, Agent, Buffer, Error, Result, process};
@@ -23,6 +24,20 @@ impl Agent {
     pub unsafe fn load(&self, bytes: &[u8]) -> Result<Executable> {
         // SAFETY: the caller vouches for the code.
         unsafe { self.loader().load(bytes) }
+    }
+
+    /// [`load`](Self::load)s a file, or the kpack archives that a library refers to.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Loader::load_file`].
+    ///
+    /// # Safety
+    ///
+    /// As for [`Loader::load_file`].
+    pub unsafe fn load_file(&self, path: impl AsRef<Path>) -> Result<Executable> {
+        // SAFETY: the caller vouches for the code.
+        unsafe { self.loader().load_file(path) }
     }
 
     /// Starts a load that defines external variables.
@@ -92,12 +107,39 @@ impl Loader {
     /// - An address given to [`Loader::define_address`] must be valid and free of races whenever
     ///   a kernel uses it, a fini kernel included.
     pub unsafe fn load(self, bytes: &[u8]) -> Result<Executable> {
+        // SAFETY: the caller vouches for the code.
+        unsafe { self.load_chosen(|isas| select::from_bytes(bytes, isas)) }
+    }
+
+    /// [`load`](Self::load)s a file. From ROCm 7.13, AMD's libraries keep their code in kpack
+    /// archives, which this finds from the library's path as HIP does.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::File`], [`Error::NoKpackArchive`], or an error of [`load`](Self::load).
+    ///
+    /// # Safety
+    ///
+    /// As for [`load`](Self::load). The trust extends to the archives, among them any in
+    /// `ROCM_KPACK_PATH` or `ROCM_KPACK_PATH_PREFIX`.
+    pub unsafe fn load_file(self, path: impl AsRef<Path>) -> Result<Executable> {
+        // SAFETY: the caller vouches for the code.
+        unsafe { self.load_chosen(|isas| select::from_file(path.as_ref(), isas)) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`load`](Self::load), for the code objects that `choose` gives for the GPU's ISAs.
+    unsafe fn load_chosen(
+        self,
+        choose: impl FnOnce(&[TargetId]) -> Result<Vec<AlignedImage>>,
+    ) -> Result<Executable> {
         let gpu = self.gpu;
         process::check_healthy()?;
         gpu.require_gpu()?;
         let targets: Vec<_> = gpu.isas()?.map(|isa| isa.target()).collect::<Result<_>>()?;
         let (mut metadata, mut modules) = (None::<Metadata<'static>>, Vec::new());
-        for image in select(Container::new(bytes), &targets)? {
+        for image in choose(&targets)? {
             let object = CodeObject::parse(image.bytes())?;
             let own = object.metadata()?.into_owned();
             let start = metadata.as_ref().map_or(0, |all| all.kernels().len());
@@ -126,35 +168,6 @@ impl Loader {
         loaded.modules[0].load(&loaded)?;
         Ok(Executable(Arc::new(loaded)))
     }
-}
-
-/// Copies each bundle's best code object for a GPU with these ISAs: at least one, and the best of
-/// all first.
-fn select(container: Container<'_>, isas: &[TargetId]) -> Result<Vec<AlignedImage>> {
-    let (mut chosen, mut targets) = (Vec::new(), Vec::new());
-    let mut images = container.images().peekable();
-    while let Some(first) = images.next() {
-        let mut bundle = vec![first?];
-        let index = bundle[0].bundle_index();
-        while let Some(Ok(image)) =
-            images.next_if(|next| next.as_ref().is_ok_and(|next| next.bundle_index() == index))
-        {
-            bundle.push(image);
-        }
-        bundle.retain(Image::is_code_object);
-        if let Some(best) = TargetId::best_match(bundle.iter().map(Image::target), isas) {
-            chosen.push(AlignedImage::new(bundle[best].bytes()));
-            targets.push(bundle[best].target().clone());
-        }
-    }
-    match TargetId::best_match(&targets, isas) {
-        Some(best) => chosen[..=best].rotate_right(1),
-        // This says what the file holds instead.
-        None => chosen.push(AlignedImage::new(
-            container.best_match(isas)?.parse()?.bytes(),
-        )),
-    }
-    Ok(chosen)
 }
 
 impl fmt::Debug for Loader {

@@ -5,6 +5,7 @@ mod kernel;
 mod loader;
 mod module;
 mod native;
+mod select;
 mod symbol;
 
 use std::collections::BTreeMap;

@@ -29,7 +29,7 @@ pub(super) struct Module {
 pub(super) struct Resident {
     pub(super) native: NativeExecutable,
     /// By symbol name.
-    descriptors: HashMap<String, KernelDescriptor>,
+    pub(super) descriptors: HashMap<String, KernelDescriptor>,
     protocols: Arc<Protocols>,
     /// The fini kernels, with an idle queue, so that starting them never has to wait.
     finalisers: Option<(Queue, Vec<Plan>)>,

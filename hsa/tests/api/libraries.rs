@@ -1,5 +1,14 @@
 //! Files with several code objects, and C++ names.
 
+#[allow(dead_code)]
+#[path = "../../../code-object/tests/reader/elf_writer.rs"]
+mod elf_writer;
+#[allow(dead_code)]
+#[path = "../../../code-object/tests/reader/forge.rs"]
+mod forge;
+
+use std::fs;
+
 use comgr::Source;
 use hsa::code_object::BundleWriter;
 use hsa::{Error, Grid, TargetId};
@@ -13,6 +22,8 @@ tests! {
         every_kernel_and_global_of_every_bundle_is_reached,
         kernels_are_found_by_their_cpp_names,
         a_code_object_that_cannot_load_fails_alone,
+        a_librarys_code_is_found_in_its_kpack_archives,
+        the_suggested_size_launches,
     ];
     Simulator => [a_code_object_loads_once_on_first_use];
 }
@@ -146,4 +157,60 @@ fn a_code_object_loads_once_on_first_use() -> Outcome {
     });
     assert_eq!(inits.count(), 1);
     Ok(())
+}
+
+fn a_librarys_code_is_found_in_its_kpack_archives() -> Outcome {
+    let target = gpu().target()?;
+    let code = |name: &str| {
+        let source = Source::opencl("k.cl", format!("kernel void {name}() {{}}"));
+        comgr::Build::new(source)
+            .target(target.clone())
+            .executable()
+    };
+    let (first, last, plain) = (code("first")?, code("last")?, target.processor());
+    let reference = forge::kpack_reference("a.so", &["a_@GFXARCH@.kpack", "more.kpack"]);
+    let section = elf_writer::Section::new(".rocm_kpack_ref", elf_writer::PROGBITS, reference);
+    let (folder, library) = (tempfile::tempdir()?, elf_writer::write(62, &[section]));
+    let path = |name: &str| folder.path().join(name);
+    // SAFETY: we compiled all the code that is there.
+    let load_file = || unsafe { gpu().load_file(path("a.so")) };
+
+    assert_fails!(load_file(), Error::File { .. });
+    fs::write(path("a.so"), &library)?;
+    fs::write(path("a_gfx803.kpack"), "never read")?;
+    assert_fails!(load_file(), Error::NoKpackArchive { .. });
+    assert!(load(gpu(), &library).is_err_and(|error| error.to_string().contains("by its path")));
+
+    let own = [
+        ("b.so#0", plain, first.bytes()),
+        ("a.so#10", plain, last.bytes()),
+    ];
+    fs::write(
+        path(&format!("a_{plain}.kpack")),
+        forge::kpack("zstd-per-kernel", &own),
+    )?;
+    let more = [
+        ("a.so#2", plain, first.bytes()),
+        ("a.so#10", plain, first.bytes()),
+    ];
+    fs::write(path("more.kpack"), forge::kpack("none", &more))?;
+    let library = load_file()?;
+    let names = Vec::from_iter(library.metadata().kernels().iter().map(|it| it.name()));
+    assert_eq!(names, ["first", "last"]);
+    Ok(submit(queue().launch(&library.kernel("last")?).grid(Grid::SINGLE))?.wait()?)
+}
+
+fn the_suggested_size_launches() -> Outcome {
+    let kernel = load(gpu(), &bundle(r#"extern "C" __global__ void k() {}"#)?)?.kernel("k")?;
+    // Only one work-group of 64 has room for its LDS.
+    let size = kernel.suggested_workgroup_size(|size| size * 1024).unwrap();
+    assert_eq!(
+        (size, kernel.suggested_workgroup_size(|_| usize::MAX)),
+        (64, None)
+    );
+    let occupancy = kernel.footprint().unwrap().occupancy(256, 0);
+    assert_eq!(occupancy.waves_per_simd(), occupancy.max_waves_per_simd());
+    let queue = queue();
+    let launch = queue.launch(&kernel).dynamic_group_memory(size * 1024);
+    Ok(submit(launch.grid(Grid::exact(size, size)?))?.wait()?)
 }

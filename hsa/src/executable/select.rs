@@ -1,0 +1,89 @@
+//! Picks a GPU's code out of a file.
+
+use std::fs;
+use std::path::Path;
+
+use amdgpu_code_object::{self as reader, Container, Image, KpackReference, TargetId};
+
+use super::native::AlignedImage;
+use crate::{Error, Result};
+
+/// Copies each bundle's best code object for a GPU with these ISAs: at least one, and the best of
+/// all first.
+pub(super) fn from_bytes(bytes: &[u8], isas: &[TargetId]) -> Result<Vec<AlignedImage>> {
+    let (container, mut chosen) = (Container::new(bytes), Vec::new());
+    let mut images = container.images().peekable();
+    while let Some(first) = images.next() {
+        let mut bundle = vec![first?];
+        let index = bundle[0].bundle_index();
+        while let Some(Ok(image)) =
+            images.next_if(|next| next.as_ref().is_ok_and(|next| next.bundle_index() == index))
+        {
+            bundle.push(image);
+        }
+        chosen.extend(best_of(&bundle, isas));
+    }
+    match best_first(chosen, isas) {
+        Some(chosen) => Ok(chosen),
+        // This says what the file holds instead.
+        None => Ok(vec![AlignedImage::new(
+            container.best_match(isas)?.parse()?.bytes(),
+        )]),
+    }
+}
+
+/// The same for a file, or for the kpack archives that it refers to.
+pub(super) fn from_file(path: &Path, isas: &[TargetId]) -> Result<Vec<AlignedImage>> {
+    match from_bytes(&read(path)?, isas) {
+        Err(Error::CodeObject(reader::Error::InKpack(reference))) => {
+            from_archives(path, &reference, isas)
+        }
+        chosen => chosen,
+    }
+}
+
+fn from_archives(
+    library: &Path,
+    reference: &KpackReference,
+    isas: &[TargetId],
+) -> Result<Vec<AlignedImage>> {
+    let paths = reference.find_archives(library, |code| isas.iter().any(|isa| code.runs_on(isa)));
+    let archives = paths
+        .iter()
+        .map(|path| read(path))
+        .collect::<Result<Vec<_>>>()?;
+    let images = archives
+        .iter()
+        .flat_map(|bytes| reference.container(bytes).images());
+    let mut images = images.collect::<Result<Vec<_>, _>>()?;
+    // A bundle's targets are spread over the archives. Its name ends in its number.
+    images.sort_by_cached_key(|image| image.entry_id().map(|name| (name.len(), name.to_owned())));
+    let bundles = images.chunk_by(|a, b| a.entry_id() == b.entry_id());
+    let chosen = bundles.filter_map(|bundle| best_of(bundle, isas)).collect();
+    best_first(chosen, isas).ok_or_else(|| Error::NoKpackArchive {
+        search_paths: reference.search_paths().into(),
+        targets: isas.into(),
+    })
+}
+
+fn best_of(bundle: &[Image<'_>], isas: &[TargetId]) -> Option<(TargetId, AlignedImage)> {
+    let objects = Vec::from_iter(bundle.iter().filter(|image| image.is_code_object()));
+    let best = objects[TargetId::best_match(objects.iter().map(|image| image.target()), isas)?];
+    Some((best.target().clone(), AlignedImage::new(best.bytes())))
+}
+
+fn best_first(
+    mut chosen: Vec<(TargetId, AlignedImage)>,
+    isas: &[TargetId],
+) -> Option<Vec<AlignedImage>> {
+    let best = TargetId::best_match(chosen.iter().map(|(target, _)| target), isas)?;
+    chosen[..=best].rotate_right(1);
+    Some(chosen.into_iter().map(|(_, image)| image).collect())
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).map_err(|source| Error::File {
+        path: path.into(),
+        source,
+    })
+}
