@@ -13,7 +13,7 @@ use crate::release::Release;
 use crate::rocm::{self, Rocm};
 use crate::{fetch, workspace};
 
-const PROCESSORS: [&str; 4] = ["gfx1100", "gfx1030", "gfx90a", "gfx942"];
+const PROCESSORS: [&str; 5] = ["gfx1100", "gfx1030", "gfx90a", "gfx942", "gfx1201"];
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -62,8 +62,9 @@ impl Kernel {
         shape.items().div_ceil(self.target.lanes)
     }
 
+    /// In whole words, as scratch is.
     pub fn lds_bytes(&self) -> usize {
-        self.launch.packet.group_segment_size as usize
+        (self.launch.packet.group_segment_size as usize).next_multiple_of(4)
     }
 
     pub fn lds(&self) -> Vec<u32> {

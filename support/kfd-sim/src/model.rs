@@ -27,7 +27,7 @@ pub enum Family {
     Rdna,
 }
 
-pub static MODELS: [Model; 4] = [
+pub static MODELS: [Model; 5] = [
     Model {
         name: "gfx1100",
         target_version: 11_00_00,
@@ -64,5 +64,14 @@ pub static MODELS: [Model; 4] = [
         family: Family::Cdna,
         driver_family: 141,
         address_config: 0x2a11_4042,
+    },
+    Model {
+        name: "gfx1201",
+        target_version: 12_00_01,
+        device_id: 0x7550,
+        firmware_version: 550,
+        family: Family::Rdna,
+        driver_family: 152,
+        address_config: 0x545,
     },
 ];

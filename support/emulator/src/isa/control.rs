@@ -15,12 +15,13 @@ use crate::wave::{FLAT_SCRATCH, M0, VCC, Wave};
 
 /// The starts of mnemonics that only order, pace or cache. Here every instruction ends before the
 /// next begins, and memory is coherent.
-const WITHOUT_EFFECT: [&str; 20] = [
+const WITHOUT_EFFECT: &[&str] = &[
     "s_nop",
     "v_nop",
     "s_wait",
     "s_delay_alu",
     "s_clause",
+    "s_singleuse_vdst",
     "s_setprio",
     "s_wakeup",
     "s_inst_prefetch",
@@ -119,6 +120,14 @@ pub fn decode_with_operands(syntax: &Syntax<'_>) -> Option<Action> {
         "s_getpc_b64" => assign(|wave| wave.pc),
         "s_setpc_b64" => call(Scalar::Constant(0), operand(0, B64)?),
         "s_swappc_b64" => call(operand(0, B64)?, operand(1, B64)?),
+        "s_call_b64" => {
+            let link = operand(0, B64)?;
+            action(move |wave, _| {
+                link.write(wave, wave.pc);
+                wave.pc = relative(wave, immediate);
+                Ok(())
+            })
+        }
         "s_memtime" | "s_memrealtime" => assign(|_| ticks()),
         "s_sendmsg_rtn_b32" | "s_sendmsg_rtn_b64" if immediate & 0xff == MESSAGE_REAL_TIME => {
             assign(|_| ticks())

@@ -18,8 +18,11 @@ pub fn decode(syntax: &Syntax<'_>) -> Option<Action> {
             Ok(())
         })
     };
-    // From gfx10 on, the LDS crossbar joins only 32 lanes.
-    let span = if syntax.target.is_cdna() { 64 } else { 32 };
+    // How many lanes the LDS crossbar joins.
+    let span = match syntax.target.generation() {
+        10 | 11 => 32,
+        _ => syntax.target.lanes,
+    };
     let addressed_lane = || {
         let (address, offset) = (vgpr(1)?, syntax.number("offset").unwrap_or(0) as u32);
         Some(move |wave: &Wave, lane: usize| {

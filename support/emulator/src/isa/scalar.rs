@@ -2,7 +2,7 @@
 
 use super::syntax::{Operand, Place, Scalar, Syntax};
 use super::types::{self, B32, Condition, Kind, Type, field, leading_bits, lowest_bit};
-use super::{Action, action};
+use super::{Action, action, vector};
 use crate::wave::{EXEC, M0, VCC};
 
 #[derive(Clone, Copy)]
@@ -54,11 +54,8 @@ fn logic(stem: &str) -> Option<Formula> {
     })
 }
 
-fn formula(stem: &str, of: Type) -> Option<(Scc, Formula)> {
+fn formula(stem: &str) -> Option<(Scc, Formula)> {
     use Scc::{First, NonZero, Overflow, Unchanged};
-    if of.is_float() {
-        return None;
-    }
     Some(match stem {
         "mov" | "sext" => (Unchanged, |x| x.a),
         "cmov" => (Unchanged, |x| if x.scc { x.a } else { x.old }),
@@ -120,21 +117,22 @@ fn occupied_quads(mask: u64) -> impl Iterator<Item = u32> {
 
 pub fn decode(syntax: &Syntax<'_>) -> Option<Action> {
     let (stem, result, of) = types::split(syntax.mnemonic.strip_prefix("s_")?)?;
+    if result.is_float() || of.is_float() {
+        return vector::decode_uniform(syntax);
+    }
     let of = if stem.starts_with("pack") { B32 } else { of };
 
     // A `k` marks a 16-bit constant as the last source, after the destination as the first.
     let mut operands = syntax.operands.clone();
-    let stem = match ["movk", "addk", "mulk", "cmpk"].map(|it| stem.starts_with(it)) {
-        [false, false, false, false] => stem.to_owned(),
-        [_, add, multiply, _] => {
-            let constant = field(syntax.immediate.into(), 0, 16, of.is_signed());
-            operands.last_mut()?.place = Place::Integer(constant as i64);
-            if add || multiply {
-                operands.insert(0, operands[0]);
-            }
-            stem.replacen('k', "", 1)
+    let mut stem = stem.to_owned();
+    if let Some(name @ ("movk" | "cmovk" | "addk" | "mulk" | "cmpk")) = stem.split('_').next() {
+        let constant = field(syntax.immediate.into(), 0, 16, of.is_signed());
+        operands.last_mut()?.place = Place::Integer(constant as i64);
+        if matches!(name, "addk" | "mulk") {
+            operands.insert(0, operands[0]);
         }
-    };
+        stem = stem.replacen('k', "", 1);
+    }
     let source = |index: usize| {
         operands
             .get(index)
@@ -146,11 +144,13 @@ pub fn decode(syntax: &Syntax<'_>) -> Option<Action> {
     if stem.starts_with("cmp_") || stem.starts_with("bitcmp") {
         return compare(&stem, of, first, a);
     } else if let Some(stem) = stem.strip_suffix("_saveexec") {
-        return save_exec(logic(stem)?, of, first, a);
+        return set_exec(logic(stem)?, of, first, a, true);
+    } else if let Some(stem) = stem.strip_suffix("_wrexec") {
+        return set_exec(logic(stem)?, of, first, a, false);
     } else if stem.starts_with("movrel") {
         return move_relative(&stem, &operands);
     }
-    let (rule, formula) = formula(&stem, of)?;
+    let (rule, formula) = formula(&stem)?;
     action(move |wave, _| {
         let inputs = Inputs {
             a: of.extend(a.read(wave)),
@@ -179,7 +179,7 @@ fn compare(stem: &str, of: Type, a: Scalar, b: Scalar) -> Option<Action> {
             Ok(())
         });
     }
-    let condition = Condition::parse(&stem["cmp_".len()..]).filter(|_| of.kind != Kind::Float)?;
+    let condition = Condition::parse(&stem["cmp_".len()..])?;
     action(move |wave, _| {
         // Signed order serves all: 64-bit values are only compared for equality.
         let [a, b] = [a, b].map(|source| of.extend(source.read(wave)).cast_signed());
@@ -188,7 +188,14 @@ fn compare(stem: &str, of: Type, a: Scalar, b: Scalar) -> Option<Action> {
     })
 }
 
-fn save_exec(formula: Formula, of: Type, saved: Scalar, source: Scalar) -> Option<Action> {
+/// Combines a source with EXEC, into EXEC. `copy` gets the old mask or the new.
+fn set_exec(
+    formula: Formula,
+    of: Type,
+    copy: Scalar,
+    source: Scalar,
+    saves_old: bool,
+) -> Option<Action> {
     let exec = match of.bits {
         32 => Scalar::Register(EXEC),
         _ => Scalar::Pair(EXEC),
@@ -197,7 +204,7 @@ fn save_exec(formula: Formula, of: Type, saved: Scalar, source: Scalar) -> Optio
         let (a, b) = (source.read(wave), exec.read(wave));
         let (old, scc) = (0, false);
         let value = of.extend(formula(Inputs { a, b, old, scc, of }));
-        saved.write(wave, b);
+        copy.write(wave, if saves_old { b } else { value });
         exec.write(wave, value);
         wave.set_scc(value != 0);
         Ok(())

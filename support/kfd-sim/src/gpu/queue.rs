@@ -90,7 +90,7 @@ pub fn raise_error(gpu: Gpu<'_>, ring: &Ring, error: QueueError) -> Result<(), F
         QueueError::InvalidPacket => (20, 32),
         QueueError::WorkgroupTooLarge => (21, 64),
         QueueError::Trap => (2, 0xffff_ffff_8000_0000),
-        QueueError::ApertureViolation => (5, 1 << 29),
+        QueueError::ApertureViolation => (6, 1 << 29),
         _ => (4, 1 << 30),
     };
     let header = match ring.save_area {

@@ -90,11 +90,11 @@ struct Surface {
 }
 
 impl Surface {
-    fn row_address(self, y: u16, z: u16, element_bytes: u64) -> u64 {
-        let pitch = u64::from(self.z_and_last_column >> 13) + 1;
+    fn row_address(self, y: u16, z: u16, element_bytes: u64, z_bits: u32) -> u64 {
+        let pitch = u64::from(self.z_and_last_column >> z_bits) + 1;
         let slice = u64::from(self.last_in_slice) + 1;
         let y = u64::from(self.y) + u64::from(y);
-        let z = u64::from(self.z_and_last_column & 0x7ff) + u64::from(z);
+        let z = u64::from(self.z_and_last_column % (1 << z_bits)) + u64::from(z);
         let element = u64::from(self.x) + y * pitch + z * slice;
         self.base.wrapping_add(element * element_bytes)
     }
@@ -115,8 +115,10 @@ impl Body for RectangleCopy {
     fn run(self, gpu: Gpu<'_>, header: u32) -> Result<(), Stall> {
         let element_bytes = 1 << (header >> 29);
         let row_bytes = (u64::from(self.last_x) + 1) * element_bytes;
-        let row =
-            |y, z| [self.source, self.destination].map(|s| s.row_address(y, z, element_bytes));
+        let is_gfx12 = gpu.driver.config.gpus[gpu.index].target_version >= 12_00_00;
+        let z_bits = if is_gfx12 { 16 } else { 13 };
+        let sides = [self.source, self.destination];
+        let row = |y, z| sides.map(|side| side.row_address(y, z, element_bytes, z_bits));
         let [source, destination] = row(0, 0);
         let [_, last_row] = row(self.last_y, self.last_z);
         gpu.admit(Operation::Copy {

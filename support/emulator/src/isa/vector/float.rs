@@ -150,6 +150,20 @@ fn arithmetic<F: Float>(stem: &str, is_fma: bool, of: Type) -> Option<Operation>
         "max3" => ternary(|a, b, c| maximum(maximum(a, b), c)),
         "minmax" => ternary(|a, b, c| maximum(minimum(a, b), c)),
         "maxmin" => ternary(|a, b, c| minimum(maximum(a, b), c)),
+        "minimum" => op(|a: F, b: F| {
+            if is_nan(a) || is_nan(b) {
+                a + b
+            } else {
+                minimum(a, b)
+            }
+        }),
+        "maximum" => op(|a: F, b: F| {
+            if is_nan(a) || is_nan(b) {
+                a + b
+            } else {
+                maximum(a, b)
+            }
+        }),
         "med3" => ternary(|a, b, c| match is_nan(a) || is_nan(b) || is_nan(c) {
             true => minimum(minimum(a, b), c),
             false => maximum(minimum(a, b), minimum(maximum(a, b), c)),

@@ -40,7 +40,12 @@ fn ordered<T: Value + Ord>(stem: &str) -> Option<Operation> {
     })
 }
 
-fn word(Name { stem, source, .. }: Name<'_>) -> Option<Operation> {
+fn word(name: Name<'_>) -> Option<Operation> {
+    let Name {
+        stem,
+        result,
+        source,
+    } = name;
     let (signed, shifts) = (source.is_signed(), source.bits - 1);
     Some(match stem {
         "mov" | "movrels" | "movreld" | "movrelsd" => op(|a: u32| a),
@@ -108,6 +113,10 @@ fn word(Name { stem, source, .. }: Name<'_>) -> Option<Operation> {
                 Packed(sum.0.wrapping_add((distance as u32) << shift))
             })
         }
+        "sat_pk" => op(move |a: Packed| {
+            let bytes = elements(a, source).map(|it| saturate(it, result));
+            Packed(bytes.zip([0, 8]).map(|(byte, at)| byte << at).sum())
+        }),
         "lerp" => op(move |a: Packed, b: Packed, rounding: Packed| {
             let [a, b, rounding] = [a, b, rounding].map(|it| it.0.to_le_bytes().map(u32::from));
             let mean = |at: usize| ((a[at] + b[at] + rounding[at] % 2) / 2) as u8;

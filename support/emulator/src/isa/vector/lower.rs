@@ -57,6 +57,27 @@ pub fn lower(syntax: &Syntax<'_>) -> Option<Vec<Part>> {
     Some(vec![single(syntax, name)?])
 }
 
+fn is_uniform(syntax: &Syntax<'_>) -> bool {
+    syntax.mnemonic.trim_start_matches("v_").starts_with("s_")
+}
+
+/// An instruction whose result goes to an SGPR, or to SCC.
+pub fn uniform(syntax: &Syntax<'_>) -> Option<Part> {
+    let name = Name::parse(syntax.mnemonic.split_once("s_")?.1)?;
+    if name.stem != "cvt_hi" {
+        return single(syntax, name);
+    }
+    let mut part = single(
+        syntax,
+        Name {
+            stem: "cvt",
+            ..name
+        },
+    )?;
+    part.sources[0].field = Field::half(true);
+    Some(part)
+}
+
 fn operation(syntax: &Syntax<'_>, name: Name<'_>) -> Option<Operation> {
     match name.source {
         _ if name.stem.starts_with("cvt") || name.stem == "pack" => convert::operation(name),
@@ -143,11 +164,14 @@ fn destination(
         || ["legacy", "madak", "madmk"]
             .iter()
             .any(|it| name.stem.contains(it));
+    let register = match operand.place {
+        Place::Vgpr(register) if operand.count * 32 >= of.bits as usize => register,
+        Place::Sgpr(register) if is_uniform(syntax) => register.into(),
+        _ => return None,
+    };
     let factor = syntax.number("mul").unwrap_or(1) as f32;
     Some(Destination {
-        register: operand
-            .vgpr()
-            .filter(|_| operand.count * 32 >= of.bits as usize)?,
+        register,
         of,
         field: match of.bits {
             16 => Field::half(operand.high),

@@ -9,6 +9,7 @@ mod operand;
 mod operation;
 
 use super::syntax::{Scalar, Syntax};
+use super::types::{F16, F32, F64};
 use super::{Action, action, out_of_registers};
 use crate::failure::{Step, Stop};
 use crate::wave::{EXEC, M0, ROW_LANES, Row, Wave};
@@ -23,8 +24,10 @@ const INDEXED_RESULT: u32 = 1 << 3;
 pub struct Workspace {
     /// By part, then by row.
     outputs: [[Output; 2]; 2],
-    sources: [[Row; 2]; MOST_SOURCES],
+    sources: Sources,
 }
+
+type Sources = [[Row; 2]; MOST_SOURCES];
 
 /// One operation with its operands: half of a packed or dual instruction, or all of another.
 #[derive(Clone)]
@@ -38,6 +41,9 @@ struct Part {
 }
 
 pub fn decode(syntax: &Syntax<'_>) -> Option<Action> {
+    if syntax.mnemonic.starts_with("v_s_") {
+        return decode_uniform(syntax);
+    }
     let mut parts = lower::lower(syntax)?;
     if let Some(partner) = &syntax.partner {
         parts.extend(lower::lower(partner)?);
@@ -48,16 +54,9 @@ pub fn decode(syntax: &Syntax<'_>) -> Option<Action> {
         "v_movrelsd_b32" => INDEXED_RESULT | 1,
         _ => 0,
     };
-    // The bits of the MODE register that choose how the result is rounded.
-    let rounding = |part: &Part| match part.destination?.of {
-        of if of.is_float() => Some(if of.bits == 32 { 0b0011 } else { 0b1100 }),
-        _ => None,
-    };
-    let rounding = parts.iter().find_map(rounding).unwrap_or(0);
+    let rounding = parts[0].rounding_bits();
     action(move |wave, context| {
-        if wave.mode & rounding != 0 {
-            return Err(Stop::illegal("the emulator rounds only to nearest"));
-        }
+        check_rounding(wave, rounding)?;
         match wave.indexed_operands | always_indexed {
             0 => run(&parts, wave, &mut context.rows),
             operands => run(&index(&parts, wave, operands)?, wave, &mut context.rows),
@@ -66,31 +65,70 @@ pub fn decode(syntax: &Syntax<'_>) -> Option<Action> {
     })
 }
 
+/// gfx12's floating-point instructions on SGPRs, which mean what the vector ones do.
+pub fn decode_uniform(syntax: &Syntax<'_>) -> Option<Action> {
+    let part = lower::uniform(syntax)?;
+    action(move |wave, context| {
+        check_rounding(wave, part.rounding_bits())?;
+        let Workspace { outputs, sources } = &mut context.rows;
+        let output = &mut outputs[0][0];
+        part.compute(wave, 0, sources, output);
+        match &part.destination {
+            Some(destination) => destination.write_scalar(wave, &mut output.words),
+            None => wave.set_scc(output.flags[0] != 0),
+        }
+        Ok(())
+    })
+}
+
+fn check_rounding(wave: &Wave, bits: u32) -> Step {
+    match wave.mode & bits {
+        0 => Ok(()),
+        _ => Err(Stop::illegal("the emulator rounds only to nearest")),
+    }
+}
+
+impl Part {
+    /// The bits of the MODE register that choose how the result is rounded.
+    fn rounding_bits(&self) -> u32 {
+        match self.destination.map(|it| it.of) {
+            Some(F32) => 0b0011,
+            Some(F16 | F64) => 0b1100,
+            _ => 0,
+        }
+    }
+
+    #[inline(always)]
+    fn compute(&self, wave: &Wave, row: usize, spare: &mut Sources, output: &mut Output) {
+        let mut inputs = [[&[0; ROW_LANES]; 2]; MOST_SOURCES];
+        for (source, (input, spare)) in self.sources.iter().zip(inputs.iter_mut().zip(spare)) {
+            *input = source.read(wave, row, spare);
+        }
+        (self.operation.run)(&inputs, output);
+    }
+}
+
 fn run(parts: &[Part], wave: &mut Wave, workspace: &mut Workspace) {
     let active = match &parts[0].sources[0].dpp {
         Some(dpp) => dpp.active(wave.exec()),
         None => wave.exec(),
     };
-    let rows = [active as u32, (active >> ROW_LANES) as u32];
+    let lanes = [active as u32, (active >> ROW_LANES) as u32];
+    let rows = usize::from(lanes[0] == 0)..1 + usize::from(lanes[1] != 0);
 
     for (part, outputs) in parts.iter().zip(&mut workspace.outputs) {
-        for row in (0..2).filter(|row| rows[*row] != 0) {
-            let mut inputs = [[&[0; ROW_LANES]; 2]; MOST_SOURCES];
-            let slots = inputs.iter_mut().zip(&mut workspace.sources);
-            for (source, (input, spare)) in part.sources.iter().zip(slots) {
-                *input = source.read(wave, row, spare);
-            }
-            (part.operation.run)(&inputs, &mut outputs[row]);
+        for row in rows.clone() {
+            part.compute(wave, row, &mut workspace.sources, &mut outputs[row]);
         }
     }
     for (part, outputs) in parts.iter().zip(&mut workspace.outputs) {
         let mut mask = 0;
-        for row in (0..2).filter(|row| rows[*row] != 0) {
+        for row in rows.clone() {
             if let Some(destination) = &part.destination {
-                destination.write(wave, row, rows[row], &mut outputs[row].words);
+                destination.write(wave, row, lanes[row], &mut outputs[row].words);
             }
-            if part.operation.has_flag {
-                mask |= u64::from(outputs[row].mask() & rows[row]) << (row * ROW_LANES);
+            if part.flag.is_some() || part.sets_exec {
+                mask |= u64::from(outputs[row].mask() & lanes[row]) << (row * ROW_LANES);
             }
         }
         if let Some(flag) = part.flag {

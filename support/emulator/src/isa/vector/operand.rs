@@ -180,7 +180,7 @@ impl Destination {
     pub fn write(&self, wave: &mut Wave, row: usize, active: u32, words: &mut [Row; 2]) {
         let flushes = flushes(wave, self.of, KEEPS_DENORMAL_RESULTS);
         if flushes | self.clamp | (self.scale != 1.0) | (self.field != Field::WHOLE) {
-            self.modify(wave, row, words, flushes);
+            self.modify(wave, &wave.vgprs[self.register][row], words, flushes);
         }
         blend(&mut wave.vgprs[self.register][row], &words[0], active);
         if self.of.bits == 64 {
@@ -188,7 +188,14 @@ impl Destination {
         }
     }
 
-    fn modify(&self, wave: &Wave, row: usize, words: &mut [Row; 2], flushes: bool) {
+    /// Writes the first lane to the SGPR of this number.
+    pub fn write_scalar(&self, wave: &mut Wave, words: &mut [Row; 2]) {
+        let flushes = flushes(wave, self.of, KEEPS_DENORMAL_RESULTS);
+        self.modify(wave, &[0; ROW_LANES], words, flushes);
+        wave.sgprs[self.register] = words[0][0];
+    }
+
+    fn modify(&self, wave: &Wave, old: &Row, words: &mut [Row; 2], flushes: bool) {
         if self.clamp || self.scale != 1.0 {
             let adjust = |value: f64| match value * f64::from(self.scale) {
                 value if !self.clamp => value,
@@ -215,7 +222,7 @@ impl Destination {
                 Rest::Kept => !(u32::MAX >> (32 - bits) << offset),
                 Rest::Zero | Rest::Sign => 0,
             };
-            for (new, old) in words[0].iter_mut().zip(&wave.vgprs[self.register][row]) {
+            for (new, old) in words[0].iter_mut().zip(old) {
                 *new = *new << offset | old & kept;
             }
         }

@@ -1,0 +1,11 @@
+//! Runs compiled kernels on every GPU of the machine, at each of its wave sizes.
+//!
+//! Piglit covers OpenCL's library. These cover what it lacks, and the emulator's own promises.
+#![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+
+mod arithmetic;
+mod cross_lane;
+mod failures;
+mod memory;
+mod support;
+mod waiting;

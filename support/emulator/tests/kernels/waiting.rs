@@ -1,0 +1,70 @@
+//! A wave that waits holds up nothing else.
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
+
+use hsa::Grid;
+
+use crate::support::{Program, grid, programs, submit};
+
+const SOURCE: &str = "
+    #define LOAD(flag) atomic_load_explicit(flag, memory_order_acquire, memory_scope_all_svm_devices)
+
+    kernel void answer_the_host(global atomic_uint *flags, uint sleeps) {
+        atomic_store_explicit(flags, 1, memory_order_release, memory_scope_all_svm_devices);
+        while (!LOAD(flags + 1))
+            if (sleeps) __builtin_amdgcn_s_sleep(1);
+        atomic_store(flags, LOAD(flags + 1));
+    }
+
+    // Each wave waits for the one after it, in its group or the next.
+    kernel void follow_later_waves(global atomic_uint *flags) {
+        uint wave = get_global_id(0) / LANES, value = 0;
+        if (wave + 1 < get_global_size(0) / LANES)
+            while (!(value = LOAD(flags + wave + 1)));
+        atomic_store(flags + wave, value + 1);
+    }";
+
+static PROGRAMS: LazyLock<Vec<Program>> = LazyLock::new(|| programs(SOURCE, &[]));
+
+#[test]
+fn a_wave_waits_for_waves_that_have_not_started() {
+    for program in &*PROGRAMS {
+        let grid = grid(8 * program.lanes, 2 * program.lanes);
+        let flags = program.run("follow_later_waves", grid, &[0u32; 8]);
+        assert_eq!(flags, [8, 7, 6, 5, 4, 3, 2, 1], "{program}");
+    }
+}
+
+#[test]
+fn copies_and_other_queues_go_on_while_a_wave_waits_for_the_host() {
+    for (program, sleeps) in PROGRAMS.iter().zip([1u32, 0].into_iter().cycle()) {
+        let (queue, kernel) = (
+            program.gpu.queue().build().unwrap(),
+            program.kernel("answer_the_host"),
+        );
+        let mut memory = program.gpu.host_zeroed::<u32>(2).unwrap();
+        let (address, first) = (
+            memory.address(),
+            memory.as_mut_slice().unwrap().as_mut_ptr(),
+        );
+        // SAFETY: `memory` outlives the launch, and both sides use it only atomically.
+        let flags = [0, 1].map(|index| unsafe { AtomicU32::from_ptr(first.add(index)) });
+        let launch = queue.launch(&kernel).grid(Grid::SINGLE);
+        let done = submit(launch.arg(address).arg(sleeps)).unwrap();
+        while flags[0].load(SeqCst) == 0 {
+            assert!(!done.is_done().unwrap());
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+
+        let other = program.run(
+            "follow_later_waves",
+            grid(program.lanes, program.lanes),
+            &[0u32],
+        );
+        assert_eq!((other[0], done.is_done().unwrap()), (1, false), "{program}");
+        flags[1].store(42, SeqCst);
+        done.wait().unwrap();
+        assert_eq!(flags[0].load(SeqCst), 42, "{program}");
+    }
+}
