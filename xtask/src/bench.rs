@@ -28,11 +28,11 @@ struct Target {
     package: &'static str,
     name: &'static str,
     benchmarks: &'static [&'static str],
-    /// Whether it runs beside HIP on the simulator, and not on each release.
+    /// Whether it runs on the simulator, on two releases and not on each.
     simulated: bool,
 }
 
-const TARGETS: [Target; 3] = [
+const TARGETS: [Target; 4] = [
     Target {
         package: "comgr",
         name: "metadata",
@@ -55,6 +55,12 @@ const TARGETS: [Target; 3] = [
         package: "peer-tests",
         name: "dispatch",
         benchmarks: &["dispatch-vs-hip", "dispatch-vs-raw", "replay-vs-hip-graph"],
+        simulated: true,
+    },
+    Target {
+        package: "peer-tests",
+        name: "emulator",
+        benchmarks: &["emulator"],
         simulated: true,
     },
 ];
@@ -116,6 +122,9 @@ pub fn run(args: &Args) -> Result<()> {
             let mut command = rocm.command(&program.path)?;
             if let Some(simulator) = &simulator {
                 simulator.preload(&mut command, &rocm, &[]);
+                if target.name == "emulator" {
+                    simulator.emulate(&mut command, &rocm)?;
+                }
             }
             eprintln!("Running {} on {}", target.name, release.name);
             command

@@ -11,7 +11,7 @@ use crate::release::{DEFAULT, NEWEST, Release};
 use crate::workspace;
 
 /// The GPUs whose instructions the emulator runs, the default first.
-static EMULATED: [&str; 3] = ["gfx1100", "gfx1030", "gfx90a"];
+static EMULATED: [&str; 5] = ["gfx1100", "gfx1030", "gfx90a", "gfx942", "gfx1201"];
 
 /// What a test program needs.
 #[derive(Debug, PartialEq)]

@@ -53,7 +53,7 @@ const CASES: &[Case] = &[
         |lane| Some(lane ^ 9),
     ),
     (ALL, "__builtin_amdgcn_ds_permute(4 * NEXT, x)", |lane| {
-        Some(lane & 32 | (lane + 31) % 32)
+        Some(lane & 32 | ((lane + 31) % 32))
     }),
     (ALL, "__builtin_amdgcn_readlane(x, 21)", |_| Some(21)),
     (
