@@ -2,18 +2,36 @@
 
 use piglit::{Case, NonFinite};
 
-/// A file, and how the names of its cases start.
+/// How the name of a file starts, and how the names of its cases end.
 const LEFT_OUT: &[(&str, &str)] = &[
     // Asks for a work-group of 2^60 work-items, to see that the test runner skips it.
     ("program-tester-check-local-size-test-should-skip", ""),
+    // Expect a call to preserve s40 or v32, which LLVM's calling convention no longer promises.
+    ("call-clobbers-amdgcn", "callee saved sgpr"),
+    ("call-clobbers-amdgcn", "Conditional call"),
+    ("call-clobbers-amdgcn", "Conditional call partial dispatch"),
+    // AMD's `vstorea_half3` is compiled to a store of four halves. These check the fourth, or have
+    // no room for it, and then LLVM drops the whole store.
+    ("vstorea_half-", "float3"),
+    ("vstorea_half-", "double3"),
 ];
 
 /// Files with expected NaNs or infinities that the OpenCL specification contradicts.
-const WRONG_NON_FINITE: &[&str] = &[];
+const WRONG_NON_FINITE: &[&str] = &[
+    "builtin-float-copysign-1.0.generated", // copysign(-4, NaN) is 4, not NaN.
+    "builtin-float-fmod-1.0.generated",     // fmod(3, inf) is 3, not NaN.
+    "builtin-float-lgamma-1.0.generated",   // lgamma(0) is inf, not NaN.
+    "builtin-float-lgamma_r-1.0.generated", // Likewise.
+    "builtin-float-pow-1.0.generated",      // pow(2^31, -inf) is 0, not inf.
+    "builtin-float-tgamma-1.0.generated",   // tgamma(0) is inf, not NaN.
+    "fdiv-modifiers-f32",                   // 4 / 0 is inf, not NaN.
+    "fdiv-modifiers-f64",                   // Likewise.
+];
 
 pub fn is_left_out(file: &str, case: &Case) -> bool {
     case.has_images()
-        || (LEFT_OUT.iter()).any(|&(name, start)| name == file && case.name.starts_with(start))
+        || (LEFT_OUT.iter())
+            .any(|&(start, end)| file.starts_with(start) && case.name.ends_with(end))
 }
 
 pub fn non_finite(file: &str) -> NonFinite {
