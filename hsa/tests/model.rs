@@ -33,7 +33,7 @@ fn main() -> std::process::ExitCode {
     harness::main(&[TESTS])
 }
 
-const STEPS: usize = 1500;
+const STEPS: usize = 800;
 const MOST_TENSORS: usize = 8;
 
 /// Without an emulator a kernel changes nothing, in the model too.

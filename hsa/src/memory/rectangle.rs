@@ -10,7 +10,7 @@ use super::transfer::{Transfer, start_on_thread, track};
 use super::{Place, Slice, SliceMut};
 use crate::call::call;
 use crate::sync::{Event, submit_copy};
-use crate::{Agent, Completion, Error, Result, process};
+use crate::{Agent, Completion, Error, Result};
 
 /// The widest pitch that a copy engine's packet can hold, in bytes.
 const MAX_PITCH: usize = 1 << 28;
@@ -92,7 +92,8 @@ impl<T: Pod> SliceMut<'_, T> {
     /// [`copy_from_async`](SliceMut::copy_from_async) is.
     ///
     /// A copy engine takes it whole if both pitches are multiples of 4 bytes. Otherwise it goes row
-    /// by row, which is much slower. It records no timestamps.
+    /// by row, which is much slower. Rows without gaps are an ordinary copy; no others record
+    /// timestamps.
     ///
     /// # Errors
     ///
@@ -106,9 +107,10 @@ impl<T: Pod> SliceMut<'_, T> {
     ) -> Result<Completion> {
         let source = source.into().slice(..shape.extent(shape.source_pitch)?)?;
         let destination = self.span.narrow(..shape.extent(shape.destination_pitch)?)?;
-        process::check_healthy()?;
-        if destination.bytes() == 0 {
-            return Ok(Completion::new(None));
+        let elements = shape.width.saturating_mul(shape.height);
+        if size_of::<T>() == 0 || [source.len(), destination.len] == [elements; 2] {
+            // There are no gaps.
+            return (self.slice_mut(..elements)?).copy_from_async(source.slice(..elements)?);
         }
         let bytes = |elements: usize| elements.saturating_mul(size_of::<T>());
         let rows = Rows {

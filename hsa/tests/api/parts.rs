@@ -13,6 +13,7 @@ tests! {
         casts_need_whole_aligned_elements,
         a_split_or_cast_pinned_buffer_still_gives_its_values,
         a_slice_can_be_split_any_number_of_times,
+        reading_a_buffer_that_was_split_allocates_nothing,
     ];
     Simulator => [
         parts_do_not_wait_for_each_other,
@@ -123,6 +124,24 @@ fn a_slice_can_be_split_any_number_of_times() -> Outcome {
         first.write(&[index])?;
     }
     assert!(buffer.as_slice()?.iter().copied().eq(0..COUNT));
+    Ok(())
+}
+
+fn reading_a_buffer_that_was_split_allocates_nothing() -> Outcome {
+    let (queue, copy, [mut whole, mut out]) = (queue(), kernel("copy"), two_parts()?);
+    store_in(&queue, whole.split_at_mut(1)?.0)?;
+    let before = allocator::allocations();
+    for _ in 0..100 {
+        submit(
+            queue
+                .launch(&copy)
+                .grid(Grid::SINGLE)
+                .arg(&whole)
+                .arg(&mut out),
+        )?;
+    }
+    // The queue's first flushes may need some.
+    assert!(allocator::allocations() - before < 25);
     Ok(())
 }
 

@@ -82,11 +82,13 @@ fn rectangles_move_between_every_kind_of_memory() -> Outcome {
     const LEN: usize = 700;
     let (mut device, mut other) = (gpu().zeroed(LEN)?, gpu().zeroed(LEN)?);
     let (mut host, mut pinned) = (gpu().host_zeroed(LEN)?, gpu().pin(vec![0; LEN])?);
-    // The second has odd pitches, the third rows that its offset takes past the pitch.
+    // The second has odd pitches, the third rows that its offset takes past the pitch,
+    // and the fourth no gaps.
     for shape in [
         ALIGNED,
         (5, 20, [0, 7], [1, 9]),
-        (8, 3, [1, 8], [0, 8]),
+        (8, 3, [1, 8], [0, 12]),
+        (3, 5, [2, 3], [1, 3]),
         (0, 9, [0, 0], [0, 4]),
     ] {
         check_rectangle(&mut device, &mut other, shape)?;

@@ -22,11 +22,11 @@ impl Parts {
         self.0.is_empty()
     }
 
-    /// The parts, their parts, and so on.
+    /// The parts, their parts, and so on. It allocates only if they nest.
     pub(super) fn iter(&self) -> impl Iterator<Item = &Usage> {
-        let mut unvisited: Vec<_> = self.0.iter().collect();
+        let (mut level, mut unvisited) = (self.0.iter(), Vec::new());
         std::iter::from_fn(move || {
-            let usage = unvisited.pop()?;
+            let usage = level.next().or_else(|| unvisited.pop())?;
             unvisited.extend(&usage.parts.0);
             Some(usage)
         })
@@ -35,11 +35,13 @@ impl Parts {
     /// One more than the last ticket of `ring` that conflicts with `access`, or 0.
     #[inline]
     pub(super) fn end_on(&self, ring: &Ring, access: Access) -> u64 {
-        if self.is_empty() {
-            return 0;
+        let mut end = 0;
+        if !self.is_empty() {
+            for_each_conflict(self.iter(), access, |fence| {
+                end = end.max(fence.end_on(ring).unwrap_or(0));
+            });
         }
-        let conflicts = last_conflicts(self.iter(), access);
-        (conflicts.filter_map(|fence| fence.end_on(ring)).max()).unwrap_or(0)
+        end
     }
 }
 
@@ -57,50 +59,56 @@ impl Drop for Parts {
     }
 }
 
-/// The copies, and each queue's last packet, that conflict with `access` to one of the `usages`.
-#[cold]
-fn last_conflicts<'a>(
+/// Visits the work that conflicts with `access` to one of the `usages`, leaving out their parts.
+#[inline(never)]
+fn for_each_conflict<'a>(
     usages: impl Iterator<Item = &'a Usage>,
     access: Access,
-) -> impl Iterator<Item = Fence> {
-    let mut last = BTreeMap::<usize, Fence>::new();
+    mut visit: impl FnMut(&Fence),
+) {
     for usage in usages {
         let Ok(()) = usage.visit_own::<Infallible>(access, |fence| {
-            let (source, place) = fence.position();
-            if last
-                .get(&source)
-                .is_none_or(|kept| kept.position().1 < place)
-            {
-                last.insert(source, fence.clone());
-            }
+            visit(fence);
             Ok(())
         });
     }
-    last.into_values()
+}
+
+/// The unfinished copies, and each queue's last unfinished packet, that conflict with `access`.
+fn unfinished(usages: &[&Usage], access: Access) -> impl Iterator<Item = Fence> + use<> {
+    let parts = usages.iter().flat_map(|usage| usage.parts.iter());
+    let mut last = BTreeMap::<usize, Fence>::new();
+    for_each_conflict(usages.iter().copied().chain(parts), access, |fence| {
+        let (source, place) = fence.position();
+        if last
+            .get(&source)
+            .is_none_or(|kept| kept.position().1 < place)
+        {
+            last.insert(source, fence.clone());
+        }
+    });
+    (last.into_values()).filter(|fence| fence.status() != Ok(true))
 }
 
 impl Usage {
     /// A usage with the unfinished work of all of these, and no more entries than that needs.
     pub(crate) fn join(usages: &[&Self]) -> Result<Self> {
         process::check_not_forked()?;
-        let unfinished = |access| {
-            let parts = usages.iter().flat_map(|usage| usage.parts.iter());
-            last_conflicts(usages.iter().copied().chain(parts), access)
-                .filter(|fence| fence.status() != Ok(true))
-        };
-        let writers = unfinished(Access::Read).map(|fence| Self {
+        let writers = unfinished(usages, Access::Read).map(|fence| Self {
             writer: Some(fence),
             ..Self::default()
         });
-        let readers = Self {
-            other_readers: Mutex::new(unfinished(Access::Write).collect()),
+        let all: Vec<_> = unfinished(usages, Access::Write).collect();
+        // As our own readers they would pass for queues that have acquired the latest writes.
+        let readers = (!all.is_empty()).then(|| Self {
+            other_readers: Mutex::new(all),
             ..Self::default()
-        };
+        });
         let home = (usages.first().and_then(|first| first.home.get()))
             .filter(|home| usages.iter().all(|usage| usage.is_home(home)));
         Ok(Self {
             home: home.map_or_else(OnceLock::new, |&home| home.into()),
-            parts: Parts(writers.chain([readers]).collect()),
+            parts: Parts(writers.chain(readers).collect()),
             ..Self::default()
         })
     }
