@@ -327,7 +327,8 @@ pub enum Error {
     },
     /// A kernel misused `printf`, `free` or another [`Service`](crate::Service).
     ///
-    /// One wait on its queue returns this. The launch has run, and waiting again succeeds.
+    /// One wait on its queue returns this. The launch has run, and waiting again succeeds. Only
+    /// [`ServiceProblem::HiddenProtocol`] is lasting: it stands for a [`Fault::Memory`].
     #[error("{} misused a service: {problem}", .kernel.as_ref().map_or("a kernel".into(), |name| format!("`{name}`")))]
     #[non_exhaustive]
     Service {

@@ -113,9 +113,9 @@ pub enum LaunchProblem {
         /// The bytes that a work-item can have.
         limit: usize,
     },
-    /// The kernel declares a service that cannot be provided for this kind of launch.
+    /// The kernel declares a service that this crate lacks. It has all of today's.
     #[error(
-        "it takes {0}, which cannot be provided here; pass an address to `service`, \
+        "it takes {0}, which this crate does not provide; pass an address to `service`, \
          or `Address::NULL` if the kernel never uses it"
     )]
     MissingService(Service),

@@ -34,7 +34,7 @@ pub(crate) use provide::{Protocols, Provision, provide};
 
 use crate::process::{self, lock};
 use crate::queue::Ring;
-use crate::{Address, Error, Fault, Queue, Result, Status};
+use crate::{Address, Error, Fault, Queue, Result, Status, callback};
 
 /// Something that the host offers kernels through a hidden argument.
 ///
@@ -225,22 +225,22 @@ impl Services {
         if !self.released.load(Ordering::Acquire) {
             return None;
         }
-        if let Some(last) = ring
-            .last_ticket()
-            .filter(|&last| ring.status(last) == Ok(false))
+        self.print_ended(ring);
+        // A new owner's reset needs this lock, so while the flag is set nothing is submitted.
+        let mut sink = lock(&self.sink);
+        if !self.released.load(Ordering::Acquire) {
+            return None;
+        }
+        if let Some(last) = ring.last_ticket()
+            && (ring.status(last) == Ok(false) || !lock(&self.unprinted).is_empty())
         {
             return Some(last);
         }
-        self.print_ended(ring);
-        let mut sink = lock(&self.sink);
-        // The ring may have been reset for a new owner meanwhile.
-        let earlier = self.released.load(Ordering::Acquire).then(|| {
-            lock(&self.problem).take();
-            std::mem::take(&mut *sink)
-        });
+        let earlier = std::mem::take(&mut *sink);
+        lock(&self.problem).take();
         self.released.store(false, Ordering::Release);
         drop(sink);
-        crate::callback::contain(|| drop(earlier));
+        callback::contain(|| drop(earlier));
         None
     }
 }

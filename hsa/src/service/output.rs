@@ -45,15 +45,26 @@ impl Sink {
         }
         // As in C, a closed stream loses the text and stops nothing.
         let _ = match output {
-            Output::Stdout(text) => io::stdout()
-                .write_all(text)
-                .and_then(|()| io::stdout().flush()),
-            Output::Stderr(text) => io::stderr().write_all(text),
-            Output::Truncated { kernel, capacity } => writeln!(
-                io::stderr(),
-                "hsa: {kernel:?} filled its printf buffer of {capacity} bytes, so output may be \
-                 missing; see `Queue::set_printf_capacity`"
-            ),
+            Output::Stdout(text) => write(io::stdout(), text),
+            Output::Stderr(text) => write(io::stderr(), text),
+            Output::Truncated { kernel, capacity } => {
+                let notice = format!(
+                    "hsa: {kernel:?} filled its printf buffer of {capacity} bytes, so output may \
+                     be missing; see `Queue::set_printf_capacity`\n"
+                );
+                write(io::stderr(), notice.as_bytes())
+            }
         };
     }
+}
+
+/// Goes past the stream's lock, which the thread that waits for the kernel may be holding.
+#[cfg(unix)]
+fn write(stream: impl std::os::fd::AsFd, text: &[u8]) -> io::Result<()> {
+    std::fs::File::from(stream.as_fd().try_clone_to_owned()?).write_all(text)
+}
+
+#[cfg(not(unix))]
+fn write(mut stream: impl Write, text: &[u8]) -> io::Result<()> {
+    stream.write_all(text).and_then(|()| stream.flush())
 }

@@ -1,6 +1,6 @@
 //! What a kernel can get wrong in using a service.
 
-/// Why a kernel's request was not served. The kernel itself ran on, unless a fault says otherwise.
+/// Why a kernel's request was not served.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ServiceProblem {

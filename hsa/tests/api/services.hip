@@ -42,7 +42,6 @@ __global__ void bad_format(int *result) { *result = printf("so far %d %d", 1); }
 
 __global__ void call_host(Word function) { __ockl_call_host_function(function, 0, 0, 0, 0, 0, 0, 0); }
 
-#ifdef HEAP
 __global__ void allocate(Word *blocks, Word bytes) {
     Word id = __ockl_get_global_id(0);
     blocks[id] = __ockl_dm_alloc(bytes);
@@ -57,5 +56,4 @@ __global__ void release(Word *blocks, Word bytes) {
 }
 
 __global__ void free_at(Word block) { __ockl_dm_dealloc(block); }
-#endif
 }

@@ -9,9 +9,15 @@ use hsa::{
     Signal,
 };
 
-use crate::hidden::is_5_2;
+use kfd_sim_control::Scope;
+
+use crate::hidden::{assembly_kernel, is_5_2};
+use crate::recordings::replay;
 use crate::support::*;
 use crate::{assert_fails, tests};
+
+#[path = "../../examples/debug.rs"]
+mod example;
 
 tests! {
     Gpu => [a_sink_ends_with_its_queue];
@@ -21,6 +27,7 @@ tests! {
         work_items_print_side_by_side,
         text_has_arrived_when_any_wait_returns,
         text_arrives_in_order_with_no_wait,
+        each_replay_prints,
         a_full_buffer_is_announced,
         a_bad_format_is_one_error,
         text_before_a_trap_is_delivered,
@@ -29,6 +36,12 @@ tests! {
         the_phase_protocol_is_served,
         malloc_and_free_work_up_to_the_limit,
         init_kernels_have_services,
+    ];
+    Simulator => [unused_hostcalls_and_heap_add_no_work_for_the_gpu];
+    EmulatedProcess => [
+        a_hidden_phase_protocol_is_named,
+        a_locked_standard_output_holds_nothing_up,
+        the_example_finds_its_bug,
     ];
     Process(&[("KFD_SIM_ATOMICS", "off")]) => [a_link_without_atomics_is_named];
 }
@@ -76,6 +89,7 @@ const OPENCL: &str = r#"
     kernel void bad() { printf("so far %y\n"); }
 "#;
 
+/// Gives `None` on ROCm 5.2, whose compiler drops the calls.
 fn opencl(text: &str) -> Outcome<Option<Executable>> {
     let build = build(gpu(), Source::opencl("print.cl", text)).standard("CL2.0");
     if is_5_2() {
@@ -230,6 +244,27 @@ fn text_arrives_in_order_with_no_wait() -> Outcome {
     Ok(())
 }
 
+fn each_replay_prints() -> Outcome {
+    let (Some(program), console) = (opencl(OPENCL)?, Console::new()?) else {
+        return Ok(());
+    };
+    let (kernel, mut recording) = (program.kernel("number")?, hsa::Recording::new());
+    let out = recording.keep(gpu().zeroed::<i32>(1)?);
+    for n in 0..6i32 {
+        let launch = console.queue.launch(&kernel).grid(Grid::SINGLE);
+        launch.arg(out.write()).arg(n).record(&mut recording)?;
+    }
+    replay(&console.queue, &mut recording)?;
+    replay(&console.queue, &mut recording)?.wait()?;
+    assert_eq!(console.take(), "0\n1\n2\n3\n4\n5\n".repeat(2));
+    Ok(())
+}
+
+/// It has the `assert` of HIP's own header.
+fn the_example_finds_its_bug() -> Outcome {
+    example::main()
+}
+
 fn a_full_buffer_is_announced() -> Outcome {
     let (Some(program), console) = (opencl(OPENCL)?, Console::new()?) else {
         return Ok(());
@@ -349,7 +384,7 @@ fn the_host_calls_no_address_of_a_kernels() -> Outcome {
     Ok(())
 }
 
-pub fn phase_kernel(marker: &str) -> Outcome<hsa::Kernel> {
+fn phase_kernel(marker: &str) -> Outcome<hsa::Kernel> {
     let build = build(
         gpu(),
         Source::opencl("phases.cl", include_str!("phases.cl")),
@@ -380,11 +415,52 @@ fn the_phase_protocol_is_served() -> Outcome {
     Ok(())
 }
 
-fn malloc_and_free_work_up_to_the_limit() -> Outcome {
-    let (queue, program) = (
-        queue(),
-        load_build(hip_build().code_object_version(5).define("HEAP", "1"))?,
+fn a_hidden_phase_protocol_is_named() -> Outcome {
+    let done = submit(queue().launch(&phase_kernel("renamed")?).grid(Grid::SINGLE))?;
+    assert_fails!(
+        done.wait(),
+        Error::Service {
+            problem: ServiceProblem::HiddenProtocol,
+            ..
+        }
     );
+    Ok(())
+}
+
+fn a_locked_standard_output_holds_nothing_up() -> Outcome {
+    let (_locked, mut length) = (std::io::stdout().lock(), gpu().zeroed::<i32>(1)?);
+    submit(
+        queue()
+            .launch(&hip()?.kernel("ids")?)
+            .grid(Grid::SINGLE)
+            .arg(&mut length),
+    )?;
+    assert_eq!(length.to_vec()?, [73]);
+    Ok(())
+}
+
+fn unused_hostcalls_and_heap_add_no_work_for_the_gpu() -> Outcome {
+    let hidden = [("hostcall_buffer", 0, 8), ("heap_v1", 8, 8)];
+    let (queue, kernel) = (queue(), assembly_kernel(16, "", &hidden)?);
+    let launch = || submit(queue.launch(&kernel).grid(Grid::SINGLE));
+    launch()?.wait()?;
+    let log = simulator().record(Scope::queue(queue.as_raw()));
+    (0..20).try_for_each(|_| launch().map(drop))?;
+    queue.synchronize()?;
+    let flushes = log
+        .dispatches()
+        .iter()
+        .filter(|it| it.packet.completion_signal != 0)
+        .count();
+    assert_eq!(
+        (log.dispatches().len(), flushes, log.barriers().len()),
+        (20, 1, 1)
+    );
+    Ok(())
+}
+
+fn malloc_and_free_work_up_to_the_limit() -> Outcome {
+    let (queue, program) = (queue(), hip()?);
     let [allocate, release] = ["allocate", "release"].map(|name| program.kernel(name).unwrap());
     // How many of `count` blocks could be had.
     let round = |count: usize, bytes: u64| -> Outcome<usize> {

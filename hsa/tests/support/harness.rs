@@ -23,6 +23,8 @@ pub enum Needs {
     TwoSimulatedGpus,
     /// A process of its own on the simulator, with these variables set.
     Process(&'static [(&'static str, &'static str)]),
+    /// A process of its own on the emulator.
+    EmulatedProcess,
     /// A process of its own on the simulator, whose end this function judges.
     Ending(fn(&Output) -> bool),
 }
@@ -72,10 +74,10 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
             Needs::TwoGpus | Needs::TwoSimulatedGpus if !real && !two => return None,
             Needs::TwoGpus => two,
             // The run on the emulator has these.
-            Needs::RealGpu if !executes => return None,
+            Needs::RealGpu | Needs::EmulatedProcess if !executes => return None,
             Needs::RealGpu => true,
             Needs::Simulator | Needs::TwoSimulatedGpus => !real,
-            Needs::Process(_) | Needs::Ending(_) => !real,
+            Needs::Process(_) | Needs::EmulatedProcess | Needs::Ending(_) => !real,
         };
         let name = test.path.split_once("::").unwrap().1;
         let run = move || run(test).map_err(|error| format!("{error:?}").into());
@@ -91,6 +93,7 @@ pub fn has_passed(child: &Output) -> bool {
 fn run(test: Test) -> Outcome {
     let (variables, is_right): (_, fn(&Output) -> bool) = match test.needs {
         Needs::Process(variables) => (variables, has_passed),
+        Needs::EmulatedProcess => (&[][..], has_passed),
         Needs::Ending(is_right) => (&[][..], is_right),
         _ => return (test.run)(),
     };
