@@ -2,6 +2,8 @@
 //!
 //! The library is opened at run time from `TEST_HIP_LIBRARY`. Nothing is ever freed.
 
+pub mod opencl;
+
 use std::ffi::{CString, c_char, c_int, c_uint, c_void};
 use std::ptr::{self, null_mut};
 

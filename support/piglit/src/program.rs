@@ -46,7 +46,7 @@ pub struct Argument {
     /// What it must hold afterwards.
     pub expected: Option<Values>,
     /// The settings of an image or a sampler, such as `image_width` or `filter_mode`.
-    pub settings: HashMap<String, String>,
+    settings: HashMap<String, String>,
 }
 
 /// How an argument is passed.
@@ -142,10 +142,27 @@ impl Case {
             arguments: arguments.into_values().collect(),
         })
     }
+}
 
-    /// Whether it passes an image.
-    pub fn has_images(&self) -> bool {
-        self.arguments.iter().any(|it| it.kind == Kind::Image)
+impl Argument {
+    /// What the value of an image's or a sampler's setting stands for among `choices`.
+    pub fn choose<T: Copy>(&self, setting: &str, choices: &[(&str, T)]) -> Result<T> {
+        let value = self.setting(setting)?;
+        let choice = choices.iter().find(|(name, _)| *name == value);
+        Ok(choice.with_context(|| format!("{setting} {value}"))?.1)
+    }
+
+    /// An image's width and height.
+    pub fn image_size(&self) -> Result<[usize; 2]> {
+        let (width, height) = (self.setting("image_width")?, self.setting("image_height")?);
+        Ok([width.parse()?, height.parse()?])
+    }
+
+    fn setting(&self, name: &str) -> Result<&str> {
+        Ok(self
+            .settings
+            .get(name)
+            .with_context(|| format!("no {name}"))?)
     }
 }
 

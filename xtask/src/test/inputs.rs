@@ -20,13 +20,29 @@ pub struct Input {
     reader: (&'static str, &'static str),
 }
 
-pub static INPUTS: &[Input] = &[Input {
-    variable: "TEST_PIGLIT",
-    package: "piglit",
-    folder: "usr/lib/x86_64-linux-gnu/piglit",
-    members: &["*/piglit/tests/cl/*", "*/piglit/generated_tests/cl/*"],
-    reader: ("piglit", "execute"),
-}];
+pub static INPUTS: &[Input] = &[
+    Input {
+        variable: "TEST_PIGLIT",
+        package: "piglit",
+        folder: "usr/lib/x86_64-linux-gnu/piglit",
+        members: &["*/piglit/tests/cl/*", "*/piglit/generated_tests/cl/*"],
+        reader: ("piglit", "execute"),
+    },
+    Input {
+        variable: "TEST_DARKTABLE",
+        package: "darktable",
+        folder: "usr/share/darktable/kernels",
+        members: &["*/darktable/kernels/*"],
+        reader: ("peer-tests", "programs"),
+    },
+    Input {
+        variable: "TEST_ROCRAND",
+        package: "librocrand1",
+        folder: "usr/lib/x86_64-linux-gnu",
+        members: &["*/librocrand.so.*"],
+        reader: ("peer-tests", "programs"),
+    },
+];
 
 impl Input {
     pub fn is_read_by(&self, program: &Program) -> bool {

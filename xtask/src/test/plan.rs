@@ -27,6 +27,10 @@ enum Needs {
     Hip,
     /// The emulator, with every GPU that it and the release know.
     Emulator,
+    /// The emulator with the default GPU, and the HIP that has both forms of `printf`.
+    EmulatedHip,
+    /// The emulator with the default GPU, and AMD's OpenCL runtime.
+    EmulatedOpenCl,
     Piglit,
 }
 
@@ -42,6 +46,9 @@ fn needs(program: &Program) -> Needs {
         ("hsa-sys", _) | ("hsa", "stress") => Needs::Rocr,
         ("hsa", _) => Needs::RocrRepeatedly,
         ("peer-tests", "hip" | "hip_memory") => Needs::Hip,
+        ("peer-tests", "hip_services") => Needs::EmulatedHip,
+        ("peer-tests", "opencl") => Needs::EmulatedOpenCl,
+        ("peer-tests", "programs") => Needs::Emulator,
         ("peer-tests", _) => Needs::Rocminfo,
         _ => Needs::Nothing,
     }
@@ -53,6 +60,8 @@ fn runs_on(needs: &Needs, name: &str) -> bool {
     match needs {
         Needs::Nothing => false,
         Needs::Hip => [DEFAULT.name, NEWEST.name].contains(&name),
+        Needs::EmulatedHip => release.is_some_and(|it| it.complete) && name != "5.2.3",
+        Needs::EmulatedOpenCl => name == NEWEST.name,
         Needs::Rocminfo => release.is_some_and(Release::has_rocminfo),
         Needs::LowerComgr => true,
         _ => release.is_none_or(|release| release.complete),
@@ -101,6 +110,9 @@ pub fn jobs(args: &Args, programs: &[Program], releases: &[&'static str]) -> Vec
                     }
                 }
                 Needs::Emulator => jobs.push(job(release, Gpus::Emulated(&EMULATED), 1)),
+                Needs::EmulatedHip | Needs::EmulatedOpenCl => {
+                    jobs.push(job(release, Gpus::Emulated(&[]), 1))
+                }
                 _ if args.gpu => jobs.push(job(release, Gpus::Real, 1)),
                 _ => jobs.push(job(release, Gpus::Simulated(1), 1)),
             }

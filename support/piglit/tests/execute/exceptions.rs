@@ -29,9 +29,7 @@ const WRONG_NON_FINITE: &[&str] = &[
 ];
 
 pub fn is_left_out(file: &str, case: &Case) -> bool {
-    case.has_images()
-        || (LEFT_OUT.iter())
-            .any(|&(start, end)| file.starts_with(start) && case.name.ends_with(end))
+    (LEFT_OUT.iter()).any(|&(start, end)| file.starts_with(start) && case.name.ends_with(end))
 }
 
 pub fn non_finite(file: &str) -> NonFinite {

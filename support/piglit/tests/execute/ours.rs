@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use comgr::{Build, Cache, Source};
+use hsa::{Addressing, ChannelOrder, ChannelType, Filter, Image, ImageFormat, ImageShape, Sampler};
 use hsa::{Agent, Buffer, Bytes, Grid, Kernel, KernelArg, Local, Queue, Runtime};
 use piglit::{Argument, Case, Kind, Program};
 
@@ -30,6 +31,8 @@ enum Held<'a> {
     Value(&'a [u8]),
     Local(usize),
     Buffer(Buffer<u8>),
+    Image(Image),
+    Sampler(Sampler),
 }
 
 impl<'a> Held<'a> {
@@ -38,7 +41,8 @@ impl<'a> Held<'a> {
             Kind::Value => Self::Value(&argument.input),
             Kind::Local => Self::Local(argument.input.len()),
             Kind::Buffer => Self::Buffer(gpu.upload(&argument.input)?),
-            Kind::Image | Kind::Sampler => bail!("no images"),
+            Kind::Image => Self::Image(image(gpu, argument)?),
+            Kind::Sampler => Self::Sampler(sampler(gpu, argument)?),
         })
     }
 
@@ -47,15 +51,48 @@ impl<'a> Held<'a> {
             Self::Value(bytes) => Box::new(Bytes::new(bytes)),
             Self::Local(bytes) => Box::new(Local::bytes(*bytes)),
             Self::Buffer(buffer) => Box::new(buffer),
+            Self::Image(image) => Box::new(image),
+            Self::Sampler(sampler) => Box::new(&*sampler),
         }
     }
 
     fn contents(&self) -> Result<Vec<u8>> {
         Ok(match self {
             Self::Buffer(buffer) => buffer.to_vec()?,
+            Self::Image(image) => image.to_vec()?,
             _ => Vec::new(),
         })
     }
+}
+
+fn image(gpu: Agent, argument: &Argument) -> Result<Image> {
+    use ChannelType::{Float, Int8, Uint8};
+    let types = [
+        ("SIGNED_INT8", Int8),
+        ("UNSIGNED_INT8", Uint8),
+        ("FLOAT", Float),
+    ];
+    let format = ImageFormat::new(
+        argument.choose("image_channel_order", &[("RGBA", ChannelOrder::Rgba)])?,
+        argument.choose("image_channel_data_type", &types)?,
+    );
+    let [width, height] = argument.image_size()?;
+    let mut image = gpu.image(ImageShape::d2(width, height), format)?;
+    image.write(&argument.input)?;
+    Ok(image)
+}
+
+fn sampler(gpu: Agent, argument: &Argument) -> Result<Sampler> {
+    let modes = [
+        ("NONE", Addressing::None),
+        ("CLAMP_TO_EDGE", Addressing::ClampToEdge),
+    ];
+    let filters = [("NEAREST", Filter::Nearest), ("LINEAR", Filter::Linear)];
+    let settings = (gpu.sampler())
+        .normalized(argument.choose("normalized_coords", &[("0", false), ("1", true)])?)
+        .addressing(argument.choose("addressing_mode", &modes)?)
+        .filter(argument.choose("filter_mode", &filters)?);
+    Ok(settings.build()?)
 }
 
 fn launch(gpu: Agent, queue: &Queue, kernel: &Kernel, case: &Case) -> Result<Vec<Vec<u8>>> {
@@ -78,7 +115,9 @@ fn grid(case: &Case) -> Result<Grid> {
     // The largest group that divides the grid, as OpenCL 1.2 requires, and has at most 256 items.
     let mut room = 256;
     let largest = |items: &usize| {
-        let size = (1..=room).rfind(|size| items % size == 0).unwrap_or(1);
+        let size = (1..=room)
+            .rfind(|&size| items.is_multiple_of(size))
+            .unwrap_or(1);
         room /= size;
         size
     };
