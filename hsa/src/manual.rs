@@ -11,6 +11,8 @@ pages! {
     readme = "README.md",
     building = "docs/building.md",
     code_objects = "docs/code-objects.md",
+    device_services = "docs/device-services.md",
+    images = "docs/images.md",
     finding_rocm = "docs/finding-rocm.md",
     launching = "docs/launching.md",
     memory = "docs/memory.md",
