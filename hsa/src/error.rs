@@ -14,12 +14,14 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Anything that can go wrong in this crate.
 ///
-/// ```no_run
-/// match hsa::Runtime::get() {
-///     Ok(runtime) => println!("{} GPUs", runtime.gpus().count()),
-///     Err(hsa::Error::Load(_) | hsa::Error::NoDriver { .. }) => println!("using the CPU"),
-///     Err(error) => eprintln!("{error}"),
-/// }
+/// ```
+/// let gpus = match hsa::Runtime::get() {
+///     Ok(runtime) => runtime.gpus().count(),
+///     Err(hsa::Error::Load(_) | hsa::Error::NoDriver { .. }) => 0, // use the CPU
+///     Err(error) => return Err(error),
+/// };
+/// # assert!(gpus > 0);
+/// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

@@ -3,7 +3,8 @@
 //! The crate builds without ROCm, and finds the library at run time. It compiles nothing: get
 //! code objects from the `comgr` crate, or from any other compiler.
 //!
-//! ```no_run
+//! ```standalone_crate
+//! # let _folder = samples::file("saxpy.co", samples::code());
 //! use hsa::{Grid, Runtime};
 //!
 //! let gpu = Runtime::get()?.first_gpu()?;

@@ -8,6 +8,7 @@
 //! shareable::<(hsa::Executable, hsa::Kernel, hsa::Global, hsa::Loader, &hsa::Runtime)>();
 //! shareable::<(hsa::Buffer<f32>, hsa::HostBuffer<u8>, hsa::PinnedBuffer<u8>)>();
 //! shareable::<(hsa::Slice<'static, u8>, hsa::SliceMut<'static, u8>, hsa::Launch<'static>)>();
+//! shareable::<(hsa::Recording, hsa::Kept<hsa::Buffer<u8>>, hsa::AnyArg<'static>)>();
 //! ```
 //!
 //! Device memory is never a slice:
@@ -80,6 +81,16 @@
 //!     drop(kernel);
 //!     unsafe { launch.submit() };
 //! }
+//! ```
+//!
+//! A recording cannot write what it shares, and replaying is as unsafe as launching:
+//!
+//! ```compile_fail,E0277
+//! fn race(shared: hsa::Kept<std::sync::Arc<hsa::Buffer<u32>>>) { shared.write(); }
+//! ```
+//!
+//! ```compile_fail,E0133
+//! fn run(queue: &hsa::Queue, recording: &mut hsa::Recording) { queue.replay(recording); }
 //! ```
 //!
 //! A host reference is not an argument:

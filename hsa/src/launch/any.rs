@@ -13,15 +13,20 @@ const INLINE: usize = 32;
 /// Make one with [`AnyArg::value`], or with `from` for every other [`KernelArg`]. Pass a list of
 /// them to [`Launch::args`](crate::Launch::args).
 ///
-/// ```no_run
-/// use hsa::{AnyArg, Buffer};
+/// ```
+/// use hsa::{AnyArg, Grid};
 ///
-/// # fn run(launch: hsa::Launch<'_>, inputs: &[Buffer<f32>], out: &mut Buffer<f32>) -> hsa::Result<()> {
-/// let mut args: Vec<AnyArg> = inputs.iter().map(AnyArg::from).collect();
-/// args.extend([AnyArg::value(out.len() as u32), out.into()]);
-/// // SAFETY: the kernel stays within that many elements of each buffer.
+/// # let (gpu, queue, saxpy) = (samples::gpu(), samples::queue(), samples::kernel("saxpy"));
+/// // kernel void saxpy(float a, global const float *x, global float *y)
+/// let (inputs, mut y) = ([gpu.upload(&[1.0f32; 64])?], gpu.zeroed::<f32>(64)?);
+/// let mut args = vec![AnyArg::value(2.0f32)];
+/// args.extend(inputs.iter().map(AnyArg::from));
+/// args.push((&mut y).into());
+/// let launch = queue.launch(&saxpy).grid(Grid::covering(64, 64)?);
+/// // SAFETY: each work-item touches one element of each buffer.
 /// unsafe { launch.args(&mut args).submit() }?;
-/// # Ok(()) }
+/// assert_eq!(y.to_vec()?, [2.0; 64]);
+/// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Debug)]
 pub struct AnyArg<'a>(Inner<'a>);

@@ -35,15 +35,15 @@ use crate::{Address, Buffer, Completion, Kernel, Memory, Queue, Result, Service}
 /// Nothing is checked or reserved until [`submit`](Launch::submit), so it can be dropped at any
 /// point. It borrows its buffers only until then.
 ///
-/// ```no_run
-/// # fn run(gpu: hsa::Agent, queue: &hsa::Queue, saxpy: &hsa::Kernel) -> hsa::Result<()> {
+/// ```
+/// # let (gpu, queue, saxpy) = (samples::gpu(), samples::queue(), &samples::kernel("saxpy"));
 /// // kernel void saxpy(float a, global const float *x, global float *y)
 /// let (x, mut y) = (gpu.upload(&[1.0f32; 256])?, gpu.zeroed::<f32>(256)?);
 /// let launch = queue.launch(saxpy).grid(hsa::Grid::covering(256, 64)?);
 /// // SAFETY: each of the 256 work-items touches one element of `x` and of `y`.
 /// unsafe { launch.arg(2.0f32).arg(&x).arg(&mut y).submit() }?;
 /// assert_eq!(y.to_vec()?, [2.0; 256]); // waits for the launch
-/// # Ok(()) }
+/// # Ok::<(), hsa::Error>(())
 /// ```
 #[must_use = "a launch does nothing until it is submitted"]
 pub struct Launch<'a, A = ()> {

@@ -10,10 +10,12 @@ use crate::{Completion, Error, Result, Signal};
 
 /// What a barrier waits for: a `&Signal` to be 0, or a `&Completion` to finish.
 ///
-/// ```no_run
-/// # fn both(queue: &hsa::Queue, gate: &hsa::Signal, done: &hsa::Completion) -> hsa::Result<()> {
-/// queue.barrier_and([hsa::Dependency::from(gate), done.into()])?;
-/// # Ok(()) }
+/// ```
+/// # let (queue, done) = (samples::queue(), samples::launch_nothing(&samples::queue()));
+/// # let gate = hsa::Signal::new(0)?;
+/// queue.barrier_and([hsa::Dependency::from(&gate), (&done).into()])?.wait()?;
+/// assert!(done.is_done()?);
+/// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Dependency<'a>(Source<'a>);

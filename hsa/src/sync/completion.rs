@@ -16,7 +16,7 @@ use crate::{Error, Result, process};
 /// can also wait for launches that were submitted in between; see
 /// [`Queue::flush`](crate::Queue::flush).
 ///
-/// ```no_run
+/// ```
 /// # use std::time::Duration;
 /// # async fn finish(done: hsa::Completion) -> hsa::Result<()> {
 /// match done.wait_timeout(Duration::from_millis(1)) {
@@ -24,6 +24,7 @@ use crate::{Error, Result, process};
 ///     finished => finished,
 /// }
 /// # }
+/// # assert!(pollster::block_on(finish(samples::launch_nothing(&samples::queue()))).is_ok());
 /// ```
 #[derive(Debug)]
 pub struct Completion {

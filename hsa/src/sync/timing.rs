@@ -13,10 +13,12 @@ use crate::{Agent, Result, Runtime, process};
 
 /// When work started and ended on the device, on the clock of [`Runtime::timestamp`].
 ///
-/// ```no_run
-/// # fn report(done: hsa::Completion) -> hsa::Result<()> {
-/// println!("took {:?}", done.timestamps()?.elapsed());
-/// # Ok(()) }
+/// ```
+/// # let queue = samples::gpu().queue().profiling(true).build()?;
+/// # let (start, done) = (std::time::Instant::now(), samples::launch_nothing(&queue));
+/// let on_the_gpu = done.timestamps()?.elapsed();
+/// assert!(on_the_gpu <= start.elapsed());
+/// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Timestamps {
