@@ -3,8 +3,6 @@
 //! A launch keeps its arguments in a list of nested tuples, so that it needs no allocation and
 //! the compiler can unroll each pass over them.
 
-use std::borrow::Borrow;
-
 use bytemuck::{NoUninit, Pod};
 
 use self::sealed::{Describe, Described, Visit};
@@ -74,11 +72,6 @@ impl Reach {
             role: Role::Buffer,
             is_writable: true,
         }
-    }
-
-    #[inline]
-    fn slice<T: Pod>(slice: Slice<'_, T>) -> Self {
-        Self::buffer(slice.gpus(), Some(slice.address()))
     }
 
     /// A kernel gets the handle of an image or a sampler, which is its descriptor's address.
@@ -181,10 +174,15 @@ impl Local {
 
 /// A value whose size is known only at run time.
 ///
-/// ```no_run
-/// # fn pass(launch: hsa::Launch<'_>, encoded: &[u8]) {
-/// let launch = launch.arg(hsa::Bytes::new(encoded));
-/// # }
+/// ```
+/// # let (gpu, queue, saxpy) = (samples::gpu(), samples::queue(), samples::kernel("saxpy"));
+/// # let (x, mut y) = (gpu.upload(&[1.0f32])?, gpu.zeroed::<f32>(1)?);
+/// # let launch = queue.launch(&saxpy).grid(hsa::Grid::SINGLE);
+/// let encoded = 2.5f32.to_le_bytes();
+/// let launch = launch.arg(hsa::Bytes::new(&encoded));
+/// # unsafe { launch.arg(&x).arg(&mut y).submit() }?;
+/// # assert_eq!(y.to_vec()?, [2.5]);
+/// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Bytes<'a>(&'a [u8]);
@@ -241,13 +239,13 @@ kernel_args! {
     [] Address, |address| Arg::Address(address.to_owned());
     [] Local, |local| Arg::Local(local.0);
     [T: Pod, M: Memory] &'a Buffer<T, M>, |buffer| Arg::read(&buffer.storage, Some(buffer.address()));
-    [T: Pod] Slice<'a, T>, |slice| Arg::Read(slice.usage, Reach::slice(slice.to_owned()));
+    [T: Pod] Slice<'a, T>, |slice| Arg::Read(slice.usage, Reach::buffer(slice.gpus(), Some(slice.address())));
     [T: Pod, M: Memory] &'a mut Buffer<T, M>, |buffer| {
         let address = buffer.address();
         Arg::write(&mut buffer.storage, Some(address))
     };
     [T: Pod] SliceMut<'a, T>, |slice| {
-        let reach = Reach::slice(Slice::<T>::from(slice.borrow() as &SliceMut<'_, T>));
+        let reach = Reach::buffer(slice.gpus(), Some(slice.address()));
         Arg::Write(slice.usage, reach)
     };
     [] &'a Image, |image| Arg::Read(&image.rows.storage.usage, Reach::image(image));

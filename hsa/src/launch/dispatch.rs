@@ -4,7 +4,7 @@
 
 use super::arg::sealed::Described;
 use super::arg::{Arg, Arguments};
-use super::check::{check, locals_start};
+use super::check::{Checked, check, locals_start};
 use super::plan::Plan;
 use super::{Grid, LaunchProblem, encode};
 use crate::queue::{Barrier, Hazard, Ring};
@@ -78,15 +78,61 @@ pub(super) unsafe fn dispatch(
 ) -> Result<Completion> {
     let checked = check(ring.gpu, plan, settings, args)?;
     order_after_other_work(ring, args)?;
-    let (mut hazard, mut settings, mut provision) = (Hazard::default(), *settings, None);
-    if !plan.needs.is_empty() {
-        hazard = settings.hazard(plan);
-        settings.services = provision
-            .insert(service::provide(ring, plan, settings.services)?)
-            .addresses;
+    // SAFETY: the caller vouches for the kernel, and the launch is checked and ordered.
+    unsafe {
+        match plan.needs.is_empty() {
+            true => enqueue(ring, plan, code, settings, checked, args, |_| {
+                Hazard::default()
+            }),
+            false => enqueue_with_services(ring, plan, code, *settings, checked, args),
+        }
     }
-    let settings = &settings;
+}
 
+/// # Safety
+///
+/// As for [`enqueue`].
+#[cold]
+#[inline(never)]
+unsafe fn enqueue_with_services(
+    ring: &'static Ring,
+    plan: &Plan,
+    code: &Usage,
+    mut settings: Settings,
+    checked: Checked,
+    args: &mut impl Arguments,
+) -> Result<Completion> {
+    let (mut hazard, mut submitted) = (settings.hazard(plan), None);
+    let provision = service::provide(ring, plan, settings.services)?;
+    settings.services = provision.addresses;
+    let note = |ticket| {
+        submitted = Some(ticket);
+        hazard |= provision.note(ticket);
+        hazard
+    };
+    // SAFETY: the caller's conditions are the same.
+    let completion = unsafe { enqueue(ring, plan, code, &settings, checked, args, note) };
+    if let Some(ticket) = submitted {
+        provision.finish(ticket);
+    }
+    completion
+}
+
+/// Encodes, tracks and submits. `note` is given the ticket under the ring's lock.
+///
+/// # Safety
+///
+/// As for [`dispatch`], and the launch has been checked, and ordered after other work.
+#[inline(always)]
+unsafe fn enqueue(
+    ring: &'static Ring,
+    plan: &Plan,
+    code: &Usage,
+    settings: &Settings,
+    checked: Checked,
+    args: &mut impl Arguments,
+    note: impl FnOnce(u64) -> Hazard,
+) -> Result<Completion> {
     let mut slot = ring.reserve(1)?;
     let ticket = slot.ticket();
     slot.fit_kernargs(plan.block_size)?;
@@ -96,19 +142,13 @@ pub(super) unsafe fn dispatch(
     encode::write_explicit(plan, locals_start(plan, settings), args, segment)?;
     let packet = encode::packet(plan, &checked).with_kernargs(segment);
 
-    hazard |= track(ring, ticket, args)?;
+    let mut hazard = track(ring, ticket, args)?;
     hazard |= code.note_read(ring, ticket);
-    if let Some(provision) = &provision {
-        hazard |= provision.note(ticket);
-    }
+    hazard |= note(ticket);
     // SAFETY: the caller vouches for the kernel. The ring owns the kernargs, and the code and the
     // buffers have noted this ticket, so they outlive it.
     unsafe { slot.push_launch(packet, hazard) };
-    let completion = slot.commit();
-    if let Some(provision) = provision {
-        provision.finish(ticket);
-    }
-    completion
+    slot.commit()
 }
 
 /// Submits barriers for unfinished copies and other queues' packets that conflict with ours.

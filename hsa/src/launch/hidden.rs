@@ -12,7 +12,7 @@ use super::dispatch::Settings;
 use crate::queue::Ring;
 
 /// Bytes to move from a packed word into a word of the segment.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Move {
     to: usize,
     from: usize,
@@ -21,9 +21,43 @@ struct Move {
     mask: u64,
 }
 
-/// How to fill one kernel's hidden arguments, in the order of the segment's words.
+impl Move {
+    #[inline(always)]
+    fn take(&self, packed: &[u64; 12]) -> u64 {
+        packed[self.from].rotate_left(self.rotation) & self.mask
+    }
+}
+
+/// How to fill one kernel's hidden arguments.
 #[derive(Debug)]
-pub(super) struct Hidden(Vec<Move>);
+pub(super) struct Hidden {
+    /// The word at which the kernel has all of [`STANDARD`], as most do.
+    standard: Option<usize>,
+    /// The rest, in the order of the segment's words.
+    moves: Vec<Move>,
+}
+
+/// The shape of a launch in the block of code object versions 5 and 6.
+const STANDARD: [Move; 7] = {
+    const fn word(to: usize, from: usize, rotation: u32, mask: u64) -> Move {
+        Move {
+            to,
+            from,
+            rotation,
+            mask,
+        }
+    }
+    [
+        word(0, 0, 0, !0),
+        word(1, 1, 0, !0),
+        word(2, 2, 0, !0),
+        word(5, 3, 0, !0),
+        word(6, 4, 0, !0),
+        word(7, 5, 0, !0),
+        word(8, 6, 32, 0xffff),
+    ]
+};
+const STANDARD_WORDS: usize = 9;
 
 /// The first of [`pack`]'s words that the launch alone does not decide.
 const FIRST_QUEUE_WORD: usize = 7;
@@ -93,37 +127,59 @@ impl Hidden {
                 *masks.entry((to / 8, from / 8, rotation)).or_default() |= 0xff << (to % 8 * 8);
             }
         }
-        let moves = masks.into_iter();
-        Self(
-            moves
-                .map(|((to, from, rotation), mask)| Move {
-                    to,
-                    from,
-                    rotation,
-                    mask,
+        let to_move = |((to, from, rotation), mask)| Move {
+            to,
+            from,
+            rotation,
+            mask,
+        };
+        let mut moves: Vec<_> = masks.into_iter().map(to_move).collect();
+        let standard = moves.first().map(|first| first.to).filter(|&start| {
+            let within = moves.iter().filter(|it| it.to < start + STANDARD_WORDS);
+            within
+                .map(|it| Move {
+                    to: it.to - start,
+                    ..*it
                 })
-                .collect(),
-        )
+                .eq(STANDARD)
+        });
+        if standard.is_some() {
+            moves.drain(..STANDARD.len());
+        }
+        Self { standard, moves }
     }
 
     /// Where the last word that is written ends.
     pub(super) fn end(&self) -> usize {
-        self.0.last().map_or(0, |last| (last.to + 1) * 8)
+        let standard = self.standard.map_or(0, |start| start + STANDARD_WORDS);
+        8 * self.moves.last().map_or(standard, |last| last.to + 1)
     }
 
     /// Whether any value is a service's address or a property of the queue.
     pub(super) fn depends_on_queue(&self) -> bool {
-        self.0.iter().any(|step| step.from >= FIRST_QUEUE_WORD)
+        self.moves.iter().any(|step| step.from >= FIRST_QUEUE_WORD)
     }
 
     /// Writes whole words of a segment that holds all the arguments, with zero in their gaps.
     #[inline(always)]
     pub(super) fn write(&self, ring: &Ring, settings: &Settings, grid: &Grid, segment: &mut [u8]) {
-        let packed = pack(ring, settings, grid);
         let (words, _) = segment.as_chunks_mut();
-        let (mut index, mut word) = (0, 0);
-        for step in &self.0 {
-            let bytes = packed[step.from].rotate_left(step.rotation) & step.mask;
+        if let Some(start) = self.standard {
+            let (packed, words) = (
+                pack(ring, settings, grid),
+                &mut words[start..][..STANDARD_WORDS],
+            );
+            for step in STANDARD {
+                words[step.to] = step.take(&packed).to_le_bytes();
+            }
+        }
+        if self.moves.is_empty() {
+            return;
+        }
+        // Packing again keeps the words above out of memory, which the indexing here needs.
+        let (packed, mut index, mut word) = (pack(ring, settings, grid), 0, 0);
+        for step in &self.moves {
+            let bytes = step.take(&packed);
             word = if step.to == index {
                 word | bytes
             } else {

@@ -11,7 +11,7 @@ use crate::service::Protocols;
 use crate::{Agent, Error, Geometry, Result, Segment, Service};
 
 /// Argument blocks come from page-aligned memory.
-const MAX_ARGUMENT_ALIGN: usize = 4096;
+pub(super) const MAX_ARGUMENT_ALIGN: usize = 4096;
 
 /// A GPU's limits on launches.
 #[derive(Clone, Copy, Debug)]

@@ -208,6 +208,11 @@ impl<'a, T: Pod> SliceMut<'a, T> {
         Self { usage, span }
     }
 
+    #[inline]
+    pub(crate) fn gpus(&self) -> GpuSet {
+        self.span.buffer.access
+    }
+
     pub(super) fn narrow(self, range: impl RangeBounds<usize>) -> Result<Self> {
         let span = self.span.narrow(range)?;
         Ok(Self { span, ..self })

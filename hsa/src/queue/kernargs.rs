@@ -1,7 +1,11 @@
 //! The kernarg memory of a queue.
 
+use super::prefetch;
 use crate::memory::Allocation;
 use crate::{Agent, MemoryFlags, Result};
+
+/// What most launches write of their block.
+const USUAL_LEN: usize = 2 * prefetch::LINE;
 
 /// One block for each packet that can be unfinished, used again when its ticket comes round.
 pub(super) struct Kernargs {
@@ -43,11 +47,18 @@ impl Kernargs {
     #[inline(always)]
     pub(super) unsafe fn block(&mut self, ticket: u64, len: usize) -> &mut [u8] {
         let index = ticket as usize & (self.dirty.len() - 1);
-        let address = self.memory.place.host + index * self.stride;
-        let block = std::ptr::with_exposed_provenance_mut::<u8>(address);
+        let start = std::ptr::with_exposed_provenance_mut::<u8>(self.memory.place.host);
+        let ahead = (index + prefetch::AHEAD) & (self.dirty.len() - 1);
+        prefetch::for_writing(start.wrapping_add(ahead * self.stride));
+        prefetch::for_writing(start.wrapping_add(ahead * self.stride + prefetch::LINE));
+        let block = start.wrapping_add(index * self.stride);
         // SAFETY: the block is in the allocation, and no GPU reads it.
         unsafe {
-            block.write_bytes(0, std::mem::replace(&mut self.dirty[index], len));
+            match std::mem::replace(&mut self.dirty[index], len) {
+                // A fixed size needs no call.
+                ..=USUAL_LEN => block.write_bytes(0, USUAL_LEN),
+                dirty => block.write_bytes(0, dirty),
+            }
             std::slice::from_raw_parts_mut(block, len)
         }
     }

@@ -6,6 +6,7 @@ mod native;
 mod order;
 mod packet;
 mod pool;
+mod prefetch;
 mod reservation;
 mod ring;
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use hsa_sys::{MissingFunction, amd_queue_t, hsa_amd_pointer_info_t};
 use hsa_sys::{hsa_queue_t, hsa_signal_t, hsa_status_t};
 
-use super::Packet;
+use super::{Packet, prefetch};
 use crate::call::{call, call_value};
 use crate::{Agent, DeviceKind, Result};
 
@@ -111,10 +111,14 @@ impl NativeQueue {
     #[inline(always)]
     pub(super) unsafe fn append(&self, cursor: &mut Cursor, packet: Packet) {
         let (slot, [first, body @ ..]) = (self.slot(cursor.written), packet.words());
+        prefetch::for_writing(self.slot(cursor.written + prefetch::AHEAD as u64));
         // SAFETY: the slot is in the ring and free. The GPU stops at the first packet whose header,
         // its first 32 bits, is still invalid.
         unsafe {
-            slot.add(2).cast::<[u64; 7]>().write(body);
+            // Word by word: wider moves would stall on the stores that built the packet.
+            for (index, word) in (1..).zip(body) {
+                slot.cast::<u64>().add(index).write_volatile(word);
+            }
             slot.add(1).write((first >> 32) as u32);
             match cursor.written == cursor.committed {
                 true => cursor.first_header = first as u32,

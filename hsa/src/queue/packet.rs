@@ -74,6 +74,11 @@ impl Packet {
         self
     }
 
+    pub(crate) fn without_kernargs(mut self) -> Self {
+        self.0[5] = 0;
+        self
+    }
+
     #[inline]
     pub(super) fn completing(mut self, signal: hsa_signal_t) -> Self {
         self.0[7] = signal.handle;

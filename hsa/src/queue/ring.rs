@@ -174,7 +174,7 @@ impl Ring {
         state.flushes.push_back((state.flushed, event));
         // Often enough that a full queue is refilled before it drains, and a wait for an early
         // launch does not last until the end of a long run.
-        state.flush_at = state.flushed + u64::from(self.size / 16).max(32) - 1;
+        state.flush_at = state.flushed + u64::from(self.size / 8).max(32) - 1;
     }
 
     /// Appends a flush of its own, if a ticket lacks one. The caller rings the doorbell.

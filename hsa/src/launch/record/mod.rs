@@ -15,15 +15,15 @@ pub use kept::{Keep, Kept};
 use replay::Summary;
 use step::{Recorded, Step};
 
-use crate::{Arguments, Error, Grid, KernelArg, Launch, Result};
+use crate::{Arguments, Error, Grid, HostBuffer, KernelArg, Launch, Result};
 
 /// A sequence of launches, for [`Queue::replay`](crate::Queue::replay) to submit at once.
 ///
 /// It owns the buffers that they use, and keeps their code loaded. It can be changed or dropped
 /// while replays are unfinished, without affecting them.
 ///
-/// ```no_run
-/// # fn run(gpu: hsa::Agent, queue: &hsa::Queue, saxpy: &hsa::Kernel) -> hsa::Result<()> {
+/// ```
+/// # let (gpu, queue, saxpy) = (samples::gpu(), samples::queue(), &samples::kernel("saxpy"));
 /// // kernel void saxpy(float a, global const float *x, global float *y)
 /// let mut recording = hsa::Recording::new();
 /// let x = recording.keep(gpu.upload(&[1.0f32; 256])?);
@@ -36,7 +36,7 @@ use crate::{Arguments, Error, Grid, KernelArg, Launch, Result};
 ///     unsafe { queue.replay(&mut recording) }?;
 /// }
 /// assert_eq!(recording.get(y)?.to_vec()?, [5.0; 256]);
-/// # Ok(()) }
+/// # Ok::<(), hsa::Error>(())
 /// ```
 #[doc(alias = "hipGraph_t", alias = "graph")]
 pub struct Recording {
@@ -47,6 +47,8 @@ pub struct Recording {
     steps: Vec<Step>,
     /// Worked out by the first replay after a change to what the launches use.
     summary: Option<Summary>,
+    /// The kernargs of the steps, made by the first replay after one is added.
+    resident: Option<HostBuffer<u8>>,
 }
 
 /// # Recording
@@ -71,7 +73,7 @@ impl<A: Arguments> Launch<'_, A> {
         let mut step = Step::new(self.queue.ring, self.kernel, self.settings, args);
         step.encode(&mut recording.kept)?;
         recording.steps.push(step);
-        recording.summary = None;
+        (recording.summary, recording.resident) = (None, None);
         Ok(recording.steps.len() - 1)
     }
 }
@@ -86,6 +88,7 @@ impl Recording {
             maybe_replaced: Vec::new(),
             steps: Vec::new(),
             summary: None,
+            resident: None,
         }
     }
 

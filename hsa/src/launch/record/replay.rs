@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::kept::sealed::Resource;
-use super::step::{Recorded, Resolved, Step};
+use super::step::{Recorded, Resolved, Step, make_resident};
 use super::{KeptUse, Recording};
-use crate::launch::dispatch::{Settings, order_after_other_work, track};
+use crate::launch::dispatch::{order_after_other_work, track};
 use crate::queue::{Hazard, Ring};
 use crate::service::{self, Provision};
+use crate::sync::Usage;
 use crate::{Address, Completion, LaunchProblem, Queue, Result, process};
 
 /// What a recording's launches use, taken together. A replay is tracked as one launch that uses it.
@@ -89,7 +90,7 @@ impl Queue {
     pub unsafe fn replay(&self, recording: &mut Recording) -> Result<Completion> {
         process::check_healthy()?;
         recording.refresh()?;
-        let (ring, steps, kept) = (self.ring, &recording.steps, &mut recording.kept);
+        let (ring, steps, kept) = (self.ring, &mut recording.steps, &mut recording.kept);
         let summary = (recording.summary).get_or_insert_with(|| Summary::new(steps, kept.len()));
         let mut plans = summary
             .executables
@@ -98,7 +99,12 @@ impl Queue {
         if let Some(plan) = plans.find(|plan| plan.gpu != ring.gpu) {
             return Err(plan.refuse(LaunchProblem::WrongGpu));
         }
+        let resident = match &mut recording.resident {
+            Some(resident) => resident,
+            none => none.insert(make_resident(steps, ring.gpu)?),
+        };
         let mut replay = Replay {
+            resident: &resident.storage.usage,
             ring,
             steps,
             kept,
@@ -121,6 +127,7 @@ struct Replay<'a> {
     steps: &'a [Step],
     kept: &'a mut [Box<dyn Resource>],
     summary: &'a Summary,
+    resident: &'a Usage,
 }
 
 impl Replay<'_> {
@@ -164,6 +171,7 @@ impl Replay<'_> {
         // The first launch waits for, and acquires, what any of them needs from earlier work.
         let last = ticket_of(batch.end - 1);
         let mut hazard = track(ring, last, &mut self.buffers())?;
+        hazard |= self.resident.note_read(ring, last);
         for &index in &summary.executables {
             hazard |= self.steps[index].kernel.usage().note_read(ring, last);
         }
@@ -176,20 +184,19 @@ impl Replay<'_> {
                 steps => first + steps,
             };
             hazard |= own;
-            let segment = slot.kernargs(step.encoded.kernargs.len());
-            if let Some(grid) = &step.encoded.unfinished {
+            let mut packet = step.encoded.packet;
+            if !step.encoded.is_resident {
                 let mut settings = step.settings;
                 if let Some((_, provision)) = served.next_if(|(step, _)| *step == index) {
                     settings.services = provision.addresses;
                     hazard |= provision.note(ticket_of(index));
                 }
-                write_for_queue(ring, step, &settings, grid, segment);
-            } else {
-                segment.copy_from_slice(&step.encoded.kernargs);
+                let segment = slot.kernargs(step.encoded.kernargs.len());
+                step.write_kernargs(ring, &settings, segment);
+                packet = packet.with_kernargs(segment);
             }
-            let packet = step.encoded.packet.with_kernargs(segment);
-            // SAFETY: the caller vouches for the kernel. The ring owns the kernargs, and the code
-            // and the buffers have noted the last ticket, so they outlive it.
+            // SAFETY: the caller vouches for the kernel. The ring owns its kernargs; the resident
+            // ones, the code and the buffers have noted the last ticket, so they outlive it.
             unsafe { slot.push_launch(packet, std::mem::take(&mut hazard)) };
         }
         let completion = slot.commit();
@@ -197,20 +204,5 @@ impl Replay<'_> {
             provision.finish(ticket_of(index));
         }
         completion
-    }
-}
-
-/// Fills a segment whose hidden arguments depend on the queue.
-fn write_for_queue(
-    ring: &Ring,
-    step: &Step,
-    settings: &Settings,
-    grid: &crate::Grid,
-    segment: &mut [u8],
-) {
-    (step.kernel.plan().hidden).write(ring, settings, grid, segment);
-    // An explicit argument may share a word with a hidden one.
-    for (byte, explicit) in segment.iter_mut().zip(&step.encoded.kernargs) {
-        *byte |= explicit;
     }
 }

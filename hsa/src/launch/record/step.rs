@@ -7,8 +7,9 @@ use crate::launch::arg::{Arg, Arguments};
 use crate::launch::check::{check, locals_start};
 use crate::launch::dispatch::Settings;
 use crate::launch::encode;
+use crate::launch::plan::MAX_ARGUMENT_ALIGN;
 use crate::queue::Ring;
-use crate::{Address, Grid, Kernel, LaunchProblem, Packet, Result};
+use crate::{Address, Agent, Grid, HostBuffer, Kernel, LaunchProblem, MemoryFlags, Packet, Result};
 
 /// An argument that borrows nothing.
 pub(super) enum Recorded {
@@ -87,8 +88,9 @@ pub(super) struct Step {
 
 /// What a replay copies into the queue.
 pub(super) struct Encoded {
-    /// It lacks the kernarg address.
     pub(super) packet: Packet,
+    /// Whether the packet points to a copy of `kernargs` in the recording's own memory.
+    pub(super) is_resident: bool,
     /// The start of the segment; the rest is zero.
     pub(super) kernargs: Vec<u8>,
     /// Present if the hidden arguments depend on the queue, and so are not in `kernargs`.
@@ -104,6 +106,7 @@ impl Step {
     ) -> Self {
         let encoded = Encoded {
             packet: Packet::from_bytes([0; 64]),
+            is_resident: false,
             kernargs: Vec::new(),
             unfinished: None,
         };
@@ -124,18 +127,57 @@ impl Step {
             kept,
         };
         let checked = check(self.ring.gpu, plan, settings, args)?;
-        encoded.packet = encode::packet(plan, &checked);
-        encoded.unfinished = plan.hidden.depends_on_queue().then_some(checked.grid);
-        encoded.kernargs.clear();
-        encoded.kernargs.resize(plan.written_size, 0);
-        if encoded.unfinished.is_none() {
-            (plan.hidden).write(self.ring, settings, &checked.grid, &mut encoded.kernargs);
+        let unfinished = plan.hidden.depends_on_queue().then_some(checked.grid);
+        let (packet, mut kernargs) = (encode::packet(plan, &checked), vec![0; plan.written_size]);
+        if unfinished.is_none() {
+            (plan.hidden).write(self.ring, settings, &checked.grid, &mut kernargs);
         }
-        encode::write_explicit(
-            plan,
-            locals_start(plan, settings),
-            args,
-            &mut encoded.kernargs,
-        )
+        encode::write_explicit(plan, locals_start(plan, settings), args, &mut kernargs)?;
+        let is_same = kernargs == encoded.kernargs && packet == encoded.packet.without_kernargs();
+        if !is_same || unfinished != encoded.unfinished {
+            *encoded = Encoded {
+                packet,
+                is_resident: false,
+                kernargs,
+                unfinished,
+            };
+        }
+        Ok(())
     }
+
+    /// Fills a zeroed segment of `ring`, with these settings for its services.
+    pub(super) fn write_kernargs(&self, ring: &Ring, settings: &Settings, segment: &mut [u8]) {
+        if let Some(grid) = &self.encoded.unfinished {
+            (self.kernel.plan().hidden).write(ring, settings, grid, segment);
+        }
+        // An explicit argument may share a word with a hidden one.
+        for (byte, recorded) in segment.iter_mut().zip(&self.encoded.kernargs) {
+            *byte |= recorded;
+        }
+    }
+}
+
+/// Copies the steps' kernargs to memory that the GPU can read, and points their packets there.
+///
+/// Replays in flight may be reading it, so it is never written again. A step that changes later
+/// goes back to the queue's own blocks.
+pub(super) fn make_resident(steps: &mut [Step], gpu: Agent) -> Result<HostBuffer<u8>> {
+    let mut end = 0_usize;
+    let mut place = |step: &Step| {
+        let size = step.kernel.plan().block_size;
+        let start = end.next_multiple_of(size.next_power_of_two().min(MAX_ARGUMENT_ALIGN));
+        end = start + size;
+        start
+    };
+    let starts: Vec<_> = steps.iter().map(&mut place).collect();
+    let mut memory = gpu.host_pool_with(MemoryFlags::KERNARG)?.host_zeroed(end)?;
+    memory.allow_access(gpu)?;
+    let bytes = memory.as_mut_slice()?;
+    for (Step { encoded, .. }, start) in steps.iter_mut().zip(starts) {
+        let segment = &mut bytes[start..][..encoded.kernargs.len()];
+        segment.copy_from_slice(&encoded.kernargs);
+        encoded.packet = encoded.packet.with_kernargs(segment);
+        encoded.is_resident = encoded.unfinished.is_none();
+    }
+    Ok(memory)
 }

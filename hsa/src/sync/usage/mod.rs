@@ -75,6 +75,7 @@ impl Usage {
     }
 
     /// Returns whether this is the queue's first use since the last write.
+    #[inline(never)]
     fn note_read_away(&self, ring: &'static Ring, ticket: u64) -> bool {
         if self.home.set(ring).is_ok() {
             self.home_end.store(ticket + 1, Ordering::Release);
