@@ -24,8 +24,8 @@
 //!
 //! # What the crate guarantees
 //!
-//! - Loading code and launching it are `unsafe`, because a kernel can write anywhere. The rest
-//!   is safe.
+//! - Loading code and launching it are `unsafe`, because a kernel can write anywhere, and so is
+//!   adopting another library's memory. The rest is safe.
 //! - Work on a [`Buffer`] happens in the order of submission, across queues, copies and the host.
 //! - Anything can be dropped or forgotten at any time, on any thread. Dropping never waits for
 //!   the GPU, and frees nothing that the GPU may still touch.

@@ -189,6 +189,8 @@ impl Queue {
     ///
     /// A wait for any of that work will not wait for later launches. Call this before you launch
     /// a long kernel, or one that waits for the host, if you need earlier results meanwhile.
+    /// That work also survives a later launch's queue fault, and is seen to be done at the first
+    /// poll after it ends.
     ///
     /// # Errors
     ///

@@ -98,7 +98,7 @@ pub(super) fn release(ring: &'static Ring) {
 /// Whether a packet of ours may be running on `gpu`, or without one on any.
 pub(crate) fn has_unfinished_work(gpu: Option<Agent>) -> bool {
     let is_there = |ring: &Ring| gpu.is_none_or(|gpu| gpu == ring.gpu);
-    (lock(&ALL).iter()).any(|ring| is_there(ring) && ring.is_busy())
+    (lock(&ALL).iter()).any(|ring| is_there(ring) && ring.may_fault())
 }
 
 /// Without this callback ROCr aborts. It has suspended the queue, whose signals will never fire.

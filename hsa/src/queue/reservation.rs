@@ -18,6 +18,7 @@ pub(crate) struct Reservation {
     ring: &'static Ring,
     state: MutexGuard<'static, State>,
     first: u64,
+    count: usize,
 }
 
 impl Reservation {
@@ -31,7 +32,17 @@ impl Reservation {
             reset_stopwatches(ring, &mut state, count)?;
         }
         let first = state.next_ticket;
-        Ok(Self { ring, state, first })
+        Ok(Self {
+            ring,
+            state,
+            first,
+            count,
+        })
+    }
+
+    /// How many tickets were reserved: at least one.
+    pub(crate) fn count(&self) -> usize {
+        self.count
     }
 
     /// The ticket of the next packet to be pushed.
@@ -80,6 +91,12 @@ impl Reservation {
     #[inline(always)]
     pub(crate) unsafe fn push_launch(&mut self, packet: Packet, hazard: Hazard) {
         let (ticket, state) = (self.ticket(), &mut *self.state);
+        if hazard.after == Hazard::UNKNOWN.after
+            && std::mem::replace(&mut state.untracked_end, ticket + 1) != ticket
+        {
+            // If no signal can be had, the first wait reports that.
+            let _ = self.ring.append_flush(state);
+        }
         let flush = ticket >= state.flush_at;
         let packet = packet.with(state.order.admit(ticket, hazard));
         // SAFETY: the caller vouches for the packet, and `reserve` for the room.

@@ -8,7 +8,8 @@
 //!
 //! - The native ring keeps a slot free behind each ticket, so adding one never waits.
 //! - One goes before each packet that waits for something, so only launches lie between a ticket
-//!   and its flush.
+//!   and its flush. One also goes before a run of launches that use untracked memory, through which
+//!   a kernel could wait for the host.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -23,6 +24,8 @@ use crate::process::{self, lock};
 use crate::service::Services;
 use crate::sync::{Deadline, Event, Fence, Stopwatch, announce};
 use crate::{Agent, Fault, Result};
+
+const MEMORY_FAULT: u32 = hsa_sys::HSA_STATUS_ERROR_MEMORY_FAULT.0;
 
 pub(crate) struct Ring {
     pub(crate) native: NativeQueue,
@@ -53,6 +56,8 @@ pub(super) struct State {
     flushes: VecDeque<(u64, Event)>,
     /// The first ticket that will never finish, and why.
     failure: Option<(u64, Fault)>,
+    /// One more than the ticket of the last launch to use untracked memory.
+    pub(super) untracked_end: u64,
     pub(super) cursor: Cursor,
     pub(super) order: Order,
     pub(super) kernargs: Kernargs,
@@ -78,6 +83,7 @@ impl Ring {
             flushed: 0,
             flushes: VecDeque::with_capacity(32),
             failure: None,
+            untracked_end: 0,
             cursor: Cursor::default(),
             order: Order::default(),
             kernargs: Kernargs::new(gpu, size as usize, Kernargs::FIRST_STRIDE)?,
@@ -110,7 +116,8 @@ impl Ring {
         self.native.size as usize / 2
     }
 
-    /// Waits for room for `count` tickets, at most [`Ring::batch_limit`].
+    /// Waits for room for `count` tickets, at most [`Ring::batch_limit`]. It settles for fewer if
+    /// other producers take the room, or the queue stalls: it may be waiting for one of them.
     #[inline(always)]
     pub(crate) fn reserve(&'static self, count: usize) -> Result<Reservation> {
         process::check_healthy()?;
@@ -118,7 +125,8 @@ impl Ring {
         if state.next_ticket + count as u64 > state.room_until {
             state = self.wait_for_room(state, count as u64)?;
         }
-        Reservation::new(self, state, count)
+        let room = (state.room_until - state.next_ticket) as usize;
+        Reservation::new(self, state, count.min(room))
     }
 
     #[cold]
@@ -127,7 +135,7 @@ impl Ring {
         mut state: MutexGuard<'a, State>,
         count: u64,
     ) -> Result<MutexGuard<'a, State>> {
-        let mut turn = None;
+        let (mut turn, mut stalled, first) = (None, false, state.next_ticket);
         loop {
             process::check_healthy()?;
             if let Some((_, fault)) = state.failure {
@@ -136,14 +144,19 @@ impl Ring {
             let (retired, next) = (self.retire(&mut state), state.next_ticket);
             let slots = self.native.free_slots(&state.cursor)? - u64::from(state.flushed < next);
             state.room_until = (retired + u64::from(self.size)).min(next + slots / 2);
-            if next + count <= state.room_until {
+            let enough = if stalled || next != first { 1 } else { count };
+            if next + enough <= state.room_until {
                 return Ok(state);
             }
             let waits = retired < next && turn.is_some();
             let oldest = waits.then(|| self.covering(&mut state, retired));
             drop(state);
             match oldest {
-                Some(oldest) => oldest?.sleep(Deadline::NEVER.next_slice()?)?,
+                Some(oldest) => {
+                    let oldest = oldest?;
+                    oldest.sleep(Deadline::NEVER.next_slice()?)?;
+                    stalled = !oldest.has_fired();
+                }
                 None if turn.is_none() => turn = Some(lock(&self.turn)),
                 // Everything has finished, and the GPU is about to move the read index.
                 None => std::thread::yield_now(),
@@ -263,6 +276,18 @@ impl Ring {
     pub(super) fn is_busy(&self) -> bool {
         let mut state = lock(&self.state);
         state.failure.is_none() && self.retire(&mut state) < state.next_ticket
+    }
+
+    /// Whether a memory fault could be this ring's. Packets before a failed barrier run on.
+    pub(super) fn may_fault(&self) -> bool {
+        let mut state = lock(&self.state);
+        let end = match state.failure {
+            // A queue can report the fault before the system does.
+            Some((_, Fault::Queue { status, .. })) if status.code() == MEMORY_FAULT => return true,
+            Some((first, _)) => first,
+            None => state.next_ticket,
+        };
+        self.retire(&mut state) < end
     }
 
     pub(super) fn has_failed(&self) -> bool {

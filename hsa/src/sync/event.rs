@@ -2,8 +2,8 @@
 
 use std::fmt;
 use std::mem::offset_of;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use hsa_sys::{amd_signal_t, hsa_signal_t};
@@ -27,6 +27,9 @@ struct Pool {
     /// How many have an interrupt, in use or not.
     interrupts: usize,
 }
+
+/// Static, so that a launch which takes a new signal still allocates nothing.
+static WITH_INTERRUPT: [OnceLock<Pooled>; INTERRUPTS] = [const { OnceLock::new() }; INTERRUPTS];
 
 static POOL: Mutex<Pool> = Mutex::new(Pool {
     with_interrupt: Vec::new(),
@@ -72,14 +75,19 @@ impl Pool {
         } else {
             (create_without_interrupt()?, Wake::Poll)
         };
-        self.interrupts += usize::from(wake == Wake::Interrupt);
         let (holders, watch) = Default::default();
-        Ok(Box::leak(Box::new(Pooled {
+        let pooled = Pooled {
             raw,
             wake,
             holders,
             watch,
-        })))
+        };
+        if wake != Wake::Interrupt {
+            return Ok(Box::leak(Box::new(pooled)));
+        }
+        self.with_interrupt.reserve(INTERRUPTS);
+        self.interrupts += 1;
+        Ok(WITH_INTERRUPT[self.interrupts - 1].get_or_init(|| pooled))
     }
 }
 

@@ -14,6 +14,7 @@ tests! {
     Process(&[]) => [
         a_queue_error_fails_its_dependents_and_no_others,
         what_a_queue_error_has_lost_says_so,
+        a_kernel_before_a_failed_barrier_can_still_fault,
         a_memory_fault_fails_everything_with_its_address,
         a_fault_ends_a_blocking_copy,
     ];
@@ -115,6 +116,19 @@ fn what_a_queue_error_has_lost_says_so() -> Outcome {
     assert_eq!(input.to_vec()?, [7]);
     assert_eq!(load(gpu(), code())?.global("counter")?.read::<i32>()?, 7);
     Ok(copy(&queue(), &input, &mut spare)?.wait()?)
+}
+
+/// Were the fault taken for another library's, ROCr would abort.
+fn a_kernel_before_a_failed_barrier_can_still_fault() -> Outcome {
+    let (trapping, faulting) = (queue(), queue());
+    let gates = [hold(&trapping), hold(&faulting)];
+    let (trapped, running) = (nothing(&trapping)?, nothing(&faulting)?);
+    let barrier = faulting.barrier_and([&trapped])?;
+    gates[0].next()?.fail(QueueError::IllegalInstruction);
+    assert_illegal!(barrier.wait());
+    gates[1].next()?.fault(0x1000);
+    assert_fails!(running.wait(), Error::Fault(Fault::Memory { .. }));
+    Ok(())
 }
 
 fn a_memory_fault_fails_everything_with_its_address() -> Outcome {

@@ -17,6 +17,7 @@ tests! {
     Simulator => [
         few_of_a_thousand_launches_are_flushed,
         a_flush_keeps_a_wait_from_later_launches,
+        a_wait_is_not_held_up_by_a_kernel_that_may_wait_for_the_host,
         launching_and_waiting_in_turn_takes_one_packet_each,
         launches_overlap_only_if_asked_and_free_of_conflicts,
         untracked_work_does_not_overlap,
@@ -121,6 +122,31 @@ fn a_flush_keeps_a_wait_from_later_launches() -> Outcome {
     Ok(later.wait()?)
 }
 
+fn a_wait_is_not_held_up_by_a_kernel_that_may_wait_for_the_host() -> Outcome {
+    let (queue, kernel, flag) = (queue(), kernel("store"), gpu().host_zeroed::<u32>(1)?);
+    let (log, gate) = (
+        record(&queue),
+        simulator().hold(Scope::memory(flag.address().get(), 4)),
+    );
+    nothing(&queue)?;
+    let earlier = nothing(&queue)?;
+    for _ in 0..5 {
+        submit(
+            queue
+                .launch(&kernel)
+                .grid(Grid::SINGLE)
+                .arg(flag.address())
+                .arg(1u32),
+        )?;
+    }
+    earlier.wait_timeout(PATIENCE)?;
+    drop(gate);
+    queue.synchronize()?;
+    // One before the run of five, and the last wait's.
+    assert_eq!(log.barriers().len(), 2);
+    Ok(())
+}
+
 /// Were this to block, nobody would open the gate.
 fn flushes_take_no_room_from_launches() -> Outcome {
     let (queue, gate) = (queue(), Signal::new(1)?);
@@ -169,7 +195,7 @@ fn acquires_are_widened_after_outside_writes() -> Outcome {
     // Memory that nothing tracks.
     let untracked = queue.launch(&store_kernel).grid(Grid::SINGLE);
     let untracked = untracked.arg(b.address()).writes(&mut b).arg(1u32);
-    expect(submit(untracked), &[ACQUIRING])?;
+    expect(submit(untracked), &[FLUSH, ACQUIRING])?;
     expect(store(&queue, &mut a), &[PLAIN])?;
     // A wait for any work, and a copy that no buffer knows of.
     other.barrier_and([&Signal::new(0)?])?.wait()?;

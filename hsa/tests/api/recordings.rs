@@ -17,6 +17,7 @@ tests! {
         a_replay_sends_what_a_launch_would,
         changes_reach_only_later_replays,
         a_recording_longer_than_the_queue_keeps_its_order,
+        a_replay_takes_what_room_a_stalled_queue_has,
         hidden_arguments_follow_the_queue,
         a_replay_is_ordered_like_a_launch,
         a_replay_outlives_its_recording,
@@ -104,8 +105,7 @@ fn replays_allocate_nothing() -> Outcome {
         Ok(allocator::allocations() - before)
     };
     rounds(10)?;
-    // Another test may take the pooled signals, of which a new one is boxed.
-    assert!(rounds(50)? < 10);
+    assert_eq!(rounds(50)?, 0);
     Ok(queue.synchronize()?)
 }
 
@@ -190,6 +190,37 @@ fn a_recording_longer_than_the_queue_keeps_its_order() -> Outcome {
         .into_iter()
         .filter_map(|it| it.argument::<u32>(8));
     assert!(values.eq((0..150).chain(0..150)));
+    Ok(())
+}
+
+/// Were it to wait for room for all, it would keep out a thread that launches and then opens the gate.
+fn a_replay_takes_what_room_a_stalled_queue_has() -> Outcome {
+    let (queue, gate, (mut recording, [out])) = (queue(), hsa::Signal::new(1)?, with_buffers());
+    for value in 0..queue.size() {
+        record_store(&queue, &mut recording, out, value)?;
+    }
+    let log = simulator().record(Scope::queue(queue.as_raw()));
+    queue.barrier_and([&gate])?;
+    std::thread::scope(|scope| {
+        let replayer = scope.spawn(|| replay(&queue, &mut recording)?.wait());
+        let written = runtime()
+            .entry_points()
+            .hsa_queue_load_write_index_relaxed
+            .unwrap();
+        let read = runtime()
+            .entry_points()
+            .hsa_queue_load_read_index_relaxed
+            .unwrap();
+        // SAFETY: the queue is live.
+        eventually(|| unsafe { written(queue.as_raw()) - read(queue.as_raw()) } == 64);
+        gate.store(0, Ordering::Release)?;
+        replayer.join().unwrap()
+    })?;
+    let values = log
+        .dispatches()
+        .into_iter()
+        .filter_map(|it| it.argument::<u32>(8));
+    assert!(values.eq(0..64));
     Ok(())
 }
 

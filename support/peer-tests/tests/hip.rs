@@ -161,8 +161,8 @@ fn launch_both(case: &Case, version: u8) -> Result<(hsa::Kernel, Dispatch, Dispa
 
 /// The packets must be equal but for the fields that are explained here.
 fn compare_packets(case: &Case, ours: DispatchPacket, theirs: DispatchPacket) {
-    // HIP fences at agent scope, and widens that when the host synchronises. Each of our launches
-    // can be waited for alone, so each has system scope.
+    // HIP fences at agent scope, and widens that when the host synchronises. So do we, but the
+    // first launch on a queue is itself a flush.
     assert_eq!(ours.header, BARRIER_DISPATCH | SYSTEM_FENCES);
     assert_eq!(theirs.header, BARRIER_DISPATCH | AGENT_FENCES);
 

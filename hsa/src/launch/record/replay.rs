@@ -73,8 +73,9 @@ impl Queue {
     /// Submits a recording's launches, as if one by one, but with one doorbell.
     ///
     /// Any queue of their GPU will do. The completion is the last launch's, and its timestamps
-    /// span them all. Blocks until the queue has room for the whole recording. One that is longer
-    /// than the queue goes in parts, and so does one whose kernels have a printf buffer.
+    /// span them all. Blocks until the queue has room for the whole recording. It goes in parts if
+    /// it is longer than the queue, if its kernels have a printf buffer, or if the queue is full
+    /// and stalls or is shared with another submitter.
     ///
     /// # Errors
     ///
@@ -115,8 +116,8 @@ impl Queue {
         while start < steps.len() {
             let (end, provisions) = replay.provide(start)?;
             // SAFETY: the caller vouches for the launches.
-            completion = completion.followed_by(unsafe { replay.submit(start..end, provisions) }?);
-            start = end;
+            let (end, part) = unsafe { replay.submit(start..end, provisions) }?;
+            (start, completion) = (end, completion.followed_by(part));
         }
         Ok(completion)
     }
@@ -154,16 +155,19 @@ impl Replay<'_> {
         Ok((end, provisions))
     }
 
+    /// Submits as much of `batch` as the ring gives room for, and returns where that ends.
+    ///
     /// # Safety
     ///
     /// As for [`Queue::replay`], and other queues' and copies' use of the buffers is ordered first.
     unsafe fn submit(
         &mut self,
-        batch: Range<usize>,
+        mut batch: Range<usize>,
         provisions: Vec<(usize, Provision)>,
-    ) -> Result<Completion> {
+    ) -> Result<(usize, Completion)> {
         let (ring, summary) = (self.ring, self.summary);
         let mut slot = ring.reserve(batch.len())?;
+        batch.end = batch.start + slot.count();
         slot.fit_kernargs(summary.block_size)?;
         let (first, start) = (slot.ticket(), batch.start as u64);
         let ticket_of = |step: usize| first + step as u64 - start;
@@ -176,7 +180,7 @@ impl Replay<'_> {
             hazard |= self.steps[index].kernel.usage().note_read(ring, last);
         }
         let mut served = provisions.iter().peekable();
-        for index in batch {
+        for index in batch.clone() {
             let (step, mut own) = (&self.steps[index], summary.hazards[index]);
             own.after = match own.after.saturating_sub(start) {
                 0 => 0,
@@ -201,8 +205,10 @@ impl Replay<'_> {
         }
         let completion = slot.commit();
         for (index, provision) in provisions {
-            provision.finish(ticket_of(index));
+            if batch.contains(&index) {
+                provision.finish(ticket_of(index));
+            }
         }
-        completion
+        Ok((batch.end, completion?))
     }
 }
