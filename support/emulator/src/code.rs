@@ -11,7 +11,7 @@ use crate::wave::Wave;
 const PAGE_BYTES: usize = 4096;
 /// How far an instruction that starts in a page can reach past it.
 const OVERHANG_BYTES: usize = 16;
-/// About 300 MB of decoded instructions.
+/// Past this much code, all is forgotten: decoded, it takes a hundred times the room.
 const MOST_PAGES: usize = 1024;
 
 #[derive(Debug, Default)]

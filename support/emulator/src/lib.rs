@@ -17,6 +17,7 @@ mod failure;
 mod isa;
 mod llvm;
 mod memory;
+mod simd;
 mod source_line;
 mod start;
 mod target;

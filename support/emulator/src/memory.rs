@@ -28,9 +28,7 @@ pub struct Window {
 }
 
 impl Window {
-    pub const EMPTY: Self = Self::new(0, 0, 1, ptr::null_mut());
-
-    const fn new(start: u64, len: usize, bytes: usize, host: *mut u8) -> Self {
+    fn new(start: u64, len: usize, bytes: usize, host: *mut u8) -> Self {
         Self {
             start,
             starts: (len + 1).saturating_sub(bytes) as u64,
@@ -40,9 +38,16 @@ impl Window {
     }
 
     pub fn locate(&self, address: u64, lane: usize) -> Option<*mut u8> {
+        let (host, is_inside) = self.project(address, lane);
+        is_inside.then_some(host)
+    }
+
+    /// Like `locate`, but without a branch.
+    #[inline(always)]
+    pub fn project(&self, address: u64, lane: usize) -> (*mut u8, bool) {
         let offset = address.wrapping_sub(self.start);
-        let in_lane = || offset as usize + lane * self.lane_stride;
-        (offset < self.starts).then(|| self.host.wrapping_add(in_lane()))
+        let own = self.host.wrapping_add(lane * self.lane_stride);
+        (own.wrapping_add(offset as usize), offset < self.starts)
     }
 }
 

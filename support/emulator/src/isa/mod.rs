@@ -32,12 +32,16 @@ fn action(run: impl Fn(&mut Wave, &mut Context<'_>) -> Step + Send + 'static) ->
 pub struct Context<'a> {
     pub memory: Memory<'a>,
     rows: vector::Workspace,
+    places: memory::Places,
 }
 
 impl<'a> Context<'a> {
     pub fn new(memory: Memory<'a>) -> Self {
-        let rows = vector::Workspace::default();
-        Self { memory, rows }
+        Self {
+            memory,
+            rows: vector::Workspace::default(),
+            places: memory::Places::NONE,
+        }
     }
 }
 

@@ -61,7 +61,7 @@ impl Execution {
             Status::Error(error) => error.into(),
             Status::Fault { address, write } => {
                 // What follows an allocation may be mapped, but one access does not span two.
-                let cause = Cause::Misaligned;
+                let cause = Cause::NotMapped;
                 let fault = slice.find(address, write).err();
                 fault.unwrap_or(Fault { address, cause }).into()
             }

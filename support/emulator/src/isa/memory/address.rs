@@ -32,15 +32,26 @@ pub struct Addresses {
     /// The aperture in which 32-bit addresses lie, and wrap around.
     aperture: Option<u64>,
     /// A buffer reads as zero, and ignores writes, from here on.
-    pub end: u64,
+    pub end: Option<u64>,
     pub is_global: bool,
 }
 
 impl Addresses {
-    #[inline]
-    pub fn get(&self, lane: usize, offset: i64) -> u64 {
-        let address = self.lanes[lane].wrapping_add_signed(offset);
-        (self.aperture).map_or(address, |start| start | u64::from(address as u32))
+    pub const NONE: Self = Self {
+        lanes: [0; 64],
+        aperture: None,
+        end: None,
+        is_global: false,
+    };
+
+    /// From a lane to its address, with `offset` added.
+    #[inline(always)]
+    pub fn plus(&self, offset: i64) -> impl Fn(usize) -> u64 {
+        let (start, mask) = match self.aperture {
+            Some(start) => (start, u32::MAX.into()),
+            None => (0, u64::MAX),
+        };
+        move |lane| start | self.lanes[lane].wrapping_add_signed(offset) & mask
     }
 }
 
@@ -69,18 +80,12 @@ impl Address {
         Some(address)
     }
 
-    #[inline]
-    pub fn resolve(&self, wave: &Wave) -> Addresses {
-        let mut addresses = Addresses {
-            lanes: [0; 64],
-            aperture: None,
-            end: u64::MAX,
-            is_global: false,
-        };
-        let mut scalar = self.scalar.read(wave);
+    #[inline(always)]
+    pub fn resolve<const LANES: usize>(&self, wave: &Wave, addresses: &mut Addresses) {
+        (addresses.aperture, addresses.end) = (None, None);
+        let (mut scalar, mut indexed) = (self.scalar.read(wave), None);
         match self.base {
-            Base::Global => addresses.is_global = true,
-            Base::Flat => {}
+            Base::Global | Base::Flat => {}
             Base::Aperture(start) => addresses.aperture = Some(start),
             Base::Buffer { resource, index } => {
                 let (base, size) = (wave.pair(resource), wave.sgpr(resource + 2));
@@ -88,26 +93,28 @@ impl Address {
                 scalar += base << 16 >> 16;
                 if wave.sgpr(resource + 3) & PER_LANE != 0 {
                     // The stack pointer counts the bytes of the whole wave.
-                    scalar /= wave.lanes as u64;
+                    scalar /= LANES as u64;
                     addresses.aperture = Some(SCRATCH_APERTURE);
                 } else {
-                    addresses.is_global = true;
-                    addresses.end = scalar + u64::from(size) * stride.max(1);
+                    addresses.end = Some(scalar + u64::from(size) * stride.max(1));
                 }
-                if let Some(index) = index {
-                    addresses.lanes = wave.vgpr(index).map(|it| u64::from(it) * stride);
-                }
+                indexed = index.map(|index| (wave.vgpr(index), stride));
             }
         }
+        addresses.is_global = addresses.aperture.is_none() && !matches!(self.base, Base::Flat);
+
         let (low, high) = match self.vector {
             Some((first, true)) => (wave.vgpr(first), wave.vgpr(first + 1)),
             Some((first, false)) => (wave.vgpr(first), &[0; 64]),
             None => (&[0; 64], &[0; 64]),
         };
-        let parts = low.iter().zip(high).take(wave.lanes);
-        for (address, (low, high)) in addresses.lanes.iter_mut().zip(parts) {
-            *address = address.wrapping_add(scalar).wrapping_add(join(*low, *high));
+        for lane in 0..LANES {
+            addresses.lanes[lane] = scalar.wrapping_add(join(low[lane], high[lane]));
         }
-        addresses
+        if let Some((indices, stride)) = indexed {
+            for (address, index) in addresses.lanes.iter_mut().zip(indices) {
+                *address += u64::from(*index) * stride;
+            }
+        }
     }
 }

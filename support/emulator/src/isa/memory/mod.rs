@@ -5,6 +5,7 @@ mod atomic;
 mod transfer;
 
 pub use address::SCRATCH_BUFFER;
+pub use transfer::Places;
 
 use super::syntax::{Operand, Syntax};
 use super::types::{B32, B64, Kind as TypeKind, Type};
@@ -90,11 +91,7 @@ pub fn decode(syntax: &Syntax<'_>) -> Option<Action> {
     {
         transfers = split_into_words(whole);
     }
-    action(move |wave, context| {
-        let addresses = address.resolve(wave);
-        let mut transfers = transfers.iter();
-        transfers.try_for_each(|it| it.run(wave, &mut context.memory, &addresses))
-    })
+    action(move |wave, context| transfer::run(&address, &transfers, wave, context))
 }
 
 /// Separates the data operands, of which the first `results` are written, from the address.

@@ -3,11 +3,13 @@
 use kfd_sim_control::QueueError;
 use kfd_sim_control::executor::Status;
 
-use super::address::Addresses;
+use super::address::{Address, Addresses};
 use super::atomic::{self, Update};
 use crate::failure::{Step, Stop};
+use crate::isa::Context;
 use crate::isa::types::Type;
-use crate::memory::{Access, Memory, Window};
+use crate::memory::{Access, Memory};
+use crate::simd;
 use crate::wave::{Wave, join, lanes_of};
 
 /// One access of each lane. An instruction with two addresses has two.
@@ -37,13 +39,115 @@ pub enum Kind {
     },
 }
 
+/// Where each lane's access lies, for the GPU and for the host.
+pub struct Places {
+    addresses: Addresses,
+    hosts: [*mut u8; 64],
+}
+
+impl Places {
+    pub const NONE: Self = Self {
+        addresses: Addresses::NONE,
+        hosts: [std::ptr::null_mut(); 64],
+    };
+}
+
+pub fn run(
+    address: &Address,
+    transfers: &[Transfer],
+    wave: &mut Wave,
+    context: &mut Context<'_>,
+) -> Step {
+    simd::widest(
+        #[inline(always)]
+        || match wave.lanes {
+            32 => run_lanes::<32>(address, transfers, wave, context),
+            _ => run_lanes::<64>(address, transfers, wave, context),
+        },
+    )
+}
+
+#[inline(always)]
+fn run_lanes<const LANES: usize>(
+    address: &Address,
+    transfers: &[Transfer],
+    wave: &mut Wave,
+    context: &mut Context<'_>,
+) -> Step {
+    let Context { memory, places, .. } = context;
+    address.resolve::<LANES>(wave, &mut places.addresses);
+    for transfer in transfers {
+        let inside = transfer.locate::<LANES>(wave, memory, places)?;
+        match transfer.kind {
+            // The commonest access of all.
+            Kind::Load { to, .. }
+                if transfer.of.bits == 32 && inside == u64::MAX >> (64 - LANES) =>
+            {
+                for (word, host) in wave.vgpr_mut(to)[..LANES].iter_mut().zip(&places.hosts) {
+                    // SAFETY: `locate` found a readable word for every lane.
+                    *word = unsafe { read_word(*host, 0, 4) };
+                }
+            }
+            _ => transfer.apply(wave, inside, places)?,
+        }
+    }
+    Ok(())
+}
+
 impl Transfer {
-    pub fn run(&self, wave: &mut Wave, memory: &mut Memory<'_>, addresses: &Addresses) -> Step {
+    /// Finds each active lane's bytes, and returns the lanes that are not past a buffer's end.
+    #[inline(always)]
+    fn locate<const LANES: usize>(
+        &self,
+        wave: &mut Wave,
+        memory: &mut Memory<'_>,
+        places: &mut Places,
+    ) -> Step<u64> {
+        let Places { addresses, hosts } = places;
+        let access = Access {
+            bytes: self.of.bits as usize / 8,
+            write: !matches!(self.kind, Kind::Load { .. }),
+        };
+        let (address_of, mut inside) = (addresses.plus(self.offset), wave.exec());
+        if let Some(end) = addresses.end {
+            let is_past = |lane: &usize| address_of(*lane) + access.bytes as u64 > end;
+            lanes_of(inside)
+                .filter(is_past)
+                .for_each(|lane| inside &= !(1 << lane));
+        }
+        let mut find = |lane| {
+            let address = address_of(lane);
+            let window = match addresses.is_global {
+                true => memory.global(address, access),
+                false => memory.flat(wave, address, access),
+            };
+            window.map_err(|stop| stop.in_lane(lane))
+        };
+        let Some(first) = lanes_of(inside).next() else {
+            return Ok(0);
+        };
+        // Usually one window holds every lane, and a loop without branches shows it.
+        let (mut window, mut misses) = (find(first)?, 0u64);
+        for (lane, host) in hosts[..LANES].iter_mut().enumerate() {
+            let is_inside;
+            (*host, is_inside) = window.project(address_of(lane), lane);
+            misses += u64::from(!is_inside);
+        }
+        for lane in lanes_of(if misses == 0 { 0 } else { inside }) {
+            hosts[lane] = loop {
+                match window.locate(address_of(lane), lane) {
+                    Some(host) => break host,
+                    None => window = find(lane)?,
+                }
+            };
+        }
+        Ok(inside)
+    }
+
+    /// Moves the data of the lanes that `locate` has just returned.
+    fn apply(&self, wave: &mut Wave, inside: u64, places: &Places) -> Step {
+        let Places { addresses, hosts } = places;
         let (of, bytes) = (self.of, self.of.bits as usize / 8);
-        let write = !matches!(self.kind, Kind::Load { .. });
-        let mut hosts = [std::ptr::null_mut(); 64];
-        let access = Access { bytes, write };
-        let inside = self.locate(wave, memory, addresses, access, &mut hosts)?;
         let outside = lanes_of(wave.exec() & !inside);
         let lanes = lanes_of(inside).map(|lane| (lane, hosts[lane]));
 
@@ -93,7 +197,7 @@ impl Transfer {
                 for (lane, host) in lanes.chain(outside) {
                     if !host.addr().is_multiple_of(bytes) {
                         let status = Status::Error(QueueError::ApertureViolation);
-                        let address = addresses.get(lane, self.offset);
+                        let address = addresses.plus(self.offset)(lane);
                         let cause = format!("a {bytes}-byte atomic at {address:#x} is not aligned");
                         return Err(Stop::failed(status, cause).in_lane(lane));
                     }
@@ -116,38 +220,6 @@ impl Transfer {
             }
         }
         Ok(())
-    }
-
-    /// Finds each active lane's bytes, and returns the lanes that are not past a buffer's end.
-    #[inline]
-    fn locate(
-        &self,
-        wave: &mut Wave,
-        memory: &mut Memory<'_>,
-        addresses: &Addresses,
-        access: Access,
-        hosts: &mut [*mut u8; 64],
-    ) -> Step<u64> {
-        let mut inside = wave.exec();
-        let mut window = Window::EMPTY;
-        for lane in lanes_of(inside) {
-            let address = addresses.get(lane, self.offset);
-            if address.saturating_add(access.bytes as u64) > addresses.end {
-                inside &= !(1 << lane);
-                continue;
-            }
-            hosts[lane] = loop {
-                if let Some(host) = window.locate(address, lane) {
-                    break host;
-                }
-                let found = match addresses.is_global {
-                    true => memory.global(address, access),
-                    false => memory.flat(wave, address, access),
-                };
-                window = found.map_err(|stop| stop.in_lane(lane))?;
-            };
-        }
-        Ok(inside)
     }
 }
 

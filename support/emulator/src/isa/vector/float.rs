@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use std::ops::{Add, Mul, Sub};
 
 use super::lower::Name;
-use super::operation::{Operation, Packed, Value, fused, op};
+use super::operation::{Operation, Packed, Value, hot, op};
 use super::{divide, integer};
 use crate::isa::half;
 use crate::isa::types::{F16, F32, F64, Type};
@@ -138,11 +138,11 @@ fn arithmetic<F: Float>(stem: &str, is_fma: bool, of: Type) -> Option<Operation>
     };
     let ternary = |formula: fn(F, F, F) -> F| op(formula);
     Some(match stem {
-        "add" => op(F::add),
-        "sub" => op(F::sub),
+        "add" => hot(F::add),
+        "sub" => hot(F::sub),
         "subrev" => op(|a: F, b: F| b - a),
-        "mul" => op(F::mul),
-        _ if is_fma => fused(F::fma),
+        "mul" => hot(F::mul),
+        _ if is_fma => hot(F::fma),
 
         "min" => op(minimum::<F>),
         "max" => op(maximum::<F>),

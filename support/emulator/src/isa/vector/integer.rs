@@ -1,7 +1,7 @@
 //! Integer and bitwise operations. Sources narrower than 32 bits arrive extended by their type.
 
 use super::lower::Name;
-use super::operation::{Operation, Packed, Value, op};
+use super::operation::{Operation, Packed, Value, hot, op};
 use crate::isa::syntax::Syntax;
 use crate::isa::types::{Condition, Type, field, leading_bits, lowest_bit};
 use crate::wave::join;
@@ -23,7 +23,7 @@ pub fn operation(name: Name<'_>, syntax: &Syntax<'_>) -> Option<Operation> {
 pub fn comparison<T: Value + PartialOrd>(stem: &str) -> Option<Operation> {
     let (_, condition) = stem.strip_prefix("cmp")?.split_once('_')?;
     let condition = Condition::parse(condition)?;
-    Some(op(move |a: T, b: T| condition.holds(a, b)))
+    Some(hot(move |a: T, b: T| condition.holds(a, b)))
 }
 
 fn ordered<T: Value + Ord>(stem: &str) -> Option<Operation> {
@@ -48,29 +48,29 @@ fn word(name: Name<'_>) -> Option<Operation> {
     } = name;
     let (signed, shifts) = (source.is_signed(), source.bits - 1);
     Some(match stem {
-        "mov" | "movrels" | "movreld" | "movrelsd" => op(|a: u32| a),
+        "mov" | "movrels" | "movreld" | "movrelsd" => hot(|a: u32| a),
         "accvgpr_read" | "accvgpr_write" | "accvgpr_mov" => op(|a: u32| a),
-        "cndmask" => op(|a: u32, b: u32, flag: bool| if flag { b } else { a }),
+        "cndmask" => hot(|a: u32, b: u32, flag: bool| if flag { b } else { a }),
 
-        "add" | "add_nc" => op(u32::wrapping_add),
+        "add" | "add_nc" => hot(u32::wrapping_add),
         "sub" | "sub_nc" => op(u32::wrapping_sub),
         "subrev" | "subrev_nc" => op(|a: u32, b: u32| b.wrapping_sub(a)),
-        "add_co" => op(|a: u32, b: u32| add(a, b, false)),
+        "add_co" => hot(|a: u32, b: u32| add(a, b, false)),
         "sub_co" => op(|a: u32, b: u32| subtract(a, b, false)),
         "subrev_co" => op(|a: u32, b: u32| subtract(b, a, false)),
-        "addc_co" | "add_co_ci" => op(add),
+        "addc_co" | "add_co_ci" => hot(add),
         "subb_co" | "sub_co_ci" => op(subtract),
         "subbrev_co" | "subrev_co_ci" => op(|a: u32, b: u32, borrow: bool| subtract(b, a, borrow)),
         "add3" => op(|a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_add(c)),
-        "mul" | "mul_lo" => op(u32::wrapping_mul),
+        "mul" | "mul_lo" => hot(u32::wrapping_mul),
         "mul_hi" if signed => op(|a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32),
         "mul_hi" => op(|a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32),
         "mad" | "mad_legacy" => op(|a: u32, b: u32, c: u32| a.wrapping_mul(b).wrapping_add(c)),
 
         "not" => op(|a: u32| !a),
-        "and" => op(|a: u32, b: u32| a & b),
-        "or" => op(|a: u32, b: u32| a | b),
-        "xor" => op(|a: u32, b: u32| a ^ b),
+        "and" => hot(|a: u32, b: u32| a & b),
+        "or" => hot(|a: u32, b: u32| a | b),
+        "xor" => hot(|a: u32, b: u32| a ^ b),
         "xnor" => op(|a: u32, b: u32| !(a ^ b)),
         "or3" => op(|a: u32, b: u32, c: u32| a | b | c),
         "xor3" => op(|a: u32, b: u32, c: u32| a ^ b ^ c),
@@ -78,10 +78,10 @@ fn word(name: Name<'_>) -> Option<Operation> {
         "xad" => op(|a: u32, b: u32, c: u32| (a ^ b).wrapping_add(c)),
         "bfi" => op(|mask: u32, a: u32, b: u32| a & mask | b & !mask),
 
-        "lshlrev" => op(move |by: u32, a: u32| a.wrapping_shl(by & shifts)),
-        "lshrrev" => op(move |by: u32, a: u32| a.wrapping_shr(by & shifts)),
-        "ashrrev" => op(move |by: u32, a: i32| a.wrapping_shr(by & shifts)),
-        "lshl_add" => op(|a: u32, by: u32, c: u32| a.wrapping_shl(by).wrapping_add(c)),
+        "lshlrev" => hot(move |by: u32, a: u32| a.wrapping_shl(by & shifts)),
+        "lshrrev" => hot(move |by: u32, a: u32| a.wrapping_shr(by & shifts)),
+        "ashrrev" => hot(move |by: u32, a: i32| a.wrapping_shr(by & shifts)),
+        "lshl_add" => hot(|a: u32, by: u32, c: u32| a.wrapping_shl(by).wrapping_add(c)),
         "lshl_or" => op(|a: u32, by: u32, c: u32| a.wrapping_shl(by) | c),
         "add_lshl" => op(|a: u32, b: u32, by: u32| a.wrapping_add(b).wrapping_shl(by)),
         "alignbit" => op(|high: u32, low: u32, by: u32| (join(low, high) >> (by % 32)) as u32),
@@ -129,16 +129,16 @@ fn word(name: Name<'_>) -> Option<Operation> {
 fn long(Name { stem, source, .. }: Name<'_>) -> Option<Operation> {
     Some(match stem {
         "mov" => op(|a: u64| a),
-        "lshlrev" => op(|by: u32, a: u64| a.wrapping_shl(by)),
-        "lshrrev" => op(|by: u32, a: u64| a.wrapping_shr(by)),
-        "ashrrev" => op(|by: u32, a: i64| a.wrapping_shr(by)),
-        "lshl_add" => op(|a: u64, by: u32, c: u64| (a << (by % 8)).wrapping_add(c)),
+        "lshlrev" => hot(|by: u32, a: u64| a.wrapping_shl(by)),
+        "lshrrev" => hot(|by: u32, a: u64| a.wrapping_shr(by)),
+        "ashrrev" => hot(|by: u32, a: i64| a.wrapping_shr(by)),
+        "lshl_add" => hot(|a: u64, by: u32, c: u64| (a << (by % 8)).wrapping_add(c)),
         // The flag is bit 64 of the sum, which for signed numbers is its sign.
         "mad" if source.is_signed() => op(|a: i32, b: i32, c: i64| {
             let sum = i128::from(i64::from(a) * i64::from(b)) + i128::from(c);
             (sum as i64, sum < 0)
         }),
-        "mad" => op(|a: u32, b: u32, c: u64| (u64::from(a) * u64::from(b)).overflowing_add(c)),
+        "mad" => hot(|a: u32, b: u32, c: u64| (u64::from(a) * u64::from(b)).overflowing_add(c)),
         _ => return None,
     })
 }

@@ -1,6 +1,6 @@
 //! From a vector instruction's text to its parts: finds the operation, and binds the operands to it.
 
-use super::operand::{Destination, Field, Origin, Rest, Source};
+use super::operand::{Destination, Field, Origin, Plain, Rest, Source};
 use super::operation::Operation;
 use super::{Part, convert, float, integer};
 use crate::isa::cross_lane::Dpp;
@@ -183,6 +183,7 @@ fn destination(
         },
         scale: factor / syntax.number("div").unwrap_or(1) as f32,
         clamp: of.is_float() && syntax.has("clamp"),
+        plain: Plain::NEVER,
     })
 }
 

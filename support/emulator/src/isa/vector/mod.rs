@@ -12,6 +12,7 @@ use super::syntax::{Scalar, Syntax};
 use super::types::{F16, F32, F64};
 use super::{Action, action, out_of_registers};
 use crate::failure::{Step, Stop};
+use crate::simd;
 use crate::wave::{EXEC, M0, ROW_LANES, Row, Wave};
 use operand::{Destination, Origin, Source};
 use operation::{MOST_SOURCES, Operation, Output};
@@ -54,12 +55,24 @@ pub fn decode(syntax: &Syntax<'_>) -> Option<Action> {
         "v_movrelsd_b32" => INDEXED_RESULT | 1,
         _ => 0,
     };
-    let rounding = parts[0].rounding_bits();
+    for part in &mut parts {
+        part.sources.iter_mut().for_each(Source::prepare);
+        part.destination.iter_mut().for_each(Destination::prepare);
+    }
+    let (rounding, dpp) = (parts[0].rounding_bits(), parts[0].sources[0].dpp.clone());
     action(move |wave, context| {
         check_rounding(wave, rounding)?;
+        let active = dpp
+            .as_ref()
+            .map_or(wave.exec(), |it| it.active(wave.exec()));
         match wave.indexed_operands | always_indexed {
-            0 => run(&parts, wave, &mut context.rows),
-            operands => run(&index(&parts, wave, operands)?, wave, &mut context.rows),
+            0 => run(&parts, active, wave, &mut context.rows),
+            operands => run(
+                &index(&parts, wave, operands)?,
+                active,
+                wave,
+                &mut context.rows,
+            ),
         }
         Ok(())
     })
@@ -108,13 +121,27 @@ impl Part {
     }
 }
 
-fn run(parts: &[Part], wave: &mut Wave, workspace: &mut Workspace) {
-    let active = match &parts[0].sources[0].dpp {
-        Some(dpp) => dpp.active(wave.exec()),
-        None => wave.exec(),
-    };
+fn run(parts: &[Part], active: u64, wave: &mut Wave, workspace: &mut Workspace) {
+    simd::widest(
+        #[inline(always)]
+        || match (parts, wave.lanes) {
+            // The commonest case gets a copy without loops.
+            ([_], 32) => run_rows::<1>(&parts[..1], active, wave, workspace),
+            (_, 32) => run_rows::<1>(parts, active, wave, workspace),
+            _ => run_rows::<2>(parts, active, wave, workspace),
+        },
+    );
+}
+
+#[inline(always)]
+fn run_rows<const ROWS: usize>(
+    parts: &[Part],
+    active: u64,
+    wave: &mut Wave,
+    workspace: &mut Workspace,
+) {
     let lanes = [active as u32, (active >> ROW_LANES) as u32];
-    let rows = usize::from(lanes[0] == 0)..1 + usize::from(lanes[1] != 0);
+    let rows = 0..if ROWS == 2 && lanes[1] != 0 { 2 } else { 1 };
 
     for (part, outputs) in parts.iter().zip(&mut workspace.outputs) {
         for row in rows.clone() {

@@ -53,6 +53,28 @@ impl Field {
     }
 }
 
+/// The bits of the MODE register under which an operand is used as it is.
+#[derive(Clone, Copy, Debug)]
+pub struct Plain(u64);
+
+impl Plain {
+    pub const NEVER: Self = Self(u64::MAX);
+
+    fn new(is_modified: bool, of: Type, keeps_single: u32) -> Self {
+        match of {
+            _ if is_modified => Self::NEVER,
+            F32 => Self(keeps_single.into()),
+            F16 | F64 => Self((keeps_single << 2).into()),
+            _ => Self(0),
+        }
+    }
+
+    #[inline(always)]
+    fn holds(self, wave: &Wave) -> bool {
+        self.0 & !u64::from(wave.mode) == 0
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Origin {
     Vgpr(usize),
@@ -70,6 +92,7 @@ pub struct Source {
     pub absolute: bool,
     pub negate: bool,
     pub dpp: Option<Box<Dpp>>,
+    pub plain: Plain,
 }
 
 impl Source {
@@ -91,45 +114,62 @@ impl Source {
             absolute: operand.absolute,
             negate: operand.negate,
             dpp: None,
+            plain: Plain::NEVER,
         })
     }
 
-    /// The words of one row of lanes: the registers themselves if nothing changes them.
-    #[inline]
-    pub fn read<'a>(&self, wave: &'a Wave, row: usize, spare: &'a mut [Row; 2]) -> [&'a Row; 2] {
-        let is_wide = self.of.bits == 64;
-        let flushes = flushes(wave, self.of, KEEPS_DENORMAL_SOURCES);
+    /// Call this once the modifiers are set.
+    pub fn prepare(&mut self) {
         let is_narrow = self.of.bits < 32 && self.of != FLAG || self.field != Field::WHOLE;
-        let is_changed = flushes | is_narrow | self.absolute | self.negate;
+        let is_modified = is_narrow || self.absolute || self.negate || self.dpp.is_some();
+        self.plain = Plain::new(is_modified, self.of, KEEPS_DENORMAL_SOURCES);
+    }
+
+    /// The words of one row of lanes: the registers themselves if nothing changes them.
+    #[inline(always)]
+    pub fn read<'a>(&self, wave: &'a Wave, row: usize, spare: &'a mut [Row; 2]) -> [&'a Row; 2] {
+        if !self.plain.holds(wave) {
+            self.read_modified(wave, row, spare);
+        } else if let Origin::Vgpr(low) = self.origin {
+            let high = low + usize::from(self.of.bits == 64);
+            return [&wave.vgprs[low][row], &wave.vgprs[high][row]];
+        } else {
+            self.copy(wave, row, spare);
+        }
+        [&spare[0], &spare[1]]
+    }
+
+    #[inline(always)]
+    fn copy(&self, wave: &Wave, row: usize, words: &mut [Row; 2]) {
+        let is_wide = self.of.bits == 64;
         match self.origin {
-            Origin::Vgpr(register) => {
-                let registers = [register, register + usize::from(is_wide)];
-                match &self.dpp {
-                    None if !is_changed => return registers.map(|it| &wave.vgprs[it][row]),
-                    None => *spare = registers.map(|it| wave.vgprs[it][row]),
-                    Some(dpp) => *spare = registers.map(|it| permute(dpp, wave, it, row)),
+            Origin::Vgpr(first) => {
+                for (register, words) in (first..=first + usize::from(is_wide)).zip(words) {
+                    *words = match &self.dpp {
+                        Some(dpp) => permute(dpp, wave, register, row),
+                        None => wave.vgprs[register][row],
+                    };
                 }
             }
             Origin::Scalar(scalar) => {
                 let value = scalar.read(wave);
-                spare[0] = [value as u32; ROW_LANES];
+                words[0] = [value as u32; ROW_LANES];
                 if is_wide {
-                    spare[1] = [(value >> 32) as u32; ROW_LANES];
+                    words[1] = [(value >> 32) as u32; ROW_LANES];
                 }
             }
             Origin::Mask(mask) => {
                 let mask = (mask.read(wave) >> (row * ROW_LANES)) as u32;
-                spare[0] = LANE_BITS.map(|bit| mask & bit);
+                words[0] = LANE_BITS;
+                map(&mut words[0], |bit| mask & bit);
             }
-            Origin::LaneId => spare[0] = array::from_fn(|lane| (row * ROW_LANES + lane) as u32),
+            Origin::LaneId => words[0] = array::from_fn(|lane| (row * ROW_LANES + lane) as u32),
         }
-        if is_changed {
-            self.modify(spare, flushes);
-        }
-        spare.each_ref()
     }
 
-    fn modify(&self, words: &mut [Row; 2], flushes: bool) {
+    #[inline(never)]
+    fn read_modified(&self, wave: &Wave, row: usize, words: &mut [Row; 2]) {
+        self.copy(wave, row, words);
         let of = self.of;
         if self.field != Field::WHOLE {
             self.field.extract(&mut words[0], self.sign_extend);
@@ -139,17 +179,18 @@ impl Source {
             let [clear, flip] = [self.absolute, self.negate].map(|it| u32::from(it) * sign);
             map(&mut words[of.bits as usize / 64], |it| it & !clear ^ flip);
         }
-        if flushes {
+        if flushes(wave, of, KEEPS_DENORMAL_SOURCES) {
             flush(words, of);
         }
         if of == F16 {
             map(&mut words[0], |bits| half::widen(bits).to_bits());
-        } else if of.bits < 32 {
+        } else if of.bits < 32 && of != FLAG {
             Field::new(0, of.bits).extract(&mut words[0], of.is_signed());
         }
     }
 }
 
+#[inline(never)]
 fn permute(dpp: &Dpp, wave: &Wave, register: usize, row: usize) -> Row {
     let (exec, values) = (wave.exec(), wave.vgpr(register));
     let source = |lane| dpp.source(row * ROW_LANES + lane, exec);
@@ -173,14 +214,20 @@ pub struct Destination {
     /// For floats: the output modifier's factor, and whether to clamp to between 0 and 1.
     pub scale: f32,
     pub clamp: bool,
+    pub plain: Plain,
 }
 
 impl Destination {
-    #[inline]
+    /// Call this once the modifiers are set.
+    pub fn prepare(&mut self) {
+        let is_modified = self.clamp || self.scale != 1.0 || self.field != Field::WHOLE;
+        self.plain = Plain::new(is_modified, self.of, KEEPS_DENORMAL_RESULTS);
+    }
+
+    #[inline(always)]
     pub fn write(&self, wave: &mut Wave, row: usize, active: u32, words: &mut [Row; 2]) {
-        let flushes = flushes(wave, self.of, KEEPS_DENORMAL_RESULTS);
-        if flushes | self.clamp | (self.scale != 1.0) | (self.field != Field::WHOLE) {
-            self.modify(wave, &wave.vgprs[self.register][row], words, flushes);
+        if !self.plain.holds(wave) {
+            self.modify(wave, &wave.vgprs[self.register][row], words);
         }
         blend(&mut wave.vgprs[self.register][row], &words[0], active);
         if self.of.bits == 64 {
@@ -190,12 +237,12 @@ impl Destination {
 
     /// Writes the first lane to the SGPR of this number.
     pub fn write_scalar(&self, wave: &mut Wave, words: &mut [Row; 2]) {
-        let flushes = flushes(wave, self.of, KEEPS_DENORMAL_RESULTS);
-        self.modify(wave, &[0; ROW_LANES], words, flushes);
+        self.modify(wave, &[0; ROW_LANES], words);
         wave.sgprs[self.register] = words[0][0];
     }
 
-    fn modify(&self, wave: &Wave, old: &Row, words: &mut [Row; 2], flushes: bool) {
+    #[inline(never)]
+    fn modify(&self, wave: &Wave, old: &Row, words: &mut [Row; 2]) {
         if self.clamp || self.scale != 1.0 {
             let adjust = |value: f64| match value * f64::from(self.scale) {
                 value if !self.clamp => value,
@@ -212,7 +259,7 @@ impl Destination {
         if self.of == F16 {
             map(&mut words[0], |it| half::nearest(f32::from_bits(it).into()));
         }
-        if flushes {
+        if flushes(wave, self.of, KEEPS_DENORMAL_RESULTS) {
             flush(words, self.of);
         }
         if self.field != Field::WHOLE {
@@ -230,13 +277,17 @@ impl Destination {
 }
 
 impl Output {
+    #[inline(always)]
     pub fn mask(&self) -> u32 {
-        let bits = self.flags.iter().zip(LANE_BITS);
-        bits.fold(0, |mask, (flag, bit)| mask | flag & bit)
+        let mut mask = 0;
+        for (flag, bit) in self.flags.iter().zip(&LANE_BITS) {
+            mask |= flag & bit;
+        }
+        mask
     }
 }
 
-#[inline]
+#[inline(always)]
 fn blend(to: &mut Row, from: &Row, active: u32) {
     if active == u32::MAX {
         *to = *from;
@@ -248,10 +299,8 @@ fn blend(to: &mut Row, from: &Row, active: u32) {
     }
 }
 
-#[inline]
 fn flushes(wave: &Wave, of: Type, keeps_single: u32) -> bool {
-    let keeps = if of == F32 { 1 } else { 4 } * keeps_single;
-    of.is_float() && wave.mode & keeps == 0
+    !Plain::new(false, of, keeps_single).holds(wave)
 }
 
 /// Replaces denormals with zero.
@@ -264,7 +313,7 @@ fn flush(words: &mut [Row; 2], of: Type) {
     map_wide(words, |it| if it & exponent == 0 { it & sign } else { it });
 }
 
-#[inline]
+#[inline(always)]
 fn map(row: &mut Row, change: impl Fn(u32) -> u32) {
     row.iter_mut().for_each(|word| *word = change(*word));
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::isa::types::{F32, F64, FLAG, Kind, Type};
+use crate::simd;
 use crate::wave::{ROW_LANES, Row, join};
 
 pub const MOST_SOURCES: usize = 4;
@@ -140,18 +141,13 @@ pub fn op<P, F: Formula<P>>(formula: F) -> Operation {
     describe::<P, F>(Arc::new(move |inputs, output| formula.run(inputs, output)))
 }
 
-/// For a formula that uses `mul_add`, which is a slow call unless it is compiled for FMA.
-pub fn fused<P, F: Formula<P>>(formula: F) -> Operation {
-    #[target_feature(enable = "fma")]
-    fn run<P>(formula: &impl Formula<P>, inputs: &Inputs<'_>, output: &mut Output) {
-        formula.run(inputs, output);
-    }
-    if !is_x86_feature_detected!("fma") {
-        return op(formula);
-    }
-    // SAFETY: this CPU has the feature.
-    describe::<P, F>(Arc::new(move |inputs, output| unsafe {
-        run(&formula, inputs, output)
+/// For common operations, and for `mul_add`, which is otherwise a call for each lane.
+pub fn hot<P, F: Formula<P>>(formula: F) -> Operation {
+    describe::<P, F>(Arc::new(move |inputs, output| {
+        simd::widest(
+            #[inline(always)]
+            || formula.run(inputs, output),
+        );
     }))
 }
 
