@@ -28,6 +28,7 @@ pub enum NonFinite {
 struct Scalar {
     bytes: usize,
     is_float: bool,
+    is_signed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -133,7 +134,11 @@ impl Scalar {
             "double" => (8, true),
             _ => bail!("no type {name}"),
         };
-        Ok(Self { bytes, is_float })
+        Ok(Self {
+            bytes,
+            is_float,
+            is_signed: !name.starts_with('u'),
+        })
     }
 
     /// Numbers are in C's syntax, with hexadecimal floats.
@@ -168,8 +173,9 @@ impl Scalar {
     /// Its place among the type's values, in which neighbours are 1 apart and the zeros are equal.
     fn rank(self, bits: u64) -> i128 {
         let sign = 1 << (8 * self.bytes - 1);
-        match self.is_float && bits >= sign {
-            true => -i128::from(bits - sign),
+        match self.is_signed && bits >= sign {
+            true if self.is_float => -i128::from(bits - sign),
+            true => i128::from(bits) - 2 * i128::from(sign),
             false => bits.into(),
         }
     }
@@ -204,6 +210,8 @@ mod tests {
         assert!(accepts("half 0", "half -0"));
         assert!(!accepts("half 1", "half -1"));
         assert!(!accepts("ulong -1", "ulong -2"));
+        assert!(accepts("int -1 tolerance 2", "int 1"));
+        assert!(!accepts("uint -1 tolerance 2", "uint 1"));
     }
 
     #[test]
