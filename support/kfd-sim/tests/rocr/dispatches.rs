@@ -232,15 +232,29 @@ fn without_an_executor_nothing_runs_and_the_simulator_says_so_once() {
     assert!(stderr.is_none_or(|text| text.matches("no instructions run").count() == 1));
 }
 
-#[test]
-fn an_executor_runs_each_dispatch_and_can_fail_it() {
+fn example_executor() -> String {
     // The simulator is preloaded from Cargo's output folder, by path or through the search path.
     let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
     let line = maps.lines().find(|line| line.ends_with("/libkfd_sim.so"));
     let preloaded = line.and_then(|line| Some(&line[line.find('/')?..]));
-    let executor = preloaded
+    preloaded
         .unwrap()
-        .replace("libkfd_sim.so", "examples/libexecutor.so");
+        .replace("libkfd_sim.so", "examples/libexecutor.so")
+}
+
+#[test]
+fn an_executor_that_translates_no_addresses_needs_a_large_bar() {
+    let executor = example_executor();
+    let variables = [("KFD_SIM_EXECUTOR", &*executor), ("KFD_SIM_BAR", "small")];
+    let stderr = isolated(&[&variables], || {
+        assert_eq!(call!(hsa_init()), HSA_STATUS_ERROR_OUT_OF_RESOURCES);
+    });
+    assert!(stderr.is_none_or(|text| text.contains("KFD_SIM_BAR cannot be \"small\"")));
+}
+
+#[test]
+fn an_executor_runs_each_dispatch_and_can_fail_it() {
+    let executor = example_executor();
     isolated(&[&[("KFD_SIM_EXECUTOR", &executor)]], || {
         let (queue, kernel) = (Queue::new(gpu()), Kernel::load(gpu(), "emulated"));
         let buffer = allocate(gpu(), 256);

@@ -83,7 +83,7 @@ impl Format {
 pub fn operation(name: Name<'_>) -> Option<Operation> {
     let Name { stem, source, .. } = name;
     let format = Format::of(source);
-    let is_fma = matches!(stem, "fma" | "fmac" | "fmaak" | "fmamk" | "fma_legacy");
+    let is_fma = matches!(stem, "fma" | "fmac" | "fmaak" | "fmamk");
     Some(match (stem, source) {
         ("cmp_class" | "cmpx_class", F64) => {
             op(move |a: u64, set: Packed| set.0 >> class(a, source) & 1 != 0)
@@ -96,9 +96,7 @@ pub fn operation(name: Name<'_>) -> Option<Operation> {
             half::widen(half::nearest(f64::from(a) * f64::from(b) + f64::from(c)))
         }),
         // These round the product, and have no denormals.
-        ("mad" | "mac" | "madak" | "madmk" | "mad_legacy", F16 | F32)
-            if stem != "mad_legacy" || source == F16 =>
-        {
+        ("mad" | "mac" | "madak" | "madmk", F16 | F32) | ("mad_legacy", F16) => {
             let round = move |value: f64| match source {
                 F16 => format.flush(half::widen(half::nearest(value)).into()),
                 _ => format.flush((value as f32).into()),
@@ -111,7 +109,6 @@ pub fn operation(name: Name<'_>) -> Option<Operation> {
         ("mul_legacy" | "mul_dx9_zero", F32) => {
             op(|a: f32, b: f32| if a == 0.0 || b == 0.0 { 0.0 } else { a * b })
         }
-        ("fma_legacy", _) => return None,
         ("dot2" | "dot2c" | "dot2acc", F16) => op(|a: Packed, b: Packed, sum: f32| {
             let product = |at: u32| f64::from(half::widen(a.0 >> at) * half::widen(b.0 >> at));
             (product(0) + product(16) + f64::from(sum)) as f32
