@@ -10,7 +10,14 @@ const SOURCES: [&str; 3] = ["src", "../code-object/src", "../comgr-sys/src"];
 
 fn main() -> io::Result<()> {
     let mut hash = Fnv::default();
-    for folder in SOURCES.map(Path::new).into_iter().filter(|f| f.is_dir()) {
+    // All or none: `cargo vendor` puts only some of them there, and must give a registry's hash.
+    let folders = SOURCES.map(Path::new);
+    let is_checkout = folders.iter().all(|folder| folder.is_dir());
+    for folder in if is_checkout {
+        &folders[..]
+    } else {
+        &folders[..1]
+    } {
         println!("cargo::rerun-if-changed={}", folder.display());
         hash.add_tree(folder)?;
     }

@@ -61,7 +61,7 @@ impl Task {
             "time-passes",
         ];
         let prints = |option: &String| {
-            let is_other = ["-D", "-I", "-mcode"]
+            let is_other = ["-D", "-I", "-mcode", "--hip-version"]
                 .iter()
                 .any(|start| option.starts_with(start));
             option.starts_with('-') && !is_other && words.iter().any(|word| option.contains(word))
