@@ -47,6 +47,14 @@ pub(crate) fn mark_background() {
     IS_BACKGROUND.set(true);
 }
 
+/// Runs work whose errors reach no caller, such as a destructor's.
+pub(crate) fn quietly<R>(work: impl FnOnce() -> R) -> R {
+    let was_background = IS_BACKGROUND.replace(true);
+    let result = work();
+    IS_BACKGROUND.set(was_background);
+    result
+}
+
 /// The fault that ended the process's GPU work, for the caller to return as an error.
 #[inline]
 pub(crate) fn fault() -> Option<Fault> {

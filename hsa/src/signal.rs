@@ -7,6 +7,7 @@ use std::time::Duration;
 use hsa_sys::{HSA_WAIT_STATE_BLOCKED, hsa_signal_condition_t, hsa_signal_t};
 
 use crate::call::{call, call_value};
+use crate::queue::note_outside_write;
 use crate::sync::{CLOSURES, Deadline};
 use crate::{Error, Result, Runtime, callback, process};
 
@@ -194,6 +195,7 @@ impl Signal {
             // SAFETY: `self` keeps the signal alive.
             value = unsafe { sleep(self.as_raw(), condition, deadline.next_slice()?) }?;
         }
+        note_outside_write();
         Ok(value)
     }
 
@@ -211,18 +213,20 @@ impl Signal {
             return Err(Error::NothingToWaitFor);
         }
         let deadline = Deadline::after(timeout);
-        loop {
+        let met = 'wait: loop {
             for (index, (signal, condition)) in waits.iter().enumerate() {
                 let value = signal.load(Ordering::Acquire)?;
                 if condition.holds(value) {
-                    return Ok((index, value));
+                    break 'wait (index, value);
                 }
             }
             process::check_healthy()?;
             if let Some(met) = sleep_on_any(waits, deadline.next_slice()?)? {
-                return Ok(met);
+                break met;
             }
-        }
+        };
+        note_outside_write();
+        Ok(met)
     }
 
     /// Sleeps until each of the conditions has held, one after another.
@@ -254,6 +258,7 @@ impl Signal {
         CLOSURES.start()?;
         let signal = self.clone();
         let handler = move |value| {
+            note_outside_write();
             let _ = CLOSURES.run(move || handler(value));
             drop(signal);
         };

@@ -24,7 +24,7 @@ pub use symbol::{Symbol, SymbolKind};
 
 use crate::callback::closure_iterators;
 use crate::launch::Limits;
-use crate::sync::{Access, Usage, after_all};
+use crate::sync::Usage;
 use crate::{Agent, Error, LaunchProblem, Result, process};
 
 /// A code object or a whole library on one GPU, from [`Agent::load`]. Clones are the same
@@ -209,15 +209,13 @@ impl Drop for Loaded {
             .filter_map(|module| module.resident.take())
             .collect();
         let externals = std::mem::take(&mut self.externals);
-        let launches = self.usage.pending(Access::Write).unwrap_or_default();
-        let _ = after_all(&launches, move || {
+        self.usage.after_all(move || {
             let usage = Usage::default();
             let code: Vec<_> = resident
                 .into_iter()
                 .map(|module| module.finalise(&usage))
                 .collect();
-            let launches = usage.pending(Access::Write).unwrap_or_default();
-            let _ = after_all(&launches, move || drop((code, externals)));
+            usage.after_all(move || drop((code, externals)));
         });
     }
 }

@@ -17,7 +17,7 @@ pub use sampler::{Addressing, Filter, Sampler, SamplerBuilder};
 pub use shape::{Geometry, ImageShape};
 
 use crate::call::call;
-use crate::sync::{Access, Usage, after_all};
+use crate::sync::Usage;
 use crate::{Agent, Buffer, DeviceKind, Error, Result, Status, process};
 
 /// Texture units need each row to start at a multiple of this many bytes.
@@ -317,9 +317,7 @@ fn zeroed<T: Pod>(len: usize) -> Result<Vec<T>> {
 
 /// Frees a descriptor once no launch uses it. Never blocks.
 fn destroy_after(usage: &Usage, destroy: impl FnOnce() -> Result<()> + Send + 'static) {
-    if let Ok(launches) = usage.pending(Access::Write) {
-        let _ = after_all(&launches, || drop(process::may_free().then(destroy)));
-    }
+    usage.after_all(|| drop(process::may_free().then(destroy)));
 }
 
 impl Drop for Image {

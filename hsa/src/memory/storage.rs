@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::Allocation;
 use crate::process::{self, lock};
-use crate::sync::{Access, Deadline, Usage, after_all};
+use crate::sync::{Access, Deadline, Usage};
 use crate::{Error, MemoryPool, Result};
 
 /// Running totals of the allocations that were dropped while the GPU used them.
@@ -76,14 +76,14 @@ impl fmt::Debug for Storage {
 impl Drop for Storage {
     fn drop(&mut self) {
         // In a forked child this fails, and the allocation's own destructor does nothing.
-        let users = self.usage.pending(Access::Write).unwrap_or_default();
-        if users.is_empty() {
+        let users = process::quietly(|| self.usage.pending(Access::Write));
+        if users.unwrap_or_default().is_empty() {
             return;
         }
         let empty = Allocation::empty(self.allocation.place.owner);
         let allocation = std::mem::replace(&mut self.allocation, empty);
         lock(&DEFERRED).dropped += 1;
-        let _ = after_all(&users, move || {
+        self.usage.after_all(move || {
             drop(allocation);
             lock(&DEFERRED).freed += 1;
             FREED.notify_all();

@@ -89,7 +89,7 @@ pub(super) fn release(ring: &'static Ring) {
     if !process::is_forked() {
         ring.services.release();
         // Without a flush it would never be known to be idle. A failure here is met again later.
-        let _ = ring.last().map(|last| last.event());
+        let _ = process::quietly(|| ring.last().map(|last| last.event()));
         let overdue = false;
         lock(&UNOWNED).push(Unowned { ring, overdue });
     }

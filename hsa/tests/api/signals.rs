@@ -20,6 +20,8 @@ tests! {
         each_of_many_handlers_gets_its_own_value,
         a_handler_outlives_its_signal_and_its_neighbours_panic,
     ];
+    // A wait in another test would widen an acquire here.
+    Process(&[]) => [the_launch_after_a_wait_sees_the_hosts_writes];
 }
 
 fn every_operation_works_in_every_ordering() -> Outcome {
@@ -133,5 +135,27 @@ fn a_handler_outlives_its_signal_and_its_neighbours_panic() -> Outcome {
     signal.store(3, Release)?;
     drop(signal);
     assert_eq!(values.iter().collect::<Vec<_>>(), [3]);
+    Ok(())
+}
+
+/// The host may go on to write memory that a kernel reaches through a pointer in a structure.
+fn the_launch_after_a_wait_sees_the_hosts_writes() -> Outcome {
+    const SYSTEM: u16 = 2;
+    let (queue, signal, (sender, notified)) = (queue(), Signal::new(0)?, mpsc::channel());
+    let log = simulator().record(kfd_sim_control::Scope::queue(queue.as_raw()));
+    nothing(&queue)?;
+    nothing(&queue)?;
+    signal.wait(Equal(0))?;
+    nothing(&queue)?;
+    Signal::wait_any(&[(&signal, Equal(0))])?;
+    nothing(&queue)?;
+    signal.notify(Equal(0), move |_| sender.send(()).unwrap())?;
+    notified.recv_timeout(PATIENCE)?;
+    nothing(&queue)?.wait()?;
+    let launches = log.dispatches().into_iter();
+    let widened: Vec<_> = launches
+        .map(|it| it.packet.header >> 9 & 3 == SYSTEM)
+        .collect();
+    assert_eq!(widened, [true, false, true, true, true]);
     Ok(())
 }

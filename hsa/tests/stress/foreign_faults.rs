@@ -62,11 +62,23 @@ fn while_we_are_idle_rocr_deals_with_it() -> Outcome {
 }
 
 fn while_we_are_busy_it_is_printed_if_nobody_asks() -> Outcome {
-    let pending = queue().barrier_and([&Signal::new(1)?])?;
+    let (queue, program) = (queue(), load(gpu(), code())?);
+    let (pending, mut buffer) = (queue.barrier_and([&Signal::new(1)?])?, gpu().zeroed(2)?);
+    store(&queue, &mut buffer)?;
+    submit(
+        queue
+            .launch(&program.kernel("nothing")?)
+            .grid(hsa::Grid::SINGLE),
+    )?;
     let (printed, stderr) = std::io::pipe()?;
     // SAFETY: both descriptors are open, and standard error stays so.
     unsafe { libc::dup2(stderr.as_raw_fd(), libc::STDERR_FILENO) };
     fault_on_another_queue();
+    // None of this returns the fault, so none of it may count as having asked.
+    std::thread::sleep(100 * MOMENT);
+    let part = buffer.split_off(1)?;
+    buffer.unsplit(part)?;
+    drop((queue, program, buffer));
     let mut line = String::new();
     BufReader::new(printed).read_line(&mut line)?;
     assert!(line.starts_with("hsa: GPU memory fault at address 0xbad000"));

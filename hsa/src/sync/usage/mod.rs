@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use self::parts::Parts;
-use super::{Deadline, Fence};
+use super::{Deadline, Fence, after_all};
 use crate::process::{self, lock};
 use crate::queue::{Hazard, Ring};
 use crate::{Error, Lost, Result};
@@ -180,6 +180,14 @@ impl Usage {
             Ok(())
         })?;
         Ok(fences)
+    }
+
+    /// For destructors: calls `free` once all work has succeeded, and otherwise leaks it.
+    pub(crate) fn after_all(&self, free: impl FnOnce() + Send + 'static) {
+        process::quietly(|| match self.pending(Access::Write) {
+            Ok(fences) => drop(after_all(&fences, free)),
+            Err(_) => std::mem::forget(free),
+        });
     }
 
     /// Blocks until no work conflicts with `access`. To write a buffer, use `wait_to_write`.

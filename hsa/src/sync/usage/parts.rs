@@ -87,7 +87,7 @@ fn unfinished(usages: &[&Usage], access: Access) -> impl Iterator<Item = Fence> 
             last.insert(source, fence.clone());
         }
     });
-    (last.into_values()).filter(|fence| fence.status() != Ok(true))
+    (last.into_values()).filter(|fence| process::quietly(|| fence.status()) != Ok(true))
 }
 
 impl Usage {
