@@ -46,6 +46,7 @@ const TARGETS: [Target; 4] = [
             "build-small",
             "build-math",
             "build-first",
+            "build-next-process",
             "cache-hit",
             "parallel",
         ],

@@ -6,6 +6,7 @@
 mod plain;
 mod programs;
 
+use std::fmt::Display;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
@@ -15,18 +16,16 @@ use comgr::code_object::CodeObject;
 use comgr::{Build, Cache, Source, Workers};
 use plain::Sequence;
 
-/// Set in a new process, to `ours` or a sequence's index, to have it time its first build.
+/// Set in a new process to have it time its first build: a number for the source, a space, and
+/// either a sequence's index or the folder of our cache.
 const FIRST_BUILD: &str = "BENCH_FIRST_BUILD";
 
 fn main() {
     comgr::serve_if_worker();
-    if let Ok(route) = env::var(FIRST_BUILD) {
-        return println!("{}", first_build(&route).as_nanos());
+    if let Ok(request) = env::var(FIRST_BUILD) {
+        return println!("{}", first_build(&request).as_nanos());
     }
-    let source = |program: fn(usize) -> String| {
-        static NEXT: AtomicUsize = AtomicUsize::new(1);
-        program(NEXT.fetch_add(1, Ordering::Relaxed))
-    };
+    let source = |program: fn(usize) -> String| program(new_number());
     let folder = tempfile::tempdir().unwrap();
     let cache = Cache::new(folder.path());
 
@@ -44,8 +43,14 @@ fn main() {
     compare(
         "build-first",
         21,
-        || in_new_process("ours"),
-        |index, _| in_new_process(&index.to_string()),
+        || in_new_process(tempfile::tempdir().unwrap().path().display()),
+        |index, _| in_new_process(index),
+    );
+    compare(
+        "build-next-process",
+        21,
+        || in_new_process(folder.path().display()),
+        |index, _| in_new_process(index),
     );
     compare(
         "cache-hit",
@@ -77,6 +82,12 @@ fn main() {
     );
 }
 
+/// A number that no source has had.
+fn new_number() -> usize {
+    static NEXT: AtomicUsize = AtomicUsize::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
 fn ours(start: impl Fn(Source) -> Build, text: &str, cache: Option<&Cache>) -> Vec<u8> {
     let build = start(Source::opencl("k.cl", text)).target("gfx1030".parse().unwrap());
     let build = cache.iter().fold(build, |build, cache| build.cache(cache));
@@ -93,18 +104,19 @@ fn time(build: impl FnOnce() -> Vec<u8>) -> Duration {
     elapsed
 }
 
-/// From before Comgr is loaded to the end of one build, with a cache that is empty.
-fn first_build(route: &str) -> Duration {
-    let (text, folder) = (programs::vector_add(0), tempfile::tempdir().unwrap());
+/// From before Comgr is loaded to the end of one build.
+fn first_build(request: &str) -> Duration {
+    let (number, route) = request.split_once(' ').unwrap();
+    let text = programs::vector_add(number.parse().unwrap());
     time(|| match route.parse::<usize>() {
         Ok(index) => plain::build(plain::sequences()[index], &text),
-        Err(_) => ours(Build::new, &text, Some(&Cache::new(folder.path()))),
+        Err(_) => ours(Build::new, &text, Some(&Cache::new(route))),
     })
 }
 
-fn in_new_process(route: &str) -> Duration {
+fn in_new_process(route: impl Display) -> Duration {
     let output = Command::new(env::current_exe().unwrap())
-        .env(FIRST_BUILD, route)
+        .env(FIRST_BUILD, format!("{} {route}", new_number()))
         .output();
     let nanos = String::from_utf8(output.unwrap().stdout).unwrap();
     Duration::from_nanos(nanos.trim().parse().unwrap())

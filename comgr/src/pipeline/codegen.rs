@@ -1,18 +1,14 @@
 //! From a module to machine code, with what it needs of AMD's device libraries.
 
-use std::io::Write;
-
-use tempfile::NamedTempFile;
-
 use super::actions::Actions;
 use super::modules::link_bitcode;
 use super::reuse::Reuse;
 use super::settings::Settings;
 use super::slice::{self, Variant};
-use super::{Part, Stage, bitcode, for_frontend, strings};
+use super::{Part, Stage, bitcode, for_frontend, strings, temporary_file};
 use crate::job::{Emit, Kind};
 use crate::release::DeviceLibraries;
-use crate::{Action, DataKind, Error, Result};
+use crate::{Action, DataKind, Result};
 
 pub(super) fn generate(
     actions: &mut Actions,
@@ -81,9 +77,4 @@ fn options(settings: &Settings) -> Vec<String> {
     options.extend((!settings.is_whole_program).then(|| "-fstack-size-section".into()));
     options.extend(settings.compiler_options());
     options
-}
-
-fn temporary_file(bytes: &[u8]) -> Result<NamedTempFile> {
-    let written = NamedTempFile::new().and_then(|mut file| file.write_all(bytes).map(|()| file));
-    written.map_err(Error::io("write a temporary file"))
 }

@@ -8,9 +8,9 @@ use super::actions::Actions;
 use super::listing::Listing;
 use super::log::temporary_name;
 use super::settings::Settings;
-use super::{Stage, for_frontend, strings};
+use super::{Stage, for_frontend, strings, temporary_file};
 use crate::job::{Emit, Input, Reads, without_byte_order_mark};
-use crate::{Action, DataKind, DataSet, Error, Language, Result};
+use crate::{Action, DataKind, Error, Language, Result};
 
 /// Included before each source. Clang looks for it in the current folder first, so it has a name
 /// that no file there will have.
@@ -73,33 +73,55 @@ pub(super) fn run(
     reads: &mut Reads,
 ) -> Result<Vec<u8>> {
     let is_preprocessing = settings.emit == Emit::Preprocessed;
-    let mut set = sources(
-        actions,
-        &[&wrapper(input)?, recipe.epilogue].concat(),
-        recipe.prelude,
-    )?;
+    let (mut stage, mut action) = (
+        Stage::Compile,
+        (Action::CompileToBitcode, DataKind::Bitcode),
+    );
+    let source = [&wrapper(input)?, recipe.epilogue].concat();
+    let mut set =
+        actions.set([&actions
+            .comgr()
+            .named_data(DataKind::Source, WRAPPER, source)?])?;
     for (name, text) in &recipe.headers {
         set.add(&actions.comgr().named_data(DataKind::Include, name, text)?)?;
     }
+    let precompiled;
     let mut options = match recipe.prelude {
-        Prelude::Precompiled(_) => Vec::new(),
-        // Preprocessed text gets only the macros, so that it can be built with the prelude again.
-        Prelude::Text(_) if is_preprocessing => strings(["-imacros", PRELUDE]),
-        Prelude::Text(_) => strings(["-include", PRELUDE]),
+        Prelude::Text(text) => {
+            set.add(
+                &actions
+                    .comgr()
+                    .named_data(DataKind::Include, PRELUDE, text)?,
+            )?;
+            // Preprocessed text gets only the macros, so that it builds with the prelude again.
+            strings([
+                if is_preprocessing {
+                    "-imacros"
+                } else {
+                    "-include"
+                },
+                PRELUDE,
+            ])
+        }
+        // Given it as data, Comgr 7.2 would spend a sixth of the build on hashing it.
+        Prelude::Precompiled(bytes) => {
+            precompiled = temporary_file(bytes)?;
+            action = actions.comgr().release().single_run();
+            let path = precompiled.path().to_string_lossy();
+            let (include, emit) = ("-include-pch", "-emit-llvm-bc");
+            for_frontend([
+                include,
+                &path,
+                "-fno-validate-pch",
+                emit,
+                "-emit-llvm-uselists",
+            ])
+        }
     };
     options.extend(recipe.options);
     options.extend(settings.compiler_options());
     options.extend(settings.options.macros.concat());
     options.extend(settings.options.frontend.iter().cloned());
-    let (mut stage, mut action) = (
-        Stage::Compile,
-        (Action::CompileToBitcode, DataKind::Bitcode),
-    );
-    if let Prelude::Precompiled(_) = recipe.prelude {
-        // Comgr 3's cache would take this for preprocessed text, and 7.2's aborts on the header.
-        action = actions.comgr().release().single_run();
-        options.extend(for_frontend(["-emit-llvm-bc", "-emit-llvm-uselists"]));
-    }
     if is_preprocessing {
         stage = Stage::Preprocess;
         // The action meant for this fails for HIP on 2.6 to 2.8.
@@ -125,7 +147,13 @@ pub(super) fn precompile(
     (language, options): (Language, &[String]),
     prelude: &[u8],
 ) -> Result<Vec<u8>> {
-    let set = sources(actions, b"\n", Prelude::Text(prelude))?;
+    let source = actions
+        .comgr()
+        .named_data(DataKind::Source, WRAPPER, b"\n")?;
+    let header = actions
+        .comgr()
+        .named_data(DataKind::Include, PRELUDE, prelude)?;
+    let set = actions.set([&source, &header])?;
     // Its text goes in too, for diagnostics: Comgr is about to remove the file.
     let emit = [
         "-emit-pch",
@@ -142,20 +170,6 @@ pub(super) fn precompile(
     info.set_language(language)?;
     let action = actions.comgr().release().single_run();
     actions.run(Stage::Compile, action, &info, &set)
-}
-
-fn sources(actions: &Actions, main: &[u8], prelude: Prelude<'_>) -> Result<DataSet> {
-    let comgr = actions.comgr();
-    let prelude = match prelude {
-        Prelude::Text(text) => comgr.named_data(DataKind::Include, PRELUDE, text)?,
-        Prelude::Precompiled(bytes) => {
-            comgr.named_data(DataKind::PrecompiledHeader, "__comgr-prelude.pch", bytes)?
-        }
-    };
-    actions.set([
-        &comgr.named_data(DataKind::Source, WRAPPER, main)?,
-        &prelude,
-    ])
 }
 
 fn without_temporary_markers(text: &[u8]) -> Vec<u8> {

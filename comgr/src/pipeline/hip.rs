@@ -76,7 +76,18 @@ fn surely_includes_hip(settings: &Settings, unit: Unit<'_>) -> bool {
 
 /// Whether a bare compilation that failed had looked for one of HIP's headers.
 fn wanted_hip(error: &Error, reads: &Reads) -> bool {
-    missing_header(error).is_some() || reads.files.iter().any(|file| is_hip_header(file.as_ref()))
+    // After a header that it cannot find, Clang lists no files. Its log shows the way there.
+    let log = error.to_string();
+    let includers = log
+        .lines()
+        .filter_map(|line| line.strip_prefix("In file included from "));
+    let includers = includers.filter_map(|place| place.rsplitn(3, ':').last());
+    let mut files = reads
+        .files
+        .iter()
+        .map(Path::new)
+        .chain(includers.map(Path::new));
+    missing_header(error).is_some() || files.any(is_hip_header)
 }
 
 /// The header under `hip/` that a compilation did not find.
@@ -199,11 +210,7 @@ fn stand_ins(
             let start = format!("#define __COMGR_HAS_INT64 {}\n", u8::from(has_int64));
             start + include_str!("hip-runtime-rest.h")
         }
-        "hip/hip_version.h" => "#include <hip/hip_runtime.h>\n".into(),
-        // The host's types are not in hipRTC's header.
-        "hip/hip_runtime_api.h" => {
-            format!("#if __has_include_next(<{name}>)\n#include_next <{name}>\n#endif\n")
-        }
+        "hip/hip_runtime_api.h" | "hip/hip_version.h" => "#include <hip/hip_runtime.h>\n".into(),
         _ => String::new(),
     };
     let names = runtime

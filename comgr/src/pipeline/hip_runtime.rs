@@ -1,7 +1,7 @@
 //! hipRTC's header: HIP's device headers as one text, in a library beside Comgr.
 
 use std::collections::HashSet;
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, OsStr, c_char};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, PoisonError};
@@ -51,7 +51,9 @@ pub(super) struct HipRuntime {
 
 /// Whether a path may name one of HIP's own headers.
 pub(super) fn is_hip_header(path: &Path) -> bool {
+    let is_named_so = |name: &OsStr| name.as_encoded_bytes().starts_with(b"hip_");
     CONTENTS.iter().any(|(name, _)| path.ends_with(name))
+        || (path.file_name().is_some_and(is_named_so) && path.with_file_name("").ends_with("hip"))
 }
 
 impl HipRuntime {

@@ -31,6 +31,10 @@ mod reuse;
 mod settings;
 mod slice;
 
+use std::io::Write;
+
+use tempfile::NamedTempFile;
+
 use actions::Actions;
 pub(crate) use agreement::implied_version;
 pub use error::{BuildError, Stage};
@@ -43,7 +47,7 @@ use settings::Settings;
 use crate::data::{BITCODE_MAGIC, ELF_MAGIC};
 use crate::exclusive::on_large_stack;
 use crate::job::{Emit, Job, Kind, Output, environment, loaded_libraries};
-use crate::{Comgr, Result};
+use crate::{Comgr, Error, Result};
 
 /// What one stage hands to the next, under the name that the user knows it by.
 struct Part {
@@ -148,4 +152,10 @@ fn strings<const N: usize>(words: [&str; N]) -> Vec<String> {
 fn for_frontend<const N: usize>(words: [&str; N]) -> Vec<String> {
     let pairs = words.iter().map(|word| strings(["-Xclang", word]));
     pairs.flatten().collect()
+}
+
+/// A file for an option to name, which lasts as long as the value.
+fn temporary_file(bytes: &[u8]) -> Result<NamedTempFile> {
+    let written = NamedTempFile::new().and_then(|mut file| file.write_all(bytes).map(|()| file));
+    written.map_err(Error::io("write a temporary file"))
 }

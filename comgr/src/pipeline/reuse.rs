@@ -12,7 +12,7 @@ use crate::Comgr;
 use crate::job::{Stamp, environment, loaded_libraries};
 use crate::store::{self, Digest, Store};
 
-/// Room for about a dozen precompiled headers, beside which slices are small.
+/// Room for about twenty precompiled headers, beside which slices are small.
 const MAX_BYTES: usize = 64 << 20;
 const MAX_ENTRIES: usize = 256;
 

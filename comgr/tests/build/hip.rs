@@ -56,6 +56,22 @@ fn amds_headers_on_disk_give_way_and_a_users_own_do_not() {
 
     write(folder.path(), "hip/amd_detail/any.h", "");
     assert_eq!(kernels(&from_disk), ["NAME"]);
+
+    // Like AMD's, this one needs more than is there unless it is compiled as for hipRTC.
+    write(
+        folder.path(),
+        "hip/hip_fp8.h",
+        "#include \"amd_detail/fp8.h\"",
+    );
+    write(
+        folder.path(),
+        "hip/amd_detail/fp8.h",
+        "#ifndef __HIPCC_RTC__\n#include <absent.h>\n#endif",
+    );
+    for start in ["", "#if 1\n#endif\n"] {
+        let build = hip(&format!("{start}#include <hip/hip_fp8.h>\n{SUM}"));
+        assert_eq!(kernels(&build.include_dir(folder.path())), ["sum"]);
+    }
 }
 
 #[test]
