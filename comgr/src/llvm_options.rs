@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 
 use crate::{Error, Result};
 
-/// The names of those options start so.
-const LASTING: [&str; 11] = [
+/// The names of those that can change later code start so.
+const LASTING: [&str; 9] = [
     "regalloc=",
     "sgpr-regalloc",
     "vgpr-regalloc",
@@ -16,8 +16,6 @@ const LASTING: [&str; 11] = [
     "opt-bisect",
     "opt-disable",
     "debug-counter",
-    "pass-remarks",
-    "filter-p",
     "load=",
     "load-pass-plugin",
 ];

@@ -18,7 +18,3 @@ typedef __INT32_TYPE__ int32_t;
 typedef __UINT8_TYPE__ uint8_t;
 typedef __UINT16_TYPE__ uint16_t;
 typedef __UINT32_TYPE__ uint32_t;
-#if !__COMGR_HAS_INT64
-typedef __INT64_TYPE__ int64_t;
-typedef __UINT64_TYPE__ uint64_t;
-#endif

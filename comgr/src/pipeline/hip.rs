@@ -26,9 +26,10 @@ pub(super) fn compile(
     reuse: &Reuse<'_>,
     unit: Unit<'_>,
 ) -> Result<Output> {
-    // Each try has its own log and reads, and only those of the last one count.
-    let attempt = |has_runtime| {
-        let (mut actions, mut reads) = (actions.clone(), Reads::default());
+    // Each try has its own log. The reads of both count, since the first one's failure chose the
+    // second.
+    let attempt = |has_runtime, mut reads: Reads| {
+        let mut actions = actions.clone();
         let bytes = match has_runtime {
             true => with_runtime(&mut actions, settings, reuse, unit, &mut reads),
             false => bare(&mut actions, settings, unit, &mut reads),
@@ -36,15 +37,21 @@ pub(super) fn compile(
         (bytes, actions, reads)
     };
     let starts_with_runtime = settings.hip_runtime || surely_includes_hip(settings, unit);
-    let (bytes, used, reads) = match attempt(starts_with_runtime) {
+    let (bytes, used, reads) = match attempt(starts_with_runtime, Reads::default()) {
         failed @ (Err(_), ..) if starts_with_runtime && !settings.hip_runtime => {
-            // AMD's headers on disk may do where hipRTC's is missing or differs.
-            Some(attempt(false))
-                .filter(|bare| bare.0.is_ok())
-                .unwrap_or(failed)
+            // AMD's headers on disk may do where hipRTC's is missing or lacks the host's API.
+            let bare = attempt(false, failed.2.clone());
+            if bare.0.is_ok() { bare } else { failed }
         }
         (Err(error), _, reads) if !starts_with_runtime && wanted_hip(&error, &reads) => {
-            attempt(true)
+            // A missing header leaves no list, but the cache watches the names of the stand-ins.
+            attempt(
+                true,
+                Reads {
+                    doubt: None,
+                    ..reads
+                },
+            )
         }
         outcome => outcome,
     };
@@ -60,18 +67,18 @@ pub(super) fn compile(
 
 /// Whether the source includes one of HIP's headers, and not some header of the user's by its name.
 fn surely_includes_hip(settings: &Settings, unit: Unit<'_>) -> bool {
-    let is_the_users = |name: &Path| {
-        let named = settings.options.include_dirs.iter().map(Path::new);
-        let mut folders = unit.input.folder().into_iter().chain(named);
-        let found = folders.find(|folder| folder.join(name).is_file());
-        unit.header(&name.to_string_lossy()).is_some()
-            || found.is_some_and(|folder| !folder.join("hip/amd_detail").is_dir())
-    };
     let names = scan::leading_includes(unit.input.bytes());
-    let mut hips = names
-        .iter()
-        .filter(|name| name.starts_with("hip") && is_hip_header(name));
-    hips.any(|name| !is_the_users(name))
+    let mut hips = (names.iter()).filter(|name| name.starts_with("hip") && is_hip_header(name));
+    hips.any(|name| !is_the_users(name, settings, unit))
+}
+
+/// Whether a header of this name is in memory, or in an include folder that is not AMD's.
+fn is_the_users(name: &Path, settings: &Settings, unit: Unit<'_>) -> bool {
+    let named = settings.options.include_dirs.iter().map(Path::new);
+    let mut folders = unit.input.folder().into_iter().chain(named);
+    let found = folders.find(|folder| folder.join(name).is_file());
+    unit.header(&name.to_string_lossy()).is_some()
+        || found.is_some_and(|folder| !folder.join("hip/amd_detail").is_dir())
 }
 
 /// Whether a bare compilation that failed had looked for one of HIP's headers.
@@ -131,18 +138,21 @@ fn with_runtime(
     unit: Unit<'_>,
     reads: &mut Reads,
 ) -> Result<Vec<u8>> {
-    let runtime = HipRuntime::of(actions.comgr())?;
+    let runtime = HipRuntime::of(actions.comgr()).inspect_err(|_| {
+        reads.doubt = Some("installing hipRTC's header would change the build".into());
+    })?;
     reads.libraries.insert(runtime.file.display().to_string());
     let precompiled = precompiled(actions, settings, reuse, &runtime);
-    let prelude =
-        (precompiled.as_deref()).map_or(Prelude::Text(&runtime.prelude), Prelude::Precompiled);
-    let output = run(
-        actions,
-        settings,
-        unit,
-        (prelude, stand_ins(&runtime, settings, unit)),
-        reads,
-    );
+    let text;
+    let prelude = match &precompiled {
+        Some(bytes) => Prelude::Precompiled(bytes),
+        None => {
+            text = shielded(&runtime, settings);
+            Prelude::Text(&text)
+        }
+    };
+    let headers = stand_ins(&runtime, settings, unit);
+    let output = run(actions, settings, unit, (prelude, headers), reads);
     output.map_err(|error| match missing_header(&error) {
         Some(name) => {
             let message = format!(
@@ -190,6 +200,17 @@ fn precompiled(
     })
 }
 
+/// The runtime header as text, out of reach of the macros that a precompiled one would not see.
+fn shielded(runtime: &HipRuntime, settings: &Settings) -> Vec<u8> {
+    let names = settings.options.macros.iter().map(|[_, v]| macro_name(v));
+    let (mut before, mut after) = (String::new(), String::from("\n"));
+    for name in names.filter(|name| !runtime.depends_on(name)) {
+        before += &format!("#pragma push_macro(\"{name}\")\n#undef {name}\n");
+        after += &format!("#pragma pop_macro(\"{name}\")\n");
+    }
+    [before.as_bytes(), &runtime.prelude, after.as_bytes()].concat()
+}
+
 /// Files for the headers that the runtime header has already supplied.
 fn stand_ins(
     runtime: &HipRuntime,
@@ -200,24 +221,40 @@ fn stand_ins(
     if !has_includes && !settings.options.includes_from_current_folder {
         return Vec::new();
     }
-    // HIP 6 declares these, and a source written for hipRTC 7 may have its own.
-    let declares = |line: &str| {
-        line.contains("int64_t") && (line.contains("typedef") || line.contains("using"))
-    };
-    let has_int64 = runtime.version[0] < 7 || unit.texts().any(|text| text.lines().any(declares));
     let text = |name| match name {
         "hip/hip_runtime.h" => {
-            let start = format!("#define __COMGR_HAS_INT64 {}\n", u8::from(has_int64));
-            start + include_str!("hip-runtime-rest.h")
+            let mut text = String::from(include_str!("hip-runtime-rest.h"));
+            // HIP 6 declares these, and a source written for hipRTC 7 may have its own.
+            for (name, builtin) in [
+                ("int64_t", "__INT64_TYPE__"),
+                ("uint64_t", "__UINT64_TYPE__"),
+            ] {
+                if runtime.version[0] >= 7 && !unit.texts().any(|text| declares(&text, name)) {
+                    text += &format!("typedef {builtin} {name};\n");
+                }
+            }
+            text
         }
         "hip/hip_runtime_api.h" | "hip/hip_version.h" => "#include <hip/hip_runtime.h>\n".into(),
         _ => String::new(),
     };
-    let names = runtime
-        .headers
-        .iter()
-        .filter(|name| unit.header(name).is_none());
+    let names =
+        (runtime.headers.iter()).filter(|name| !is_the_users(name.as_ref(), settings, unit));
     names.map(|&name| (name, text(name).into())).collect()
+}
+
+/// Whether C++ has a `typedef` or an alias that declares this type's name.
+fn declares(text: &str, name: &str) -> bool {
+    text.match_indices(name).any(|(at, _)| {
+        let (before, after) = (&text[..at], text[at + name.len()..].trim_start());
+        let statement = before.rsplit([';', '\n']).next().unwrap_or_default();
+        before.ends_with(char::is_whitespace)
+            && match after.chars().next() {
+                Some(';') => statement.contains("typedef"),
+                Some('=') => statement.trim_end().ends_with("using"),
+                _ => false,
+            }
+    })
 }
 
 fn run<'a>(

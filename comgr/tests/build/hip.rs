@@ -32,8 +32,13 @@ fn the_runtime_comes_by_a_switch_or_by_any_include() {
         assert_eq!(kernels(&build), ["sum"]);
         assert_eq!(machine_code(&build), code);
     }
-    let types = "extern \"C\" __global__ void k(uint8_t *a, int64_t b) { *a = HIP_VERSION > b; }";
+    let types = "using index = int64_t; typedef unsigned long long uint64_t;
+        extern \"C\" __global__ void k(uint8_t *a, index b, uint64_t c) { *a = HIP_VERSION > b + c; }";
     assert_eq!(kernels(&hip(&format!("{HEADERS}{types}"))), ["k"]);
+
+    write(folder.path(), "hip/hip_common.h", "#define sum own");
+    let mixed = hip(&format!("{HEADERS}#include <hip/hip_common.h>\n{SUM}"));
+    assert_eq!(kernels(&mixed.include_dir(folder.path())), ["own"]);
 }
 
 #[test]
@@ -56,6 +61,17 @@ fn amds_headers_on_disk_give_way_and_a_users_own_do_not() {
 
     write(folder.path(), "hip/amd_detail/any.h", "");
     assert_eq!(kernels(&from_disk), ["NAME"]);
+
+    // What fails with hipRTC's header is built as it stands, and the cache knows why it was.
+    let cache = tempfile::tempdir().unwrap();
+    let why = write(folder.path(), "why.h", "#error no");
+    let text = format!("{text}\n#ifdef __HIPCC_RTC__\n#include <why.h>\n#endif");
+    let fallen_back = hip(&text)
+        .include_dir(folder.path())
+        .cache(&Cache::new(cache.path()));
+    assert_eq!(kernels(&fallen_back), ["own"]);
+    fs::write(why, "").unwrap();
+    assert_eq!(kernels(&fallen_back), ["NAME"]);
 
     // Like AMD's, this one needs more than is there unless it is compiled as for hipRTC.
     write(
@@ -93,6 +109,12 @@ fn a_macro_reaches_the_header_only_if_that_tests_it() {
     let text = "extern \"C\" __global__ void k(__half *h, T *x) { *x = N; *h = 1.0f; }";
     let build = hip(text).hip_runtime(true).define("T", "float");
     assert_eq!(kernels(&build.clone().define("N", 1)), ["k"]);
+    // With this option the header is not precompiled.
+    let as_text = build.clone().define("N", 1).option("-Wl,--no-undefined");
+    assert_eq!(
+        machine_code(&as_text),
+        machine_code(&build.clone().define("N", 1))
+    );
     assert_ne!(
         machine_code(&build.clone().define("N", 1)),
         machine_code(&build.clone().define("N", 2))
