@@ -32,7 +32,7 @@ struct Target {
     simulated: bool,
 }
 
-const TARGETS: [Target; 4] = [
+const TARGETS: [Target; 5] = [
     Target {
         package: "comgr",
         name: "metadata",
@@ -51,6 +51,12 @@ const TARGETS: [Target; 4] = [
             "parallel",
         ],
         simulated: false,
+    },
+    Target {
+        package: "peer-tests",
+        name: "compilers",
+        benchmarks: &["hip-vs-hiprtc", "build-vs-opencl"],
+        simulated: true,
     },
     Target {
         package: "peer-tests",
@@ -137,7 +143,8 @@ pub fn run(args: &Args) -> Result<()> {
                 .stderr(Stdio::inherit())
                 .read()?;
             let measured = parse(&output, release.name)?;
-            for name in target.benchmarks.iter().filter(|name| wanted(name)) {
+            let has_peer = |name: &str| name != "build-vs-opencl" || rocm.opencl.is_some();
+            for name in (target.benchmarks.iter()).filter(|name| wanted(name) && has_peer(name)) {
                 ensure!(
                     measured.iter().any(|it| it.name == *name),
                     "no result for {name}"

@@ -2,6 +2,7 @@
 //!
 //! The library is opened at run time from `TEST_HIP_LIBRARY`. Nothing is ever freed.
 
+pub mod hiprtc;
 pub mod opencl;
 
 use std::ffi::{CString, c_char, c_int, c_uint, c_void};

@@ -31,6 +31,8 @@ enum Needs {
     EmulatedHip,
     /// The emulator with the default GPU, and AMD's OpenCL runtime.
     EmulatedOpenCl,
+    /// The emulator with the default GPU, and a hipRTC that works: conda's 6.0 and 6.1 do not.
+    EmulatedHiprtc,
     Piglit,
 }
 
@@ -47,6 +49,7 @@ fn needs(program: &Program) -> Needs {
         ("hsa", _) => Needs::RocrRepeatedly,
         ("peer-tests", "hip" | "hip_memory") => Needs::Hip,
         ("peer-tests", "hip_services") => Needs::EmulatedHip,
+        ("peer-tests", "hiprtc") => Needs::EmulatedHiprtc,
         ("peer-tests", "opencl") => Needs::EmulatedOpenCl,
         ("peer-tests", "programs") => Needs::Emulator,
         ("peer-tests", _) => Needs::Rocminfo,
@@ -59,7 +62,7 @@ fn runs_on(needs: &Needs, name: &str) -> bool {
     let release = Release::named(name).ok();
     match needs {
         Needs::Nothing => false,
-        Needs::Hip => [DEFAULT.name, NEWEST.name].contains(&name),
+        Needs::Hip | Needs::EmulatedHiprtc => [DEFAULT.name, NEWEST.name].contains(&name),
         Needs::EmulatedHip => release.is_some_and(|it| it.complete) && name != "5.2.3",
         Needs::EmulatedOpenCl => name == NEWEST.name,
         Needs::Rocminfo => release.is_some_and(Release::has_rocminfo),
@@ -110,7 +113,7 @@ pub fn jobs(args: &Args, programs: &[Program], releases: &[&'static str]) -> Vec
                     }
                 }
                 Needs::Emulator => jobs.push(job(release, Gpus::Emulated(&EMULATED), 1)),
-                Needs::EmulatedHip | Needs::EmulatedOpenCl => {
+                Needs::EmulatedHip | Needs::EmulatedOpenCl | Needs::EmulatedHiprtc => {
                     jobs.push(job(release, Gpus::Emulated(&[]), 1))
                 }
                 _ if args.gpu => jobs.push(job(release, Gpus::Real, 1)),
