@@ -1,6 +1,6 @@
 //! Each lane starts with its own number plus 100, and ends with what an operation brings it.
 
-use crate::support::{grid, programs};
+use crate::support::{Program, gpus, grid, programs};
 
 /// What a lane keeps if the operation does not write to it.
 const OLD: u32 = 7;
@@ -115,7 +115,10 @@ fn the_device_library_reduces_and_scans() {
     let expected: Vec<i32> = (1..=200)
         .map(|n| values[..n].iter().sum::<i32>() - 100)
         .collect();
-    for program in programs(source, &[]) {
+    for gpu in gpus() {
+        // Not wave64 on RDNA: ROCm 6.0 and 6.1 compile part of the scan for wave32 all the same.
+        let has_wave32 = gpu.target().unwrap().has_wave32();
+        let program = Program::new(gpu, if has_wave32 { 32 } else { 64 }, source, &[]);
         assert_eq!(
             program.run("scan", grid(200, 200), &values),
             expected,
