@@ -33,7 +33,7 @@ fn the_runtime_comes_by_a_switch_or_by_any_include() {
         assert_eq!(machine_code(&build), code);
     }
     let types = "using index = int64_t; typedef unsigned long long uint64_t;
-        extern \"C\" __global__ void k(uint8_t *a, index b, uint64_t c) { *a = HIP_VERSION > b + c; }";
+        extern \"C\" __global__ void k(uint8_t *a, index b, uint64_t c) { a[hipThreadIdx_x] = HIP_VERSION > b + c; }";
     assert_eq!(kernels(&hip(&format!("{HEADERS}{types}"))), ["k"]);
 
     write(folder.path(), "hip/hip_common.h", "#define sum own");
