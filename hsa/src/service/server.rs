@@ -98,12 +98,11 @@ impl Server {
     }
 
     fn serve(&mut self, buffer: &HostcallBuffer) {
-        let services = &self.ring.services;
-        let mut last_request = None;
+        let (ring, mut last_request) = (self.ring, None);
         loop {
             let served = buffer.serve(&mut |service, words| {
                 self.answer(service, words).unwrap_or_else(|problem| {
-                    services.report(0, None, problem);
+                    report(ring, problem);
                     // A null pointer, or printf's -1.
                     if service == PRINTF { u64::MAX } else { 0 }
                 })
@@ -114,7 +113,7 @@ impl Server {
                     thread::yield_now()
                 }
                 Ok(false) => return,
-                Err(problem) => return services.report(0, None, problem),
+                Err(problem) => return report(ring, problem),
             }
         }
     }
@@ -146,4 +145,13 @@ impl Server {
             lock(&services.sink).send(output);
         })
     }
+}
+
+/// A hostcall does not name its launch, which is one of those not known to have finished.
+fn report(ring: &Ring, problem: ServiceProblem) {
+    let tickets = (0..=ring.last_ticket().unwrap_or(0)).rev();
+    let first = tickets
+        .take_while(|&ticket| ring.status(ticket) != Ok(true))
+        .last();
+    ring.services.report(first.unwrap_or(0), None, problem);
 }

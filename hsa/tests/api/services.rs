@@ -367,12 +367,17 @@ fn the_host_calls_no_address_of_a_kernels() -> Outcome {
         CALLED.store(true, Ordering::Relaxed);
     }
     let (queue, kernel) = (queue(), hip()?.kernel("call_host")?);
+    let earlier = nothing(&queue)?;
+    earlier.wait()?;
     let done = submit(
         queue
             .launch(&kernel)
             .grid(Grid::SINGLE)
             .arg(function as *const () as u64),
     )?;
+    // The problem has most likely been found by now, and is not this launch's.
+    std::thread::sleep(25 * MOMENT);
+    earlier.wait()?;
     assert_fails!(
         done.wait(),
         Error::Service {
