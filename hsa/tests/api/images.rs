@@ -51,8 +51,8 @@ fn pixels_survive_a_round_trip_in_every_shape() -> Outcome {
         ImageShape::d1_array(3, 4),
         ImageShape::d2(64, 3),
         ImageShape::d2(67, 3),
-        ImageShape::d2_array(5, 3, 2),
-        ImageShape::d3(5, 3, 4),
+        ImageShape::d2_array(40, 3, 2),
+        ImageShape::d3(40, 3, 4),
     ];
     for shape in shapes {
         assert!(gpu().image_formats(shape.geometry())?.contains(&FLOAT));

@@ -24,6 +24,9 @@ type ExtModuleLaunch = unsafe extern "C" fn(
     Handle, u32, u32, u32, u32, u32, u32, usize, Handle, Parameters, Parameters, Handle, Handle, u32,
 ) -> c_int;
 
+/// ROCm 6.0 exports it only under its C++ name.
+const OLD_EXT_MODULE_LAUNCH: &str = "_Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j";
+
 /// Calls a HIP function by name. The types of the arguments must be those of its prototype.
 macro_rules! call {
     ($library:expr, $name:ident($($argument:expr => $type:ty),*)) => {{
@@ -86,7 +89,8 @@ impl Hip {
                 library,
                 stream,
                 module_launch: *library.get("hipModuleLaunchKernel")?,
-                ext_module_launch: *library.get("hipExtModuleLaunchKernel")?,
+                ext_module_launch: *(library.get("hipExtModuleLaunchKernel"))
+                    .or_else(|_| library.get(OLD_EXT_MODULE_LAUNCH))?,
                 graph_launch: *library.get("hipGraphLaunch")?,
             })
         }
