@@ -3,14 +3,22 @@
 use std::path::PathBuf;
 use std::{array, env, fs};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use comgr::{Build, Source};
-use hsa::{ChannelOrder, ChannelType, Grid, ImageFormat, ImageShape, Local, Runtime};
+use hsa::{Agent, ChannelOrder, ChannelType, Grid, ImageFormat, ImageShape, Local, Runtime};
 
 fn input(variable: &str) -> Result<PathBuf> {
     Ok(env::var_os(variable)
         .context("run this through `cargo xtask test`")?
         .into())
+}
+
+/// At least one.
+fn gpus_among(names: &[&str]) -> Result<Vec<Agent>> {
+    let is_named = |gpu: &Agent| gpu.name().is_ok_and(|name| names.contains(&name.as_str()));
+    let gpus = Vec::from_iter(Runtime::get()?.gpus().filter(is_named));
+    ensure!(!gpus.is_empty(), "this needs one of {names:?}");
+    Ok(gpus)
 }
 
 /// darktable's sharpening blurs the first channel along rows, then along columns.
@@ -44,7 +52,8 @@ fn darktable_blurs_an_image() -> Result<()> {
         .include_dir(folder)
         .define("AMD", 1)
         .option("-cl-fast-relaxed-math");
-    for gpu in Runtime::get()?.gpus() {
+    // The emulator has the images of these.
+    for gpu in gpus_among(&["gfx1100", "gfx1030", "gfx90a"])? {
         let built = build.clone().target(gpu.target()?).executable()?;
         // SAFETY: darktable's code has no init kernel.
         let (program, queue) = (unsafe { gpu.load(built.bytes()) }?, gpu.queue().build()?);
@@ -99,14 +108,8 @@ fn rocrand_generates_the_philox_sequence() -> Result<()> {
     );
 
     let library = fs::read(input("TEST_ROCRAND")?.join("librocrand.so.1.1"))?;
-    // The library is older than gfx1100.
-    let gpus = Vec::from_iter(
-        Runtime::get()?
-            .gpus()
-            .filter(|gpu| gpu.name().unwrap() != "gfx1100"),
-    );
-    assert!(!gpus.is_empty());
-    for gpu in gpus {
+    // The library has no code for later ones.
+    for gpu in gpus_among(&["gfx1030", "gfx90a"])? {
         // SAFETY: rocRAND has no init kernel.
         let kernel = unsafe { gpu.load(&library) }?.kernel(
             "generate_kernel<unsigned, uniform_distribution<unsigned>>(\

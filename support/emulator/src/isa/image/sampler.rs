@@ -25,12 +25,14 @@ pub struct Sampler {
 impl Sampler {
     pub fn read(bits: impl Fn(usize, usize) -> u64, in_pixels: bool) -> Step<Self> {
         let (modes, filter, border) = (
-            array::from_fn(|axis| bits(3 * axis, 3)),
+            [0, 3, 6].map(|offset| bits(offset, 3)),
             bits(84, 2),
             bits(126, 2),
         );
         let is_known = |mode| [WRAP, MIRROR, CLAMP_TO_EDGE, CLAMP_TO_BORDER].contains(mode);
-        if !modes.iter().all(is_known) || filter > 1 || border != 0 {
+        // ROCm 6.1's constant samplers name a border colour even where no mode reaches it.
+        let has_coloured_border = border != 0 && modes.contains(&CLAMP_TO_BORDER);
+        if !modes.iter().all(is_known) || filter > 1 || has_coloured_border {
             return Err(unsupported("this sampler's mode, filter or border"));
         }
         Ok(Self {
