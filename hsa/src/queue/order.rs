@@ -25,7 +25,8 @@ pub(crate) fn note_outside_write() {
 pub(crate) struct Hazard {
     /// Whether something outside this queue may have written what it uses.
     pub(crate) acquire: bool,
-    /// The packets of its queue with a ticket below this must finish first.
+    /// The packets of its queue with a ticket below this must finish first. Only a queue that
+    /// overlaps launches needs this worked out.
     pub(crate) after: u64,
 }
 
@@ -48,7 +49,6 @@ impl BitOrAssign for Hazard {
 /// What a queue's earlier packets have established.
 #[derive(Default)]
 pub(super) struct Order {
-    overlap: bool,
     /// Packets with a lower ticket finish before the next one starts.
     finished: u64,
     /// One more than the ticket of the last packet that may conflict with anything.
@@ -58,30 +58,24 @@ pub(super) struct Order {
 }
 
 impl Order {
-    /// Assumes nothing of the packets before `ticket`, nor of what has been written.
-    pub(super) fn new(overlap: bool, ticket: u64) -> Self {
-        Self {
-            overlap,
-            unknown_end: ticket,
-            ..Self::default()
-        }
-    }
-
     /// Notes a packet that may touch anything, or wait for a write to anything.
     pub(super) fn note_unknown(&mut self, ticket: u64) {
-        *self = Self::new(self.overlap, ticket + 1);
+        *self = Self {
+            unknown_end: ticket + 1,
+            ..Self::default()
+        };
     }
 
     /// The barrier bit and the acquire fence of a launch.
     #[inline(always)]
-    pub(super) fn admit(&mut self, ticket: u64, hazard: Hazard) -> u16 {
+    pub(super) fn admit(&mut self, ticket: u64, hazard: Hazard, overlap: bool) -> u16 {
         let epoch = EPOCH.load(Ordering::Relaxed);
         let acquire = match hazard.acquire || epoch != self.epoch {
             true => ACQUIRE_SYSTEM,
             false => ACQUIRE_AGENT,
         };
         self.epoch = epoch;
-        if !self.overlap {
+        if !overlap {
             return acquire | BARRIER_BIT;
         }
         if hazard.after.max(self.unknown_end) <= self.finished {

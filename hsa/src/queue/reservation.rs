@@ -98,7 +98,7 @@ impl Reservation {
             let _ = self.ring.append_flush(state);
         }
         let flush = ticket >= state.flush_at;
-        let packet = packet.with(state.order.admit(ticket, hazard));
+        let packet = packet.with(state.order.admit(ticket, hazard, self.ring.overlaps()));
         // SAFETY: the caller vouches for the packet, and `reserve` for the room.
         unsafe {
             match (flush, self.ring.profiling) {
@@ -165,7 +165,8 @@ impl Reservation {
     pub(crate) fn commit(mut self) -> Result<Completion> {
         let (ring, ticket) = (self.ring, self.ticket() - 1);
         ring.native.commit(&mut self.state.cursor)?;
-        let ends = self.stopwatch(self.first).zip(self.stopwatch(ticket));
+        let first = ring.profiling.then(|| self.stopwatch(self.first)).flatten();
+        let ends = first.and_then(|first| Some((first, self.stopwatch(ticket)?)));
         let stopwatches = ends.map(|(first, last)| [first.clone(), last.clone()]);
         let fence = Fence::Packet { ring, ticket };
         Ok(Completion::timed(Some(fence), stopwatches))

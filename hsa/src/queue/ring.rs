@@ -13,7 +13,7 @@
 
 use std::collections::VecDeque;
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
 use super::kernargs::Kernargs;
@@ -34,6 +34,8 @@ pub(crate) struct Ring {
     /// How many tickets can be unfinished at once.
     pub(super) size: u32,
     pub(super) profiling: bool,
+    /// Changes only between owners.
+    overlaps: AtomicBool,
     /// Packets with a lower ticket have finished. Stored under the lock.
     retired: AtomicU64,
     /// What `retired` was when the program last waited or polled. Stored under the lock.
@@ -96,6 +98,7 @@ impl Ring {
             services: Services::default(),
             size,
             profiling,
+            overlaps: AtomicBool::new(false),
             retired: AtomicU64::new(0),
             observed: AtomicU64::new(0),
             state: Mutex::new(state),
@@ -107,8 +110,15 @@ impl Ring {
     pub(super) fn reset(&self, overlap: bool) {
         self.services.reset(self);
         let mut state = lock(&self.state);
-        state.order = Order::new(overlap, 0);
+        self.overlaps.store(overlap, Ordering::Relaxed);
+        state.order = Order::default();
         state.flush_at = state.next_ticket;
+    }
+
+    /// Whether launches drop the barrier bit where they can.
+    #[inline]
+    pub(crate) fn overlaps(&self) -> bool {
+        self.overlaps.load(Ordering::Relaxed)
     }
 
     /// The most tickets that one reservation can have: the size, on all but the largest queue.

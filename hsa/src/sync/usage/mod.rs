@@ -62,8 +62,17 @@ impl Usage {
     }
 
     /// Notes a read by a packet. The caller holds the ring's lock, so tickets only rise.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn note_read(&self, ring: &'static Ring, ticket: u64) -> Hazard {
+        if ring.overlaps() || !self.is_home(ring) {
+            return self.note_read_with_hazard(ring, ticket);
+        }
+        self.home_end.store(ticket + 1, Ordering::Release);
+        Hazard::default()
+    }
+
+    #[inline(never)]
+    fn note_read_with_hazard(&self, ring: &'static Ring, ticket: u64) -> Hazard {
         let acquire = if self.is_home(ring) {
             self.home_end.store(ticket + 1, Ordering::Release);
             false
@@ -75,7 +84,6 @@ impl Usage {
     }
 
     /// Returns whether this is the queue's first use since the last write.
-    #[inline(never)]
     fn note_read_away(&self, ring: &'static Ring, ticket: u64) -> bool {
         if self.home.set(ring).is_ok() {
             self.home_end.store(ticket + 1, Ordering::Release);
@@ -92,8 +100,20 @@ impl Usage {
     }
 
     /// Notes a write by a packet that runs after all earlier uses on other queues and by copies.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn note_write(&mut self, ring: &'static Ring, ticket: u64) -> Hazard {
+        if !ring.overlaps()
+            && self.write_is_ordered(ring)
+            && let Some(writer @ Fence::Packet { .. }) = &mut self.writer
+        {
+            (*writer, *self.home_end.get_mut()) = (Fence::Packet { ring, ticket }, 0);
+            return Hazard::default();
+        }
+        self.note_write_with_hazard(ring, ticket)
+    }
+
+    #[inline(never)]
+    fn note_write_with_hazard(&mut self, ring: &'static Ring, ticket: u64) -> Hazard {
         let (acquire, home_end) = (!self.is_home(ring), std::mem::take(self.home_end.get_mut()));
         let last_read = if acquire {
             self.home = OnceLock::from(ring);
