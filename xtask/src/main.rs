@@ -25,7 +25,7 @@ use clap::Parser;
 #[derive(Debug, Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Compiles a kernel and launches it, on a GPU or else on the simulated driver
+    /// Compiles a kernel and launches it, on a GPU or else on the emulator
     Demo(demo::Args),
     /// Checks formatting, clippy, docs and generated code, then tests on every release
     Test(test::Args),
@@ -35,7 +35,7 @@ enum Task {
     Bindgen(bindings::Args),
     /// Runs a program on a ROCm release
     With(with::Args),
-    /// Runs a program on a ROCm release and a simulated GPU, which executes no instructions
+    /// Runs a program on a ROCm release and a simulated GPU, which runs kernels with --emulate
     Sim(sim::Args),
     /// Checks the released API, features, the oldest Rust, Windows and packaging
     ReleaseCheck(release_check::Args),
