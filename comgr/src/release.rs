@@ -221,6 +221,11 @@ impl Release {
         self.since(2, 6)
     }
 
+    /// Whether linking adds the build's target features to library functions that have their own.
+    pub(crate) fn gives_libraries_our_features(&self) -> bool {
+        self.since(2, 8)
+    }
+
     /// The action that runs Clang's front end once and uncached, to do what its options say.
     /// Comgr 3's cache splits compiling in two, and before that preprocessing fails for HIP.
     pub(crate) fn single_run(&self) -> (Action, DataKind) {

@@ -187,7 +187,12 @@ fn cut(
             let overriding = ir(&format!("@{ANCHOR} = global i8 0"));
             let stubs = actions.set([&stub, &comgr.data(DataKind::Bitcode, overriding)?])?;
             let all = Variant::of(settings).with_libraries(actions, &stubs)?;
-            link_bitcode(actions, &all)?
+            let bitcode = link_bitcode(actions, &all)?;
+            let is_widened = settings.modes.wave64 && settings.target.has_wave32();
+            match is_widened && !comgr.release().gives_libraries_our_features() {
+                true => for_64_lanes(actions, &bitcode)?,
+                false => bitcode,
+            }
         }
         DeviceLibraries::LinkedByCodegen => {
             let mut info = actions.info([options, &strings(KEEP_AS_IR)].concat())?;
@@ -204,6 +209,24 @@ fn cut(
         bitcode,
         private: symbols.private,
     }))
+}
+
+/// A library function that names features of its own loses the build's, and so would be compiled
+/// for 32 lanes. This adds the wavefront size to each list that has none.
+fn for_64_lanes(actions: &mut Actions, bitcode: &[u8]) -> Result<Vec<u8>> {
+    const LIST: &str = "\"target-features\"=\"";
+    let comgr = actions.comgr();
+    let module = actions.set([&comgr.data(DataKind::Bitcode, bitcode)?])?;
+    let action = (Action::CodegenToAssembly, DataKind::Source);
+    let text =
+        into_text(actions.run(Stage::Codegen, action, &actions.info(KEEP_AS_IR)?, &module)?);
+    let widen =
+        |line: &str| match line.starts_with("attributes ") && !line.contains("+wavefrontsize") {
+            true => line.replace(LIST, &format!("{LIST}+wavefrontsize64,")),
+            false => line.into(),
+        };
+    let text: String = text.split_inclusive('\n').map(widen).collect();
+    parse_ir(actions, &comgr.data(DataKind::Bitcode, text)?)
 }
 
 fn ir(body: &str) -> String {

@@ -81,6 +81,21 @@ fn the_wavefront_size_reaches_the_kernel_and_the_device_libraries() {
 }
 
 #[test]
+fn library_functions_with_features_of_their_own_get_64_lanes_too() {
+    let text = "kernel void k(global int *x) {
+        x[get_global_id(0)] = work_group_scan_inclusive_add(x[get_global_id(0)]);
+    }";
+    let target = if since(2, 6) { "gfx1100" } else { "gfx1030" };
+    let build = on(target, opencl(text))
+        .standard("CL2.0")
+        .wavefront_size(64);
+    let assembly = build.assembly().unwrap();
+    assert_eq!(assembly.log(), "");
+    assert!(assembly.text().contains("saveexec_b64") || assembly.text().contains("v_cmpx"));
+    assert!(!assembly.text().contains("saveexec_b32"));
+}
+
+#[test]
 fn math_options_choose_the_library_variants() {
     // Comgr 3's libraries lose their flags for denormals and square roots, and go by the kernel.
     let text = "#define FLAG(name) ({ extern constant bool __oclc_##name; __oclc_##name; })
