@@ -1,7 +1,5 @@
 //! The thread that serves one native queue's kernels. A slow sink holds up no other queue.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -12,7 +10,7 @@ use super::{Output, ServiceProblem};
 use crate::process::{self, lock};
 use crate::queue::Ring;
 use crate::sync::Fence;
-use crate::{Condition, Error, Result, callback};
+use crate::{Condition, Error, Result, signal};
 
 const PRINTF: u32 = 2;
 const MEMORY: u32 = 3;
@@ -30,12 +28,34 @@ pub(super) fn start(ring: &'static Ring) -> Result<Thread> {
         watched: None,
         listening: Default::default(),
     };
-    let started = thread::Builder::new()
-        .name("hsa-services".into())
-        .spawn(|| server.run());
+    spawn("hsa-services", || server.run())
+}
+
+fn spawn(name: &str, run: impl FnOnce() + Send + 'static) -> Result<Thread> {
+    let started = thread::Builder::new().name(name.into()).spawn(|| {
+        process::mark_background();
+        run()
+    });
     started
         .map(|handle| handle.thread().clone())
         .map_err(|source| Error::Thread { source })
+}
+
+/// Wakes `server` whenever the doorbell rings.
+///
+/// A handler on ROCr's own thread would spare this one. But once a process has two queues, ROCr 7.2
+/// can spin for as long as a handler is registered, and this one would be for ever.
+fn listen(buffer: &HostcallBuffer, server: &Thread) {
+    const LONG: Duration = Duration::from_secs(3600);
+    // No doorbell has this value, so the first wait only reads it.
+    let mut rung = i64::MIN;
+    // SAFETY: the borrow keeps the doorbell alive.
+    let next =
+        |rung| unsafe { signal::sleep(buffer.doorbell.as_raw(), Condition::NotEqual(rung), LONG) };
+    while let Ok(value) = next(rung) {
+        rung = value;
+        server.unpark();
+    }
 }
 
 struct Server {
@@ -44,12 +64,11 @@ struct Server {
     /// The ticket whose end will wake the thread.
     watched: Option<u64>,
     /// For each protocol, whether its doorbell will.
-    listening: [Arc<AtomicBool>; 2],
+    listening: [bool; 2],
 }
 
 impl Server {
     fn run(mut self) {
-        process::mark_background();
         loop {
             match self.work() {
                 Ok(true) => thread::park(),
@@ -63,9 +82,12 @@ impl Server {
         let (ring, services) = (self.ring, &self.ring.services);
         for (index, buffer) in services.hostcall.iter().enumerate() {
             if let Some(buffer) = buffer.get() {
-                let rung = buffer.doorbell.load(Ordering::Acquire)?;
                 self.serve(buffer);
-                self.listen(index, buffer, rung)?;
+                if !self.listening[index] {
+                    let this = thread::current();
+                    spawn("hsa-doorbell", move || listen(buffer, &this))?;
+                    self.listening[index] = true;
+                }
             }
         }
         let unprinted = services.print_ended(ring);
@@ -80,21 +102,6 @@ impl Server {
             self.watched = Some(ticket);
         }
         Ok(polled.is_none())
-    }
-
-    /// Has the doorbell wake the thread once its value is other than `rung`.
-    fn listen(&self, index: usize, buffer: &'static HostcallBuffer, rung: i64) -> Result<()> {
-        let (listening, this) = (Arc::clone(&self.listening[index]), thread::current());
-        if listening.swap(true, Ordering::AcqRel) {
-            return Ok(());
-        }
-        let wake = move |_| {
-            listening.store(false, Ordering::Release);
-            this.unpark();
-        };
-        // SAFETY: the buffer and its doorbell live for ever.
-        unsafe { callback::on_signal(buffer.doorbell.as_raw(), Condition::NotEqual(rung), wake) }
-            .inspect_err(|_| self.listening[index].store(false, Ordering::Release))
     }
 
     fn serve(&mut self, buffer: &HostcallBuffer) {

@@ -25,6 +25,7 @@ tests! {
         running_out_of_queues_names_the_failed_ones,
         a_slow_closure_delays_no_copy_or_free,
         cancelled_futures_leave_nothing,
+        a_hostcall_buffer_leaves_no_handler,
     ];
 }
 
@@ -276,5 +277,20 @@ fn cancelled_futures_leave_nothing() -> Outcome {
     gate.store(0, Ordering::Release)?;
     pending[1].wait()?;
     assert_eq!(counted(&wakes.0), 0);
+    Ok(())
+}
+
+/// ROCr 7.2 would spin on one for the rest of the process.
+fn a_hostcall_buffer_leaves_no_handler() -> Outcome {
+    start_counting()?;
+    let source = "kernel void k(global ulong *out) { *out = ((constant ulong *)__builtin_amdgcn_implicitarg_ptr())[*out]; }";
+    let kernel = load_build(build(gpu(), comgr::Source::opencl("k.cl", source)))?.kernel("k")?;
+    let (queue, mut out) = (queue(), gpu().zeroed::<u64>(1)?);
+    submit(queue.launch(&kernel).grid(hsa::Grid::SINGLE).arg(&mut out))?.wait()?;
+    let is_listener = |task: std::fs::DirEntry| {
+        std::fs::read(task.path().join("comm")).is_ok_and(|name| name == b"hsa-doorbell\n")
+    };
+    eventually(|| (std::fs::read_dir("/proc/self/task").unwrap().flatten()).any(is_listener));
+    assert_eq!(counted(&HANDLERS), 0);
     Ok(())
 }
