@@ -184,7 +184,8 @@ fn cut(
     // The anchor must not stay, or each build would take the whole slice.
     let bitcode = match comgr.release().device_libraries() {
         DeviceLibraries::Added => {
-            let overriding = ir(&format!("@{ANCHOR} = global i8 0"));
+            // On Comgr 2.4 this byte reaches relocatable objects, which must still link together.
+            let overriding = ir(&format!("@{ANCHOR} = common hidden global i8 0"));
             let stubs = actions.set([&stub, &comgr.data(DataKind::Bitcode, overriding)?])?;
             let all = Variant::of(settings).with_libraries(actions, &stubs)?;
             let bitcode = link_bitcode(actions, &all)?;
