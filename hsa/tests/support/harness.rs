@@ -76,6 +76,8 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
             // The run on the emulator has these.
             Needs::RealGpu | Needs::EmulatedProcess if !executes => return None,
             Needs::RealGpu => true,
+            // These play the kernels' part themselves, so they belong to the runs without it.
+            Needs::Simulator | Needs::TwoSimulatedGpus if executes && !real => return None,
             Needs::Simulator | Needs::TwoSimulatedGpus => !real,
             Needs::Process(_) | Needs::EmulatedProcess | Needs::Ending(_) => !real,
         };
