@@ -199,8 +199,10 @@ impl Release {
                 DisassembleBytes,
             ]
             .contains(&action);
-        let what = format_args!("the action {action:?}: use a `Disassembler`");
-        self.require(!is_stub, what)
+        self.require(
+            !is_stub,
+            format_args!("the action {action:?}: use a `Disassembler`"),
+        )
     }
 
     /// From LLVM 20, `-ftime-report` needs a timer that only Clang's own `main` makes, and crashes.

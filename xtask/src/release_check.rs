@@ -75,7 +75,8 @@ pub fn run(args: &Args) -> Result<()> {
     });
     step("Windows".into(), &|| {
         check_with_oldest_rust()?
-            .args(["--target=x86_64-pc-windows-msvc", "--exclude=kfd-sim"])
+            .arg("--target=x86_64-pc-windows-msvc")
+            .args(["--exclude=kfd-sim", "--exclude=kfd-emulator"])
             .run()
     });
     step("Packages".into(), &|| {
@@ -85,6 +86,8 @@ pub fn run(args: &Args) -> Result<()> {
                 "--quiet",
                 "--workspace",
                 "--exclude=xtask",
+                "--exclude=piglit",
+                "--exclude=samples",
                 "--allow-dirty",
             ])
             .run()

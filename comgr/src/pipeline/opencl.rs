@@ -36,10 +36,11 @@ pub(super) fn compile(
     if comgr.release().takes_base_header() && unit.texts().any(|text| text.contains(BASE_HEADER)) {
         headers.push((BASE_HEADER, Vec::new()));
     }
+    let text = prelude(settings, unit)?;
     let recipe = Recipe {
         language: Language::OpenCl12,
         options: options(comgr, settings, unit),
-        prelude: Prelude::Text(&prelude(settings, unit)?),
+        prelude: Prelude::Text(&text),
         headers,
         epilogue: b"",
     };
