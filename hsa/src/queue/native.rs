@@ -27,7 +27,7 @@ pub(crate) struct NativeQueue {
 }
 
 /// How far the ring has been written. There is one for each queue, under its lock.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Cursor {
     /// The write index that the GPU knows.
     committed: u64,

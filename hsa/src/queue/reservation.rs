@@ -3,7 +3,7 @@
 use std::sync::MutexGuard;
 
 use super::kernargs::Kernargs;
-use super::packet::{BARRIER_BIT, RELEASE_AGENT, RELEASE_SYSTEM};
+use super::packet::{ACQUIRE_AGENT, BARRIER_BIT, RELEASE_AGENT, RELEASE_SYSTEM};
 use super::ring::State;
 use super::{Hazard, Packet, Ring};
 use crate::sync::{Event, Fence, Stopwatch};
@@ -107,6 +107,35 @@ impl Reservation {
                 (_, true) => self.push_signalled(packet.with(RELEASE_AGENT), flush),
             }
         }
+    }
+
+    /// Pushes the first of `packets`, as far as they all get the same header: up to the next flush,
+    /// on a queue that runs in order and is not profiled. Returns how many that were.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Reservation::push_launch`], which this reservation has just done. None of the
+    /// launches needs a system-scope acquire, or touches memory that is not tracked.
+    #[inline(always)]
+    pub(crate) unsafe fn push_run<'a>(
+        &mut self,
+        packets: impl Iterator<Item = &'a Packet>,
+    ) -> usize {
+        const IN_ORDER: u16 = ACQUIRE_AGENT | BARRIER_BIT | RELEASE_AGENT;
+        if self.ring.profiling || self.ring.overlaps() {
+            return 0;
+        }
+        let before_flush = self.state.flush_at.saturating_sub(self.ticket());
+        // A copy of the cursor stays in registers.
+        let (mut cursor, mut count) = (self.state.cursor, 0);
+        for packet in packets.take(before_flush as usize) {
+            // SAFETY: the caller vouches for the packet, and `reserve` for the room.
+            unsafe { self.ring.native.append(&mut cursor, packet.with(IN_ORDER)) };
+            count += 1;
+        }
+        self.state.cursor = cursor;
+        self.state.next_ticket += count as u64;
+        count
     }
 
     /// Flushes the earlier tickets, as must be done before a packet that waits for something.

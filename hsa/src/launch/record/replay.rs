@@ -180,7 +180,8 @@ impl Replay<'_> {
             hazard |= self.steps[index].kernel.usage().note_read(ring, last);
         }
         let mut served = provisions.iter().peekable();
-        for index in batch.clone() {
+        let mut index = batch.start;
+        while index < batch.end {
             let (step, mut own) = (&self.steps[index], summary.hazards[index]);
             own.after = match own.after.saturating_sub(start) {
                 0 => 0,
@@ -202,6 +203,16 @@ impl Replay<'_> {
             // SAFETY: the caller vouches for the kernel. The ring owns its kernargs; the resident
             // ones, the code and the buffers have noted the last ticket, so they outlive it.
             unsafe { slot.push_launch(packet, std::mem::take(&mut hazard)) };
+            index += 1;
+
+            let rest = self.steps[index..batch.end].iter();
+            let run = (rest.zip(&summary.hazards[index..]))
+                .take_while(|(step, own)| {
+                    step.encoded.is_resident && own.after != Hazard::UNKNOWN.after
+                })
+                .map(|(step, _)| &step.encoded.packet);
+            // SAFETY: likewise. Their buffers are tracked, and the batch's first launch acquired them.
+            index += unsafe { slot.push_run(run) };
         }
         let completion = slot.commit();
         for (index, provision) in provisions {
