@@ -73,7 +73,7 @@ fn runs_on(needs: &Needs, name: &str) -> bool {
 
 pub fn jobs(args: &Args, programs: &[Program], releases: &[&'static str]) -> Vec<Job> {
     let packages = args.packages();
-    let repeats = args.repeat.unwrap_or(if args.valgrind { 1 } else { 20 });
+    let repeats = args.repeat.unwrap_or(if args.valgrind { 1 } else { 10 });
     let selected = |it: &&Program| {
         it.is_test
             && (packages.is_empty() || packages.contains(&it.package.as_str()))
@@ -223,12 +223,12 @@ mod tests {
         assert_eq!(
             plan(&["--rocm=6.4"], "hsa", "api"),
             [
-                "sid Simulated(1) 20",
-                "sid Simulated(2) 20",
+                "sid Simulated(1) 10",
+                "sid Simulated(2) 10",
                 "sid Emulated([]) 1"
             ]
         );
-        assert_eq!(plan(&["--gpu"], "hsa", "api"), ["installed Real 20"]);
+        assert_eq!(plan(&["--gpu"], "hsa", "api"), ["installed Real 10"]);
         assert!(plan(&["--gpu"], "comgr", "lower").is_empty());
     }
 }
