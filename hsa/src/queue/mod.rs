@@ -216,3 +216,8 @@ impl Drop for Queue {
         pool::release(self.ring);
     }
 }
+
+const _: () = {
+    const fn is_unwind_safe<T: std::panic::UnwindSafe + std::panic::RefUnwindSafe>() {}
+    is_unwind_safe::<(Queue, Completion, Dependency<'_>)>()
+};

@@ -20,6 +20,7 @@ mod shared;
 
 use std::collections::VecDeque;
 use std::fmt;
+use std::panic::RefUnwindSafe;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::Thread;
@@ -84,6 +85,10 @@ pub(crate) struct Services {
     /// Whether the `Queue` was dropped, and its sink is yet to be.
     released: AtomicBool,
 }
+
+// A panicking sink is contained, and the cells are set whole or not at all. Programs rely on `Queue`
+// and `Completion` being unwind-safe.
+impl RefUnwindSafe for Services {}
 
 /// # `printf`
 impl Queue {
