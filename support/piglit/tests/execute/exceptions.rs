@@ -32,6 +32,17 @@ pub fn is_left_out(file: &str, case: &Case) -> bool {
     (LEFT_OUT.iter()).any(|&(start, end)| file.starts_with(start) && case.name.ends_with(end))
 }
 
+/// What a file needs besides its own build options.
+pub fn options(file: &str) -> impl Iterator<Item = String> {
+    // `frexp` and `lgamma_r` pass a pointer to the wrong type, an error from LLVM 22 on.
+    let mut options = vec!["-Wno-error=incompatible-pointer-types"];
+    // LLVM 21 cannot compile this one with gfx11's 16-bit registers.
+    if file == "mad-mix" && std::env::var("TEST_ROCM").is_ok_and(|release| release == "sid") {
+        options.extend(["-Xclang", "-target-feature", "-Xclang", "-real-true16"]);
+    }
+    options.into_iter().map(String::from)
+}
+
 pub fn non_finite(file: &str) -> NonFinite {
     match WRONG_NON_FINITE.contains(&file) {
         true => NonFinite::Ignored,

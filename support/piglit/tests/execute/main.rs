@@ -70,8 +70,7 @@ fn files(root: &Path) -> Result<Vec<PathBuf>> {
 
 fn run(runtime: Runtime, name: &str, file: &Path) -> Result<()> {
     let mut program = Program::read(file)?;
-    // `frexp` and `lgamma_r` pass a pointer to the wrong type, an error from LLVM 22 on.
-    (program.options).push("-Wno-error=incompatible-pointer-types".into());
+    program.options.extend(exceptions::options(name));
     CASES.fetch_add(program.cases.len(), Relaxed);
     (program.cases).retain(|case| !exceptions::is_left_out(name, case));
     let launch = runtime(&program)?;
