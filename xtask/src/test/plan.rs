@@ -139,7 +139,11 @@ fn piglit(args: &Args, base: &Job) -> Vec<Job> {
     )];
     if is_newest && !args.gpu {
         // Piglit has images, which are not emulated for the last two GPUs.
-        runs.extend(EMULATED[1..3].chunks(1).map(|gpu| (Gpus::Emulated(gpu), "")));
+        runs.extend(
+            EMULATED[1..3]
+                .chunks(1)
+                .map(|gpu| (Gpus::Emulated(gpu), "")),
+        );
         runs.extend(["wave64", "amd"].map(|runtime| (Gpus::Emulated(&[]), runtime)));
     }
     let job = |(index, (gpus, runtime)): (usize, (Gpus, &str))| {
