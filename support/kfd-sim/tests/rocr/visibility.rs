@@ -190,12 +190,14 @@ const CASES: &[Case] = &[
             let gate = simulator().hold(scene.first.queue.scope());
             scene.first.write(AGENT, scene.device);
             let flushed = scene.first.barrier(AGENT, &[]);
+            // The check dates a packet by when the engine saw it, which must be before the read.
+            let held = gate.next().unwrap();
             scene.second.barrier(0, &[flushed.handle][..waits.into()]);
             let read = scene.second.read(AGENT, scene.device);
             if waits == 0 {
                 wait(read);
             }
-            drop(gate);
+            drop((gate, held));
             [flushed, read].into_iter().for_each(wait);
         },
         right: 1,
