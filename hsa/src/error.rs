@@ -14,6 +14,24 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Anything that can go wrong in this crate.
 ///
+/// # Errors common to the whole crate
+///
+/// A function's `# Errors` section lists the failures that are particular to it. It leaves out
+/// these, which many functions share:
+///
+/// | Variant | Returned by | Cause |
+/// | --- | --- | --- |
+/// | [`Call`](Self::Call) | anything that calls ROCr | ROCr returned a [`Status`] that no other variant describes. |
+/// | [`MissingFunction`](Self::MissingFunction) | anything that calls ROCr | The loaded release lacks the C function. |
+/// | [`Forked`](Self::Forked) | any fallible function | The process was forked after the runtime had started. |
+/// | [`Fault`](Self::Fault) | anything that allocates, loads, submits or waits | A [`Fault::Memory`] or [`Fault::Hardware`] has ended all GPU work in the process, or work that the call depends on has failed. |
+/// | [`Service`](Self::Service) | anything that waits for a launch, such as reading a buffer that it writes | A kernel on that queue misused `printf` or `free`. |
+/// | [`Thread`](Self::Thread) | anything that submits or waits | One of this crate's threads, which start on first use, could not start. |
+///
+/// # Examples
+///
+/// Falling back to the CPU on a machine without ROCm:
+///
 /// ```
 /// let gpus = match hsa::Runtime::get() {
 ///     Ok(runtime) => runtime.gpus().count(),
@@ -29,7 +47,7 @@ pub enum Error {
     /// The ROCr library could not be loaded.
     #[error(transparent)]
     Load(#[from] LoadError),
-    /// `/dev/kfd` is not there.
+    /// The driver's device, `/dev/kfd`, is missing.
     #[error(
         "cannot open /dev/kfd; load the amdgpu driver, or in a container pass --device /dev/kfd --device /dev/dri"
     )]
@@ -79,10 +97,10 @@ pub enum Error {
     /// The GPU failed the work, or work that it depends on.
     #[error(transparent)]
     Fault(#[from] Fault),
-    /// A wait's time ran out. The work goes on.
+    /// A wait timed out. The work continues, and can be waited for again.
     #[error("timed out; the work has not finished yet")]
     Timeout,
-    /// A wait for any one of no things would never end.
+    /// A wait for any one of several signals or completions was given none, so it would never end.
     #[error("there is nothing to wait for; give at least one signal or completion")]
     NothingToWaitFor,
     /// The agent is not a GPU.
@@ -107,7 +125,7 @@ pub enum Error {
         "the pool cannot hold this buffer; it must allow allocation and, for a host buffer, be a CPU's and aligned enough"
     )]
     UnsuitablePool,
-    /// The GPU cannot be given access to that memory at all.
+    /// The GPU has no link to the memory, so it cannot be given access to it.
     #[error("that GPU has no link to the buffer's memory; copy through a host buffer")]
     NoPeerAccess,
     /// The GPU that must use a buffer has not been given access to it.
@@ -133,7 +151,7 @@ pub enum Error {
         /// The destination's length.
         to: usize,
     },
-    /// The bytes cannot be elements of that type.
+    /// A range of bytes has the wrong size or alignment for the element type that it is cast to.
     #[error(
         "the {bytes} bytes at {address:#x} cannot be elements of {size} bytes aligned to {align}; start and end the range at multiples of those"
     )]
@@ -162,7 +180,7 @@ pub enum Error {
         /// The length of a row.
         width: usize,
     },
-    /// The memory cannot be adopted.
+    /// The memory to adopt is not within one ROCr allocation that the GPU has mapped.
     #[error(
         "the {bytes} bytes at {address:#x} are not within one allocation of ROCr's that this GPU has mapped; check the length and the device"
     )]
@@ -182,7 +200,7 @@ pub enum Error {
     File {
         /// The file.
         path: std::path::PathBuf,
-        /// What the system said.
+        /// The operating system's error.
         source: io::Error,
     },
     /// A library keeps its code in kpack archives, and none was found that has it for this GPU.
@@ -193,7 +211,7 @@ pub enum Error {
     )]
     #[non_exhaustive]
     NoKpackArchive {
-        /// Where the library says that they are, from its own folder.
+        /// Where the library says that the archives are, relative to its own folder.
         search_paths: Vec<String>,
         /// The GPU's ISAs.
         targets: Vec<crate::TargetId>,
@@ -227,7 +245,7 @@ pub enum Error {
     NoSuchKernel {
         /// The name asked for.
         name: String,
-        /// The kernels that there are.
+        /// The names of the executable's kernels.
         available: Vec<String>,
     },
     /// A C++ name fits several kernels.
@@ -279,17 +297,17 @@ pub enum Error {
         /// How many have failed.
         failed: usize,
     },
-    /// A thread of this crate's could not start.
+    /// One of this crate's background threads could not start.
     #[error("cannot start a thread; check the process's limits on threads and memory")]
     #[non_exhaustive]
     Thread {
-        /// What the system said.
+        /// The operating system's error.
         source: io::Error,
     },
     /// A barrier-OR was given more dependencies than a packet holds.
     #[error("a barrier-OR takes at most five dependencies")]
     TooManyDependencies,
-    /// A packet has the type that marks an empty slot.
+    /// A packet has the type `HSA_PACKET_TYPE_INVALID`, which marks an empty slot in a queue.
     #[error("the packet's type is INVALID (1), which would stall the queue; set its header")]
     InvalidPacket,
     /// A recording has no such launch, argument or buffer.
@@ -302,7 +320,7 @@ pub enum Error {
         "no timestamps were recorded; use `QueueBuilder::profiling` or `Runtime::enable_copy_profiling`"
     )]
     NotProfiled,
-    /// A packet cannot describe the grid.
+    /// An axis of a grid or of its work-groups is 0, or too large for a dispatch packet.
     #[error(
         "cannot make a grid from {size:?} and groups of {group:?}; each axis needs 1 to 2^32 - 1 work-items, in groups of 1 to 65535"
     )]
@@ -316,7 +334,7 @@ pub enum Error {
     /// The agent has no images or samplers.
     #[error("this agent has no images, or HSA_DISABLE_IMAGE is set; use buffers")]
     NoImages,
-    /// The GPU cannot have such an image.
+    /// The GPU does not support an image of that shape and format.
     #[error("cannot make an image of {:?} pixels, {:?} {:?}: {problem}", .shape.size(), .format.order(), .format.channel_type())]
     #[non_exhaustive]
     Image {
@@ -329,12 +347,13 @@ pub enum Error {
     },
     /// A kernel misused `printf`, `free` or another [`Service`](crate::Service).
     ///
-    /// One wait on its queue returns this. The launch has run, and waiting again succeeds. Only
-    /// [`ServiceProblem::HiddenProtocol`] is lasting: it stands for a [`Fault::Memory`].
+    /// One wait on the kernel's queue returns this. The launch has run, and waiting again succeeds.
+    /// The exception is [`ServiceProblem::HiddenProtocol`], which explains a [`Fault::Memory`]
+    /// and is just as permanent.
     #[error("{} misused a service: {problem}", .kernel.as_ref().map_or("a kernel".into(), |name| format!("`{name}`")))]
     #[non_exhaustive]
     Service {
-        /// The kernel's name. A hostcall does not tell it.
+        /// The kernel's name, or `None` for a hostcall, which does not say where it came from.
         kernel: Option<String>,
         /// What is wrong.
         problem: ServiceProblem,
