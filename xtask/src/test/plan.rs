@@ -18,7 +18,7 @@ static EMULATED: [&str; 5] = ["gfx1100", "gfx1030", "gfx90a", "gfx942", "gfx1201
 enum Needs {
     Nothing,
     /// Any Comgr, however old.
-    LowerComgr,
+    AnyComgr,
     Comgr,
     Rocr,
     /// ROCr with one GPU and with two, many times over, to bring out races.
@@ -39,7 +39,7 @@ enum Needs {
 fn needs(program: &Program) -> Needs {
     match (program.package.as_str(), program.name.as_str()) {
         (_, "compile_fail" | "base_header_clang") => Needs::Nothing,
-        ("comgr-sys", _) | ("comgr", "lower") => Needs::LowerComgr,
+        ("comgr-sys", _) | ("comgr", "low_level") => Needs::AnyComgr,
         ("comgr" | "comgr-cli", _) => Needs::Comgr,
         ("kfd-sim", _) if program.kind == "test" => Needs::Rocr,
         ("kfd-emulator", _) if program.kind == "test" => Needs::Emulator,
@@ -66,7 +66,7 @@ fn runs_on(needs: &Needs, name: &str) -> bool {
         Needs::EmulatedHip => release.is_some_and(|it| it.complete) && name != "5.2.3",
         Needs::EmulatedOpenCl => name == NEWEST.name,
         Needs::Rocminfo => release.is_some_and(Release::has_rocminfo),
-        Needs::LowerComgr => true,
+        Needs::AnyComgr => true,
         _ => release.is_none_or(|release| release.complete),
     }
 }
@@ -103,7 +103,7 @@ pub fn jobs(args: &Args, programs: &[Program], releases: &[&'static str]) -> Vec
             .map(|it| Some(*it))
         {
             match needs {
-                Needs::LowerComgr | Needs::Comgr => jobs.push(job(release, Gpus::None, 1)),
+                Needs::AnyComgr | Needs::Comgr => jobs.push(job(release, Gpus::None, 1)),
                 Needs::Piglit => jobs.extend(piglit(args, &job(release, Gpus::Real, 1))),
                 Needs::RocrRepeatedly if args.gpu => jobs.push(job(release, Gpus::Real, repeats)),
                 Needs::RocrRepeatedly => {
@@ -218,7 +218,7 @@ mod tests {
     #[test]
     fn each_program_runs_on_the_releases_that_it_needs() {
         assert_eq!(plan(&[], "comgr", "compile_fail"), ["- None 1"]);
-        assert_eq!(plan(&[], "comgr", "lower").len(), 7);
+        assert_eq!(plan(&[], "comgr", "low_level").len(), 7);
         assert_eq!(plan(&[], "comgr", "upper").len(), 6);
         assert_eq!(plan(&[], "hsa", "stress").len(), 6);
         assert_eq!(
@@ -234,6 +234,6 @@ mod tests {
             ]
         );
         assert_eq!(plan(&["--gpu"], "hsa", "api"), ["installed Real 10"]);
-        assert!(plan(&["--gpu"], "comgr", "lower").is_empty());
+        assert!(plan(&["--gpu"], "comgr", "low_level").is_empty());
     }
 }

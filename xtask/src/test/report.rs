@@ -272,7 +272,7 @@ mod tests {
         for is_ci in [false, true] {
             let mut report = Report::new(is_ci);
             report.fetched::<()>(Err(anyhow::anyhow!("cannot fetch sid")));
-            report.add("comgr lower", Some("sid"), Outcome::skipped());
+            report.add("comgr low_level", Some("sid"), Outcome::skipped());
             assert_eq!(
                 report.total(),
                 Tally {

@@ -1,4 +1,4 @@
-//! The lower floor, on whichever release `COMGR_LIBRARY` names, 1.3 included.
+//! The low-level API, on whichever release `COMGR_LIBRARY` names, 1.3 included.
 
 mod actions;
 mod data;
