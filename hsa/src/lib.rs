@@ -56,8 +56,6 @@ mod process;
 mod queue;
 mod region;
 mod release;
-#[cfg(doctest)]
-mod rules;
 mod runtime;
 mod service;
 mod signal;
