@@ -5,7 +5,8 @@ use object::elf;
 use object::read::elf::{FileHeader as _, SectionHeader as _};
 
 use crate::elf::Elf;
-use crate::metadata::{self, Reader};
+use crate::metadata;
+use crate::msgpack::Reader;
 use crate::symbol::Table;
 use crate::{Error, Global, KernelDescriptor, Limits, Metadata, Result, Symbol, TargetId, Value};
 
@@ -181,7 +182,7 @@ impl<'a> CodeObject<'a> {
         let name = format!("{}.kd", kernel.strip_suffix(".kd").unwrap_or(kernel));
         let symbol = Table::fullest(self.elf)?.find(&name)?;
         symbol
-            .map(|symbol| read_descriptor(&self.elf, &symbol))
+            .map(|symbol| KernelDescriptor::read(&self.elf, &symbol))
             .transpose()
     }
 
@@ -303,16 +304,8 @@ fn read_version(elf: &Elf<'_>) -> Result<u32> {
 fn metadata_notes<'a>(elf: &Elf<'a>, limits: Limits) -> Result<impl Iterator<Item = Reader<'a>>> {
     let notes = elf.notes()?.into_iter();
     let notes = notes.filter(|note| (note.owner, note.kind) == NOTE_METADATA);
-    Ok(notes.map(move |note| Reader::new(note.content, elf.offset_of(note.content), limits)))
-}
-
-pub(crate) fn read_descriptor(elf: &Elf<'_>, symbol: &Symbol<'_>) -> Result<KernelDescriptor> {
-    let bytes = symbol
-        .bytes()
-        .and_then(<[u8]>::first_chunk)
-        .ok_or_else(|| {
-            let problem = format!("{:?} is not a 64-byte kernel descriptor", symbol.name());
-            elf.fault(symbol.entry, problem)
-        })?;
-    Ok(KernelDescriptor::from_bytes(*bytes))
+    Ok(notes.map(move |note| {
+        let offset = elf.offset_of(note.content);
+        Reader::new(note.content, offset, "the metadata", limits)
+    }))
 }

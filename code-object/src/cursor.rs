@@ -29,6 +29,10 @@ impl<'a> Cursor<'a> {
         self.end - self.rest.len() as u64
     }
 
+    pub fn what(&self) -> &'static str {
+        self.what
+    }
+
     pub fn rest(&self) -> &'a [u8] {
         self.rest
     }

@@ -1,3 +1,6 @@
+use crate::elf::Elf;
+use crate::{Result, Symbol};
+
 /// The 64 bytes that the GPU reads to start a kernel, named by the kernel's `.kd` symbol.
 ///
 /// ```
@@ -73,6 +76,14 @@ impl KernelDescriptor {
     /// Whether the kernel needs a stack of unknown size. Set from code object version 5.
     pub fn uses_dynamic_stack(&self) -> bool {
         self.kernel_code_properties() & (1 << 11) != 0
+    }
+
+    pub(crate) fn read(elf: &Elf<'_>, symbol: &Symbol<'_>) -> Result<Self> {
+        let bytes = symbol.bytes().and_then(<[u8]>::first_chunk);
+        bytes.copied().map(Self).ok_or_else(|| {
+            let problem = format!("{:?} is not a 64-byte kernel descriptor", symbol.name());
+            elf.fault(symbol.entry, problem)
+        })
     }
 
     fn field<const N: usize>(&self, offset: usize) -> [u8; N] {

@@ -64,10 +64,10 @@ pub enum Error {
         limit: u64,
     },
     /// A compressed bundle or kpack entry, or the bundle inside it, cannot be read.
-    #[error("cannot unpack the compressed bundle at byte {offset:#x}")]
+    #[error("cannot unpack the compressed code at byte {offset:#x}")]
     #[non_exhaustive]
     Compressed {
-        /// Where the compressed bundle starts.
+        /// Where the compressed bundle or kpack entry starts.
         offset: u64,
         /// The cause. An offset in it counts from the start of the decompressed bytes.
         source: Box<dyn std::error::Error + Send + Sync>,

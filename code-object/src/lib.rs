@@ -38,6 +38,7 @@ mod error;
 mod global;
 mod limits;
 mod metadata;
+mod msgpack;
 #[cfg(feature = "demangle")]
 pub mod names;
 mod occupancy;

@@ -5,12 +5,11 @@ use object::LittleEndian as LE;
 use object::elf;
 use object::read::elf::{FileHeader as _, ProgramHeader as _, SectionHeader as _};
 
-use crate::code_object::read_descriptor;
 use crate::cursor::slice;
 use crate::elf::{Elf, Section, Segment};
 use crate::relocation::{self, Relocation};
 use crate::symbol::Table;
-use crate::{Binding, Result, SymbolKind};
+use crate::{Binding, KernelDescriptor, Result, SymbolKind};
 
 pub(crate) fn executable(elf: Elf<'_>) -> Result<()> {
     let image = image_as_loaded(&elf)?;
@@ -158,7 +157,7 @@ fn check_symbols(elf: &Elf<'_>, table: &Table<'_>, segments: &Segments<'_>) -> R
             continue;
         }
         // The host reads a descriptor through its section, the GPU through its segment.
-        let descriptor = read_descriptor(elf, &symbol)?;
+        let descriptor = KernelDescriptor::read(elf, &symbol)?;
         let within = symbol.value() - segment.p_vaddr(LE);
         let stored = segment.data(LE, elf.bytes).unwrap_or_default();
         if slice(stored, within, 64) != Some(descriptor.as_bytes()) {

@@ -8,7 +8,7 @@ use amdgpu_code_object::Image;
 use anyhow::{Context, Result, ensure};
 
 use crate::destination::{Destination, replace_file};
-use crate::input::{Found, Input};
+use crate::input::{Found, Input, is_bitcode};
 use crate::output::printable;
 
 /// Write each code object in a file to a file of its own (needs no ROCm)
@@ -73,7 +73,7 @@ fn ending(image: &Image<'_>) -> &'static str {
     match image.parse() {
         Ok(object) if !object.is_executable() => "o",
         _ if image.is_code_object() => "hsaco",
-        _ if image.bytes().starts_with(b"BC\xc0\xde") => "bc",
+        _ if is_bitcode(image) => "bc",
         _ => "bin",
     }
 }

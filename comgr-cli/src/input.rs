@@ -39,6 +39,10 @@ pub struct Found<'a> {
     pub archive: Option<&'a Path>,
 }
 
+pub fn is_bitcode(image: &Image<'_>) -> bool {
+    image.bytes().starts_with(b"BC\xc0\xde")
+}
+
 /// GPU code that could not be read.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Unread {
@@ -60,8 +64,8 @@ impl Input {
 
     /// Visits each chosen image.
     ///
-    /// A damaged code object is reported and passed over, so that the others can still be seen;
-    /// the result is then a failure. Code in an unreadable form is one only if there is no other.
+    /// A damaged code object is reported and skipped, so that the others can still be seen, and the
+    /// result is then an error. Code in an unreadable form is an error only if there is no other.
     pub fn for_each(&self, visit: impl FnMut(Found<'_>) -> Result<()>) -> Result<()> {
         self.walk(visit).0
     }
@@ -111,8 +115,10 @@ impl<F: FnMut(Found<'_>) -> Result<()>> Walk<'_, F> {
             match content.map_err(|error| explain(error, &name))? {
                 Content::Image(image) => self.image(&image, archive)?,
                 Content::Kpack(reference) => self.follow(&reference)?,
-                Content::Unreadable(code) => self.pass_over(code.form().into(), code.member()),
-                other => self.pass_over(format!("{other:?}"), None),
+                Content::Unreadable(code) => {
+                    self.warn_unreadable(code.form().into(), code.member())
+                }
+                other => self.warn_unreadable(format!("{other:?}"), None),
             }
         }
         Ok(())
@@ -139,7 +145,7 @@ impl<F: FnMut(Found<'_>) -> Result<()>> Walk<'_, F> {
         }) {
             Err(error) if error.is::<io::Error>() => Err(error),
             Err(error) if error.is::<Error>() && image.bundle_index().is_some() => {
-                output::report(&error.context(place()));
+                output::print_error(&error.context(place()));
                 self.damaged += 1;
                 Ok(())
             }
@@ -163,7 +169,7 @@ impl<F: FnMut(Found<'_>) -> Result<()>> Walk<'_, F> {
                 "lists it"
             };
             let advice = "name the archive in ROCM_KPACK_PATH";
-            self.pass_over(
+            self.warn_unreadable(
                 format!("{name:?} in {paths}, but no such kpack archive {fault}: {advice}"),
                 None,
             );
@@ -183,7 +189,7 @@ impl<F: FnMut(Found<'_>) -> Result<()>> Walk<'_, F> {
         is_wanted
     }
 
-    fn pass_over(&mut self, form: String, member: Option<&str>) {
+    fn warn_unreadable(&mut self, form: String, member: Option<&str>) {
         let place = member.map_or_else(String::new, |member| format!("({member})"));
         let warning = format!(
             "warning: {}{place}: GPU code that cannot be read: {form}",
@@ -191,7 +197,7 @@ impl<F: FnMut(Found<'_>) -> Result<()>> Walk<'_, F> {
         );
         let member = member.map(String::from);
         if self.unread.insert(Unread { member, form }) {
-            output::remark(&format!("{}\n", printable(&warning)));
+            output::print_stderr(&format!("{}\n", printable(&warning)));
         }
     }
 

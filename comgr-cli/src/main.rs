@@ -7,9 +7,8 @@ mod extract;
 mod info;
 mod input;
 mod inspect;
-mod names;
+mod kernels;
 mod output;
-mod report;
 
 use std::env;
 use std::io::{self, BufWriter, Write};
@@ -51,7 +50,7 @@ fn main() -> ExitCode {
             error = error.context("cannot write to standard output");
         }
     }
-    output::report(&error);
+    output::print_error(&error);
     ExitCode::FAILURE
 }
 
@@ -61,7 +60,7 @@ fn parse_arguments() -> Command {
         let has_control =
             env::args_os().any(|word| word.to_string_lossy().contains(char::is_control));
         if has_control && error.use_stderr() {
-            output::remark(&error.to_string());
+            output::print_stderr(&error.to_string());
             process::exit(error.exit_code());
         }
         error.exit()

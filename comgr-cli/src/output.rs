@@ -1,19 +1,20 @@
-//! Tables, messages and JSON, with nothing in them that could drive a terminal.
+//! Prints tables, messages and JSON. Control characters are escaped, since a name in an input
+//! file could otherwise send commands to the terminal.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
 
 /// Prints an error with its causes.
-pub fn report(error: &anyhow::Error) {
-    remark(&format!("error: {error:#}\n"));
+pub fn print_error(error: &anyhow::Error) {
+    print_stderr(&format!("error: {error:#}\n"));
 }
 
-/// Prints to standard error. That it is closed is no reason to stop.
-pub fn remark(text: &str) {
+/// Prints to standard error. A failure to do so is ignored, so that the work goes on.
+pub fn print_stderr(text: &str) {
     let _ = io::stderr().write_all(printable_lines(text).as_bytes());
 }
 
-/// Escapes control characters, so that a name in a file cannot drive the terminal.
+/// Escapes all control characters.
 pub fn printable(text: &str) -> Cow<'_, str> {
     if text.contains(char::is_control) {
         text.escape_debug().to_string().into()
@@ -22,7 +23,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// Escapes control characters but for line ends and tabs.
+/// Escapes control characters except line ends and tabs.
 pub fn printable_lines(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for letter in text.replace("\r\n", "\n").chars() {

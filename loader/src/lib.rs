@@ -23,6 +23,7 @@
 
 mod error;
 mod library;
+mod paths;
 mod search;
 mod table;
 

@@ -6,7 +6,7 @@ use object::archive::{MAGIC, THIN_MAGIC};
 use object::read::archive::ArchiveFile;
 
 use super::MAX_NAME;
-use super::contents::Part;
+use super::part::Part;
 use crate::{Error, Result};
 
 pub(super) fn is_archive(bytes: &[u8]) -> bool {

@@ -5,79 +5,27 @@ use std::fmt;
 use std::iter::FusedIterator;
 use std::sync::Arc;
 
-use super::bundle::{self, Entry, Kind};
+use super::entry::{Entry, Kind};
 use super::image::{Image, Storage};
-use super::{Container, KpackReference, archive, compressed, host, kpack, offload};
+use super::part::Part;
+use super::{Container, Content, Unreadable, archive, bundle, compressed, host, kpack, offload};
 use crate::elf::Elf;
 use crate::{CodeObject, Error, Result, TargetId};
 
 const EXPECTED: &str = "an AMD GPU code object, an offload bundle, or a HIP library or program";
 
-/// Something for a GPU in a [`Container`].
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Content<'a> {
-    /// Code for one AMD GPU.
-    Image(Image<'a>),
-    /// A library's note that its code is in other files.
-    Kpack(KpackReference),
-    /// GPU code that this crate cannot read, such as SPIR-V.
-    Unreadable(Unreadable),
-}
-
-/// GPU code in a form that this crate cannot read. It displays as a description.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Unreadable {
-    form: String,
-    member: Option<Arc<str>>,
-}
-
-impl Unreadable {
-    /// What it is, for people.
-    pub fn form(&self) -> &str {
-        &self.form
-    }
-
-    /// The member of a static library that holds it.
-    pub fn member(&self) -> Option<&str> {
-        self.member.as_deref()
-    }
-}
-
-impl fmt::Display for Unreadable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.form)?;
-        (self.member()).map_or(Ok(()), |member| write!(f, ", in {member:?}"))
-    }
-}
-
-/// What is yet to be looked at. All bytes are borrowed from the container's.
-#[derive(Clone)]
-pub(super) enum Part<'a> {
-    /// The whole file, or a member of a static library.
-    File(&'a [u8]),
-    /// Plain or compressed bundles, one after another.
-    Bundles(&'a [u8]),
-    /// Offload binaries, one after another.
-    Offload(&'a [u8]),
-    /// The entries of one bundle that is spread over a host object's sections.
-    Entries(Vec<Entry<'a>>),
-    /// An entry of a kpack archive, and the index of its bundle.
-    Packed(kpack::Entry<'a>, usize),
-    Unreadable(String),
-    Ready(Content<'a>),
-}
-
 /// The iterator of [`Container::contents`].
 #[derive(Clone)]
 pub struct Contents<'a> {
     container: Container<'a>,
-    /// The next part is the last. Each has the name of the library member that it is in.
+    /// A stack of the parts still to read, each with the static library's member that holds it.
     waiting: Vec<(Part<'a>, Option<Arc<str>>)>,
+    /// The member that is being read.
     member: Option<Arc<str>>,
+    /// How many bundles have been numbered.
     bundles: usize,
-    /// Whether the file is a host's that has shown nothing for a GPU so far.
-    is_bare_host: bool,
+    /// Whether this is a host file or static library in which no GPU code was found so far.
+    lacks_gpu_code: bool,
 }
 
 impl<'a> Contents<'a> {
@@ -87,7 +35,7 @@ impl<'a> Contents<'a> {
             waiting: vec![(Part::File(container.bytes), None)],
             member: None,
             bundles: 0,
-            is_bare_host: false,
+            lacks_gpu_code: false,
         }
     }
 
@@ -136,7 +84,7 @@ impl<'a> Contents<'a> {
         } else if bytes.starts_with(offload::MAGIC) {
             return Ok(vec![Part::Offload(bytes)]);
         } else if !is_member && archive::is_archive(bytes) {
-            self.is_bare_host = true;
+            self.lacks_gpu_code = true;
             let members = archive::members(bytes)?.into_iter().rev();
             self.waiting
                 .extend(members.map(|(name, part)| (part, Some(name))));
@@ -153,7 +101,7 @@ impl<'a> Contents<'a> {
         };
         if !elf.is_amdgpu() {
             let parts = host::parts(&elf, limits)?;
-            self.is_bare_host |= !is_member && parts.is_empty();
+            self.lacks_gpu_code |= !is_member && parts.is_empty();
             return Ok(parts);
         }
         let target = match CodeObject::parse_entry(bytes, None, limits) {
@@ -269,7 +217,7 @@ impl<'a> Iterator for Contents<'a> {
     fn next(&mut self) -> Option<Self::Item> {
         while let Some((part, member)) = self.waiting.pop() {
             if let Part::Ready(content) = part {
-                self.is_bare_host = false;
+                self.lacks_gpu_code = false;
                 return Some(Ok(content));
             }
             self.member = member.clone();
@@ -280,12 +228,12 @@ impl<'a> Iterator for Contents<'a> {
                         .extend(parts.map(|part| (part, member.clone())));
                 }
                 Err(error) => {
-                    (self.waiting, self.is_bare_host) = (Vec::new(), false);
+                    (self.waiting, self.lacks_gpu_code) = (Vec::new(), false);
                     return Some(Err(error.in_member(member.as_deref())));
                 }
             }
         }
-        std::mem::take(&mut self.is_bare_host).then_some(Err(Error::NoDeviceCode))
+        std::mem::take(&mut self.lacks_gpu_code).then_some(Err(Error::NoDeviceCode))
     }
 }
 

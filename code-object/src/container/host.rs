@@ -4,9 +4,9 @@ use memchr::memmem;
 use object::LittleEndian as LE;
 use object::read::elf::SectionHeader as _;
 
-use super::bundle::{self, Entry};
-use super::contents::{Content, Part};
-use super::{KpackReference, MAX_NAME};
+use super::entry::Entry;
+use super::part::Part;
+use super::{Content, KpackReference, MAX_NAME, bundle};
 use crate::elf::{Elf, Section};
 use crate::{Limits, Result};
 
@@ -58,11 +58,11 @@ pub(super) fn parts<'a>(elf: &Elf<'a>, limits: Limits) -> Result<Vec<Part<'a>>> 
     let reference = sections
         .iter()
         .find(|(_, section, bytes)| is_reference(section) && !bytes.is_empty());
-    let (mut parts, mut entries, mut has_entries) = (Vec::new(), Vec::new(), false);
+    let (mut parts, mut entries, mut has_openmp_regions) = (Vec::new(), Vec::new(), false);
     for &(_, section, bytes) in &sections {
         match role(section) {
             _ if section.sh_size(LE) == 0 => {}
-            Some(Role::OpenMpEntries) => has_entries = true,
+            Some(Role::OpenMpEntries) => has_openmp_regions = true,
             Some(Role::Bundles) if reference.is_some() => {}
             _ if bytes.is_empty() => {
                 parts.push(unreadable("a section whose contents were stripped"))
@@ -85,7 +85,7 @@ pub(super) fn parts<'a>(elf: &Elf<'a>, limits: Limits) -> Result<Vec<Part<'a>>> 
         parts.push(Part::Entries(entries));
     }
     // Before LLVM 15, the linked images lay among the program's constants.
-    if has_entries && parts.is_empty() {
+    if has_openmp_regions && parts.is_empty() {
         parts.push(unreadable(
             "OpenMP target regions without a .llvm.offloading section",
         ));

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use super::MAX_NAME;
 use super::compressed::{self, Method};
-use super::contents::Part;
+use super::part::Part;
 use crate::cursor::{Cursor, slice};
-use crate::metadata::Reader;
+use crate::msgpack::Reader;
 use crate::{Error, Limits, Result, TargetId};
 
 pub(super) const MAGIC: &[u8; 4] = b"KPAK";
@@ -54,11 +54,8 @@ pub(super) fn read<'a>(
     let at = header.u64_le()?;
     let fault = |problem: &str| Error::malformed(at, format!("the kpack table {problem}"));
     let table = slice(bytes, at, (bytes.len() as u64).saturating_sub(at));
-    let table = Table::read(Reader::new(
-        table.ok_or_else(|| fault("is outside the file"))?,
-        at,
-        limits,
-    ))?;
+    let table = table.ok_or_else(|| fault("is outside the file"))?;
+    let table = Table::read(Reader::new(table, at, "the kpack table", limits))?;
 
     let is_compressed = table.scheme == "zstd-per-kernel";
     let blob = |Blob { offset, size }| {

@@ -3,21 +3,26 @@
 mod archive;
 mod bundle;
 mod compressed;
+mod content;
 mod contents;
+mod entry;
 mod host;
 mod image;
 mod kpack;
 mod offload;
+mod part;
 mod reference;
+mod writer;
 
 use std::collections::BTreeSet;
 use std::iter::FusedIterator;
 use std::{fmt, mem};
 
-pub use bundle::BundleWriter;
-pub use contents::{Content, Contents, Unreadable};
+pub use content::{Content, Unreadable};
+pub use contents::Contents;
 pub use image::Image;
 pub use reference::KpackReference;
+pub use writer::BundleWriter;
 
 use crate::{Error, Limits, Result, TargetId};
 
@@ -76,8 +81,8 @@ impl<'a> Container<'a> {
     pub fn images(&self) -> Images<'a> {
         Images {
             contents: self.contents(),
-            has_answered: false,
-            passed_over: None,
+            has_started: false,
+            first_skipped: None,
         }
     }
 
@@ -133,9 +138,9 @@ impl fmt::Debug for Container<'_> {
 #[derive(Clone, Debug)]
 pub struct Images<'a> {
     contents: Contents<'a>,
-    has_answered: bool,
-    /// The first GPU code that was no image.
-    passed_over: Option<Content<'a>>,
+    has_started: bool,
+    /// The first GPU code that was not an image. It becomes the error if there is no image at all.
+    first_skipped: Option<Content<'a>>,
 }
 
 impl<'a> Iterator for Images<'a> {
@@ -145,13 +150,13 @@ impl<'a> Iterator for Images<'a> {
         let answer = self.contents.find_map(|content| match content {
             Ok(Content::Image(image)) => Some(Ok(image)),
             Ok(other) => {
-                self.passed_over.get_or_insert(other);
+                self.first_skipped.get_or_insert(other);
                 None
             }
             Err(error) => Some(Err(error)),
         });
-        let is_first = !mem::replace(&mut self.has_answered, true);
-        answer.or_else(|| match self.passed_over.take().filter(|_| is_first)? {
+        let is_first = !mem::replace(&mut self.has_started, true);
+        answer.or_else(|| match self.first_skipped.take().filter(|_| is_first)? {
             Content::Kpack(reference) => Some(Err(Error::InKpack(reference))),
             Content::Unreadable(code) => Some(Err(Error::Unreadable(code))),
             Content::Image(_) => None,

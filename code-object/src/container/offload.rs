@@ -1,6 +1,6 @@
 //! LLVM's offload binaries: a header, entries with their keys and values, and images.
 
-use super::bundle::{Entry, Kind, MAX_ID};
+use super::entry::{Entry, Kind, MAX_ID};
 use crate::cursor::{Cursor, slice};
 use crate::{Error, Result};
 

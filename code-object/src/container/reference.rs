@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::Container;
-use crate::metadata::Reader;
+use crate::msgpack::Reader;
 use crate::{Error, Limits, Result, TargetId};
 
 const PLACEHOLDER: &str = "@GFXARCH@";
@@ -89,7 +89,8 @@ impl KpackReference {
 
     pub(super) fn read(bytes: &[u8], offset: u64, limits: Limits) -> Result<Self> {
         let (mut name, mut paths) = (None, Vec::new());
-        Reader::new(&bytes[..bytes.len().min(MAX_SIZE)], offset, limits).map(|value, key| {
+        let bytes = &bytes[..bytes.len().min(MAX_SIZE)];
+        Reader::new(bytes, offset, "the kpack reference", limits).map(|value, key| {
             match key {
                 b"kernel_name" => name = Some(value.string()?),
                 b"kpack_search_paths" => value.list(&mut paths, Reader::string)?,

@@ -1,8 +1,8 @@
 use std::borrow::Cow;
 
-use super::reader::text;
-use super::{Access, AddressSpace, ArgumentKind, Reader, owned, required};
+use super::{Access, AddressSpace, ArgumentKind, owned, required};
 use crate::Result;
+use crate::msgpack::{Reader, text};
 
 /// One argument of a [`Kernel`](crate::Kernel): where it goes and what it is.
 #[derive(Clone, Debug, PartialEq, Eq)]

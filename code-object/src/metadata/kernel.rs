@@ -1,7 +1,8 @@
 use std::borrow::Cow;
 
-use super::{Argument, KernelKind, Reader, owned, required};
+use super::{Argument, KernelKind, owned, required};
 use crate::Result;
+use crate::msgpack::Reader;
 
 /// One kernel's arguments, resources and launch limits.
 ///

@@ -1,7 +1,6 @@
 mod argument;
 mod kernel;
 mod kinds;
-mod reader;
 mod value;
 
 use std::borrow::Cow;
@@ -10,10 +9,10 @@ use std::sync::OnceLock;
 pub use argument::Argument;
 pub use kernel::Kernel;
 pub use kinds::{Access, AddressSpace, ArgumentKind, KernelKind};
-pub(crate) use reader::Reader;
 pub use value::Value;
 pub(crate) use value::read_tree;
 
+use crate::msgpack::Reader;
 use crate::{Error, Result};
 
 /// What a compiler recorded about an object's kernels, from

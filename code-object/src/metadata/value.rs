@@ -1,8 +1,8 @@
 use std::borrow::Cow;
 use std::collections::hash_map::{Entry, HashMap};
 
-use super::reader::{Reader, Token, expected, text};
 use crate::Result;
+use crate::msgpack::{Reader, Token, text};
 
 /// A node of the metadata tree, from [`CodeObject::raw_metadata`](crate::CodeObject::raw_metadata).
 ///
@@ -92,7 +92,7 @@ fn collect<'a, T>(
     length: u32,
     item: fn(&mut Reader<'a>) -> Result<T>,
 ) -> Result<Vec<T>> {
-    // The length may be false, so it earns only a small allocation.
+    // A damaged file can state any length, so only a little is reserved.
     let mut items = Vec::with_capacity(length.min(64) as usize);
     reader.nested(length, |reader| item(reader).map(|item| items.push(item)))?;
     Ok(items)
@@ -104,7 +104,7 @@ pub(crate) fn read_tree<'a>(notes: impl Iterator<Item = Reader<'a>>) -> Result<V
     for mut note in notes {
         let at = note.offset();
         let Value::Map(entries) = Value::read(&mut note)? else {
-            return Err(expected(at, "a map"));
+            return Err(note.expected(at, "a map"));
         };
         for (key, value) in entries {
             let Value::String(name) = &key else {

@@ -113,7 +113,16 @@ fn newer_archives_are_unreadable_and_damaged_ones_are_errors() {
     );
 
     assert_fails(images(&good[..70]), "is outside the file");
-    assert_fails(images(&good[..good.len() - 1]), "cut short");
+    assert_fails(
+        images(&good[..good.len() - 1]),
+        "the kpack table is cut short",
+    );
+    assert_fails(
+        images(&edited(b"ordinal\x03", b"ordinal\xc0")),
+        "a number of 0 or more in the kpack table",
+    );
+    let host = elf_writer::write(62, &[Section::new(".rocm_kpack_ref", PROGBITS, [0xc0])]);
+    assert_fails(images(&host), "expected a map in the kpack reference");
     assert_fails(
         images(&edited(b"ordinal\x03", b"ordinal\x04")),
         "is not there",

@@ -13,8 +13,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use comgr::{Instruction, Workers};
 
 use crate::input::Input;
-use crate::inspect::descriptors;
-use crate::names::KernelFilter;
+use crate::kernels::{KernelFilter, descriptors};
 use crate::output;
 use function::{Function, functions};
 use listing::Listing;
@@ -70,7 +69,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         let mut listing = args.listing(&workers, &object, &symbols, &functions)?;
         if args.source && listing.source.is_none() {
             let index = found.index;
-            output::remark(&format!(
+            output::print_stderr(&format!(
                 "warning: code object {index} has no source lines: build it with -g\n"
             ));
         }

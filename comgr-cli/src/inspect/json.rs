@@ -8,9 +8,9 @@ use amdgpu_code_object::{self as reader, Binding, Error, KernelDescriptor, Symbo
 use anyhow::Result;
 use serde::Serialize;
 
-use super::{Launch, descriptors};
+use super::Launch;
 use crate::input::{Found, Input};
-use crate::names::KernelFilter;
+use crate::kernels::{KernelFilter, descriptors};
 use crate::output::printable_json;
 
 pub(super) fn print(

@@ -3,14 +3,13 @@
 mod json;
 mod text;
 
-use std::collections::HashMap;
 use std::io::Write;
 
-use amdgpu_code_object::{Footprint, Kernel, KernelDescriptor, Occupancy, Symbol, TargetId};
+use amdgpu_code_object::{Footprint, Kernel, Occupancy, TargetId};
 use anyhow::Result;
 
 use crate::input::Input;
-use crate::names::KernelFilter;
+use crate::kernels::{Descriptors, KernelFilter};
 
 /// List the code objects and kernels in a file (needs no ROCm)
 #[derive(clap::Args)]
@@ -56,18 +55,6 @@ impl Launch {
             .unwrap_or(footprint.max_workgroup_size());
         Some((size, footprint.occupancy(size, self.dynamic_lds)))
     }
-}
-
-type Descriptors<'a> = HashMap<&'a str, KernelDescriptor>;
-
-/// The kernel descriptors among `symbols`, by their names.
-pub fn descriptors<'a>(symbols: &'a [Symbol<'_>]) -> Descriptors<'a> {
-    (symbols
-        .iter()
-        .filter(|symbol| symbol.name().ends_with(".kd")))
-    .filter_map(|symbol| Some((symbol.name(), *symbol.bytes()?.first_chunk()?)))
-    .map(|(name, bytes)| (name, KernelDescriptor::from_bytes(bytes)))
-    .collect()
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {

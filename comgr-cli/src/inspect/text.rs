@@ -4,13 +4,15 @@ use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 
-use amdgpu_code_object::{Argument, ArgumentKind, CodeObject, Kernel, KernelKind, Occupancy};
+use amdgpu_code_object::{
+    Argument, ArgumentKind, CodeObject, Kernel, KernelKind, Occupancy, names,
+};
 use anyhow::Result;
 use indicatif::HumanBytes;
 
-use super::{Launch, descriptors};
-use crate::input::{Found, Input};
-use crate::names::{self, KernelFilter};
+use super::Launch;
+use crate::input::{Found, Input, is_bitcode};
+use crate::kernels::{KernelFilter, descriptors};
 use crate::output::Align::{Left, Right};
 use crate::output::{counted, printable, table};
 
@@ -134,7 +136,7 @@ fn print_heading(
             format!("version {} executable", object.version())
         }
         Some(object) => format!("version {} relocatable", object.version()),
-        None if image.bytes().starts_with(b"BC\xc0\xde") => "LLVM bitcode".into(),
+        None if is_bitcode(image) => "LLVM bitcode".into(),
         None => "not machine code".into(),
     };
     let gap = if follows_another { "\n" } else { "" };
@@ -207,7 +209,7 @@ fn print_kernels(
     table(out, columns, rows)
 }
 
-/// The waves out of the most, and what keeps out another.
+/// The cells of the columns `OCCUPANCY` and `LIMIT`.
 fn summary(occupancy: &Occupancy) -> (String, String) {
     let resources = occupancy
         .bottlenecks()

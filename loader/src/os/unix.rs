@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use libloading::os::unix::Library;
 
 use crate::Component;
-pub(crate) use crate::search::named_files as files_in;
-use crate::search::{newest_first, variable, wheels};
+pub(crate) use crate::paths::named_files as files_in;
+use crate::paths::{newest_first, variable, wheels};
 
 pub(crate) fn library_subfolders() -> Vec<String> {
     let multiarch = format!("lib/{}-linux-gnu", env::consts::ARCH);

@@ -8,7 +8,7 @@ use std::{env, ptr};
 use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
 
 use crate::Component;
-use crate::search::{named_files, newest_first, variable, wheels};
+use crate::paths::{named_files, newest_first, variable, wheels};
 
 #[link(name = "kernel32")]
 unsafe extern "system" {

@@ -1,9 +1,8 @@
-//! Finding the kernels that `--kernel` names.
+//! The kernels that `--kernel` selects, and their descriptors.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
-use amdgpu_code_object::Kernel;
-pub use amdgpu_code_object::names::{matches, short, signature};
+use amdgpu_code_object::{Kernel, KernelDescriptor, Symbol, names};
 use anyhow::{Result, bail};
 
 use crate::output::printable;
@@ -12,7 +11,7 @@ use crate::output::printable;
 pub struct KernelFilter<'a> {
     wanted: Option<&'a str>,
     has_matched: bool,
-    /// A few of the kernels passed over, to show if none matches.
+    /// A few of the other kernels, for the error message if none matches.
     others: BTreeSet<String>,
 }
 
@@ -37,12 +36,12 @@ impl<'a> KernelFilter<'a> {
         };
         let (picked, others): (Vec<_>, Vec<_>) = kernels
             .iter()
-            .partition(|kernel| kernel.symbol() == wanted || matches(kernel.name(), wanted));
+            .partition(|kernel| kernel.symbol() == wanted || names::matches(kernel.name(), wanted));
         self.has_matched |= !picked.is_empty();
         let room = Self::MAX_OTHERS - self.others.len();
         let others = others.into_iter().take(room);
         self.others
-            .extend(others.map(|kernel| printable(&short(kernel.name())).into_owned()));
+            .extend(others.map(|kernel| printable(&names::short(kernel.name())).into_owned()));
         picked
     }
 
@@ -57,4 +56,21 @@ impl<'a> KernelFilter<'a> {
         let others = Vec::from_iter(self.others).join(", ");
         bail!("no kernel is named {wanted:?}; the kernels include {others}")
     }
+}
+
+/// Kernel descriptors by the names of their symbols, which end in `.kd`.
+pub type Descriptors<'a> = HashMap<&'a str, KernelDescriptor>;
+
+/// Reads all descriptors in one pass. `CodeObject::descriptor` would search once for each.
+pub fn descriptors<'a>(symbols: &'a [Symbol<'_>]) -> Descriptors<'a> {
+    let read = |symbol: &'a Symbol<'_>| {
+        let bytes = *symbol.bytes()?.first_chunk()?;
+        Some((symbol.name(), KernelDescriptor::from_bytes(bytes)))
+    };
+    let is_descriptor = |symbol: &&Symbol<'_>| symbol.name().ends_with(".kd");
+    symbols
+        .iter()
+        .filter(is_descriptor)
+        .filter_map(read)
+        .collect()
 }

@@ -1,5 +1,8 @@
 //! `comgr build`.
 
+mod log;
+mod report;
+
 use std::io::{self, Write};
 use std::num::NonZero;
 use std::panic::resume_unwind;
@@ -13,7 +16,7 @@ use comgr::{Build, Built, Cache, Source, TargetId, Workers};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::destination::Destination;
-use crate::{output, report};
+use crate::output;
 
 /// Compile and link sources into a code object, or for several targets a bundle
 #[derive(clap::Args)]
@@ -172,7 +175,7 @@ pub fn run(args: &Args) -> Result<()> {
     // Standard output may be where the code went.
     match is_file {
         true => io::stdout().write_all(output::printable_lines(&names).as_bytes())?,
-        false => output::remark(&names),
+        false => output::print_stderr(&names),
     }
     Ok(())
 }

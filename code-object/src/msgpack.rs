@@ -1,6 +1,6 @@
 //! A pull parser for MessagePack, which metadata notes and kpack tables are written in.
 //!
-//! It allocates nothing, and its errors carry an offset in the code object.
+//! Strings borrow from the input, and errors carry an offset in the file.
 
 use std::borrow::Cow;
 
@@ -10,7 +10,7 @@ use crate::cursor::Cursor;
 use crate::{Error, Limits, Result};
 
 /// A scalar, or the start of a list or a map with its length.
-pub(super) enum Token<'a> {
+pub(crate) enum Token<'a> {
     Nil,
     Bool(bool),
     Unsigned(u64),
@@ -29,16 +29,16 @@ pub(crate) struct Reader<'a> {
 }
 
 /// Replaces what is not UTF-8, as a printf format in Latin-1 is no reason to refuse an object.
-pub(super) fn text(bytes: &[u8]) -> Cow<'_, str> {
+pub(crate) fn text(bytes: &[u8]) -> Cow<'_, str> {
     // The strict check is several times as fast as the lossy one.
     str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(note: &'a [u8], offset: u64, limits: Limits) -> Self {
-        let cursor = Cursor::new(note, offset, "the metadata");
+    /// Reads `bytes`, which lie at `offset` in the file. Errors call them `what`.
+    pub fn new(bytes: &'a [u8], offset: u64, what: &'static str, limits: Limits) -> Self {
         Self {
-            cursor,
+            cursor: Cursor::new(bytes, offset, what),
             depth: 0,
             max_depth: limits.nesting(),
         }
@@ -50,7 +50,7 @@ impl<'a> Reader<'a> {
 
     /// Nearly every token is a short string or a small number, so those two are read inline.
     #[inline(always)]
-    pub(super) fn token(&mut self) -> Result<Token<'a>> {
+    pub fn token(&mut self) -> Result<Token<'a>> {
         let [marker] = self.cursor.array()?;
         match Marker::from_u8(marker) {
             Marker::FixStr(length) => self.cursor.take(length.into()).map(Token::String),
@@ -99,7 +99,7 @@ impl<'a> Reader<'a> {
             Marker::FixMap(length) => Token::Map(length.into()),
             Marker::Map16 => Token::Map(self.length::<2>()?),
             Marker::Map32 => Token::Map(self.length::<4>()?),
-            Marker::Reserved => return Err(expected(self.offset() - 1, "a MessagePack value")),
+            Marker::Reserved => return Err(self.expected(self.offset() - 1, "a MessagePack value")),
         })
     }
 
@@ -117,18 +117,13 @@ impl<'a> Reader<'a> {
 
     /// Calls `item` `count` times, one level deeper.
     #[inline]
-    pub(super) fn nested(
+    pub fn nested(
         &mut self,
         count: u32,
         mut item: impl FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
         if self.depth == self.max_depth {
-            let (what, limit) = ("the metadata's nesting".into(), self.max_depth.into());
-            return Err(Error::LimitExceeded {
-                what,
-                offset: self.offset(),
-                limit,
-            });
+            return Err(self.too_deep());
         }
         self.depth += 1;
         for _ in 0..count {
@@ -156,7 +151,7 @@ impl<'a> Reader<'a> {
     pub fn map(&mut self, mut entry: impl FnMut(&mut Self, &'a [u8]) -> Result<()>) -> Result<()> {
         let at = self.offset();
         let Token::Map(length) = self.token()? else {
-            return Err(expected(at, "a map"));
+            return Err(self.expected(at, "a map"));
         };
         self.nested(length, |map| {
             let key = match map.token()? {
@@ -176,9 +171,9 @@ impl<'a> Reader<'a> {
     ) -> Result<()> {
         let at = self.offset();
         let Token::List(length) = self.token()? else {
-            return Err(expected(at, "a list"));
+            return Err(self.expected(at, "a list"));
         };
-        // The length may be false, so it earns only a small allocation.
+        // A damaged file can state any length, so only a little is reserved.
         items.reserve(length.min(1024) as usize);
         self.nested(length, |list| {
             items.push(item(list)?);
@@ -186,12 +181,13 @@ impl<'a> Reader<'a> {
         })
     }
 
+    /// A string's bytes, for comparing with a keyword.
     #[inline]
-    pub(super) fn word(&mut self) -> Result<&'a [u8]> {
+    pub fn word(&mut self) -> Result<&'a [u8]> {
         let at = self.offset();
         match self.token()? {
             Token::String(bytes) => Ok(bytes),
-            _ => Err(expected(at, "a string")),
+            _ => Err(self.expected(at, "a string")),
         }
     }
 
@@ -201,44 +197,54 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub(super) fn number(&mut self) -> Result<u32> {
+    pub fn number(&mut self) -> Result<u32> {
         let at = self.offset();
         let number = match self.token()? {
             Token::Unsigned(number) => u32::try_from(number).ok(),
             _ => None,
         };
-        number.ok_or_else(|| expected(at, "a number from 0 to 4294967295"))
+        number.ok_or_else(|| self.expected(at, "a number from 0 to 4294967295"))
     }
 
     pub fn wide_number(&mut self) -> Result<u64> {
         let at = self.offset();
         match self.token()? {
             Token::Unsigned(number) => Ok(number),
-            _ => Err(expected(at, "a number of 0 or more")),
+            _ => Err(self.expected(at, "a number of 0 or more")),
         }
     }
 
     /// Compilers write some flags as booleans and some as numbers.
-    pub(super) fn flag(&mut self) -> Result<bool> {
+    pub fn flag(&mut self) -> Result<bool> {
         let at = self.offset();
         match self.token()? {
             Token::Bool(flag) => Ok(flag),
             Token::Unsigned(number) => Ok(number != 0),
-            _ => Err(expected(at, "true or false")),
+            _ => Err(self.expected(at, "true or false")),
         }
     }
 
-    pub(super) fn numbers<const N: usize>(&mut self) -> Result<[u32; N]> {
+    pub fn numbers<const N: usize>(&mut self) -> Result<[u32; N]> {
         let at = self.offset();
         let mut numbers = Vec::new();
         self.list(&mut numbers, Self::number)?;
         numbers
             .try_into()
-            .map_err(|_| expected(at, &format!("a list of {N} numbers")))
+            .map_err(|_| self.expected(at, &format!("a list of {N} numbers")))
     }
-}
 
-#[cold]
-pub(super) fn expected(offset: u64, what: &str) -> Error {
-    Error::malformed(offset, format!("expected {what} in the metadata"))
+    #[cold]
+    pub fn expected(&self, offset: u64, wanted: &str) -> Error {
+        let what = self.cursor.what();
+        Error::malformed(offset, format!("expected {wanted} in {what}"))
+    }
+
+    #[cold]
+    fn too_deep(&self) -> Error {
+        Error::LimitExceeded {
+            what: format!("{}'s nesting", self.cursor.what()),
+            offset: self.offset(),
+            limit: self.max_depth.into(),
+        }
+    }
 }
