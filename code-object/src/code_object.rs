@@ -34,6 +34,7 @@ const NOTE_METADATA: (&[u8], u32) = (b"AMDGPU", 32);
 /// }
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias = "hsaco")]
 #[derive(Clone)]
 pub struct CodeObject<'a> {
     elf: Elf<'a>,
@@ -48,7 +49,9 @@ impl<'a> CodeObject<'a> {
     ///
     /// # Errors
     ///
-    /// If `bytes` are something else, are damaged, or have version 1 or 2.
+    /// - [`Error::WrongFormat`] if `bytes` are not an ELF file for AMD's HSA runtime.
+    /// - [`Error::Malformed`] if the ELF header or the section headers are damaged or cut short.
+    /// - [`Error::ObsoleteVersion`] for code object version 1 or 2.
     pub fn parse(bytes: &'a [u8]) -> Result<Self> {
         Self::parse_entry(bytes, None, Limits::default())
     }
@@ -89,8 +92,8 @@ impl<'a> CodeObject<'a> {
 
     /// What the code was built for.
     ///
-    /// A processor newer than this crate takes its name from the bundle or the metadata. Failing
-    /// both it is named by its number, as in `gfx-unknown-0x7e`.
+    /// A processor newer than this crate takes its name from the bundle or the metadata. If neither
+    /// has one, it is named by its number, as in `gfx-unknown-0x7e`.
     pub fn target(&self) -> &TargetId {
         &self.target
     }
@@ -115,19 +118,22 @@ impl<'a> CodeObject<'a> {
     ///
     /// # Errors
     ///
-    /// If a note is damaged, nests too deeply, or lacks a key that the format requires.
+    /// - [`Error::Malformed`] if a note is damaged, lacks a key that the format requires, or has
+    ///   a value of the wrong type.
+    /// - [`Error::LimitExceeded`] if a note nests deeper than [`Limits::nesting`].
     pub fn metadata(&self) -> Result<Metadata<'a>> {
         Metadata::read(metadata_notes(&self.elf, self.limits)?)
     }
 
-    /// Reads the metadata as a tree, with the keys that [`metadata`](Self::metadata) passes over.
+    /// Reads the metadata as a tree, with the keys that [`metadata`](Self::metadata) ignores.
     ///
-    /// The lists of kernels and of printf formats in several notes are joined; of any other key
-    /// the first is kept.
+    /// If there are several notes, their lists of kernels and of printf formats are joined. Any
+    /// other key keeps its first value.
     ///
     /// # Errors
     ///
-    /// If a note is damaged or nests too deeply.
+    /// - [`Error::Malformed`] if a note is damaged or is not a map.
+    /// - [`Error::LimitExceeded`] if a note nests deeper than [`Limits::nesting`].
     pub fn raw_metadata(&self) -> Result<Value<'a>> {
         metadata::read_tree(metadata_notes(&self.elf, self.limits)?)
     }
@@ -137,16 +143,16 @@ impl<'a> CodeObject<'a> {
     ///
     /// # Errors
     ///
-    /// If the symbol table is damaged.
+    /// [`Error::Malformed`] if the symbol table is damaged.
     pub fn symbols(&self) -> Result<Vec<Symbol<'a>>> {
-        Table::fullest(self.elf)?.symbols()
+        Table::static_or_dynamic(self.elf)?.symbols()
     }
 
     /// The symbols that a loader sees, undefined ones too. A relocatable object has none.
     ///
     /// # Errors
     ///
-    /// If the symbol table is damaged.
+    /// [`Error::Malformed`] if the symbol table is damaged.
     pub fn dynamic_symbols(&self) -> Result<Vec<Symbol<'a>>> {
         Table::new(self.elf, elf::SHT_DYNSYM)?.symbols()
     }
@@ -156,7 +162,7 @@ impl<'a> CodeObject<'a> {
     ///
     /// # Errors
     ///
-    /// If the symbol table or a relocation is damaged.
+    /// [`Error::Malformed`] if the symbol table or a relocation is damaged.
     pub fn imports(&self) -> Result<Vec<Symbol<'a>>> {
         crate::relocation::imports(self.elf)
     }
@@ -165,22 +171,24 @@ impl<'a> CodeObject<'a> {
     ///
     /// # Errors
     ///
-    /// If the symbol table is damaged, or the variable does not fit its section.
+    /// [`Error::Malformed`] if the symbol table is damaged, or the variable lies outside its
+    /// section or the file.
     pub fn global(&self, name: &str) -> Result<Option<Global<'a>>> {
         Global::in_elf(self.elf, name)
     }
 
-    /// The descriptor of a kernel, named with or without `.kd`.
+    /// The descriptor of a kernel, named with or without `.kd`. `None` if there is no such kernel.
     ///
-    /// Each call searches the symbol table. To read thousands, pass over
-    /// [`symbols`](Self::symbols) once with [`KernelDescriptor::from_bytes`].
+    /// Each call searches the symbol table. To read thousands, go through
+    /// [`symbols`](Self::symbols) once and use [`KernelDescriptor::from_bytes`].
     ///
     /// # Errors
     ///
-    /// If the symbol table is damaged, or the symbol does not name 64 bytes of the file.
+    /// [`Error::Malformed`] if the symbol table is damaged, or the symbol has fewer than 64 bytes
+    /// in the file.
     pub fn descriptor(&self, kernel: &str) -> Result<Option<KernelDescriptor>> {
         let name = format!("{}.kd", kernel.strip_suffix(".kd").unwrap_or(kernel));
-        let symbol = Table::fullest(self.elf)?.find(&name)?;
+        let symbol = Table::static_or_dynamic(self.elf)?.find(&name)?;
         symbol
             .map(|symbol| KernelDescriptor::read(&self.elf, &symbol))
             .transpose()
@@ -190,7 +198,8 @@ impl<'a> CodeObject<'a> {
     ///
     /// # Errors
     ///
-    /// If one lies outside the file.
+    /// [`Error::Malformed`] if a section lies outside the file or the address space, or if the
+    /// sections together are larger than the file.
     pub fn code_sections(&self) -> Result<Vec<CodeSection<'a>>> {
         let sections = self
             .elf
@@ -209,15 +218,18 @@ impl<'a> CodeObject<'a> {
         sections.collect()
     }
 
-    /// Checks what the ROCm runtime's loader takes on trust: that this is an executable, that the
-    /// length it derives from the headers is really there, and that segments, symbols, relocations
-    /// and kernel entry points stay in bounds.
+    /// Checks that the object can be given to ROCr's loader, which does not check these things:
+    ///
+    /// - The object is linked, and is as long as its headers say.
+    /// - Segments, symbols, relocations and kernel entry points stay in bounds.
+    /// - Each undefined symbol is of a kind that the loader can bind.
     ///
     /// This catches damaged files. It says nothing about what the code does.
     ///
     /// # Errors
     ///
-    /// The first fault found.
+    /// - [`Error::WrongFormat`] if the object is relocatable.
+    /// - [`Error::Malformed`] for the first other check that fails.
     pub fn validate(&self) -> Result<()> {
         if !self.is_executable() {
             let (expected, found) = (

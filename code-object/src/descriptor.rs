@@ -10,6 +10,7 @@ use crate::{Result, Symbol};
 /// assert_eq!(descriptor.group_segment_fixed_size(), 0); // no LDS
 /// # Ok::<(), amdgpu_code_object::Error>(())
 /// ```
+#[doc(alias = "kernel_descriptor_t")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct KernelDescriptor([u8; 64]);
 
@@ -24,7 +25,7 @@ impl KernelDescriptor {
         &self.0
     }
 
-    /// Bytes of group memory (LDS) per work-group, without what a launch adds.
+    /// Bytes of group memory (LDS) per work-group, without the dynamic LDS of a launch.
     pub fn group_segment_fixed_size(&self) -> u32 {
         u32::from_le_bytes(self.field(0))
     }
@@ -34,7 +35,7 @@ impl KernelDescriptor {
         u32::from_le_bytes(self.field(4))
     }
 
-    /// Bytes of arguments; 0 can mean not stated.
+    /// The size of the kernarg segment in bytes. 0 can mean that the compiler did not state it.
     pub fn kernarg_size(&self) -> u32 {
         u32::from_le_bytes(self.field(8))
     }
@@ -64,7 +65,7 @@ impl KernelDescriptor {
         u16::from_le_bytes(self.field(56))
     }
 
-    /// Lanes per wave: 32 or 64.
+    /// Lanes per wavefront: 32 or 64.
     pub fn wavefront_size(&self) -> u32 {
         if self.kernel_code_properties() & (1 << 10) == 0 {
             64

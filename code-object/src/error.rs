@@ -6,8 +6,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a code object or a container could not be read.
 ///
 /// An offset counts from the start of the bytes given to [`Container`](crate::Container) or
-/// [`CodeObject`](crate::CodeObject), whichever reported it. In a static library, that of a fault
-/// in a member's ELF headers counts from the start of the member.
+/// [`CodeObject`](crate::CodeObject), whichever reported it. If the ELF headers of a static
+/// library's member are damaged, the offset counts from the start of that member.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -23,7 +23,7 @@ pub enum Error {
     /// The input is an ELF file or static library for another machine, with nothing for a GPU.
     #[error("this is a host ELF file or static library with no GPU code")]
     NoDeviceCode,
-    /// The input is a library whose code is in other files.
+    /// The input is a library whose GPU code is in kpack archives. The reference finds them.
     #[error(
         "this library keeps its GPU code in kpack archives: open it by its path, or read {}",
         .0.search_paths().join(" or ")
@@ -50,7 +50,7 @@ pub enum Error {
         /// 1 or 2.
         version: u32,
     },
-    /// The input is past one of the [`Limits`](crate::Limits).
+    /// The input exceeds one of the [`Limits`](crate::Limits).
     #[error(
         "{what} at byte {offset:#x} is over the limit of {limit}; raise it if you trust the file"
     )]
@@ -63,7 +63,7 @@ pub enum Error {
         /// The limit in force.
         limit: u64,
     },
-    /// A compressed bundle or kpack entry, or the bundle inside it, cannot be read.
+    /// A compressed bundle or kpack entry is damaged, or the feature `compression` is off.
     #[error("cannot unpack the compressed code at byte {offset:#x}")]
     #[non_exhaustive]
     Compressed {

@@ -5,7 +5,7 @@ use crate::elf::Elf;
 use crate::symbol::Table;
 use crate::{Error, Result};
 
-/// A global variable's size and initial value, read from an ELF image without loading it.
+/// A global variable's size and initial value, read from an ELF file without loading it.
 ///
 /// A pointer in the initial value reads as zero, since only the loader knows addresses.
 ///
@@ -28,18 +28,20 @@ pub struct Global<'a> {
 }
 
 impl<'a> Global<'a> {
-    /// Looks `name` up in any 64-bit little-endian ELF image: an AMD executable or relocatable
-    /// object, or a CUDA cubin. `None` if the image gives no storage to such a symbol.
+    /// Looks `name` up in any 64-bit little-endian ELF file: an AMD executable or relocatable
+    /// object, or a CUDA cubin. Returns `None` if the file defines no such variable.
     ///
     /// # Errors
     ///
-    /// If the image is damaged or is not ELF.
+    /// - [`Error::WrongFormat`] if `image` is not a 64-bit little-endian ELF file.
+    /// - [`Error::Malformed`] if its headers or symbols are damaged, or the variable lies outside
+    ///   its section or the file.
     pub fn find(image: &'a [u8], name: &str) -> Result<Option<Self>> {
         Self::in_elf(Elf::parse(image, "an ELF image")?, name)
     }
 
     pub(crate) fn in_elf(elf: Elf<'a>, name: &str) -> Result<Option<Self>> {
-        let Some(symbol) = Table::fullest(elf)?.find(name)? else {
+        let Some(symbol) = Table::static_or_dynamic(elf)?.find(name)? else {
             return Ok(None);
         };
         let stored = match symbol.section {
@@ -72,12 +74,12 @@ impl<'a> Global<'a> {
         self.writable
     }
 
-    /// Its initial value as the image stores it. `None` for one in `.bss`, which starts as zeros.
+    /// Its initial value as the file stores it. `None` for one in `.bss`, which starts as zeros.
     pub fn initial_bytes(&self) -> Option<&'a [u8]> {
         self.stored.map(|(_, bytes)| bytes)
     }
 
-    /// Where [`initial_bytes`](Self::initial_bytes) lie in the image, for patching a copy of it.
+    /// Where [`initial_bytes`](Self::initial_bytes) lie in the file, for patching a copy of it.
     pub fn file_offset(&self) -> Option<u64> {
         self.stored.map(|(offset, _)| offset)
     }

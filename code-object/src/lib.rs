@@ -2,9 +2,10 @@
 //!
 //! - [`Container`] finds the code objects in any file: a bare object, an offload bundle or
 //!   binary, a kpack archive, or a HIP or OpenMP program, library or object.
-//! - [`CodeObject`] reads one: its [`TargetId`], kernel [`Metadata`], [`Symbol`]s and [`Global`]s.
-//! - [`Footprint`] tells a kernel's [`Occupancy`], and what limits it.
-//! - [`BundleWriter`] packs several into a bundle.
+//! - [`CodeObject`] reads one code object: its [`TargetId`], kernel [`Metadata`], [`Symbol`]s and
+//!   [`Global`]s.
+//! - [`Footprint`] computes a kernel's [`Occupancy`], and what limits it.
+//! - [`BundleWriter`] packs code objects for several targets into an offload bundle.
 //!
 //! Everything borrows from the bytes it is given. Damaged input gives an [`Error`] that says what
 //! is wrong and where, and [`Limits`] bounds what a small file can make the reader allocate.
@@ -24,8 +25,8 @@
 //!
 //! # Features
 //!
-//! `compression` (default) reads compressed bundles and kpack archives. `demangle` adds the module
-//! `names`, for C++ names.
+//! - `compression` (default) reads compressed bundles and compressed kpack archives.
+//! - `demangle` adds the module `names`, which demangles and matches C++ names.
 
 #![forbid(unsafe_code)]
 

@@ -1,4 +1,4 @@
-/// Bounds on what input may ask of the reader. Past one, it gives
+/// Bounds on the memory and stack that a file can make the reader use. Exceeding one gives
 /// [`Error::LimitExceeded`](crate::Error::LimitExceeded).
 ///
 /// ```
@@ -24,7 +24,8 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// The most bytes that one compressed bundle or kpack entry may grow to; 2 GiB by default.
+    /// The most bytes that one compressed bundle or kpack entry may decompress to.
+    /// The default is 2 GiB.
     pub fn decompressed_size(&self) -> u64 {
         self.decompressed_size
     }

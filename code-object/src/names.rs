@@ -13,9 +13,10 @@ use std::fmt;
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
-/// The whole signature, such as `void ns::scale<float>(float*)`. Other names stay as they are.
+/// The whole signature, such as `void ns::scale<float>(float*)`.
 ///
-/// A suffix that a compiler added follows in brackets, as in `fill(int*) (.intern.5f2a)`.
+/// A name that is not mangled is returned as it is. A suffix that a compiler added follows in
+/// parentheses, as in `fill(int*) (.intern.5f2a)`.
 pub fn signature(name: &str) -> Cow<'_, str> {
     let suffix = &name[without_suffix(name).len()..];
     match demangle(name, DemangleOptions::new()) {
@@ -32,8 +33,8 @@ pub fn short(name: &str) -> Cow<'_, str> {
 /// Whether `wanted` is the symbol `name`, or its C++ form with or without namespaces, template
 /// arguments, parameters, return type and a compiler's suffix.
 ///
-/// What demanglers and programmers spell differently is ignored: spaces, `const`, and the type of
-/// a number in a template argument.
+/// The comparison ignores what demanglers and programmers spell differently: spaces, `const`, and
+/// the type of a number in a template argument.
 pub fn matches(name: &str, wanted: &str) -> bool {
     if name == wanted || without_suffix(name) == wanted {
         return true;
@@ -97,7 +98,7 @@ fn without_template_arguments<'a, 't>(name: &'a [&'t str]) -> &'a [&'t str] {
     }
 }
 
-/// Compilers add such as `.intern.HASH` to static kernels, and `.llvm.HASH` or `.1` to copies.
+/// Compilers append `.intern.HASH` to static kernels, and `.llvm.HASH` or `.1` to copies.
 fn without_suffix(name: &str) -> &str {
     match name.split_once('.') {
         Some((stem, _)) if !stem.is_empty() => stem,
@@ -118,7 +119,8 @@ fn demangle(name: &str, options: DemangleOptions) -> Cow<'_, str> {
     }
 }
 
-/// Back references let a short mangled name stand for one of exponential length.
+/// Stops the demangler at 32 KiB. With back references, a short mangled name can stand for one of
+/// exponential length.
 struct Bounded(String);
 
 impl fmt::Write for Bounded {

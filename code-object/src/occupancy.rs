@@ -1,10 +1,10 @@
-//! How many of a kernel's waves a SIMD can hold, and what keeps it from holding more.
+//! Occupancy: how many of a kernel's wavefronts a SIMD can hold, and which resource limits that.
 
 use std::fmt;
 
 use crate::{Kernel, KernelDescriptor, TargetId, processor};
 
-/// What a kernel takes of a GPU, from which its [`Occupancy`] follows for any launch.
+/// The registers and LDS that a kernel needs on a GPU. They give its [`Occupancy`] for any launch.
 ///
 /// ```
 /// use amdgpu_code_object::{CodeObject, Footprint};
@@ -38,17 +38,18 @@ struct Unit {
     simds: u32,
     waves_per_simd: u32,
     barriers: u32,
-    /// Of one lane of one SIMD.
+    /// The register file of one SIMD, in registers per lane.
     vgprs: Pool,
-    /// How many VGPRs a descriptor counts as one.
+    /// The unit in which a kernel descriptor counts VGPRs.
     vgpr_block: u32,
-    /// The most SGPRs with which 10, 9, 8 and so on waves fit. From gfx10, each wave has its own.
+    /// The most SGPRs with which 10, 9, 8 and so on waves fit. Empty from gfx10, where SGPRs do
+    /// not limit occupancy.
     sgpr_steps: &'static [u32],
     lds: Pool,
     lds_per_workgroup: u32,
 }
 
-/// Something that is handed out in whole granules.
+/// A register file or LDS, which the GPU allocates in whole granules.
 #[derive(Clone, Copy, Debug)]
 struct Pool {
     size: u32,
@@ -56,17 +57,17 @@ struct Pool {
 }
 
 impl Pool {
-    /// How many takers of `amount` it serves.
-    fn serves(self, amount: u32) -> u32 {
+    /// How many allocations of `amount` fit.
+    fn fits(self, amount: u32) -> u32 {
         let granules = amount.div_ceil(self.granule);
         (self.size / self.granule)
             .checked_div(granules)
             .unwrap_or(u32::MAX)
     }
 
-    /// The most that each of `takers` can have.
-    fn share(self, takers: u32) -> u32 {
-        self.size / self.granule / takers * self.granule
+    /// The largest amount of which `count` allocations fit.
+    fn share(self, count: u32) -> u32 {
+        self.size / self.granule / count * self.granule
     }
 }
 
@@ -98,7 +99,7 @@ impl Unit {
         } else {
             2
         };
-        // The figures are for 32 lanes. A register of 64 takes two.
+        // The figures are for wave32. A wave64 register takes the room of two.
         let halves = descriptor.wavefront_size() / 32;
         let rdna = |waves_per_simd, vgprs: u32, vgpr_granule: u32, lds_granule| Self {
             simds: 2 * units,
@@ -146,9 +147,11 @@ impl Unit {
 }
 
 impl Footprint {
-    /// The footprint of a kernel on `target`: that of its code object or, for generic code, a GPU's.
+    /// The footprint of a kernel on `target`.
     ///
-    /// `None` for a processor whose resources this crate does not know: before gfx7 or after gfx12.
+    /// Pass the code object's target or, for generic code, that of the GPU that will run it.
+    /// Returns `None` for a processor whose resources this crate does not know: one before gfx7,
+    /// one after gfx12, or one that is newer than the crate.
     pub fn new(
         target: &TargetId,
         kernel: &Kernel<'_>,
@@ -217,8 +220,8 @@ impl Footprint {
             unit.barriers
         };
         let groups_by_size = groups_of(unit.waves_per_simd).min(barriers);
-        let groups_by_lds = unit.lds.serves(lds);
-        let by_vgprs = unit.vgprs.serves(self.vgprs);
+        let groups_by_lds = unit.lds.fits(lds);
+        let by_vgprs = unit.vgprs.fits(self.vgprs);
         let by_sgprs = unit.waves_with_sgprs(self.sgprs);
         let groups = groups_by_size.min(groups_by_lds);
         let waves = by_vgprs.min(by_sgprs).min(waves_of(groups));
@@ -252,9 +255,10 @@ impl Footprint {
         occupancy
     }
 
-    /// The work-group size that keeps the most waves resident; of several, the largest.
+    /// The work-group size that keeps the most work-items resident. The largest wins a tie.
     ///
-    /// `dynamic_lds` gives the bytes that a size needs. `None` if no size can run.
+    /// `dynamic_lds` is called with each size, and returns the bytes of dynamic LDS that a
+    /// work-group of that size needs. The result is `None` if no size can run.
     #[doc(alias = "hipOccupancyMaxPotentialBlockSize")]
     pub fn best_workgroup_size(&self, mut dynamic_lds: impl FnMut(u32) -> u32) -> Option<u32> {
         let whole_waves = (self.lanes..=self.max_size).step_by(self.lanes as usize);
@@ -298,13 +302,14 @@ impl Occupancy {
         self.workgroups
     }
 
-    /// The waves of those work-groups. Only whole ones are resident, so large work-groups can
-    /// leave some of [`waves_per_simd`](Self::waves_per_simd) unused.
+    /// The waves of the resident work-groups. A work-group is resident whole or not at all, so
+    /// large ones can leave some of [`waves_per_simd`](Self::waves_per_simd) unused.
     pub fn resident_waves(&self) -> u32 {
         self.resident_waves
     }
 
-    /// What keeps out one more wave per SIMD: all of these must change. Empty at full occupancy.
+    /// The resources that limit occupancy. One more wave per SIMD fits only if all of them change.
+    /// Empty at full occupancy.
     pub fn bottlenecks(&self) -> &[Bottleneck] {
         &self.bottlenecks
     }
@@ -319,7 +324,7 @@ pub struct Bottleneck {
 }
 
 impl Bottleneck {
-    /// Which it is.
+    /// The resource.
     pub fn resource(&self) -> Resource {
         self.resource
     }
@@ -329,8 +334,10 @@ impl Bottleneck {
         self.used
     }
 
-    /// The most that would leave room for one more wave. `None` for a work-group size that merely
-    /// fills the wave slots or barriers badly, where a larger one may help as well as a smaller.
+    /// The most that the launch could use and still gain a wave per SIMD.
+    ///
+    /// `None` if the work-group size divides the wave slots or barriers badly. A larger size may
+    /// then help as much as a smaller one.
     pub fn enough(&self) -> Option<u32> {
         self.enough
     }

@@ -2,11 +2,12 @@
 
 use Features::{Both, Neither, Sramecc, Xnack};
 
+/// The target features that can be set on a processor.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Features {
     Neither,
     Xnack,
-    /// gfx12.5 always retries faults, whatever a compiler writes for xnack.
+    /// sramecc only: gfx12.5 always has xnack on, whatever a compiler writes.
     Sramecc,
     /// xnack and sramecc.
     Both,

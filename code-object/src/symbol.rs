@@ -121,8 +121,10 @@ impl<'a> Symbol<'a> {
         )
     }
 
-    /// Subtracting the section's address is right for executables, and for images whose values are
-    /// relative to sections, where that address is 0.
+    /// Its offset in its section, or `None` if it does not fit there.
+    ///
+    /// Subtracting the section's address is right for executables. It is also right for files whose
+    /// symbol values are relative to sections, because that address is then 0.
     pub(crate) fn offset_in_section(&self) -> Option<u64> {
         let (_, section) = self.section?;
         let offset = self.value().checked_sub(section.sh_addr(LE))?;
@@ -181,8 +183,8 @@ impl<'a> Table<'a> {
         })
     }
 
-    /// The full table, or in a stripped file the loader's.
-    pub fn fullest(elf: Elf<'a>) -> Result<Self> {
+    /// `.symtab`, or `.dynsym` if the file is stripped.
+    pub fn static_or_dynamic(elf: Elf<'a>) -> Result<Self> {
         let full = Self::new(elf, elf::SHT_SYMTAB)?;
         if full.entries.is_empty() {
             Self::new(elf, elf::SHT_DYNSYM)

@@ -21,6 +21,7 @@ const TRIPLE: &str = "amdgcn-amd-amdhsa";
 /// assert!(code.runs_on(&device));
 /// # Ok::<(), amdgpu_code_object::ParseTargetError>(())
 /// ```
+#[doc(alias = "gcnArchName", alias = "offload-arch")]
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TargetId {
     processor: Cow<'static, str>,
@@ -67,8 +68,8 @@ impl TargetId {
         major.parse().ok()
     }
 
-    /// Whether the processor can run waves of 32 lanes, which compilers then default to:
-    /// gfx10 and later.
+    /// Whether the processor can run wavefronts of 32 lanes, as gfx10 and later can. Compilers
+    /// default to 32 lanes there.
     pub fn has_wave32(&self) -> bool {
         self.generation().is_some_and(|major| major >= 10)
     }
@@ -105,7 +106,7 @@ impl TargetId {
         runs.then_some((self.is_generic(), unset))
     }
 
-    /// Decodes an ELF header's `e_flags`. `name` is asked for a processor that we cannot number.
+    /// Decodes an ELF header's `e_flags`. `name` is called if the processor's number is unknown.
     pub(crate) fn from_flags(
         flags: u32,
         version: u32,
@@ -140,7 +141,8 @@ impl TargetId {
         .without_fixed_xnack()
     }
 
-    /// Some compilers write "on" where it cannot be off, and devices then report no setting.
+    /// Drops the xnack setting for gfx12.5, where xnack cannot be turned off. Some compilers write
+    /// "on" there while devices report no setting, and the two would not match.
     fn without_fixed_xnack(mut self) -> Self {
         if processor::by_name(&self.processor).is_some_and(|it| it.features == Features::Sramecc) {
             self.xnack = None;
@@ -255,7 +257,10 @@ impl fmt::Debug for TargetId {
     }
 }
 
-/// Text that is not a [`TargetId`].
+/// The error of parsing a [`TargetId`].
+///
+/// The processor is not a `gfx` name, or a feature is unknown, lacks its `+` or `-`, or is set both
+/// ways. The message says which.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{text:?} is not a GPU target: {problem}")]
 #[non_exhaustive]

@@ -19,7 +19,7 @@ const _: () = {
     crosses_threads::<LoadError>();
 };
 
-/// Who chose the places, which decides the advice.
+/// How the places were chosen. The error's advice depends on it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Request {
     Search,
@@ -76,7 +76,7 @@ impl fmt::Display for LoadError {
     }
 }
 
-/// One place where a library was sought in vain.
+/// One place where the search did not find a usable library. It displays the reason.
 #[derive(Debug)]
 pub struct Attempt {
     pub(crate) place: PathBuf,

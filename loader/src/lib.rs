@@ -4,7 +4,7 @@
 //!
 //! # Search order
 //!
-//! 1. The file that `COMGR_LIBRARY` or `HSA_LIBRARY` names. It is final: nothing else is tried.
+//! 1. The file that `COMGR_LIBRARY` or `HSA_LIBRARY` names. If it fails, nothing else is tried.
 //! 2. A copy that the process has already mapped, such as one bundled with PyTorch.
 //! 3. `ROCM_PATH`, which may be an installation's root or its library folder.
 //! 4. `ROCM_HOME`, then AMD's packages in `/opt/rocm/core*`, unless the program's rpath or

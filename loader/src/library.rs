@@ -52,6 +52,11 @@ pub static HSA: Component = Component {
 
 impl Component {
     /// Opens the first library in the [search order](crate#search-order) that loads.
+    ///
+    /// # Errors
+    ///
+    /// No place in the search order has a library that opens and is this component. The error lists
+    /// each place and why it failed.
     pub fn find(&'static self) -> Result<Library, LoadError> {
         let (request, places) = search::places(self);
         let mut attempts = Vec::new();
@@ -73,6 +78,10 @@ impl Component {
 
     /// Opens a file. A bare name is left to the system's search.
     ///
+    /// # Errors
+    ///
+    /// The system cannot load the file or one of its dependencies, or the file is another library.
+    ///
     /// # Safety
     ///
     /// The file's initialisers run, so it must be a library that is sound to load.
@@ -92,6 +101,10 @@ impl Component {
 
     /// Makes the symbols of an open library visible to libraries that are loaded later.
     /// It loads nothing itself, and has no effect on Windows.
+    ///
+    /// # Errors
+    ///
+    /// The library at `path` is not loaded in this process.
     pub fn make_global(&'static self, path: &Path) -> Result<(), LoadError> {
         os::make_global(path).map_err(|error| {
             let attempt = Attempt {
@@ -102,8 +115,10 @@ impl Component {
         })
     }
 
-    /// What a build script prints to link the first file in the search order or, without one,
-    /// to leave the search to the linker.
+    /// The lines that a build script prints to link this library.
+    ///
+    /// They name the first file in the search order. If there is none, on Windows, or when
+    /// cross-compiling, they leave the search to the linker.
     pub fn cargo_link_instructions(&self) -> String {
         let watched = format!(
             "cargo::rerun-if-env-changed={}\ncargo::rerun-if-env-changed=ROCM_PATH\n\

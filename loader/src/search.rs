@@ -29,8 +29,8 @@ pub(crate) fn places(component: &Component) -> (Request, Box<dyn Iterator<Item =
     (Request::Search, Box::new(places))
 }
 
-/// Installations that the system's search does not know of. They come before a distribution's
-/// library, which tends to be older, but yield to a search path that the program or its user set.
+/// Installations that `ldconfig` does not know of. They come before a distribution's library,
+/// which tends to be older. They are skipped if the rpath or `LD_LIBRARY_PATH` has the library.
 fn unregistered_roots(component: &Component) -> Vec<PathBuf> {
     let mut roots = Vec::from_iter(variable("ROCM_HOME"));
     roots.extend(os::core_packages());

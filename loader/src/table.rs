@@ -33,8 +33,8 @@ macro_rules! entry_points {
             static LOADED: $crate::__OnceCell<$table> = $crate::__OnceCell::new();
 
             impl $table {
-                /// The process's table. The first call that succeeds finds and loads the library;
-                /// with feature `link` it takes the linked one.
+                /// The table that the whole process shares. The first successful call finds and
+                /// loads the library. With the feature `link`, it uses the linked library.
                 ///
                 /// # Errors
                 ///
@@ -127,7 +127,7 @@ macro_rules! entry_points {
                     ptr::NonNull::new(self.library.as_ref()?.symbol(name))
                 }
 
-                /// The C names of the empty slots: the functions that this release lacks.
+                /// The C names of the functions that this release lacks, whose slots are `None`.
                 pub fn missing(&self) -> Vec<&'static str> {
                     let slots = [$((stringify!($name), self.$name.is_none())),*];
                     slots.into_iter().filter_map(|(name, empty)| empty.then_some(name)).collect()

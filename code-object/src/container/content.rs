@@ -11,7 +11,7 @@ use super::{Image, KpackReference};
 pub enum Content<'a> {
     /// Code for one AMD GPU.
     Image(Image<'a>),
-    /// A library's note that its code is in other files.
+    /// A library's reference to the kpack archives that hold its code.
     Kpack(KpackReference),
     /// GPU code that this crate cannot read, such as SPIR-V.
     Unreadable(Unreadable),
@@ -25,7 +25,7 @@ pub struct Unreadable {
 }
 
 impl Unreadable {
-    /// What it is, for people.
+    /// A description of the form, such as `a CUDA fat binary`. The wording may change.
     pub fn form(&self) -> &str {
         &self.form
     }

@@ -24,9 +24,10 @@ impl Deref for Storage<'_> {
     }
 }
 
-/// The code for one target in a [`Container`](crate::Container).
+/// The code for one target in a [`Container`](crate::Container): what Clang calls a device image.
 ///
-/// It borrows from the container's bytes, or shares a decompressed bundle with its siblings.
+/// It borrows from the container's bytes. The images of a compressed bundle instead share one
+/// decompressed copy of it.
 #[derive(Clone)]
 pub struct Image<'a> {
     pub(super) target: TargetId,
@@ -58,14 +59,15 @@ impl Image<'_> {
     ///
     /// # Errors
     ///
-    /// Those of [`CodeObject::parse`].
+    /// Those of [`CodeObject::parse`]. Bitcode and assembly give
+    /// [`Error::WrongFormat`](crate::Error::WrongFormat).
     pub fn parse(&self) -> Result<CodeObject<'_>> {
         CodeObject::parse_entry(self.bytes(), Some(&self.target), self.limits)
     }
 
     /// Which of the container's bundles holds it, from 0. `None` for a bare object.
     ///
-    /// In every format, a bundle is the same code for several targets.
+    /// In every format, the images of one bundle are the same source built for several targets.
     pub fn bundle_index(&self) -> Option<usize> {
         self.bundle
     }

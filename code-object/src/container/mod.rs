@@ -26,7 +26,8 @@ pub use writer::BundleWriter;
 
 use crate::{Error, Limits, Result, TargetId};
 
-/// The longest name of a section, a library's member or a kpack entry. Many can share one.
+/// The longest name of a section, a library's member or a kpack entry. Many items can share one
+/// name, so without a limit reading them would take quadratic time.
 const MAX_NAME: usize = 4096;
 
 pub(crate) fn is_bundle(bytes: &[u8]) -> bool {
@@ -34,7 +35,7 @@ pub(crate) fn is_bundle(bytes: &[u8]) -> bool {
 }
 
 /// Any file that holds code objects: one bare object, offload bundles or binaries, a kpack archive,
-/// or a HIP or OpenMP program, library or object. The content decides, not the name.
+/// or a HIP or OpenMP program, library or object. The format is recognised by the content.
 ///
 /// ```standalone_crate
 /// # let _folder = samples::file("librocrand.so", samples::code_for_gfx90a());
@@ -48,6 +49,7 @@ pub(crate) fn is_bundle(bytes: &[u8]) -> bool {
 /// # assert_eq!(Container::new(&file).images().count(), 1);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias = "fatbin", alias = "roc-obj-ls")]
 #[derive(Clone, Copy)]
 pub struct Container<'a> {
     bytes: &'a [u8],
@@ -73,11 +75,15 @@ impl<'a> Container<'a> {
         self
     }
 
-    /// The images for AMD GPUs, in file order. Other [`contents`](Self::contents) are left out,
-    /// unless there is no image: they are then an [`Error::InKpack`] or [`Error::Unreadable`].
+    /// The [`Image`]s, each with the code for one AMD GPU, in file order.
     ///
-    /// Bundles are read and decompressed one at a time, as they are reached. An error is the last
-    /// item.
+    /// Bundles are read and decompressed one at a time, as the iterator reaches them. GPU code in
+    /// other files or in an unreadable form is skipped; [`contents`](Self::contents) lists it.
+    ///
+    /// # Errors
+    ///
+    /// The iterator ends after an error. It yields those of [`contents`](Self::contents), and if it
+    /// skipped all the GPU code, [`Error::InKpack`] or [`Error::Unreadable`].
     pub fn images(&self) -> Images<'a> {
         Images {
             contents: self.contents(),
@@ -86,7 +92,18 @@ impl<'a> Container<'a> {
         }
     }
 
-    /// The [`images`](Self::images), and among them the GPU code that is elsewhere or unreadable.
+    /// All the GPU code, in file order: images, references to kpack archives, and unreadable code.
+    ///
+    /// # Errors
+    ///
+    /// The iterator ends after an error.
+    ///
+    /// - [`Error::WrongFormat`] if the file is of no kind that holds code objects.
+    /// - [`Error::NoDeviceCode`] for a host ELF file or static library without GPU code.
+    /// - [`Error::Malformed`] if the file is damaged or cut short.
+    /// - [`Error::Compressed`] if compressed code cannot be decompressed.
+    /// - [`Error::LimitExceeded`] if the file exceeds the [`Limits`].
+    /// - [`Error::ObsoleteVersion`] for a code object of version 1 or 2 outside a bundle.
     pub fn contents(&self) -> Contents<'a> {
         Contents::new(*self)
     }
@@ -99,7 +116,7 @@ impl<'a> Container<'a> {
     ///
     /// # Errors
     ///
-    /// [`Error::NoMatch`], which names the targets on both sides, or any error of reading.
+    /// [`Error::NoMatch`] if no image runs on the device, or an error of [`images`](Self::images).
     pub fn best_match(&self, isas: &[TargetId]) -> Result<Image<'a>> {
         let mut available = BTreeSet::new();
         let mut best = None;

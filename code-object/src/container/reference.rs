@@ -1,4 +1,4 @@
-//! A library's note of the kpack archives that hold its code.
+//! A library's reference to the kpack archives that hold its code.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -46,12 +46,12 @@ impl KpackReference {
         &self.name
     }
 
-    /// The archives, from the library's folder. `@GFXARCH@` in a path stands for a target.
+    /// The archives' paths, relative to the library's folder. `@GFXARCH@` stands for a target.
     pub fn search_paths(&self) -> &[String] {
         &self.search_paths
     }
 
-    /// The library's own code in the bytes of an archive, which may hold other libraries' too.
+    /// A container of this library's code in `archive`. Other libraries' code in it is skipped.
     pub fn container<'a>(&'a self, archive: &'a [u8]) -> Container<'a> {
         Container {
             library: Some(&self.name),
@@ -61,9 +61,11 @@ impl KpackReference {
 
     /// The archives that exist for the library at `library`, in the order that HIP tries them.
     ///
-    /// One whose name has a target is left out unless `is_wanted` accepts that. As in HIP, the
-    /// files in `ROCM_KPACK_PATH` replace the search, and those in `ROCM_KPACK_PATH_PREFIX` come
-    /// before it. This is the only function of the crate that looks at the disk.
+    /// Where a path has `@GFXARCH@`, `is_wanted` chooses among the targets that have a file.
+    ///
+    /// As in HIP, the files in `ROCM_KPACK_PATH` replace the search, and those in
+    /// `ROCM_KPACK_PATH_PREFIX` come before it. This is the only function of the crate that looks
+    /// at the disk.
     pub fn find_archives(
         &self,
         library: &Path,

@@ -21,6 +21,7 @@ const ENTRY_HEADER_SIZE: usize = 24;
 /// assert_eq!(Container::new(&bundle).images().count(), 2);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias = "clang-offload-bundler")]
 #[derive(Clone, Debug, Default)]
 pub struct BundleWriter<'a> {
     entries: Vec<(TargetId, &'a [u8])>,
@@ -50,7 +51,7 @@ impl<'a> BundleWriter<'a> {
     ///
     /// # Errors
     ///
-    /// Those of `out`.
+    /// Any error that writing to `out` returns.
     pub fn write_to(&self, mut out: impl Write) -> io::Result<()> {
         let (header, offsets) = self.layout();
         out.write_all(&header)?;

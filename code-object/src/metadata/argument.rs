@@ -5,6 +5,7 @@ use crate::Result;
 use crate::msgpack::{Reader, text};
 
 /// One argument of a [`Kernel`](crate::Kernel): where it goes and what it is.
+#[doc(alias = "clGetKernelArgInfo")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Argument<'a> {
     name: Option<Cow<'a, str>>,
@@ -35,7 +36,7 @@ impl<'a> Argument<'a> {
         self.type_name.as_deref()
     }
 
-    /// Where it goes in the kernel's argument segment, in bytes.
+    /// Its offset in the kernarg segment, in bytes.
     pub fn offset(&self) -> u32 {
         self.offset
     }
@@ -50,7 +51,7 @@ impl<'a> Argument<'a> {
         self.address_space
     }
 
-    /// The alignment of the group memory behind an [`ArgumentKind::DynamicSharedPointer`].
+    /// The alignment of the LDS behind an [`ArgumentKind::DynamicSharedPointer`].
     pub fn pointee_align(&self) -> Option<u32> {
         self.pointee_align
     }

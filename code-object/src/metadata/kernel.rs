@@ -14,6 +14,7 @@ use crate::msgpack::Reader;
 /// assert_eq!(sizes, [4, 8, 8]);
 /// # Ok::<(), amdgpu_code_object::Error>(())
 /// ```
+#[doc(alias = "hipFuncGetAttributes", alias = "clGetKernelWorkGroupInfo")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Kernel<'a> {
     name: Cow<'a, str>,
@@ -55,7 +56,7 @@ impl<'a> Kernel<'a> {
         &self.symbol
     }
 
-    /// When it is to be run.
+    /// Whether it is an ordinary kernel, or runs global constructors or destructors.
     pub fn kind(&self) -> KernelKind {
         self.kind
     }
@@ -70,19 +71,19 @@ impl<'a> Kernel<'a> {
         self.language_version
     }
 
-    /// Bytes of arguments.
+    /// The size of the kernarg segment, which holds the arguments, in bytes.
     ///
-    /// Hidden arguments may be listed past this end; those are not to be written.
+    /// Hidden arguments may be listed past its end. A launcher must not write those.
     pub fn kernarg_segment_size(&self) -> u32 {
         self.kernarg_segment_size
     }
 
-    /// The alignment that the arguments need, in bytes.
+    /// The alignment that the kernarg segment needs, in bytes.
     pub fn kernarg_segment_align(&self) -> u32 {
         self.kernarg_segment_align
     }
 
-    /// Bytes of group memory (LDS) per work-group, without what a launch adds.
+    /// Bytes of group memory (LDS) per work-group, without the dynamic LDS of a launch.
     pub fn group_segment_fixed_size(&self) -> u32 {
         self.group_segment_fixed_size
     }
@@ -97,22 +98,22 @@ impl<'a> Kernel<'a> {
         self.uses_dynamic_stack
     }
 
-    /// Lanes per wave: 32 or 64.
+    /// Lanes per wavefront: 32 or 64.
     pub fn wavefront_size(&self) -> u32 {
         self.wavefront_size
     }
 
-    /// Scalar registers per wave.
+    /// Scalar registers (SGPRs) per wavefront.
     pub fn sgpr_count(&self) -> u32 {
         self.sgpr_count
     }
 
-    /// Vector registers per work-item.
+    /// Vector registers (VGPRs) per work-item.
     pub fn vgpr_count(&self) -> u32 {
         self.vgpr_count
     }
 
-    /// Accumulation registers per work-item; 0 where there are none.
+    /// Accumulation registers (AGPRs) per work-item; 0 where there are none.
     pub fn agpr_count(&self) -> u32 {
         self.agpr_count
     }

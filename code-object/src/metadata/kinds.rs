@@ -47,7 +47,7 @@ keywords! {
         ByValue = "by_value",
         /// A pointer to global or constant memory.
         GlobalBuffer = "global_buffer",
-        /// The offset of group memory that the launch allocates: an OpenCL `__local` pointer.
+        /// The offset of dynamic LDS that the launch allocates: an OpenCL `__local` pointer.
         DynamicSharedPointer = "dynamic_shared_pointer",
         /// A pointer to an OpenCL sampler.
         Sampler = "sampler",
@@ -97,11 +97,11 @@ keywords! {
         HiddenCompletionAction = "hidden_completion_action",
         /// A pointer for synchronising a cooperative launch.
         HiddenMultigridSyncArg = "hidden_multigrid_sync_arg",
-        /// The bytes of group memory that the launch adds.
+        /// The bytes of dynamic LDS.
         HiddenDynamicLdsSize = "hidden_dynamic_lds_size",
-        /// The high half of the private aperture's address.
+        /// The high half of the private (scratch) aperture's address.
         HiddenPrivateBase = "hidden_private_base",
-        /// The high half of the group aperture's address.
+        /// The high half of the group (LDS) aperture's address.
         HiddenSharedBase = "hidden_shared_base",
         /// A pointer to the queue that the kernel runs on.
         HiddenQueuePtr = "hidden_queue_ptr",
