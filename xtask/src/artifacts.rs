@@ -1,4 +1,4 @@
-//! The programs that Cargo builds.
+//! The workspace's packages, and the programs that Cargo builds from them.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -17,6 +17,15 @@ pub struct Package {
     id: String,
     manifest_path: PathBuf,
     features: HashMap<String, Vec<String>>,
+    targets: Vec<Target>,
+    /// The registries that it may go to, if they are restricted.
+    publish: Option<Vec<String>>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Target {
+    name: String,
+    kind: Vec<String>,
 }
 
 impl Package {
@@ -29,6 +38,15 @@ impl Package {
             .args(["metadata", "--no-deps", "--format-version=1"])
             .read()?;
         Ok(serde_json::from_str::<Metadata>(&json)?.packages)
+    }
+
+    /// False if its manifest has `publish = false`.
+    pub fn is_published(&self) -> bool {
+        self.publish.as_ref().is_none_or(|it| !it.is_empty())
+    }
+
+    pub fn has_test_program(&self, name: &str) -> bool {
+        (self.targets.iter()).any(|it| it.name == name && it.kind == ["test"])
     }
 
     /// The names of its features, sorted, without `default`.
@@ -63,11 +81,6 @@ pub fn build(cargo: &mut Command) -> Result<Vec<Program>> {
         executable: PathBuf,
         target: Target,
         profile: Profile,
-    }
-    #[derive(Deserialize)]
-    struct Target {
-        name: String,
-        kind: Vec<String>,
     }
     #[derive(Deserialize)]
     struct Profile {

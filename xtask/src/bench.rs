@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use crate::process::CommandExt;
 use crate::release::{DEFAULT, NEWEST, RELEASES, Release};
+use crate::rocm::Rocm;
 use crate::sim::Simulator;
 use crate::{artifacts, table, workspace};
 
@@ -119,17 +120,19 @@ pub fn run(args: &Args) -> Result<()> {
             .iter()
             .find(|it| it.kind == "bench" && it.name == target.name))
         .with_context(|| format!("Cargo did not build {}", target.name))?;
-        let simulator = target.simulated.then(Simulator::build).transpose()?;
+        let emulated = target.name == "emulator";
+        let simulator = target.simulated.then(|| Simulator::build(emulated));
+        let simulator = simulator.transpose()?;
         for release in if target.simulated {
             vec![DEFAULT, NEWEST]
         } else {
             releases.clone()
         } {
-            let rocm = release.fetch()?;
+            let rocm = Rocm::fetch(release)?;
             let mut command = rocm.command(&program.path)?;
             if let Some(simulator) = &simulator {
                 simulator.preload(&mut command, &rocm, &[]);
-                if target.name == "emulator" {
+                if emulated {
                     simulator.emulate(&mut command, &rocm)?;
                 }
             }

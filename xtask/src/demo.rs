@@ -42,7 +42,7 @@ pub fn run(args: &Args) -> Result<()> {
         println!("\n== Launching a kernel on this machine's GPU");
         return show(&mut launch);
     }
-    let simulator = Simulator::build()?;
+    let simulator = Simulator::build(true)?;
     simulator.preload(&mut launch, &rocm, &[]);
     simulator.emulate(&mut launch, &rocm)?;
     println!("\n== Launching a kernel on an emulated GPU, as this machine has none from AMD");

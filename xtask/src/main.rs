@@ -10,6 +10,7 @@ mod process;
 mod release;
 mod release_check;
 mod rocm;
+mod runner;
 mod sim;
 mod table;
 mod test;

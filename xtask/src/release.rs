@@ -1,11 +1,8 @@
 //! The ROCm releases that are tested, and where each comes from.
 
-use std::path::{Path, PathBuf};
-
 use anyhow::{Result, bail};
 
-use crate::fetch::{self, Recipe, Suite};
-use crate::rocm::Rocm;
+use crate::fetch::{Recipe, Suite};
 
 /// A release that can be fetched.
 #[derive(Debug)]
@@ -13,7 +10,7 @@ pub struct Release {
     pub name: &'static str,
     /// Other names that select it.
     aliases: &'static [&'static str],
-    recipe: Recipe,
+    pub recipe: Recipe,
     /// False for a release on which only Comgr's low-level API is supported.
     pub complete: bool,
     /// The ROCm versions of its Comgr and its ROCr, as the bindings were generated from them.
@@ -147,42 +144,6 @@ impl Release {
             Recipe::Debian(Suite::Sid | Suite::Experimental, _)
         )
     }
-
-    pub fn has_rocminfo(&self) -> bool {
-        matches!(self.recipe, Recipe::Debian(_, packages) if packages.contains(&"rocminfo"))
-    }
-
-    pub fn fetch(&self) -> Result<Rocm> {
-        let root = self.recipe.fetch(self.name)?;
-        let (prefix, libraries) = match self.recipe {
-            Recipe::Debian(..) => (root.join("usr"), fetch::library_folder(&root)),
-            _ => (root.clone(), root.join("lib")),
-        };
-        let existing = |path: PathBuf| path.exists().then_some(path);
-        let has_moved = matches!(self.recipe, Recipe::Debian(..))
-            && !(fetch::has_package(&root, "libhsa-runtime-dev", self.versions.rocr)?
-                && fetch::has_package(&root, "libamd-comgr-dev", self.versions.comgr)?);
-        Ok(Rocm {
-            name: self.name,
-            has_moved,
-            comgr: library(&libraries, "amd_comgr"),
-            hsa: existing(libraries.join("libhsa-runtime64.so.1")).filter(|_| self.complete),
-            hip: library(&libraries, "amdhip64"),
-            opencl: library(&libraries, "amdocl64"),
-            rocminfo: existing(prefix.join("bin/rocminfo")),
-            include: existing(prefix.join("include")),
-            c_library: self.moves().then_some(libraries),
-        })
-    }
-}
-
-/// The shortest of a library's names. Without its development package, they all have a version.
-fn library(folder: &Path, stem: &str) -> Option<PathBuf> {
-    let start = format!("lib{stem}.so");
-    (folder.read_dir().ok()?.flatten())
-        .filter(|entry| entry.file_name().to_string_lossy().starts_with(&start))
-        .map(|entry| entry.path())
-        .min()
 }
 
 #[cfg(test)]

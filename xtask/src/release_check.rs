@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use crate::artifacts::Package;
 use crate::fetch::Recipe;
 use crate::process::CommandExt;
+use crate::rocm::Rocm;
 use crate::workspace::{self, cargo};
 
 /// The manifest's `rust-version`, with the Windows standard library.
@@ -80,16 +81,9 @@ pub fn run(args: &Args) -> Result<()> {
             .run()
     });
     step("Packages".into(), &|| {
-        cargo()
-            .args([
-                "package",
-                "--quiet",
-                "--workspace",
-                "--exclude=xtask",
-                "--exclude=piglit",
-                "--exclude=samples",
-                "--allow-dirty",
-            ])
+        let unpublished = packages.iter().filter(|it| !it.is_published());
+        (cargo().args(["package", "--quiet", "--workspace", "--allow-dirty"]))
+            .args(unpublished.map(|it| format!("--exclude={}", it.name)))
             .run()
     });
     step("Installing the command".into(), &install_command);
@@ -157,7 +151,7 @@ fn install_command() -> Result<()> {
         ])
         .arg(root.path())
         .run()?;
-    crate::rocm::Rocm::select(None)?
+    Rocm::select(None)?
         .command(root.path().join("bin/comgr"))?
         .arg("info")
         .run()

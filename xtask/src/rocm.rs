@@ -1,17 +1,20 @@
 //! A ROCm on disk, and running a program on it.
 
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, PoisonError};
-use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow};
 
-use crate::fetch;
+use crate::fetch::{self, Recipe};
 use crate::process::{CommandExt, which};
 use crate::release::{DEFAULT, DISTRIBUTION, Release};
 use crate::workspace;
+
+/// The GPUs that the simulator plays and the emulator runs, in order of preference.
+pub static PROCESSORS: [&str; 5] = ["gfx1100", "gfx1030", "gfx90a", "gfx942", "gfx1201"];
 
 /// A ROCm on disk.
 #[derive(Clone, Debug)]
@@ -28,6 +31,8 @@ pub struct Rocm {
     pub include: Option<PathBuf>,
     /// The folder of the C library that it needs in place of the machine's.
     pub c_library: Option<PathBuf>,
+    /// Those of [`PROCESSORS`] that its ROCr knows.
+    pub processors: Vec<&'static str>,
 }
 
 impl Rocm {
@@ -35,20 +40,47 @@ impl Rocm {
     pub fn select(name: Option<&str>) -> Result<Self> {
         match name {
             Some("installed") => Self::installed(),
-            Some(name) => Release::named(name)?.fetch(),
+            Some(name) => Self::fetch(Release::named(name)?),
             None => Self::any(),
         }
     }
 
     fn any() -> Result<Self> {
-        DEFAULT.fetch().or_else(|error| {
+        Self::fetch(DEFAULT).or_else(|error| {
             let other = (Self::installed())
-                .or_else(|_| Release::named("sid")?.fetch())
-                .or_else(|_| DISTRIBUTION.fetch())
+                .or_else(|_| Self::select(Some("sid")))
+                .or_else(|_| Self::fetch(&DISTRIBUTION))
                 .map_err(|last| anyhow!("{error:#}\n{last:#}"))
                 .context("no ROCm is installed, and none could be fetched")?;
             eprintln!("{error:#}\nUsing the {} release instead", other.name);
             Ok(other)
+        })
+    }
+
+    /// Fetches the release, unless it is in `.rocm` already.
+    pub fn fetch(release: &Release) -> Result<Self> {
+        let root = release.recipe.fetch(release.name)?;
+        let is_debian = matches!(release.recipe, Recipe::Debian(..));
+        let (prefix, libraries) = match is_debian {
+            true => (root.join("usr"), fetch::library_folder(&root)),
+            false => (root.clone(), root.join("lib")),
+        };
+        let has_moved = is_debian
+            && !(fetch::has_package(&root, "libhsa-runtime-dev", release.versions.rocr)?
+                && fetch::has_package(&root, "libamd-comgr-dev", release.versions.comgr)?);
+        let existing = |path: PathBuf| path.exists().then_some(path);
+        let hsa = existing(libraries.join("libhsa-runtime64.so.1")).filter(|_| release.complete);
+        Ok(Self {
+            name: release.name,
+            has_moved,
+            processors: hsa.as_deref().map(known_processors).unwrap_or_default(),
+            comgr: library(&libraries, "amd_comgr"),
+            hsa,
+            hip: library(&libraries, "amdhip64"),
+            opencl: library(&libraries, "amdocl64"),
+            rocminfo: existing(prefix.join("bin/rocminfo")),
+            include: existing(prefix.join("include")),
+            c_library: release.moves().then_some(libraries),
         })
     }
 
@@ -69,16 +101,15 @@ impl Rocm {
             rocminfo: nearby("bin/rocminfo"),
             include: nearby("include/hsa").and_then(|hsa| Some(hsa.parent()?.into())),
             c_library: None,
+            processors: known_processors(&hsa),
             comgr: Some(comgr),
             hsa: Some(hsa),
         })
     }
 
-    /// Whether its ROCr has this processor's name in it. It leaves out any other GPU in silence.
-    pub fn knows(&self, processor: &str) -> bool {
-        let mut grep = Command::new("grep");
-        grep.args(["--quiet", "--fixed-strings", processor]);
-        (self.hsa.as_ref()).is_some_and(|library| grep.arg(library).read().is_ok())
+    /// The GPU to simulate when none is asked for.
+    pub fn default_gpu(&self) -> &'static str {
+        self.processors.first().unwrap_or(&PROCESSORS[0])
     }
 
     /// A command that runs `program`, a path or a name on `PATH`, on this release.
@@ -188,25 +219,20 @@ pub fn machine_has_gpu() -> bool {
         .any(|device| Path::new(device).exists())
 }
 
-/// If `words` is a Cargo command, that command, set to start what it builds through
-/// `xtask RUNNER... PROGRAM`. Cargo and the compiler themselves stay on the machine's libraries.
-pub fn through_cargo(words: &[OsString], runner: &[&str]) -> Result<Option<Command>> {
-    let [program, arguments @ ..] = words else {
-        return Ok(None);
-    };
-    if Path::new(program).file_stem() != Some("cargo".as_ref()) {
-        return Ok(None);
-    }
-    // Cargo splits the runner at spaces, so xtask is named through PATH.
-    let xtask = env::current_exe()?;
-    let path = env::var_os("PATH").unwrap_or_default();
-    let path = env::join_paths(env::split_paths(&path).chain(xtask.parent().map(Into::into)))?;
-    let triple = format!("{}_UNKNOWN_LINUX_GNU", env::consts::ARCH.to_uppercase());
-    let mut cargo = Command::new(program);
-    cargo.args(arguments).env("PATH", path);
-    cargo.env(
-        format!("CARGO_TARGET_{triple}_RUNNER"),
-        format!("xtask {}", runner.join(" ")),
-    );
-    Ok(Some(cargo))
+/// The shortest of a library's names. Without its development package, they all have a version.
+fn library(folder: &Path, stem: &str) -> Option<PathBuf> {
+    let start = format!("lib{stem}.so");
+    (folder.read_dir().ok()?.flatten())
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(&start))
+        .map(|entry| entry.path())
+        .min()
+}
+
+/// The processors whose names occur in this ROCr. It ignores any other GPU without a word.
+fn known_processors(hsa: &Path) -> Vec<&'static str> {
+    let mut grep = Command::new("grep");
+    grep.args(["--text", "--only-matching", "--fixed-strings"]);
+    let found = grep.arg(PROCESSORS.join("\n")).arg(hsa).read();
+    let found = found.unwrap_or_default();
+    Vec::from_iter(PROCESSORS.into_iter().filter(|it| found.contains(it)))
 }

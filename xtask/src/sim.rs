@@ -1,19 +1,17 @@
 //! `cargo xtask sim`: runs a program on the simulated driver.
 
-use std::env;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
-use std::sync::OnceLock;
+use std::{env, iter};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::process::CommandExt;
-use crate::release::Release;
-use crate::rocm::{self, Rocm};
-use crate::{fetch, workspace};
+use crate::rocm::{PROCESSORS, Rocm};
+use crate::{fetch, runner, workspace};
 
-const PROCESSORS: [&str; 5] = ["gfx1100", "gfx1030", "gfx90a", "gfx942", "gfx1201"];
+const EMULATOR: &str = "libkfd_emulator.so";
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -26,6 +24,9 @@ pub struct Args {
     /// Run kernels' instructions on the emulator; without this, a launch does nothing
     #[arg(long)]
     emulate: bool,
+    /// The simulator is built already, as it is when Cargo starts xtask as its runner
+    #[arg(long, hide = true)]
+    built: bool,
     /// The program and its arguments; for `cargo`, what it builds runs on the simulator
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
@@ -41,20 +42,24 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let gpus = args.gpu.join(",").to_lowercase();
     for gpu in gpus.split_terminator(',') {
         ensure!(
-            rocm.knows(gpu),
+            rocm.processors.contains(&gpu),
             "the {} release is older than {gpu}; choose another --gpu or a newer --rocm",
             rocm.name
         );
     }
 
-    let mut runner = vec!["sim", "--rocm", rocm.name];
-    if !gpus.is_empty() {
-        runner.extend(["--gpu", &gpus]);
-    }
-    runner.extend(args.emulate.then_some("--emulate"));
-    runner.push("--");
-    if let Some(mut cargo) = rocm::through_cargo(&args.command, &runner)? {
-        return cargo.hand_over();
+    let simulator = match args.built {
+        true => Simulator::built()?,
+        false => Simulator::build(args.emulate)?,
+    };
+    if runner::is_cargo(&args.command) {
+        let mut runner = vec!["sim", "--built", "--rocm", rocm.name];
+        if !gpus.is_empty() {
+            runner.extend(["--gpu", &gpus]);
+        }
+        runner.extend(args.emulate.then_some("--emulate"));
+        runner.push("--");
+        return runner::cargo(&args.command, &rocm, &runner)?.hand_over();
     }
 
     let (program, arguments) = (&args.command[0], &args.command[1..]);
@@ -65,7 +70,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let inherited = env::var("KFD_SIM_GPUS").unwrap_or_default();
     let gpus = if gpus.is_empty() { inherited } else { gpus };
     let gpus: Vec<_> = gpus.split_terminator(',').collect();
-    let simulator = Simulator::build()?;
     simulator.preload(&mut command, &rocm, &gpus);
     if args.emulate {
         simulator.emulate(&mut command, &rocm)?;
@@ -80,7 +84,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 /// wherever it would look.
 fn linked_libraries(rocm: &Rocm, program: &OsStr) -> Vec<PathBuf> {
     // This release is on the program's search path already, and no other program could load it.
-    if Release::named(rocm.name).is_ok_and(Release::moves) {
+    if rocm.c_library.is_some() {
         return Vec::new();
     }
     // A script is linked to nothing.
@@ -105,59 +109,58 @@ fn linked_libraries(rocm: &Rocm, program: &OsStr) -> Vec<PathBuf> {
 fn rocminfo(rocm: &Rocm) -> Result<PathBuf> {
     match &rocm.rocminfo {
         Some(own) => Ok(own.clone()),
-        None => (Release::named("5.2.3")?.fetch()?.rocminfo).context("found no rocminfo"),
+        None => (Rocm::select(Some("5.2.3"))?.rocminfo).context("found no rocminfo"),
     }
 }
 
-/// The built simulator.
+/// The built simulator and emulator.
 #[derive(Debug)]
 pub struct Simulator {
-    library: PathBuf,
-    emulator: OnceLock<PathBuf>,
+    folder: PathBuf,
 }
 
 impl Simulator {
-    pub fn build() -> Result<Self> {
+    pub fn build(with_emulator: bool) -> Result<Self> {
         ensure!(
             cfg!(all(target_os = "linux", target_arch = "x86_64")),
             "the simulated driver runs only on x86-64 Linux"
         );
-        Ok(Self {
-            library: build_library("kfd-sim")?,
-            emulator: OnceLock::new(),
-        })
+        let simulator = Self::built()?;
+        if with_emulator && !simulator.folder.join(EMULATOR).exists() {
+            eprintln!("Building the emulator");
+        }
+        // Built together, they would share features, and the simulator would be compiled twice.
+        for package in iter::once("kfd-sim").chain(with_emulator.then_some("kfd-emulator")) {
+            workspace::cargo()
+                .args(["build", "--quiet", "--package", package, "--target-dir"])
+                .arg(workspace::target_dir()?)
+                .run()?;
+        }
+        Ok(simulator)
     }
 
-    /// Makes a preloaded command run its kernels. The first call builds the emulator.
-    pub fn emulate(&self, command: &mut Command, rocm: &Rocm) -> Result<()> {
-        let emulator = match self.emulator.get() {
-            Some(built) => built.clone(),
-            None => build_library("kfd-emulator")?,
-        };
-        let helper = rocm.runnable(&emulator.with_file_name("kfd-emulator-llvm"))?;
-        command.env("KFD_SIM_EMULATOR_LLVM", helper);
-        command.env("KFD_SIM_EXECUTOR", self.emulator.get_or_init(|| emulator));
-        Ok(())
+    fn built() -> Result<Self> {
+        let folder = workspace::target_dir()?.join("debug");
+        Ok(Self { folder })
     }
 
-    /// Without `gpus`, the machine has one that the release knows.
+    /// Puts the command on a machine with these GPUs or, without any, the release's default one.
     pub fn preload(&self, command: &mut Command, rocm: &Rocm, gpus: &[&str]) {
         let gpus = match gpus {
-            [] => default_gpus(rocm, 1).join(","),
+            [] => rocm.default_gpu().into(),
             _ => gpus.join(","),
         };
         command.env("KFD_SIM_GPUS", gpus);
-        add_preload(command, &self.library);
+        add_preload(command, &self.folder.join("libkfd_sim.so"));
     }
-}
 
-fn build_library(package: &str) -> Result<PathBuf> {
-    let target = workspace::target_dir()?;
-    workspace::cargo()
-        .args(["build", "--quiet", "--package", package, "--target-dir"])
-        .arg(&target)
-        .run()?;
-    Ok(target.join(format!("debug/lib{}.so", package.replace('-', "_"))))
+    /// Makes a preloaded command run its kernels.
+    pub fn emulate(&self, command: &mut Command, rocm: &Rocm) -> Result<()> {
+        let helper = rocm.runnable(&self.folder.join("kfd-emulator-llvm"))?;
+        command.env("KFD_SIM_EMULATOR_LLVM", helper);
+        command.env("KFD_SIM_EXECUTOR", self.folder.join(EMULATOR));
+        Ok(())
+    }
 }
 
 fn add_preload(command: &mut Command, library: &Path) {
@@ -182,16 +185,6 @@ fn append(command: &mut Command, variable: &str, item: impl Into<OsString>) {
     }
     list.push(item.into());
     command.env(variable, list);
-}
-
-/// One or two processors that the release knows.
-pub fn default_gpus(rocm: &Rocm, count: usize) -> Vec<&'static str> {
-    let first = if rocm.knows("gfx1100") {
-        "gfx1100"
-    } else {
-        "gfx1030"
-    };
-    [first, "gfx90a"].into_iter().take(count).collect()
 }
 
 #[cfg(all(test, unix))]

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::process::CommandExt;
-use crate::rocm::{self, Rocm};
+use crate::rocm::Rocm;
+use crate::runner;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -20,11 +21,10 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let rocm = Rocm::select(args.rocm.as_deref())?;
-    match rocm::through_cargo(&args.command, &["with", "--rocm", rocm.name, "--"])? {
-        Some(mut cargo) => cargo.hand_over(),
-        None => rocm
-            .command(&args.command[0])?
-            .args(&args.command[1..])
-            .hand_over(),
+    if runner::is_cargo(&args.command) {
+        let runner = ["with", "--rocm", rocm.name, "--"];
+        return runner::cargo(&args.command, &rocm, &runner)?.hand_over();
     }
+    let mut command = rocm.command(&args.command[0])?;
+    command.args(&args.command[1..]).hand_over()
 }

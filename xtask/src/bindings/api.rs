@@ -14,8 +14,8 @@ pub struct Api {
     pub folder: &'static str,
     /// Without `.h`, each after those that it includes.
     pub headers: &'static [&'static str],
-    /// Whether releases that are otherwise too old count.
-    pub has_lower_floor: bool,
+    /// Whether it also covers the release on which only Comgr's low-level API is supported.
+    pub reads_oldest_release: bool,
     /// The macro with the interface version, less `_MAJOR` and `_MINOR`.
     pub version_macro: &'static str,
     /// The ROCm version of a release's headers.
@@ -40,7 +40,7 @@ pub static COMGR: Api = Api {
     anchor: "amd_comgr_get_version",
     folder: "amd_comgr",
     headers: &["amd_comgr"],
-    has_lower_floor: true,
+    reads_oldest_release: true,
     version_macro: "AMD_COMGR_INTERFACE_VERSION",
     rocm_version: |versions| versions.comgr,
     released_with: "7.0.2",
@@ -66,7 +66,7 @@ pub static HSA: Api = Api {
         "amd_hsa_queue",
         "amd_hsa_signal",
     ],
-    has_lower_floor: false,
+    reads_oldest_release: false,
     version_macro: "HSA_AMD_INTERFACE_VERSION",
     rocm_version: |versions| versions.rocr,
     released_with: "6.4.3",

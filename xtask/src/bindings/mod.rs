@@ -14,6 +14,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::process::CommandExt;
 use crate::release::RELEASES;
+use crate::rocm::Rocm;
 use crate::{llvm, workspace};
 use api::Api;
 use parse::Declarations;
@@ -49,9 +50,9 @@ fn generate(api: &Api, builtin_headers: &Path, only_check: bool) -> Result<()> {
     let mut releases = Vec::new();
     for release in RELEASES
         .iter()
-        .filter(|it| it.complete || api.has_lower_floor)
+        .filter(|it| it.complete || api.reads_oldest_release)
     {
-        let rocm = release.fetch()?;
+        let rocm = Rocm::fetch(release)?;
         if rocm.has_moved {
             let (name, package) = (release.name, api.package);
             ensure!(

@@ -1,24 +1,22 @@
 //! What a full run checks besides the test programs.
 
 use std::env;
-use std::ffi::OsStr;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::job::Setting;
 use super::report::{Outcome, Report};
 use crate::process;
 use crate::release::{DEFAULT, RELEASES};
 use crate::rocm::Rocm;
-use crate::workspace::cargo;
+use crate::workspace::{self, cargo};
 
 /// Long enough to compile the workspace on a slow machine.
 const TIME_LIMIT: Duration = Duration::from_secs(1200);
 
-pub fn run(setting: &Setting, selection: &[String], report: &mut Report) {
-    let fetched = |name| setting.releases.iter().find(|rocm| rocm.name == name);
+pub fn run(releases: &[Rocm], selection: &[String], report: &mut Report) {
+    let fetched = |name| releases.iter().find(|rocm| rocm.name == name);
     let mut check = |name, rocm: Option<&Rocm>, command: Option<Result<Command>>| {
         let start = Instant::now();
         let outcome = command.map_or_else(Outcome::skipped, |command| {
@@ -49,18 +47,14 @@ pub fn run(setting: &Setting, selection: &[String], report: &mut Report) {
         has_all_headers.then(|| xtask(&["bindgen", "--check"])),
     );
 
-    let rocm = fetched(DEFAULT.name).or(setting.releases.iter().rfind(|rocm| rocm.hsa.is_some()));
-    check(
-        "doctests",
-        rocm,
-        rocm.map(|rocm| doctests(setting, rocm, selection)),
-    );
+    let rocm = fetched(DEFAULT.name).or(releases.iter().rfind(|rocm| rocm.hsa.is_some()));
+    check("doctests", rocm, rocm.map(|rocm| doctests(rocm, selection)));
     check(
         "feature link",
         fetched(DEFAULT.name),
         fetched(DEFAULT.name).map(link),
     );
-    for rocm in setting.releases.iter().filter(|rocm| rocm.hsa.is_some()) {
+    for rocm in releases.iter().filter(|rocm| rocm.hsa.is_some()) {
         check(
             "demo",
             Some(rocm),
@@ -97,31 +91,15 @@ fn demo_as_installed(rocm: &Rocm) -> Result<Command> {
     Ok(demo)
 }
 
-fn doctests(setting: &Setting, rocm: &Rocm, selection: &[String]) -> Result<Command> {
-    let mut simulated = Command::new("");
-    let simulator = setting
-        .simulator
-        .as_ref()
-        .context("the simulator is not built")?;
-    simulator.preload(&mut simulated, rocm, &[]);
-    simulator.emulate(&mut simulated, rocm)?;
-
-    // The simulator goes in through Cargo's runner, which keeps it out of the compiler.
-    let text = |word: &OsStr| word.to_string_lossy().into_owned();
-    let mut runner = vec!["env".to_owned()];
-    let variables = simulated
-        .get_envs()
-        .filter_map(|(name, value)| Some((name, value?)));
-    runner.extend(variables.map(|(name, value)| format!("{}={}", text(name), text(value))));
-    runner.push(text(env::current_exe()?.as_os_str()));
-    runner.extend(["with", "--rocm", rocm.name, "--"].map(String::from));
-
-    let mut cargo = cargo_with("test --quiet --doc --no-fail-fast");
-    cargo
-        .arg(runner_option(&runner)?)
+fn doctests(rocm: &Rocm, selection: &[String]) -> Result<Command> {
+    let mut doctests = xtask(&["sim", "--emulate", "--rocm", rocm.name, "--"])?;
+    doctests
+        .arg(cargo().get_program())
+        .args(["test", "--quiet", "--doc", "--no-fail-fast"])
         .args(selection)
+        .current_dir(workspace::root())
         .env("AMD_COMGR_CACHE", "0");
-    Ok(cargo)
+    Ok(doctests)
 }
 
 fn link(rocm: &Rocm) -> Result<Command> {
@@ -133,18 +111,8 @@ fn link(rocm: &Rocm) -> Result<Command> {
         .as_deref()
         .and_then(|file| file.parent())
         .context("no Comgr")?;
-    let runner = [
-        "env".into(),
-        format!("LD_LIBRARY_PATH={}", folder.display()),
-    ];
-    cargo.arg(runner_option(&runner)?);
+    let runner = ["env", &format!("LD_LIBRARY_PATH={}", folder.display())];
+    let runner = serde_json::to_string(&runner)?;
+    cargo.arg(format!("--config=target.'cfg(unix)'.runner={runner}"));
     Ok(cargo)
-}
-
-/// Makes Cargo start test programs through these words, which may hold spaces.
-fn runner_option(words: &[String]) -> Result<String> {
-    Ok(format!(
-        "--config=target.'cfg(unix)'.runner={}",
-        serde_json::to_string(words)?
-    ))
 }

@@ -7,16 +7,18 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use super::Args;
-use super::inputs::{INPUTS, Input};
+use super::inputs::Input;
 use super::report::{Outcome, Report};
+use super::suites::{Machine, Need, Suite};
 use crate::artifacts::Program;
 use crate::rocm::Rocm;
-use crate::sim::{self, Simulator};
+use crate::sim::Simulator;
 use crate::{llvm, process, workspace};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Gpus {
     None,
+    /// The release's default GPU, and with 2 a gfx90a beside it.
     Simulated(usize),
     /// Those of these processors that the release knows, or without any its default one.
     Emulated(&'static [&'static str]),
@@ -29,6 +31,7 @@ pub const PIGLIT_SEED: &str = "PIGLIT_SEED";
 #[derive(Clone, Debug)]
 pub struct Job {
     pub program: Program,
+    pub suite: &'static Suite,
     pub release: Option<&'static str>,
     pub gpus: Gpus,
     pub passes: u32,
@@ -39,10 +42,10 @@ pub struct Job {
 pub struct Setting<'a> {
     args: &'a Args,
     pub releases: Vec<Rocm>,
-    pub simulator: Option<Simulator>,
+    simulator: Option<Simulator>,
     llvm_bin: Option<PathBuf>,
     comgr_command: Option<PathBuf>,
-    /// Each that a job reads, and its folder unless it could not be fetched.
+    /// Each input that a job reads, with its folder unless it could not be fetched.
     inputs: Vec<(&'static Input, Option<PathBuf>)>,
 }
 
@@ -64,28 +67,30 @@ impl<'a> Setting<'a> {
                 rocm.runnable(&program.path)?;
             }
         }
-        let simulated = jobs
-            .iter()
-            .any(|job| matches!(job.gpus, Gpus::Simulated(_) | Gpus::Emulated(_)));
-        let uses_llvm = |job: &Job| {
-            ["amdgpu-code-object", "comgr", "comgr-cli"].contains(&job.program.package.as_str())
-        };
+        let emulated = jobs.iter().any(|it| matches!(it.gpus, Gpus::Emulated(_)));
+        let simulated = emulated || jobs.iter().any(|it| matches!(it.gpus, Gpus::Simulated(_)));
+        let needs = || jobs.iter().flat_map(|job| job.suite.needs);
         // Without LLVM the tests that need it fail, and the others still run.
-        let llvm = (jobs.iter().any(uses_llvm).then(llvm::prefix)).and_then(|prefix| {
+        let llvm = (needs().any(|it| *it == Need::Llvm).then(llvm::prefix)).and_then(|prefix| {
             prefix
                 .inspect_err(|error| eprintln!("warning: {error:#}"))
                 .ok()
         });
         let is_command =
             |it: &&Program| it.package == "comgr-cli" && it.kind == "bin" && !it.is_test;
-        let inputs = (INPUTS.iter())
-            .filter(|input| jobs.iter().any(|job| input.is_read_by(&job.program)))
-            .map(|input| (input, report.fetched(input.fetch())));
+        let mut inputs = Vec::new();
+        for need in needs() {
+            if let Need::Files(input) = *need
+                && inputs.iter().all(|(known, _)| *known != input)
+            {
+                inputs.push((input, report.fetched(input.fetch())));
+            }
+        }
         Ok(Self {
             args,
-            inputs: inputs.collect(),
+            inputs,
             releases,
-            simulator: simulated.then(Simulator::build).transpose()?,
+            simulator: simulated.then(|| Simulator::build(emulated)).transpose()?,
             llvm_bin: llvm.map(|prefix| prefix.join("bin")),
             comgr_command: programs.iter().find(is_command).map(|it| it.path.clone()),
         })
@@ -95,52 +100,40 @@ impl<'a> Setting<'a> {
 impl Job {
     pub fn is_all_of_piglit(&self) -> bool {
         let is_sample = self.variables.iter().any(|it| it.0 == PIGLIT_SEED);
-        self.program.name == "execute" && !is_sample
+        self.suite.machine == Machine::Piglit && !is_sample
     }
 
     /// Its row in the report.
-    pub fn suite(&self) -> String {
-        let Program {
-            package,
-            name,
-            kind,
-            ..
-        } = &self.program;
-        let mut suite = format!(
-            "{package} {}",
-            if kind == "test" { name } else { "unit tests" }
-        );
+    pub fn title(&self) -> String {
+        let name = match self.program.kind.as_str() {
+            "test" => &self.program.name,
+            _ => "unit tests",
+        };
+        let mut parts = vec![format!("{} {name}", self.program.package)];
         match self.gpus {
-            Gpus::Simulated(count @ 2..) => suite += &format!(", {count} GPUs"),
-            Gpus::Emulated([gpu]) => suite += &format!(", emulated {gpu}"),
-            Gpus::Emulated(_) => suite += ", emulated",
+            Gpus::Simulated(count @ 2..) => parts.push(format!("{count} GPUs")),
+            Gpus::Emulated([gpu]) => parts.push(format!("emulated {gpu}")),
+            Gpus::Emulated(_) => parts.push("emulated".into()),
             _ => {}
         }
-        for (name, value) in &self.variables {
-            suite += &format!(
-                ", {}",
-                if *name == PIGLIT_SEED {
-                    "sample"
-                } else {
-                    value
-                }
-            );
-        }
-        if self.passes > 1 {
-            suite += &format!(", {} times", self.passes);
-        }
-        suite
+        parts.extend(self.variables.iter().map(|(name, value)| match *name {
+            PIGLIT_SEED => "sample".into(),
+            _ => value.clone(),
+        }));
+        parts.extend((self.passes > 1).then(|| format!("{} times", self.passes)));
+        parts.join(", ")
     }
 
-    /// Makes the passes, up to the first that fails.
+    /// Runs the program `passes` times, or until it fails.
     pub fn run(&self, setting: &Setting) -> Outcome {
         let start = Instant::now();
         let rocm = setting
             .releases
             .iter()
             .find(|rocm| Some(rocm.name) == self.release);
-        let lacks_input = (setting.inputs.iter())
-            .any(|(input, folder)| folder.is_none() && input.is_read_by(&self.program));
+        let lacks_input = (setting.inputs.iter()).any(|(input, folder)| {
+            folder.is_none() && self.suite.needs.contains(&Need::Files(input))
+        });
         if lacks_input || self.release.is_some() && rocm.is_none() {
             return Outcome::skipped();
         }
@@ -186,17 +179,18 @@ impl Job {
             rocm.set_variables(&mut command)?;
             match (self.gpus, &setting.simulator) {
                 (Gpus::Simulated(count), Some(simulator)) => {
-                    simulator.preload(&mut command, rocm, &sim::default_gpus(rocm, count));
+                    simulator.preload(&mut command, rocm, &[rocm.default_gpu(), "gfx90a"][..count]);
                 }
                 (Gpus::Emulated(gpus), Some(simulator)) => {
-                    let gpus: Vec<_> = gpus.iter().copied().filter(|it| rocm.knows(it)).collect();
+                    let mut gpus = gpus.to_vec();
+                    gpus.retain(|it| rocm.processors.contains(it));
                     simulator.preload(&mut command, rocm, &gpus);
                     simulator.emulate(&mut command, rocm)?;
                 }
                 _ => {}
             }
         }
-        // Valgrind cannot resume exactly after the page faults that the check relies on.
+        // Valgrind cannot resume exactly after the page faults that the visibility check relies on.
         if !setting.args.valgrind {
             command.env("KFD_SIM_VISIBILITY", "abort");
         }

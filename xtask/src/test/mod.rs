@@ -5,6 +5,7 @@ mod inputs;
 mod job;
 mod plan;
 mod report;
+mod suites;
 
 use std::process::ExitCode;
 use std::sync::Mutex;
@@ -19,6 +20,7 @@ use crate::rocm::Rocm;
 use crate::workspace;
 use job::Job;
 use report::Report;
+use suites::{Need, SUITES};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -96,7 +98,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         !args.gpu || crate::rocm::machine_has_gpu(),
         "no AMD GPU: /dev/kfd does not exist"
     );
-    let selection = selection(&args.packages())?;
+    let packages = Package::all()?;
+    suites::check(SUITES, &packages)?;
+    let selection = selection(&packages, &args.packages())?;
     let mut report = Report::new(env::var_os("CI").is_some_and(|it| !it.is_empty()));
 
     eprintln!("Building the tests");
@@ -120,7 +124,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             "{}",
             report.unfetched().join("\n")
         );
-        let other = (Rocm::installed().or_else(|_| DISTRIBUTION.fetch()))
+        let other = (Rocm::installed().or_else(|_| Rocm::fetch(&DISTRIBUTION)))
             .context("no release could be fetched; install micromamba, or ROCm itself")?;
         let on_other = plan::jobs(args, &programs, &[other.name]);
         jobs.extend(on_other.into_iter().filter(|job| job.release.is_some()));
@@ -129,7 +133,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
     let setting = job::Setting::prepare(args, &programs, &jobs, fetched, &mut report)?;
     if args.is_full() {
-        checks::run(&setting, &selection, &mut report);
+        checks::run(&setting.releases, &selection, &mut report);
     }
     if !args.checks {
         run_in_parallel(&setting, &jobs, &mut report);
@@ -138,8 +142,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 /// Cargo's options for these packages, or for all, with every feature but `link`.
-fn selection(names: &[&str]) -> Result<Vec<String>> {
-    let packages = Package::all()?;
+fn selection(packages: &[Package], names: &[&str]) -> Result<Vec<String>> {
     for name in names {
         let known: Vec<_> = packages.iter().map(|it| it.name.as_str()).collect();
         ensure!(
@@ -148,16 +151,18 @@ fn selection(names: &[&str]) -> Result<Vec<String>> {
             known.join(", ")
         );
     }
-    // Some tests run another package's command or example.
-    let helpers = [("comgr", "comgr-cli"), ("peer-tests", "hsa")];
-    let wanted = |name| {
-        let helps = |&(user, helper)| helper == name && names.contains(&user);
-        names.contains(&name) || helpers.iter().any(helps)
-    };
+    let needs = (SUITES.iter())
+        .filter(|suite| names.contains(&suite.package))
+        .flat_map(|suite| suite.needs);
+    let helpers = needs.filter_map(|need| match need {
+        Need::ProgramsOf(package) => Some(*package),
+        _ => None,
+    });
+    let wanted: Vec<_> = helpers.chain(names.iter().copied()).collect();
     let mut options = Vec::new();
     for package in packages
         .iter()
-        .filter(|it| names.is_empty() || wanted(&it.name))
+        .filter(|it| names.is_empty() || wanted.contains(&it.name.as_str()))
     {
         options.push(format!("--package={}", package.name));
         let features = package
@@ -180,7 +185,7 @@ fn run_in_parallel(setting: &job::Setting, jobs: &[Job], report: &mut Report) {
                     report
                         .lock()
                         .unwrap()
-                        .add(&job.suite(), job.release, outcome);
+                        .add(&job.title(), job.release, outcome);
                 }
             });
         }

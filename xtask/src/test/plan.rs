@@ -1,123 +1,38 @@
-//! Which test program runs where, and how often.
+//! Turns the table of suites and the command line into jobs.
 
 use std::env;
 use std::process::Command;
 
 use super::Args;
 use super::job::{Gpus, Job, PIGLIT_SEED};
+use super::suites::{self, Machine, Need, Releases, Suite};
 use crate::artifacts::Program;
 use crate::process::CommandExt;
-use crate::release::{DEFAULT, NEWEST, Release};
+use crate::release::NEWEST;
+use crate::rocm::PROCESSORS;
 use crate::workspace;
 
-/// The GPUs whose instructions the emulator runs, the default first.
-static EMULATED: [&str; 5] = ["gfx1100", "gfx1030", "gfx90a", "gfx942", "gfx1201"];
+const DEFAULT_GPU: Gpus = Gpus::Emulated(&[]);
 
-/// What a test program needs.
-#[derive(Debug, PartialEq)]
-enum Needs {
-    Nothing,
-    /// Any Comgr, however old.
-    AnyComgr,
-    Comgr,
-    Rocr,
-    /// ROCr with one GPU and with two, many times over, to bring out races.
-    RocrRepeatedly,
-    Rocminfo,
-    Hip,
-    /// The emulator, with every GPU that it and the release know.
-    Emulator,
-    /// The emulator with the default GPU, and the HIP that has both forms of `printf`.
-    EmulatedHip,
-    /// The emulator with the default GPU, and AMD's OpenCL runtime.
-    EmulatedOpenCl,
-    /// The emulator with the default GPU, and a hipRTC that works: conda's 6.0 and 6.1 do not.
-    EmulatedHiprtc,
-    Piglit,
-}
-
-fn needs(program: &Program) -> Needs {
-    match (program.package.as_str(), program.name.as_str()) {
-        (_, "compile_fail" | "base_header_clang") => Needs::Nothing,
-        ("comgr-sys", _) | ("comgr", "low_level") => Needs::AnyComgr,
-        ("comgr" | "comgr-cli", _) => Needs::Comgr,
-        ("kfd-sim", _) if program.kind == "test" => Needs::Rocr,
-        ("kfd-emulator", _) if program.kind == "test" => Needs::Emulator,
-        ("hsa", "model") => Needs::Emulator,
-        ("piglit", "execute") => Needs::Piglit,
-        ("hsa-sys", _) | ("hsa", "stress") => Needs::Rocr,
-        ("hsa", _) => Needs::RocrRepeatedly,
-        ("peer-tests", "hip" | "hip_memory") => Needs::Hip,
-        ("peer-tests", "hip_services") => Needs::EmulatedHip,
-        ("peer-tests", "hiprtc") => Needs::EmulatedHiprtc,
-        ("peer-tests", "opencl") => Needs::EmulatedOpenCl,
-        ("peer-tests", "programs") => Needs::Emulator,
-        ("peer-tests", _) => Needs::Rocminfo,
-        _ => Needs::Nothing,
-    }
-}
-
-/// Whether programs with these needs run on the release, which may be `installed`.
-fn runs_on(needs: &Needs, name: &str) -> bool {
-    let release = Release::named(name).ok();
-    match needs {
-        Needs::Nothing => false,
-        Needs::Hip | Needs::EmulatedHiprtc => [DEFAULT.name, NEWEST.name].contains(&name),
-        Needs::EmulatedHip => release.is_some_and(|it| it.complete) && name != "5.2.3",
-        Needs::EmulatedOpenCl => name == NEWEST.name,
-        Needs::Rocminfo => release.is_some_and(Release::has_rocminfo),
-        Needs::AnyComgr => true,
-        _ => release.is_none_or(|release| release.complete),
-    }
-}
+/// Where the newest release runs a sample of piglit, and with which `PIGLIT_RUNTIME`.
+/// Piglit needs images, which are not emulated for gfx942 and gfx1201.
+const PIGLIT_SAMPLES: [(Gpus, Option<&str>); 4] = [
+    (Gpus::Emulated(&["gfx1030"]), None),
+    (Gpus::Emulated(&["gfx90a"]), None),
+    (DEFAULT_GPU, Some("wave64")),
+    (DEFAULT_GPU, Some("amd")),
+];
 
 pub fn jobs(args: &Args, programs: &[Program], releases: &[&'static str]) -> Vec<Job> {
     let packages = args.packages();
-    let repeats = args.repeat.unwrap_or(if args.valgrind { 1 } else { 10 });
-    let selected = |it: &&Program| {
-        it.is_test
-            && (packages.is_empty() || packages.contains(&it.package.as_str()))
-            && !(args.gpu && ["kfd-sim", "kfd-emulator", "peer-tests"].contains(&&*it.package))
-            // A million dispatches would take hours there.
-            && !(args.valgrind && it.name == "stress")
-            // It needs the simulator's visibility check.
-            && !((args.gpu || args.valgrind) && it.name == "model")
+    let is_selected = |it: &&Program| {
+        it.is_test && (packages.is_empty() || packages.contains(&it.package.as_str()))
     };
-
     let mut jobs = Vec::new();
-    for program in programs.iter().filter(selected) {
-        let needs = needs(program);
-        let job = |release, gpus, passes| Job {
-            program: program.clone(),
-            release,
-            gpus,
-            passes,
-            variables: Vec::new(),
-        };
-        if needs == Needs::Nothing && args.rocm.is_empty() && !args.gpu && !args.valgrind {
-            jobs.push(job(None, Gpus::None, 1));
-        }
-        for release in releases
-            .iter()
-            .filter(|name| runs_on(&needs, name))
-            .map(|it| Some(*it))
-        {
-            match needs {
-                Needs::AnyComgr | Needs::Comgr => jobs.push(job(release, Gpus::None, 1)),
-                Needs::Piglit => jobs.extend(piglit(args, &job(release, Gpus::Real, 1))),
-                Needs::RocrRepeatedly if args.gpu => jobs.push(job(release, Gpus::Real, repeats)),
-                Needs::RocrRepeatedly => {
-                    jobs.extend([1, 2].map(|count| job(release, Gpus::Simulated(count), repeats)));
-                    if program.kind == "test" && !args.valgrind {
-                        jobs.push(job(release, Gpus::Emulated(&[]), 1));
-                    }
-                }
-                Needs::Emulator => jobs.push(job(release, Gpus::Emulated(&EMULATED), 1)),
-                Needs::EmulatedHip | Needs::EmulatedOpenCl | Needs::EmulatedHiprtc => {
-                    jobs.push(job(release, Gpus::Emulated(&[]), 1))
-                }
-                _ if args.gpu => jobs.push(job(release, Gpus::Real, 1)),
-                _ => jobs.push(job(release, Gpus::Simulated(1), 1)),
+    for program in programs.iter().filter(is_selected) {
+        for suite in suites::of(program) {
+            for release in releases_of(args, suite, releases) {
+                jobs.extend(jobs_on(args, program, suite, release));
             }
         }
     }
@@ -126,38 +41,61 @@ pub fn jobs(args: &Args, programs: &[Program], releases: &[&'static str]) -> Vec
     jobs
 }
 
-/// All of piglit on the newest release's first GPU, and a sample everywhere else.
-fn piglit(args: &Args, base: &Job) -> Vec<Job> {
-    let is_newest = base.release == Some(NEWEST.name);
-    let mut runs = vec![(
-        if args.gpu {
-            Gpus::Real
-        } else {
-            Gpus::Emulated(&[])
-        },
-        "",
-    )];
-    if is_newest && !args.gpu {
-        // Piglit has images, which are not emulated for the last two GPUs.
-        runs.extend(
-            EMULATED[1..3]
-                .chunks(1)
-                .map(|gpu| (Gpus::Emulated(gpu), "")),
-        );
-        runs.extend(["wave64", "amd"].map(|runtime| (Gpus::Emulated(&[]), runtime)));
+/// Those of the releases that the suite runs on. `None` stands for a run without ROCm.
+fn releases_of(args: &Args, suite: &Suite, releases: &[&'static str]) -> Vec<Option<&'static str>> {
+    let needs = |need| suite.needs.contains(&need);
+    if args.gpu && needs(Need::Simulator) || args.valgrind && needs(Need::NoValgrind) {
+        return Vec::new();
     }
-    let job = |(index, (gpus, runtime)): (usize, (Gpus, &str))| {
-        let is_whole = args.all_piglit || args.filter.is_some() || is_newest && index == 0;
-        let mut variables = Vec::new();
-        variables.extend((!runtime.is_empty()).then(|| ("PIGLIT_RUNTIME", runtime.into())));
-        variables.extend((!is_whole).then(|| (PIGLIT_SEED, seed())));
-        Job {
-            gpus,
-            variables,
-            ..base.clone()
-        }
+    if suite.releases == Releases::NoRocm && args.rocm.is_empty() && !args.gpu && !args.valgrind {
+        return vec![None];
+    }
+    let releases = releases.iter().filter(|it| suite.releases.contain(it));
+    releases.copied().map(Some).collect()
+}
+
+fn jobs_on(
+    args: &Args,
+    program: &Program,
+    suite: &'static Suite,
+    release: Option<&'static str>,
+) -> Vec<Job> {
+    let passes = match suite.machine {
+        Machine::Repeated => args.repeat.unwrap_or(if args.valgrind { 1 } else { 10 }),
+        _ => 1,
     };
-    runs.into_iter().enumerate().map(job).collect()
+    let job = |gpus| Job {
+        program: program.clone(),
+        suite,
+        release,
+        gpus,
+        passes,
+        variables: Vec::new(),
+    };
+    let mut jobs = match suite.machine {
+        Machine::NoGpu => vec![job(Gpus::None)],
+        _ if args.gpu => vec![job(Gpus::Real)],
+        Machine::Simulated => vec![job(Gpus::Simulated(1))],
+        Machine::Repeated => vec![job(Gpus::Simulated(1)), job(Gpus::Simulated(2))],
+        Machine::Emulated | Machine::Piglit => vec![job(DEFAULT_GPU)],
+        Machine::EmulatedAll => vec![job(Gpus::Emulated(&PROCESSORS))],
+    };
+    if suite.machine == Machine::Piglit {
+        let is_newest = release == Some(NEWEST.name);
+        if is_newest && !args.gpu {
+            jobs.extend(PIGLIT_SAMPLES.map(|(gpus, runtime)| Job {
+                variables: Vec::from_iter(runtime.map(|it| ("PIGLIT_RUNTIME", it.into()))),
+                ..job(gpus)
+            }));
+        }
+        if !args.all_piglit && args.filter.is_none() {
+            // The newest release's first job runs all of piglit, and every other job a sample.
+            for sample in jobs.iter_mut().skip(is_newest.into()) {
+                sample.variables.push((PIGLIT_SEED, seed()));
+            }
+        }
+    }
+    jobs
 }
 
 /// The last commit's time, so that the sample rotates and yet a rerun repeats it.
@@ -217,9 +155,9 @@ mod tests {
 
     #[test]
     fn each_program_runs_on_the_releases_that_it_needs() {
-        assert_eq!(plan(&[], "comgr", "compile_fail"), ["- None 1"]);
+        assert_eq!(plan(&[], "piglit", "piglit"), ["- None 1"]);
         assert_eq!(plan(&[], "comgr", "low_level").len(), 7);
-        assert_eq!(plan(&[], "comgr", "upper").len(), 6);
+        assert_eq!(plan(&[], "comgr", "build").len(), 6);
         assert_eq!(plan(&[], "hsa", "stress").len(), 6);
         assert_eq!(
             plan(&[], "peer-tests", "hip"),
@@ -234,6 +172,8 @@ mod tests {
             ]
         );
         assert_eq!(plan(&["--gpu"], "hsa", "api"), ["installed Real 10"]);
+        assert_eq!(plan(&["--valgrind"], "hsa", "api").len(), 2);
+        assert!(plan(&["--gpu"], "hsa", "model").is_empty());
         assert!(plan(&["--gpu"], "comgr", "low_level").is_empty());
     }
 }
