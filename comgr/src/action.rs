@@ -7,65 +7,102 @@ use crate::exclusive::{lock, on_large_stack};
 use crate::library::call;
 use crate::{ActionInfo, Data, DataKind, DataSet, Error, Result};
 
-// Comgr keeps pointers into its lists of these inputs' paths, which move when they grow past this.
+// Every Comgr keeps pointers into its lists of these inputs' paths. A list that grows past this
+// size is reallocated, and Comgr then reads freed memory.
 pub(crate) const MAX_LINKED: usize = 128;
 const MAX_PRECOMPILED_HEADERS: usize = 2;
 
-/// One step that Comgr can take. [`Build`](crate::Build) chooses these for you.
+/// One step of a compilation, for [`ActionInfo::run`]. [`Build`](crate::Build) chooses these for
+/// you.
 ///
-/// Releases number them differently, so they have no public numbers.
+/// Releases number the actions differently, so the numbers are not public.
+#[doc(alias = "amd_comgr_action_kind_t")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Action {
-    /// Source to preprocessed source.
+    /// Preprocesses source.
+    #[doc(alias = "AMD_COMGR_ACTION_SOURCE_TO_PREPROCESSOR")]
     Preprocess,
-    /// Adds OpenCL's precompiled header, which works only where Comgr was built. From ROCm 7.2 it
-    /// only copies its input.
+    /// Adds OpenCL's precompiled header, which works only on the machine that built Comgr. From
+    /// ROCm 7.2 it only copies its input.
+    #[doc(alias = "AMD_COMGR_ACTION_ADD_PRECOMPILED_HEADERS")]
     AddPrecompiledHeaders,
-    /// Source to bitcode.
+    /// Compiles source to bitcode.
+    #[doc(alias = "AMD_COMGR_ACTION_COMPILE_SOURCE_TO_BC")]
     CompileToBitcode,
-    /// Source to bitcode, with the device libraries linked in. Refused on Comgr 2.7.
+    /// Compiles source to bitcode, and links the device libraries in. It is refused on Comgr 2.7,
+    /// where it would exit the process.
+    #[doc(alias = "AMD_COMGR_ACTION_COMPILE_SOURCE_WITH_DEVICE_LIBS_TO_BC")]
     CompileWithDeviceLibraries,
-    /// HIP source to a relocatable. From Comgr 2.8.
+    /// Compiles HIP source to a relocatable. Needs Comgr 2.8.
+    #[doc(alias = "AMD_COMGR_ACTION_COMPILE_SOURCE_TO_RELOCATABLE")]
     CompileToRelocatable,
-    /// Source to an executable. From Comgr 2.8.
+    /// Compiles source to an executable. Needs Comgr 2.8.
+    #[doc(alias = "AMD_COMGR_ACTION_COMPILE_SOURCE_TO_EXECUTABLE")]
     CompileToExecutable,
-    /// HIP source to a fat binary, by running `hipcc`. Gone in Comgr 3.
+    /// Compiles HIP source to a fat binary, by running `hipcc`. Comgr 3 removed it.
+    #[doc(alias = "AMD_COMGR_ACTION_COMPILE_SOURCE_TO_FATBIN")]
     CompileToFatBinary,
-    /// Adds the device libraries as bitcode. Gone in Comgr 3.
+    /// Adds the device libraries as bitcode. Comgr 3 removed it.
+    #[doc(alias = "AMD_COMGR_ACTION_ADD_DEVICE_LIBRARIES")]
     AddDeviceLibraries,
     /// Verifies bitcode and links it into one module.
+    #[doc(alias = "AMD_COMGR_ACTION_LINK_BC_TO_BC")]
     LinkBitcode,
-    /// Bitcode to relocatables.
+    /// Compiles bitcode to relocatables.
+    #[doc(alias = "AMD_COMGR_ACTION_CODEGEN_BC_TO_RELOCATABLE")]
     CodegenToRelocatable,
-    /// Bitcode to assembly.
+    /// Compiles bitcode to assembly.
+    #[doc(alias = "AMD_COMGR_ACTION_CODEGEN_BC_TO_ASSEMBLY")]
     CodegenToAssembly,
-    /// Assembly to relocatables.
+    /// Assembles source to relocatables.
+    #[doc(alias = "AMD_COMGR_ACTION_ASSEMBLE_SOURCE_TO_RELOCATABLE")]
     Assemble,
     /// Links up to 128 relocatables into one.
+    #[doc(alias = "AMD_COMGR_ACTION_LINK_RELOCATABLE_TO_RELOCATABLE")]
     LinkToRelocatable,
     /// Links up to 128 relocatables into an executable.
+    #[doc(alias = "AMD_COMGR_ACTION_LINK_RELOCATABLE_TO_EXECUTABLE")]
     LinkToExecutable,
-    /// Relocatables to assembly. Gone in ROCm 7.2, like the next two.
+    /// Disassembles relocatables. ROCm 7.2 removed it: use a [`Disassembler`](crate::Disassembler).
+    #[doc(alias = "AMD_COMGR_ACTION_DISASSEMBLE_RELOCATABLE_TO_SOURCE")]
     DisassembleRelocatable,
-    /// Executables to assembly.
+    /// Disassembles executables. ROCm 7.2 removed it.
+    #[doc(alias = "AMD_COMGR_ACTION_DISASSEMBLE_EXECUTABLE_TO_SOURCE")]
     DisassembleExecutable,
-    /// Objects of kind [`Bytes`](DataKind::Bytes) to assembly. They must still be ELF files.
+    /// Disassembles objects of kind [`Bytes`](DataKind::Bytes), which must still be ELF files. ROCm
+    /// 7.2 removed it.
+    #[doc(alias = "AMD_COMGR_ACTION_DISASSEMBLE_BYTES_TO_SOURCE")]
     DisassembleBytes,
-    /// Takes the entries that [`ActionInfo::set_bundle_entry_ids`] names out of bundles. A missing
-    /// entry gives an empty object. From Comgr 2.8.
+    /// Extracts from bundles the entries that [`ActionInfo::set_bundle_entry_ids`] names. A missing
+    /// entry gives an empty object. Needs Comgr 2.8.
+    #[doc(alias = "AMD_COMGR_ACTION_UNBUNDLE")]
     Unbundle,
-    /// SPIR-V to a relocatable. From Comgr 3, if it was built with SPIR-V.
+    /// Compiles SPIR-V to a relocatable. Needs a Comgr 3 that was built with SPIR-V.
+    #[doc(alias = "AMD_COMGR_ACTION_COMPILE_SPIRV_TO_RELOCATABLE")]
     SpirvToRelocatable,
-    /// SPIR-V to bitcode. From Comgr 3, if it was built with SPIR-V.
+    /// Translates SPIR-V to bitcode. Needs a Comgr 3 that was built with SPIR-V.
+    #[doc(alias = "AMD_COMGR_ACTION_TRANSLATE_SPIRV_TO_BC")]
     SpirvToBitcode,
 }
 
 impl ActionInfo {
-    /// Runs an action on `input` and returns its results, the log among them.
+    /// Runs an action on `input`, and returns its results and its log in a new set.
     ///
-    /// Actions run one at a time in a process, on a stack of their own. Some inputs make Comgr
+    /// A process runs one action at a time, on a thread with a large stack. Some inputs make Comgr
     /// [end the process](crate#what-can-end-the-process).
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Action`], with the log, if the action fails.
+    /// - [`Error::Unsupported`] if this release lacks the action, or is asked to link bundles
+    ///   before Comgr 2.7.
+    /// - [`Error::InvalidInput`] if the input would crash Comgr. The causes are two objects of one
+    ///   name, over 128 relocatables to link, over two precompiled headers, an object that is empty
+    ///   or not of its kind, a missing ISA name, gfx6 or gfx7 code to disassemble, and a set from
+    ///   another [`Comgr`](crate::Comgr).
+    /// - [`Error::Io`] if the thread cannot be started.
+    #[doc(alias = "amd_comgr_do_action")]
     pub fn run(&self, action: Action, input: &DataSet) -> Result<DataSet> {
         let comgr = self.comgr();
         let kind = amd_comgr_action_kind_t(comgr.release().action(action)?);

@@ -14,7 +14,8 @@ use crate::{Comgr, Error, Result, llvm_options};
 
 /// The language of the sources given to an action.
 ///
-/// Releases number them differently, so they have no public numbers.
+/// Releases number the languages differently, so the numbers are not public.
+#[doc(alias = "amd_comgr_language_t")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Language {
@@ -24,7 +25,7 @@ pub enum Language {
     OpenCl20,
     /// HIP.
     Hip,
-    /// LLVM IR. From Comgr 2.7.
+    /// LLVM IR. Needs Comgr 2.7.
     LlvmIr,
 }
 
@@ -33,6 +34,8 @@ impl Language {
 }
 
 /// The ISA, language and options with which [actions](crate::Action) run.
+///
+/// It is `Send` but not `Sync`, because running an action may write to it.
 ///
 /// ```
 /// use comgr::{Action, Comgr, DataKind};
@@ -47,21 +50,15 @@ impl Language {
 /// assert!(object.to_vec()?.starts_with(b"\x7fELF"));
 /// # Ok::<(), comgr::Error>(())
 /// ```
-///
-/// It can move between threads, but not be shared, since running an action may write to it:
-///
-/// ```compile_fail,E0277
-/// let info = comgr::Comgr::load()?.action_info()?;
-/// std::thread::scope(|scope| drop(scope.spawn(|| info.options())));
-/// # Ok::<(), comgr::Error>(())
-/// ```
+#[doc(alias = "amd_comgr_action_info_t")]
+#[doc(alias = "amd_comgr_destroy_action_info")]
 pub struct ActionInfo {
     comgr: Comgr,
     raw: amd_comgr_action_info_t,
     // Comgr's getters for these two crash while they are unset.
     has_isa_name: bool,
     has_working_directory: bool,
-    /// The `-mllvm` option that would outlast an action, if the options have one.
+    /// The first `-mllvm` option that LLVM would keep after an action, if the options have one.
     lasting_option: Option<String>,
     not_sync: PhantomData<Cell<()>>,
 }
@@ -74,7 +71,12 @@ macro_rules! on_info {
 }
 
 impl Comgr {
-    /// Makes settings with logging on, and nothing else set.
+    /// Makes an [`ActionInfo`] with logging on, and nothing else set.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
+    #[doc(alias = "amd_comgr_create_action_info")]
     pub fn action_info(self) -> Result<ActionInfo> {
         let mut raw = amd_comgr_action_info_t::default();
         // SAFETY: `raw` is writable.
@@ -103,12 +105,18 @@ impl ActionInfo {
     }
 
     pub(crate) fn note_llvm_options(&self) {
-        self.lasting_option
-            .iter()
-            .for_each(|o| llvm_options::note(o));
+        if let Some(option) = &self.lasting_option {
+            llvm_options::note(option);
+        }
     }
 
-    /// Sets the ISA, spelled as [`Comgr::isa_names`] does, with any features after it.
+    /// Sets the ISA, such as `amdgcn-amd-amdhsa--gfx90a:xnack-`. An empty name unsets it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Call`] if the name is not one of [`Comgr::isa_names`], or has a feature that the
+    /// processor lacks.
+    #[doc(alias = "amd_comgr_action_info_set_isa_name")]
     pub fn set_isa_name(&mut self, name: &str) -> Result<()> {
         let text = c_string(name)?;
         // SAFETY: the handle is live and Comgr copies the C string.
@@ -118,6 +126,11 @@ impl ActionInfo {
     }
 
     /// The ISA, if one is set.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
+    #[doc(alias = "amd_comgr_action_info_get_isa_name")]
     pub fn isa_name(&self) -> Result<Option<String>> {
         // SAFETY: this runs only once the name is set, and `read_text` passes the size reported.
         let get = |size: &mut _, to| unsafe {
@@ -127,6 +140,11 @@ impl ActionInfo {
     }
 
     /// Sets the language of sources.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unsupported`] if this release lacks the language.
+    #[doc(alias = "amd_comgr_action_info_set_language")]
     pub fn set_language(&mut self, language: Language) -> Result<()> {
         let raw = amd_comgr_language_t(self.comgr.release().language(language)?);
         // SAFETY: the handle is live and the number is this release's.
@@ -134,6 +152,11 @@ impl ActionInfo {
     }
 
     /// The language, if one is set.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
+    #[doc(alias = "amd_comgr_action_info_get_language")]
     pub fn language(&self) -> Result<Option<Language>> {
         let mut raw = amd_comgr_language_t(0);
         // SAFETY: the handle is live and `raw` is writable.
@@ -143,16 +166,29 @@ impl ActionInfo {
     }
 
     /// Replaces the options. Each item is one argument, whatever spaces it holds.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidInput`] if an option contains a NUL character. The earlier options then
+    /// stay.
+    #[doc(alias = "amd_comgr_action_info_set_option_list")]
     pub fn set_options(&mut self, options: impl IntoIterator<Item: AsRef<str>>) -> Result<()> {
         let options: Vec<_> = options.into_iter().map(|o| o.as_ref().to_owned()).collect();
-        self.lasting_option = llvm_options::first_lasting(&options).map(Into::into);
         // SAFETY: the handle is live and Comgr copies the `count` C strings.
-        with_c_strings(options, |list, count| unsafe {
+        with_c_strings(&options, |list, count| unsafe {
             on_info!(self, amd_comgr_action_info_set_option_list(list, count))
-        })
+        })?;
+        self.lasting_option = llvm_options::first_lasting(&options).map(Into::into);
+        Ok(())
     }
 
-    /// The options. This fails if they were last set by [`set_flat_options`](Self::set_flat_options).
+    /// The options that [`set_options`](Self::set_options) set.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Call`] if they were last set by [`set_flat_options`](Self::set_flat_options).
+    #[doc(alias = "amd_comgr_action_info_get_option_list_count")]
+    #[doc(alias = "amd_comgr_action_info_get_option_list_item")]
     pub fn options(&self) -> Result<Vec<String>> {
         let mut count = 0;
         // SAFETY: the handle is live and `count` is writable.
@@ -174,22 +210,41 @@ impl ActionInfo {
         (0..count).map(item).collect()
     }
 
-    /// Replaces the options with one string, which is split at spaces. Gone in Comgr 3.
+    /// Replaces the options with one string, which Comgr splits at spaces.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::MissingFunction`] on Comgr 3, which removed the function.
+    #[doc(alias = "amd_comgr_action_info_set_options")]
     pub fn set_flat_options(&mut self, options: &str) -> Result<()> {
         let text = c_string(options)?;
+        // SAFETY: the handle is live and Comgr copies the C string.
+        unsafe { on_info!(self, amd_comgr_action_info_set_options(text.as_ptr())) }?;
         let words: Vec<_> = options.split(' ').map(String::from).collect();
         self.lasting_option = llvm_options::first_lasting(&words).map(Into::into);
-        // SAFETY: the handle is live and Comgr copies the C string.
-        unsafe { on_info!(self, amd_comgr_action_info_set_options(text.as_ptr())) }
+        Ok(())
     }
 
-    /// What [`set_flat_options`](Self::set_flat_options) set. Gone in Comgr 3.
+    /// The string that [`set_flat_options`](Self::set_flat_options) set.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::MissingFunction`] on Comgr 3, which removed the function.
+    /// - [`Error::Call`] if the options were last set by [`set_options`](Self::set_options).
+    #[doc(alias = "amd_comgr_action_info_get_options")]
     pub fn flat_options(&self) -> Result<String> {
         // SAFETY: the handle is live, and `read_text` passes the size reported.
         read_text(|size, to| unsafe { on_info!(self, amd_comgr_action_info_get_options(size, to)) })
     }
 
-    /// Sets the entries to unbundle, such as `hip-amdgcn-amd-amdhsa--gfx900`. From Comgr 2.8.
+    /// Sets the entries to unbundle, such as `hip-amdgcn-amd-amdhsa--gfx900`.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::InvalidInput`] if an ID has fewer than five parts, or could not be part of a file
+    ///   name.
+    /// - [`Error::MissingFunction`] before Comgr 2.8.
+    #[doc(alias = "amd_comgr_action_info_set_bundle_entry_ids")]
     pub fn set_bundle_entry_ids(&mut self, ids: impl IntoIterator<Item: AsRef<str>>) -> Result<()> {
         let ids: Vec<_> = ids.into_iter().map(|id| id.as_ref().to_owned()).collect();
         ids.iter().try_for_each(|id| check_bundle_entry_id(id))?;
@@ -202,7 +257,13 @@ impl ActionInfo {
         })
     }
 
-    /// The entries to unbundle. From Comgr 2.8.
+    /// The entries to unbundle.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::MissingFunction`] before Comgr 2.8.
+    #[doc(alias = "amd_comgr_action_info_get_bundle_entry_id_count")]
+    #[doc(alias = "amd_comgr_action_info_get_bundle_entry_id")]
     pub fn bundle_entry_ids(&self) -> Result<Vec<String>> {
         let mut count = 0;
         // SAFETY: the handle is live and `count` is writable.
@@ -224,7 +285,12 @@ impl ActionInfo {
         (0..count).map(item).collect()
     }
 
-    /// Sets a folder that is searched for headers before the input's own.
+    /// Sets a folder that is searched for headers before those in the input set.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidInput`] if the path is not UTF-8.
+    #[doc(alias = "amd_comgr_action_info_set_working_directory_path")]
     pub fn set_working_directory(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         let not_text = || Error::invalid(format!("the folder name {path:?} is not UTF-8"));
@@ -236,7 +302,12 @@ impl ActionInfo {
         Ok(())
     }
 
-    /// That folder, if one is set.
+    /// The folder that [`set_working_directory`](Self::set_working_directory) set, if any.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
+    #[doc(alias = "amd_comgr_action_info_get_working_directory_path")]
     pub fn working_directory(&self) -> Result<Option<PathBuf>> {
         // SAFETY: this runs only once the path is set, and `read_text` passes the size reported.
         let get = |size: &mut _, to| unsafe {
@@ -251,12 +322,22 @@ impl ActionInfo {
     }
 
     /// Sets whether results include a log.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
+    #[doc(alias = "amd_comgr_action_info_set_logging")]
     pub fn set_logging(&mut self, on: bool) -> Result<()> {
         // SAFETY: the handle is live.
         unsafe { on_info!(self, amd_comgr_action_info_set_logging(on)) }
     }
 
     /// Whether results include a log.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
+    #[doc(alias = "amd_comgr_action_info_get_logging")]
     pub fn logging(&self) -> Result<bool> {
         let mut on = false;
         // SAFETY: the handle is live and `on` is writable.
@@ -264,15 +345,25 @@ impl ActionInfo {
         Ok(on)
     }
 
-    /// Sets whether compiling and code generation link the device libraries. From Comgr 2.9.
+    /// Sets whether compiling and code generation link the device libraries.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::MissingFunction`] before Comgr 2.9.
+    #[doc(alias = "amd_comgr_action_info_set_device_lib_linking")]
     pub fn set_device_library_linking(&mut self, on: bool) -> Result<()> {
         // SAFETY: the handle is live.
         unsafe { on_info!(self, amd_comgr_action_info_set_device_lib_linking(on)) }
     }
 
-    /// Sets whether the device libraries stay in memory rather than in files. From Comgr 3.
+    /// Sets whether the device libraries stay in memory rather than in files.
     ///
     /// With it off, the newest releases write them into Clang's real resource folder.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::MissingFunction`] before Comgr 3.
+    #[doc(alias = "amd_comgr_action_info_set_vfs")]
     pub fn set_virtual_file_system(&mut self, on: bool) -> Result<()> {
         // SAFETY: the handle is live.
         unsafe { on_info!(self, amd_comgr_action_info_set_vfs(on)) }
@@ -296,7 +387,8 @@ impl fmt::Debug for ActionInfo {
     }
 }
 
-/// An ID becomes part of a file name, and Comgr 3's bundler takes five parts of it uncounted.
+/// An ID becomes part of a file name. Comgr 3's bundler also reads five parts of it without
+/// checking that there are so many.
 fn check_bundle_entry_id(id: &str) -> Result<()> {
     if id.split('-').count() < 5 {
         return Err(Error::invalid(format!(

@@ -1,4 +1,4 @@
-//! The one way that a user's closure is called from C.
+//! The trampoline through which C calls a user's closure.
 
 use std::any::Any;
 use std::ffi::c_void;
@@ -16,9 +16,11 @@ struct Visit<'a, Item> {
     panic: Option<Box<dyn Any + Send>>,
 }
 
-/// Has `iterate` call `visitor` through [`trampoline`], until it breaks, fails or panics.
+/// Calls `iterate` with the user data for [`trampoline`], which passes each item to `visitor` until
+/// that breaks, fails or panics.
 ///
-/// Comgr ignores a callback's status and goes on to the end, so later items are skipped here.
+/// Every Comgr ignores a callback's status and iterates to the end, so later items are skipped
+/// here.
 pub(crate) fn visit<Item, B, E: From<Error>>(
     mut visitor: impl FnMut(Item) -> Result<ControlFlow<B>, E>,
     iterate: impl FnOnce(*mut c_void) -> Result<()>,
@@ -60,5 +62,5 @@ pub(crate) unsafe fn trampoline<Item>(item: Item, user_data: *mut c_void) -> amd
     AMD_COMGR_STATUS_SUCCESS
 }
 
-/// What a `for_each_…` method answers to its `try_for_each_…` method.
-pub(crate) const GO_ON: Result<ControlFlow<()>> = Ok(ControlFlow::Continue(()));
+/// What the closure of a `for_each_…` method returns to its `try_for_each_…` method.
+pub(crate) const CONTINUE: Result<ControlFlow<()>> = Ok(ControlFlow::Continue(()));

@@ -20,6 +20,7 @@ pub(crate) const ELF_MAGIC: &[u8] = b"\x7fELF";
 macro_rules! data_kinds {
     ($($(#[$doc:meta])* $kind:ident = $raw:ident, $ending:literal;)*) => {
         /// What a data object holds.
+        #[doc(alias = "amd_comgr_data_kind_t")]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum DataKind {
@@ -35,7 +36,7 @@ macro_rules! data_kinds {
                 }
             }
 
-            /// Clang tells bitcode and objects by their file ending.
+            /// The file ending, by which Clang recognises bitcode and objects.
             pub(crate) fn ending(self) -> &'static str {
                 match self {
                     $(Self::$kind => $ending,)*
@@ -47,38 +48,57 @@ macro_rules! data_kinds {
 
 data_kinds! {
     /// Source text, assembly included.
+    #[doc(alias = "AMD_COMGR_DATA_KIND_SOURCE")]
     Source = AMD_COMGR_DATA_KIND_SOURCE, "s";
     /// A header, which sources include by its name.
+    #[doc(alias = "AMD_COMGR_DATA_KIND_INCLUDE")]
     Include = AMD_COMGR_DATA_KIND_INCLUDE, "h";
     /// A precompiled header.
+    #[doc(alias = "AMD_COMGR_DATA_KIND_PRECOMPILED_HEADER")]
     PrecompiledHeader = AMD_COMGR_DATA_KIND_PRECOMPILED_HEADER, "pch";
     /// A diagnostic. No known release produces one.
+    #[doc(alias = "AMD_COMGR_DATA_KIND_DIAGNOSTIC")]
     Diagnostic = AMD_COMGR_DATA_KIND_DIAGNOSTIC, "txt";
     /// An action's log.
+    #[doc(alias = "AMD_COMGR_DATA_KIND_LOG")]
     Log = AMD_COMGR_DATA_KIND_LOG, "log";
     /// LLVM bitcode or IR text.
+    #[doc(alias = "AMD_COMGR_DATA_KIND_BC")]
     Bitcode = AMD_COMGR_DATA_KIND_BC, "bc";
     /// A relocatable code object.
+    #[doc(alias = "AMD_COMGR_DATA_KIND_RELOCATABLE")]
     Relocatable = AMD_COMGR_DATA_KIND_RELOCATABLE, "o";
     /// An executable code object.
+    #[doc(alias = "AMD_COMGR_DATA_KIND_EXECUTABLE")]
     Executable = AMD_COMGR_DATA_KIND_EXECUTABLE, "so";
     /// Any bytes.
+    #[doc(alias = "AMD_COMGR_DATA_KIND_BYTES")]
     Bytes = AMD_COMGR_DATA_KIND_BYTES, "bin";
     /// An offload bundle of executables, to look code objects up in.
+    #[doc(alias = "AMD_COMGR_DATA_KIND_FATBIN")]
     FatBinary = AMD_COMGR_DATA_KIND_FATBIN, "fatbin";
     /// An archive.
+    #[doc(alias = "AMD_COMGR_DATA_KIND_AR")]
     Archive = AMD_COMGR_DATA_KIND_AR, "a";
     /// An offload bundle of bitcode.
+    #[doc(alias = "AMD_COMGR_DATA_KIND_BC_BUNDLE")]
     BitcodeBundle = AMD_COMGR_DATA_KIND_BC_BUNDLE, "bc";
     /// An archive of offload bundles.
+    #[doc(alias = "AMD_COMGR_DATA_KIND_AR_BUNDLE")]
     ArchiveBundle = AMD_COMGR_DATA_KIND_AR_BUNDLE, "a";
     /// An offload bundle of code objects, to unbundle.
+    #[doc(alias = "AMD_COMGR_DATA_KIND_OBJ_BUNDLE")]
     ObjectBundle = AMD_COMGR_DATA_KIND_OBJ_BUNDLE, "o";
     /// A SPIR-V module.
+    #[doc(alias = "AMD_COMGR_DATA_KIND_SPIRV")]
     Spirv = AMD_COMGR_DATA_KIND_SPIRV, "spv";
 }
 
-/// Named bytes inside Comgr. Neither name nor bytes change once it is made.
+/// A data object: named bytes of some [kind](DataKind), held by Comgr. Neither the name nor the
+/// bytes change once it is made.
+///
+/// It is neither `Send` nor `Sync`, because data sets share it through a reference count that is
+/// not atomic.
 ///
 /// ```
 /// use comgr::{Comgr, DataKind};
@@ -88,14 +108,8 @@ data_kinds! {
 /// assert_eq!(data.to_vec()?, b"#define TILE 16");
 /// # Ok::<(), comgr::Error>(())
 /// ```
-///
-/// Data sets share it through a reference count that is not atomic, so it stays on its thread:
-///
-/// ```compile_fail,E0277
-/// let data = comgr::Comgr::load()?.data(comgr::DataKind::Bytes, b"x")?;
-/// std::thread::spawn(move || drop(data));
-/// # Ok::<(), comgr::Error>(())
-/// ```
+#[doc(alias = "amd_comgr_data_t")]
+#[doc(alias = "amd_comgr_release_data")]
 pub struct Data {
     comgr: Comgr,
     raw: amd_comgr_data_t,
@@ -103,7 +117,13 @@ pub struct Data {
 }
 
 impl Comgr {
-    /// Copies `bytes` into a new data object, with a name that no other has.
+    /// Copies `bytes` into a new data object, and gives it a unique name.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Unsupported`] if this release lacks the kind.
+    #[doc(alias = "amd_comgr_create_data")]
+    #[doc(alias = "amd_comgr_set_data")]
     pub fn data(self, kind: DataKind, bytes: impl AsRef<[u8]>) -> Result<Data> {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let number = NEXT.fetch_add(1, Ordering::Relaxed);
@@ -114,6 +134,13 @@ impl Comgr {
     ///
     /// Actions write the object to a file of that name, so it must be a plain file name. That of
     /// an [`Include`](DataKind::Include) may lead down through folders, as in `math/vec.h`.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::InvalidInput`] if the name is empty or absolute, has a `\`, has a `/` that its
+    ///   kind does not allow, or has a part that is `.`, `..` or over 200 bytes long.
+    /// - [`Error::Unsupported`] if this release lacks the kind.
+    #[doc(alias = "amd_comgr_set_data_name")]
     pub fn named_data(self, kind: DataKind, name: &str, bytes: impl AsRef<[u8]>) -> Result<Data> {
         check_name(name, kind == DataKind::Include)?;
         let (name, bytes) = (c_string(name)?, bytes.as_ref());
@@ -130,10 +157,19 @@ impl Comgr {
         Ok(data)
     }
 
-    /// Has Comgr read a range of a file into a new data object.
+    /// Reads a range of a file into a new data object.
     ///
     /// The file must not shrink during the call, or the process gets `SIGBUS`. Afterwards the
     /// object does not depend on it.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::InvalidInput`] if the range is not within the file.
+    /// - [`Error::Io`] if the file's length cannot be read, and [`Error::Call`] if its bytes
+    ///   cannot.
+    /// - [`Error::Unsupported`] if this release lacks the kind.
+    /// - [`Error::MissingFunction`] before Comgr 2.3.
+    #[doc(alias = "amd_comgr_set_data_from_file_slice")]
     #[cfg(unix)]
     pub fn data_from_file(
         self,
@@ -149,16 +185,17 @@ impl Comgr {
             return Err(Error::invalid(message));
         }
         let (fd, size) = (file.as_raw_fd(), range.end - range.start);
-        let slice = self.empty_data(kind)?;
+        let mapped = self.empty_data(kind)?;
         // SAFETY: the handle and the descriptor are live, and the range is within the file.
         unsafe {
             call!(
                 self,
-                amd_comgr_set_data_from_file_slice(slice.raw, fd, range.start, size)
+                amd_comgr_set_data_from_file_slice(mapped.raw, fd, range.start, size)
             )?;
         }
-        // The slice may be a mapping, and lacks the final NUL that LLVM's parsers read.
-        self.data(kind, slice.to_vec()?)
+        // Copy it: Comgr may have mapped the file, and then lacks the final NUL that LLVM's parsers
+        // read.
+        self.data(kind, mapped.to_vec()?)
     }
 
     /// The result has no name, and asking for one would crash: it must not reach a user.
@@ -195,7 +232,8 @@ impl Data {
         self.comgr
     }
 
-    /// The handle, for the parsers: some would read through the null buffer of an empty object.
+    /// The handle, unless the object is empty. Some of Comgr's parsers would read through its null
+    /// buffer.
     pub(crate) fn raw_to_parse(&self) -> Result<amd_comgr_data_t> {
         match self.len()? {
             0 => Err(Error::invalid("the data object is empty")),
@@ -203,7 +241,8 @@ impl Data {
         }
     }
 
-    /// The handle, for the parsers that print or exit when a file is not of the kind it claims.
+    /// The handle, if the bytes start as their kind should. Some of Comgr's parsers print or exit
+    /// otherwise.
     pub(crate) fn raw_of_its_format(&self) -> Result<amd_comgr_data_t> {
         const ELF_MACHINE: usize = 18;
         const AMDGPU: [u8; 2] = 224_u16.to_le_bytes();
@@ -229,6 +268,12 @@ impl Data {
     }
 
     /// What it holds.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidInput`] if an action of a newer Comgr made it with a kind that this crate
+    /// does not know.
+    #[doc(alias = "amd_comgr_get_data_kind")]
     pub fn kind(&self) -> Result<DataKind> {
         let mut raw = comgr_sys::AMD_COMGR_DATA_KIND_UNDEF;
         // SAFETY: the handle is live and `raw` is writable.
@@ -239,6 +284,11 @@ impl Data {
     }
 
     /// Its name.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
+    #[doc(alias = "amd_comgr_get_data_name")]
     pub fn name(&self) -> Result<String> {
         // SAFETY: the handle is live and named, and `read_text` passes the size reported.
         read_text(|size, to| unsafe {
@@ -247,6 +297,10 @@ impl Data {
     }
 
     /// How many bytes it holds.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
     pub fn len(&self) -> Result<usize> {
         let (mut size, nowhere) = (0, ptr::null_mut());
         // SAFETY: the handle is live, and a null buffer asks for the size alone.
@@ -256,11 +310,20 @@ impl Data {
     }
 
     /// Whether it holds no bytes.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
     pub fn is_empty(&self) -> Result<bool> {
         Ok(self.len()? == 0)
     }
 
     /// Copies its bytes out.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
+    #[doc(alias = "amd_comgr_get_data")]
     pub fn to_vec(&self) -> Result<Vec<u8>> {
         if self.is_empty()? {
             return Ok(Vec::new());
@@ -270,6 +333,13 @@ impl Data {
     }
 
     /// The ISA of a relocatable or executable, such as `amdgcn-amd-amdhsa--gfx1030`.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::InvalidInput`] if the object is empty.
+    /// - [`Error::Call`] if it is not a code object, or has a code object version that this release
+    ///   cannot read.
+    #[doc(alias = "amd_comgr_get_data_isa_name")]
     pub fn isa_name(&self) -> Result<String> {
         let raw = self.raw_to_parse()?;
         // SAFETY: the handle is live and has bytes, and `read_text` passes the size reported.

@@ -10,7 +10,10 @@ use crate::library::call;
 use crate::text::into_text;
 use crate::{Comgr, Data, DataKind, Error, Result};
 
-/// An ordered set of data objects. It shares them, so they live at least as long as it does.
+/// An ordered set of data objects: the input or the result of an action. It holds a reference to
+/// each member, which keeps the member alive.
+///
+/// Like its members, it is neither `Send` nor `Sync`.
 ///
 /// ```
 /// use comgr::{Comgr, DataKind};
@@ -23,14 +26,8 @@ use crate::{Comgr, Data, DataKind, Error, Result};
 /// }
 /// # Ok::<(), comgr::Error>(())
 /// ```
-///
-/// Like its members, it stays on its thread:
-///
-/// ```compile_fail,E0277
-/// let set = comgr::Comgr::load()?.data_set()?;
-/// std::thread::scope(|scope| drop(scope.spawn(|| set.log())));
-/// # Ok::<(), comgr::Error>(())
-/// ```
+#[doc(alias = "amd_comgr_data_set_t")]
+#[doc(alias = "amd_comgr_destroy_data_set")]
 pub struct DataSet {
     comgr: Comgr,
     raw: amd_comgr_data_set_t,
@@ -39,6 +36,11 @@ pub struct DataSet {
 
 impl Comgr {
     /// Makes an empty data set.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
+    #[doc(alias = "amd_comgr_create_data_set")]
     pub fn data_set(self) -> Result<DataSet> {
         let mut raw = amd_comgr_data_set_t::default();
         // SAFETY: `raw` is writable.
@@ -61,7 +63,12 @@ impl DataSet {
         self.comgr
     }
 
-    /// Adds `data`, unless the set already holds that very object.
+    /// Adds `data`, unless the set already holds the same object.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidInput`] if `data` was made from another [`Comgr`].
+    #[doc(alias = "amd_comgr_data_set_add")]
     pub fn add(&mut self, data: &Data) -> Result<()> {
         self.comgr.check_same(data.comgr())?;
         // SAFETY: both handles are live, of one library, and confined to this thread.
@@ -69,6 +76,11 @@ impl DataSet {
     }
 
     /// Removes every object of a kind.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Call`] if this release lacks the kind.
+    #[doc(alias = "amd_comgr_data_set_remove")]
     pub fn remove(&mut self, kind: DataKind) -> Result<()> {
         let kind = kind.as_raw();
         // SAFETY: the set is live, and each `Data` holds a reference of its own.
@@ -76,6 +88,11 @@ impl DataSet {
     }
 
     /// How many objects of a kind it holds.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
+    #[doc(alias = "amd_comgr_action_data_count")]
     pub fn count(&self, kind: DataKind) -> Result<usize> {
         if self.comgr.release().check_data_kind(kind).is_err() {
             return Ok(0);
@@ -92,6 +109,11 @@ impl DataSet {
     }
 
     /// The object at `index` among those of its kind.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Call`] if the index is out of range.
+    #[doc(alias = "amd_comgr_action_data_get_data")]
     pub fn get(&self, kind: DataKind, index: usize) -> Result<Data> {
         let mut raw = amd_comgr_data_t::default();
         // SAFETY: Comgr checks the index. Success gives a new reference to an object, and only
@@ -106,11 +128,19 @@ impl DataSet {
     }
 
     /// The objects of a kind, in the order in which they were added.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
     pub fn iter(&self, kind: DataKind) -> Result<impl ExactSizeIterator<Item = Result<Data>>> {
         Ok((0..self.count(kind)?).map(move |index| self.get(kind, index)))
     }
 
     /// The text of all its logs.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
     pub fn log(&self) -> Result<String> {
         self.iter(DataKind::Log)?
             .map(|log| Ok(into_text(log?.to_vec()?)))

@@ -122,7 +122,8 @@ fn parse_line(line: &str) -> Option<Diagnostic> {
             message,
         ))
     });
-    // A file's name may itself look like a mark, so a reading that has a place is the better.
+    // A file's name may itself contain a mark such as `error: `, so prefer a reading that has a
+    // place.
     let (place, severity, message) = readings.min_by_key(|(place, ..)| place.is_none())?;
     // Code generation puts the place after the mark.
     let late = (message.split_once(": ").filter(|_| place.is_none()))

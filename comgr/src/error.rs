@@ -10,6 +10,15 @@ use crate::{Action, BuildError, Version, WorkerError};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Any failure of this crate.
+///
+/// # Common errors
+///
+/// Each function documents its own errors. Any function that calls Comgr can also fail with:
+///
+/// - [`Error::Call`], if the native call returns a failure, such as [`Status::OUT_OF_RESOURCES`].
+/// - [`Error::MissingFunction`], if the loaded release lacks the native function. Functions that
+///   some releases lack say which have them. [`Version`] maps those to ROCm's releases.
+/// - [`Error::InvalidInput`], if a string argument contains a NUL character.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -17,7 +26,8 @@ pub enum Error {
     #[error(transparent)]
     Load(#[from] LoadError),
 
-    /// The library is of a major version whose enums may be numbered in a way we do not know.
+    /// The library has a major version that this crate does not know, whose enums may be numbered
+    /// differently.
     #[error("Comgr {0} is not supported: set COMGR_LIBRARY to one of version 1, 2 or 3")]
     UnknownVersion(Version),
 
@@ -25,7 +35,7 @@ pub enum Error {
     #[error(transparent)]
     MissingFunction(#[from] MissingFunction),
 
-    /// This release lacks an action, a language or another ability.
+    /// This release lacks an action, a language, a data kind or a code object version.
     #[error("Comgr {version} does not support {what}")]
     #[non_exhaustive]
     Unsupported {
@@ -79,7 +89,7 @@ pub enum Error {
     #[error(transparent)]
     Worker(#[from] WorkerError),
 
-    /// The operating system refused something.
+    /// A file could not be read or written, or a thread or process could not be started.
     #[error("cannot {operation}")]
     #[non_exhaustive]
     Io {
@@ -103,7 +113,7 @@ impl Error {
     }
 }
 
-/// Turns the status with which a look-up says "not there" into `None`.
+/// Turns the status `miss`, by which a look-up reports that it found nothing, into `None`.
 pub(crate) fn found<T>(result: Result<T>, miss: Status) -> Result<Option<T>> {
     match result {
         Err(Error::Call { status, .. }) if status == miss => Ok(None),
@@ -119,6 +129,7 @@ pub(crate) fn on_new_line(text: &str) -> String {
 }
 
 /// A failure status of a native call.
+#[doc(alias = "amd_comgr_status_t")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Status(amd_comgr_status_t);
 

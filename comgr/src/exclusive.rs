@@ -1,4 +1,4 @@
-//! LLVM is entered by one thread at a time, and actions get a stack that fits a compiler.
+//! The lock that lets one thread at a time into LLVM, and the large stack that actions run on.
 
 use std::cell::Cell;
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -11,6 +11,12 @@ use crate::{Comgr, Error, Metadata, Result};
 
 impl Comgr {
     /// The names of all ISAs, such as `amdgcn-amd-amdhsa--gfx1030`.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
+    #[doc(alias = "amd_comgr_get_isa_count")]
+    #[doc(alias = "amd_comgr_get_isa_name")]
     pub fn isa_names(self) -> Result<Vec<&'static str>> {
         let mut count = 0;
         // SAFETY: `count` is writable.
@@ -26,7 +32,13 @@ impl Comgr {
         (0..count).map(name).collect()
     }
 
-    /// An ISA's features and limits, such as `LocalMemorySize`.
+    /// An ISA's features and limits, such as `LocalMemorySize`, the size of its LDS.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Call`] if this release does not know the ISA. Spell it as
+    /// [`isa_names`](Self::isa_names) does.
+    #[doc(alias = "amd_comgr_get_isa_metadata")]
     pub fn isa_metadata(self, isa_name: &str) -> Result<Metadata> {
         let name = c_string(isa_name)?;
         let mut raw = amd_comgr_metadata_node_t::default();
@@ -43,7 +55,8 @@ impl Comgr {
             let isa = self.isa_metadata(&target.isa_name()).ok()?;
             isa.get("ImageSupport").ok()??.text().ok()
         };
-        // Comgr says so from ROCm 7.2. Until then, only the MI300 family had none.
+        // Comgr reports this from ROCm 7.2. In earlier releases, only the MI300 family has no
+        // images.
         let is_mi300 = ["gfx94", "gfx95", "gfx9-4"].map(|n| target.processor().starts_with(n));
         stated().map_or(!is_mi300.contains(&true), |text| text != "0")
     }
@@ -75,7 +88,7 @@ impl Comgr {
     }
 }
 
-/// Reads back a target that travelled as text.
+/// Parses the target of a job or of a worker's request, which hold it as text.
 pub(crate) fn parse_target(text: &str) -> Result<TargetId> {
     text.parse()
         .map_err(|error| Error::invalid(format!("{error}")))

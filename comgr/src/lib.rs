@@ -1,43 +1,89 @@
-//! Safe bindings to AMD's Code Object Manager (Comgr): compile OpenCL and HIP for AMD GPUs.
+//! Safe bindings to AMD's Code Object Manager (Comgr), the compiler library of ROCm. Use it to
+//! compile OpenCL, HIP, LLVM IR and assembly into code objects for AMD GPUs.
 //!
-//! This crate builds without ROCm, and one binary works with ROCm 5.2 to 7.
+//! This crate builds on a machine without ROCm. It finds Comgr at run time, and one binary works
+//! with ROCm 5.2 to 7. Compiling needs no GPU.
+//!
+//! # Compile a kernel
+//!
+//! A [`Build`] takes one or more [`Source`]s, a target GPU and options. [`Build::executable`] gives
+//! a code object, which the `hsa` crate or HIP's `hipModuleLoadData` can load. The [`code_object`]
+//! module reads its kernels, arguments and register counts.
 //!
 //! ```
-//! use comgr::{Comgr, Source};
+//! use comgr::code_object::CodeObject;
+//! use comgr::{Build, Source};
 //!
 //! const SCALE: &str = "kernel void scale(global float *x) { x[get_global_id(0)] *= FACTOR; }";
 //!
-//! let built = Comgr::load()?
-//!     .build(Source::opencl("scale.cl", SCALE))
+//! let built = Build::new(Source::opencl("scale.cl", SCALE))
 //!     .target("gfx1030".parse()?)
 //!     .define("FACTOR", 2)
 //!     .executable()?;
 //!
-//! let object = comgr::code_object::CodeObject::parse(built.bytes())?;
-//! assert_eq!(object.metadata()?.kernels()[0].name(), "scale");
+//! let metadata = CodeObject::parse(built.bytes())?.metadata()?;
+//! let kernel = &metadata.kernels()[0];
+//! assert_eq!((kernel.name(), kernel.wavefront_size()), ("scale", 32));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! # Two levels
+//! HIP goes through the same builder. A compile error is an [`Error::Build`], which displays the
+//! compiler's log and also has each message as a [`Diagnostic`]:
 //!
-//! Most programs need only [`Build`], perhaps with a [`Cache`] and [`Workers`].
+//! ```
+//! use comgr::{Build, Error, Source};
 //!
-//! Below it, each concept of the C API is a handle made from [`Comgr`]: [`Data`], [`DataSet`],
-//! [`ActionInfo`], [`Metadata`], [`Symbolizer`] and [`Disassembler`].
+//! const FILL: &str = "#include <hip/hip_runtime.h>
+//!     __global__ void fill(float *x) { x[threadIdx.x] = VALUE; }";
+//!
+//! let build = Build::new(Source::hip("fill.hip", FILL)).target("gfx90a".parse()?);
+//! let Err(Error::Build(error)) = build.executable() else {
+//!     panic!("VALUE is not defined yet");
+//! };
+//! assert_eq!(error.diagnostics()[0].line(), Some(2));
+//!
+//! build.define("VALUE", "1.5f").executable()?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! # Where to go next
+//!
+//! Most programs need only the high-level API:
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | compile a file, or link several sources | [`Source::file`], [`Build::source`] |
+//! | pass the options of `clBuildProgram` | [`Build::opencl_options`] |
+//! | compile code that was written for hipRTC | [`Build::hip_runtime`], [`Build::name_expression`] |
+//! | get assembly, bitcode or a relocatable object | [`Build::assembly`], [`Build::bitcode`], [`Build::relocatable`] |
+//! | skip builds whose inputs have not changed | [`Cache`] |
+//! | build in parallel, or survive a compiler crash | [`Workers`] |
+//! | choose which Comgr is loaded | [`Comgr::load`] |
+//!
+//! The low-level API wraps each handle of the C API. Search for a C name, such as
+//! `amd_comgr_do_action`, to find its wrapper. [`sys`] has the raw function table.
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | run single actions | [`ActionInfo`], on a [`DataSet`] of [`Data`] objects |
+//! | walk the metadata of a code object or an ISA | [`Metadata`] |
+//! | list symbols, or map addresses to source lines | [`Symbol`], [`Symbolizer`] |
+//! | disassemble machine code | [`Disassembler`] |
 //!
 //! # What can end the process
 //!
-//! Comgr runs Clang, LLVM and LLD inside the calling process, and they answer some inputs by
-//! exiting, crashing or hanging. No wrapper can catch that, but [`Workers`] contain it.
+//! Comgr runs Clang, LLVM and LLD inside the calling process, and some inputs make them exit, crash
+//! or hang. No wrapper can catch that. If you build source that you do not control, use
+//! [`Workers`], which run Comgr in child processes.
 //!
 //! | Input | Result |
 //! | --- | --- |
 //! | An unknown or malformed `-mllvm` option; `-mllvm --help` | exit |
 //! | An intrinsic or built-in that the target lacks, or an operation that LLVM cannot lower | abort or crash |
-//! | Damaged bitcode or a damaged code object, beyond what is checked first | exit, crash or hang |
+//! | Bitcode or a code object with damage that our checks miss | exit, crash or hang |
 //! | Disassembling bytes that are not code | crash |
 //! | Invalid IR given straight to a code generation [`Action`] | hang |
-//! | A name expression's variable that hiprtc did not define | crash |
+//! | [`Data::name_expression_symbol`] on a variable that hipRTC did not define | crash |
 //! | Exiting the program while another thread builds | crash |
 //!
 //! LLVM also prints a few things to standard error rather than to the log, such as the details of
@@ -45,9 +91,9 @@
 //!
 //! # Features
 //!
-//! - `tracing`: each native call is a `TRACE` event of target `comgr::call`, with the fields
+//! - `tracing` records each native call as a `TRACE` event of target `comgr::call`, with the fields
 //!   `function`, `status` and `nanos`.
-//! - `link`: links Comgr at build time, in place of the search at run time.
+//! - `link` links Comgr at build time, in place of the search at run time.
 
 mod action;
 mod action_info;
@@ -73,8 +119,13 @@ mod store;
 mod symbol;
 mod symbolizer;
 mod text;
-mod wave64;
 mod workers;
+
+// Cargo runs no tests of a build script.
+#[cfg(test)]
+#[path = "../build.rs"]
+#[expect(dead_code, reason = "only Cargo calls its `main`")]
+mod build_script;
 
 pub use action::Action;
 pub use action_info::{ActionInfo, Language};
@@ -97,7 +148,8 @@ pub use symbol::{Symbol, SymbolKind};
 pub use symbolizer::Symbolizer;
 pub use workers::{WorkerError, Workers, serve_if_worker};
 
-/// This crate's version and source, which cached builds and workers must share.
+/// Identifies this crate's version and source. It is part of each cache key, and a worker must have
+/// the same one as its parent.
 const BUILDER: &str = concat!(
     "comgr ",
     env!("CARGO_PKG_VERSION"),

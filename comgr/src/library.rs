@@ -1,4 +1,4 @@
-//! The loaded library, and the one point that every native call passes.
+//! The loaded library, and the one function that every native call goes through.
 
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
@@ -24,7 +24,7 @@ macro_rules! call {
 }
 pub(crate) use call;
 
-/// A loaded Code Object Manager, from which every other handle is made.
+/// A loaded Code Object Manager library, from which every other handle is made.
 ///
 /// The library is never unloaded, so this is `Copy` and nothing borrows from it.
 ///
@@ -45,7 +45,14 @@ struct Library {
 impl Comgr {
     /// Finds and loads Comgr. After the first success, this returns the same library.
     ///
-    /// `COMGR_LIBRARY` names the file to use. A failure lists each place that was tried.
+    /// If `COMGR_LIBRARY` is set, it names the only file to try. Otherwise the search takes a copy
+    /// that the process has already loaded, then looks under `ROCM_PATH`, on the system's library
+    /// path, and in the usual installation folders.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Load`] if no library loads. It lists each place that was tried.
+    /// - [`Error::UnknownVersion`] if the library's major version is not 1, 2 or 3.
     pub fn load() -> Result<Self> {
         static DISCOVERED: OnceCell<Comgr> = OnceCell::new();
         DISCOVERED
@@ -61,6 +68,11 @@ impl Comgr {
 
     /// Loads the library at `path`, for the rest of the process.
     ///
+    /// # Errors
+    ///
+    /// - [`Error::Load`] if the file does not load, or is not Comgr.
+    /// - [`Error::UnknownVersion`] if its major version is not 1, 2 or 3.
+    ///
     /// # Safety
     ///
     /// The file must be a Comgr library, since loading runs its initialisers. No other Comgr
@@ -70,7 +82,12 @@ impl Comgr {
         unsafe { Self::from_raw(ComgrEntryPoints::from_path(path.as_ref())?) }
     }
 
-    /// Wraps a table that the caller filled, and keeps it for the rest of the process.
+    /// Wraps a function table that the caller filled, and keeps it for the rest of the process.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::MissingFunction`] if the table has no `amd_comgr_get_version`.
+    /// - [`Error::UnknownVersion`] if the major version is not 1, 2 or 3.
     ///
     /// # Safety
     ///
@@ -89,7 +106,7 @@ impl Comgr {
             entry_points,
             memory: Memory::default(),
         })));
-        // Listed, so that leak checkers see that it is kept on purpose.
+        // The list keeps the library reachable, so that leak checkers do not report it.
         static KEPT: Mutex<Vec<Comgr>> = Mutex::new(Vec::new());
         KEPT.lock()
             .unwrap_or_else(PoisonError::into_inner)
@@ -108,6 +125,7 @@ impl Comgr {
     }
 
     /// The interface version that the library reports, such as 2.8 for ROCm 6.3.
+    #[doc(alias = "amd_comgr_get_version")]
     pub fn version(self) -> Version {
         self.0.release.version()
     }
@@ -165,6 +183,11 @@ impl Comgr {
     }
 
     /// The library's own name for a status, such as `INVALID_ARGUMENT`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Call`] if the library does not know the status.
+    #[doc(alias = "amd_comgr_status_string")]
     pub fn status_name(self, status: Status) -> Result<&'static str> {
         let (status, mut name) = (amd_comgr_status_t(status.code()), ptr::null());
         // SAFETY: `name` is a live pointer, which success sets to a string literal.

@@ -1,13 +1,13 @@
-//! The `-mllvm` options that outlast an action.
+//! The lasting `-mllvm` options: those that stay in force after their action.
 //!
-//! LLVM's options are global, and Comgr resets them before each action. Some, though, are read
-//! only once in a process, or are copied to where no reset reaches.
+//! LLVM's options are global, and Comgr resets them before each action. But LLVM reads some only
+//! once in a process, and copies others to variables that are never reset.
 
 use std::sync::OnceLock;
 
 use crate::{Error, Result};
 
-/// The names of those that can change later code start so.
+/// Prefixes of the lasting options that can change the code of later builds.
 const LASTING: [&str; 9] = [
     "regalloc=",
     "sgpr-regalloc",
@@ -20,7 +20,7 @@ const LASTING: [&str; 9] = [
     "load-pass-plugin",
 ];
 
-/// The first of them that an action in this process was given.
+/// The first lasting option that any action in this process was given.
 static SEEN: OnceLock<String> = OnceLock::new();
 
 /// The options for LLVM among Clang's arguments, however they are passed on.

@@ -36,13 +36,22 @@ impl FileLocation {
 }
 
 impl Data {
-    /// The bytes of a plain bundle or an executable that suit an ISA. From Comgr 2.3.
+    /// Finds the code object for an ISA in an uncompressed bundle or an executable, and gives the
+    /// range of its bytes.
     ///
-    /// Releases after ROCm 7.2 pass over code objects of version 2 and 3, which
+    /// Releases after ROCm 7.2 skip code objects of version 2 and 3, which
     /// [`Container`](crate::code_object::Container) still finds.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::InvalidInput`] if the object is empty, or the bundle's entry ends past its bytes.
+    /// - [`Error::Call`] if Comgr cannot read the object, as with a compressed bundle.
+    /// - [`Error::MissingFunction`] before Comgr 2.3.
+    #[doc(alias = "amd_comgr_lookup_code_object")]
+    #[doc(alias = "amd_comgr_code_object_info_t")]
     pub fn find_code_object(&self, isa_name: &str) -> Result<Option<Range<usize>>> {
         let (comgr, data, isa) = (self.comgr(), self.raw_to_parse()?, c_string(isa_name)?);
-        // One query a call: in a batch, some releases drop matches.
+        // Each call has one query, because some releases drop matches from a batch.
         let mut query = amd_comgr_code_object_info_t {
             isa: isa.as_ptr(),
             size: 0,
@@ -63,7 +72,14 @@ impl Data {
         }
     }
 
-    /// Where a virtual address of an executable lies, if in any segment. From Comgr 2.7.
+    /// Finds where a virtual address of an executable lies in its file. `None` means that no
+    /// segment has the address.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::InvalidInput`] if the object is not an AMD GPU code object.
+    /// - [`Error::MissingFunction`] before Comgr 2.7.
+    #[doc(alias = "amd_comgr_map_elf_virtual_address_to_code_object_offset")]
     pub fn locate_address(&self, address: u64) -> Result<Option<FileLocation>> {
         let (comgr, data) = (self.comgr(), self.raw_of_its_format()?);
         let (mut offset, mut remaining, mut is_zero_filled) = (0, 0, false);

@@ -8,13 +8,14 @@ use std::ops::ControlFlow;
 
 use comgr_sys::{amd_comgr_metadata_node_t as Node, amd_comgr_status_t};
 
-use crate::callback::{GO_ON, trampoline, visit};
+use crate::callback::{CONTINUE, trampoline, visit};
 use crate::error::found;
 use crate::library::call;
 use crate::text::{c_string, read_text};
 use crate::{Comgr, Data, Error, Result, Status};
 
 /// What a [`Metadata`] node is.
+#[doc(alias = "amd_comgr_metadata_kind_t")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum MetadataKind {
@@ -28,9 +29,13 @@ pub enum MetadataKind {
     List,
 }
 
-/// A node of a metadata tree. It keeps the tree alive, so it outlives its parent and its data.
+/// A node of a metadata tree. It keeps the tree alive, so it can outlive its parent node and its
+/// data object.
 ///
-/// For kernel metadata, [`code_object`](crate::code_object) is typed, faster, and needs no ROCm.
+/// For kernel metadata, prefer [`code_object`](crate::code_object), which is typed and faster, and
+/// needs no ROCm.
+///
+/// It is neither `Send` nor `Sync`, because old releases change a tree as they read it.
 ///
 /// ```
 /// let isa = comgr::Comgr::load()?.isa_metadata("amdgcn-amd-amdhsa--gfx900")?;
@@ -38,23 +43,8 @@ pub enum MetadataKind {
 /// assert_eq!(isa.get("LocalMemorySize")?.unwrap().text()?, "65536");
 /// # Ok::<(), comgr::Error>(())
 /// ```
-///
-/// A node that a closure is lent cannot leave it:
-///
-/// ```compile_fail,E0521
-/// let isa = comgr::Comgr::load()?.isa_metadata("amdgcn-amd-amdhsa--gfx900")?;
-/// let mut kept = None;
-/// isa.for_each_entry(|_, value| kept = Some(value))?;
-/// # Ok::<(), comgr::Error>(())
-/// ```
-///
-/// Old releases change a tree as they read it, so its nodes stay on their thread:
-///
-/// ```compile_fail,E0277
-/// let isa = comgr::Comgr::load()?.isa_metadata("amdgcn-amd-amdhsa--gfx900")?;
-/// std::thread::spawn(move || drop(isa));
-/// # Ok::<(), comgr::Error>(())
-/// ```
+#[doc(alias = "amd_comgr_metadata_node_t")]
+#[doc(alias = "amd_comgr_destroy_metadata")]
 pub struct Metadata {
     comgr: Comgr,
     raw: Node,
@@ -63,6 +53,12 @@ pub struct Metadata {
 
 impl Data {
     /// The root of a code object's metadata.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::InvalidInput`] if the object is empty.
+    /// - [`Error::Call`] if it is not a code object, or has no metadata.
+    #[doc(alias = "amd_comgr_get_data_metadata")]
     pub fn metadata(&self) -> Result<Metadata> {
         let (comgr, data, mut raw) = (self.comgr(), self.raw_to_parse()?, Node::default());
         // SAFETY: the object is live and has bytes, and success stores a node for us to destroy.
@@ -91,6 +87,11 @@ impl Metadata {
     }
 
     /// What this node is.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
+    #[doc(alias = "amd_comgr_get_metadata_kind")]
     pub fn kind(&self) -> Result<MetadataKind> {
         let mut kind = comgr_sys::AMD_COMGR_METADATA_KIND_NULL;
         // SAFETY: the node is live and `kind` is writable.
@@ -104,6 +105,11 @@ impl Metadata {
     }
 
     /// The text of a scalar.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Call`] if the node is not a scalar.
+    #[doc(alias = "amd_comgr_get_metadata_string")]
     pub fn text(&self) -> Result<String> {
         // SAFETY: the node is live, and `read_text` passes the size reported.
         read_text(|size, to| unsafe {
@@ -115,6 +121,11 @@ impl Metadata {
     }
 
     /// How many entries a map has.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Call`] if the node is not a map.
+    #[doc(alias = "amd_comgr_get_metadata_map_size")]
     pub fn entry_count(&self) -> Result<usize> {
         let (comgr, mut count) = (self.comgr, 0);
         // SAFETY: the node is live and `count` is writable.
@@ -122,7 +133,12 @@ impl Metadata {
         Ok(count)
     }
 
-    /// A map's value for `key`.
+    /// A map's value for `key`, or `None` if it has no such key.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Call`] if the node is not a map.
+    #[doc(alias = "amd_comgr_metadata_lookup")]
     pub fn get(&self, key: &str) -> Result<Option<Self>> {
         let (comgr, key, mut raw) = (self.comgr, c_string(key)?, Node::default());
         // SAFETY: the node is live, and success stores a node for us to destroy.
@@ -137,6 +153,12 @@ impl Metadata {
     }
 
     /// The items of a list.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Call`] if the node is not a list.
+    #[doc(alias = "amd_comgr_get_metadata_list_size")]
+    #[doc(alias = "amd_comgr_index_list_metadata")]
     pub fn items(&self) -> Result<impl ExactSizeIterator<Item = Result<Self>>> {
         let (comgr, mut count) = (self.comgr, 0);
         // SAFETY: the node is live and `count` is writable.
@@ -160,17 +182,37 @@ impl Metadata {
     }
 
     /// Calls `visitor` with each key and value of a map.
+    ///
+    /// The visitor only borrows the value, which Comgr frees after each call. To keep one, use
+    /// [`get`](Self::get).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Call`] if the node is not a map.
+    ///
+    /// # Panics
+    ///
+    /// If `visitor` panics, the panic resumes here.
+    #[doc(alias = "amd_comgr_iterate_map_metadata")]
     pub fn for_each_entry(&self, mut visitor: impl FnMut(&str, &Self)) -> Result<()> {
         self.try_for_each_entry(|key, value| {
             visitor(key, value);
-            GO_ON
+            CONTINUE
         })
         .map(drop)
     }
 
-    /// Calls `visitor` with each key and value of a map, until it breaks or fails.
+    /// Calls `visitor` with each key and value of a map, until it breaks or fails. Returns the
+    /// value that it broke with, if any.
     ///
-    /// Returns the value that it broke with. A panic in it resumes here.
+    /// # Errors
+    ///
+    /// The visitor's error, or [`Error::Call`] converted to `E` if the node is not a map.
+    ///
+    /// # Panics
+    ///
+    /// If `visitor` panics, the panic resumes here.
+    #[doc(alias = "amd_comgr_iterate_map_metadata")]
     pub fn try_for_each_entry<B, E: From<Error>>(
         &self,
         mut visitor: impl FnMut(&str, &Self) -> Result<ControlFlow<B>, E>,
@@ -182,9 +224,9 @@ impl Metadata {
 
         let comgr = self.comgr;
         // SAFETY: the node lives until its callback returns, and Comgr destroys it, not we.
-        let lent = |raw| ManuallyDrop::new(unsafe { Self::from_raw(comgr, raw) });
+        let borrowed = |raw| ManuallyDrop::new(unsafe { Self::from_raw(comgr, raw) });
         visit(
-            |(key, value): (Node, Node)| visitor(&lent(key).text()?, &lent(value)),
+            |(key, value): (Node, Node)| visitor(&borrowed(key).text()?, &borrowed(value)),
             // SAFETY: the node is live, and `each` is called only until this returns.
             |data| unsafe {
                 call!(

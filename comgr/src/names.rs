@@ -12,12 +12,20 @@ use crate::{Comgr, Data, DataKind, Result, Status};
 const MAX_MANGLED_NAME: usize = 64 << 10;
 
 impl Comgr {
-    /// Demangles a C++ name of up to 64 KiB. Any other comes back as it is. From Comgr 2.2.
+    /// Demangles a C++ name. A name that is not mangled, or is longer than 64 KiB, is returned
+    /// unchanged.
     ///
     /// ```
     /// assert_eq!(comgr::Comgr::load()?.demangle("_Z5scalePfi")?, "scale(float*, int)");
     /// # Ok::<(), comgr::Error>(())
     /// ```
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::MissingFunction`](crate::Error::MissingFunction) before Comgr 2.2.
+    /// - [`Error::Io`](crate::Error::Io) if the thread that gives the demangler its large stack
+    ///   cannot be started.
+    #[doc(alias = "amd_comgr_demangle_symbol_name")]
     pub fn demangle(self, name: &str) -> Result<String> {
         if !name.starts_with('_') || name.len() > MAX_MANGLED_NAME {
             return Ok(name.to_owned());
@@ -39,7 +47,16 @@ impl Comgr {
 }
 
 impl Data {
-    /// The names of all symbols in bitcode or an executable. From Comgr 2.5.
+    /// The names of all symbols in bitcode or an executable.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::InvalidInput`](crate::Error::InvalidInput) if the bytes are neither binary
+    ///   bitcode nor an AMD GPU code object.
+    /// - [`Error::Call`](crate::Error::Call) if the object is of another kind, or is damaged.
+    /// - [`Error::MissingFunction`](crate::Error::MissingFunction) before Comgr 2.5.
+    #[doc(alias = "amd_comgr_populate_mangled_names")]
+    #[doc(alias = "amd_comgr_get_mangled_name")]
     pub fn mangled_names(&self) -> Result<Vec<String>> {
         let (comgr, data, mut count) = (self.comgr(), self.raw_of_its_format()?, 0);
         let _lock = lock();
@@ -54,11 +71,21 @@ impl Data {
         (0..count).map(name).collect()
     }
 
-    /// The symbol that a hiprtc name expression, such as `scale<float>`, stands for in bitcode
-    /// or an executable. From Comgr 2.6.
+    /// Finds the symbol of a name expression, such as `scale<float>`, in bitcode or an executable
+    /// that hipRTC compiled. For a [`Build`](crate::Build), use
+    /// [`Built::lowered_name`](crate::Built::lowered_name).
     ///
-    /// Comgr trusts each `__amdgcn_name_expr_` variable to be as hiprtc defines it, and can
+    /// Comgr trusts each `__amdgcn_name_expr_` variable to be as hipRTC defines it, and can
     /// [crash](crate#what-can-end-the-process) on any other.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::InvalidInput`](crate::Error::InvalidInput) if the bytes are neither binary
+    ///   bitcode nor an AMD GPU code object.
+    /// - [`Error::Call`](crate::Error::Call) if the object is of another kind, or is damaged.
+    /// - [`Error::MissingFunction`](crate::Error::MissingFunction) before Comgr 2.6.
+    #[doc(alias = "amd_comgr_populate_name_expression_map")]
+    #[doc(alias = "amd_comgr_map_name_expression_to_symbol_name")]
     pub fn name_expression_symbol(&self, expression: &str) -> Result<Option<String>> {
         let (comgr, data, mut count) = (self.comgr(), self.raw_of_its_format()?, 0);
         let expression = c_string(expression)?;

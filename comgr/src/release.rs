@@ -6,7 +6,18 @@ use comgr_sys::{v2, v3};
 
 use crate::{Action, DataKind, Error, Language, Result, Status};
 
-/// A Comgr interface version. ROCm 5.2 has 2.4, ROCm 6.3 has 2.8 and ROCm 7.0 has 3.0.
+/// A Comgr interface version, which differs from the version of ROCm.
+///
+/// | ROCm | 5.2 | 6.0 | 6.1 | 6.3 | 7.0 and 7.2 |
+/// | --- | --- | --- | --- | --- | --- |
+/// | Comgr | 2.4 | 2.6 | 2.7 | 2.8 | 3.0 |
+///
+/// ```
+/// use comgr::{Comgr, Version};
+///
+/// assert!(Comgr::load()?.version() >= Version::new(2, 4));
+/// # Ok::<(), comgr::Error>(())
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version {
     major: usize,
@@ -14,7 +25,7 @@ pub struct Version {
 }
 
 impl Version {
-    /// A version to compare with.
+    /// Makes a version, to compare with [`Comgr::version`](crate::Comgr::version).
     pub const fn new(major: usize, minor: usize) -> Self {
         Self { major, minor }
     }
@@ -42,16 +53,16 @@ impl fmt::Debug for Version {
     }
 }
 
-/// How a release hands out its device libraries.
+/// How a release supplies its device libraries.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum DeviceLibraries {
-    /// An action adds them to a data set, and linking bitcode takes what is needed.
+    /// Before Comgr 3, an action adds them to a data set, and linking bitcode takes what is needed.
     Added,
-    /// A flag has code generation link them.
+    /// From Comgr 3, code generation links them when a flag is set.
     LinkedByCodegen,
 }
 
-/// What one release can do, and by which numbers.
+/// What one release supports, and the numbers that it gives to actions and languages.
 pub(crate) struct Release(Version);
 
 impl Release {
@@ -173,7 +184,7 @@ impl Release {
         self.require(self.since(2, 7), "linking bundles safely")
     }
 
-    /// Earlier compilers lack the options that the build pipeline stands on.
+    /// Compilers before Comgr 2.4 lack options that the build pipeline needs.
     pub(crate) fn check_builder(&self) -> Result<()> {
         self.require(
             self.since(2, 4),
@@ -187,8 +198,8 @@ impl Release {
         !self.since(3, 5)
     }
 
-    /// Tells why an action failed without a word, if the release is the reason. From ROCm 7.2 the
-    /// disassemble actions are stubs, though the version is still 3.0.
+    /// Explains an action that failed with an empty log, if the release is the reason. From ROCm
+    /// 7.2 the disassemble actions are stubs, though the version is still 3.0.
     pub(crate) fn check_silent_failure(&self, action: Action, status: Status) -> Result<()> {
         use Action::{DisassembleBytes, DisassembleExecutable, DisassembleRelocatable};
         let is_stub = self.since(3, 0)
@@ -217,8 +228,9 @@ impl Release {
         }
     }
 
-    /// Whether code generation can link a file of bitcode, as Clang can from LLVM 17. That spares
-    /// an action, and hides what it links: LLVM 19 does not inline through a visible alias.
+    /// Whether code generation can link a file of bitcode, as Clang can from LLVM 17. That saves an
+    /// action. It also hides the linked symbols, which LLVM 19 needs: it does not inline through a
+    /// visible alias.
     pub(crate) fn links_in_codegen(&self) -> bool {
         self.since(2, 6)
     }
@@ -228,8 +240,9 @@ impl Release {
         self.since(2, 8)
     }
 
-    /// The action that runs Clang's front end once and uncached, to do what its options say.
-    /// Comgr 3's cache splits compiling in two, and before that preprocessing fails for HIP.
+    /// An action that runs Clang's front end exactly once, so that options can choose its output.
+    /// Comgr 3's cache splits the compile action in two, so there it is the preprocess action.
+    /// Comgr 2.6 to 2.8 cannot use that one, since it fails for HIP.
     pub(crate) fn single_run(&self) -> (Action, DataKind) {
         match self.since(3, 0) {
             true => (Action::Preprocess, DataKind::Source),
@@ -246,7 +259,8 @@ impl Release {
         }
     }
 
-    /// The version to build, given the user's wish and whether the target is generic.
+    /// The code object version to build: the one `asked` for, or else the release's default.
+    /// Generic targets need version 6.
     pub(crate) fn code_object_version(&self, asked: Option<u8>, generic: bool) -> Result<u8> {
         let (known, usual) = match () {
             () if self.since(3, 0) => (4..=6, 6),

@@ -1,9 +1,9 @@
-//! The folder that builds, device-library slices and precompiled headers share. Its entries are
-//! private, written whole or not at all, checked when read, and bounded together.
+//! The cache's folder, which holds builds, device-library subsets and precompiled headers under one
+//! size limit. Each entry is private to its owner, written atomically, and checked when read.
 //!
-//! Format 1 is the folder `v1`. An entry is a file named by its key in hexadecimal, holding the
-//! SHA-256 of the key and the payload, and then the payload. A key covers the builder's own source,
-//! so builders share the folder and its size limit, but never read each other's payloads.
+//! Format 1 is the folder `v1`. An entry is a file named by its key in hexadecimal. It holds the
+//! SHA-256 of the key and the payload, and then the payload. A key covers this crate's source, so
+//! all versions share the folder and its size limit, but never read each other's payloads.
 
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder, File};
@@ -19,7 +19,8 @@ pub(crate) type Digest = [u8; 32];
 const FORMAT: &str = "v1";
 const PARTIAL: &str = "partial-";
 
-/// A file with one byte for each block that entries take, so that a write need not list them.
+/// A file whose length is the number of blocks that the entries take, so that a write need not list
+/// the folder.
 const TALLY: &str = "tally";
 const BLOCK: u64 = 4096;
 
@@ -82,7 +83,7 @@ impl Store {
             .append(true)
             .open(self.folder().join(TALLY))?;
         let before = tally.metadata()?.len();
-        // An empty tally may have been deleted, so it is not believed.
+        // An empty tally may have been deleted and made again, so the entries are counted afresh.
         if before == 0 || before + blocks > self.max_blocks {
             tally.set_len(self.evict((self.max_blocks - blocks).min(self.max_blocks * 7 / 8))?)?;
         }

@@ -6,13 +6,14 @@ use std::ops::ControlFlow;
 
 use comgr_sys::{amd_comgr_status_t, amd_comgr_symbol_t};
 
-use crate::callback::{GO_ON, trampoline, visit};
+use crate::callback::{CONTINUE, trampoline, visit};
 use crate::error::found;
 use crate::library::call;
 use crate::text::{c_string, into_text};
 use crate::{Comgr, Data, Error, Result, Status};
 
 /// What a [`Symbol`] names.
+#[doc(alias = "amd_comgr_symbol_type_t")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum SymbolKind {
@@ -34,7 +35,7 @@ pub enum SymbolKind {
     Unknown,
 }
 
-/// A symbol of a code object: a copy, since Comgr frees its own at the next look-up.
+/// A symbol of a code object. It is a copy, because Comgr frees its own at the next look-up.
 ///
 /// ```
 /// use comgr::{Comgr, DataKind, Source};
@@ -48,6 +49,9 @@ pub enum SymbolKind {
 /// assert_eq!(data.symbol("idle.kd")?.unwrap().size(), 64);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias = "amd_comgr_symbol_t")]
+#[doc(alias = "amd_comgr_symbol_info_t")]
+#[doc(alias = "amd_comgr_symbol_get_info")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Symbol {
     name: String,
@@ -130,7 +134,15 @@ impl Symbol {
 impl Data {
     /// Finds a symbol of a relocatable, or a dynamic symbol of an executable.
     ///
-    /// Comgr gives the same answer, `None`, for bytes that are not a code object.
+    /// The result is `None` if there is no such symbol, and also if the bytes are not a code
+    /// object.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::InvalidInput`] if the object is empty, or if a `tracing` subscriber calls this
+    ///   during another look-up.
+    /// - [`Error::Call`] if the object is of another kind.
+    #[doc(alias = "amd_comgr_symbol_lookup")]
     pub fn symbol(&self, name: &str) -> Result<Option<Symbol>> {
         thread_local! {
             /// A tracing subscriber runs between native calls, and could look up a symbol too.
@@ -155,17 +167,35 @@ impl Data {
     }
 
     /// Calls `visitor` with each symbol of a relocatable, or each dynamic symbol of an executable.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::InvalidInput`] if the object is empty.
+    /// - [`Error::Call`] if it is not a relocatable or an executable.
+    ///
+    /// # Panics
+    ///
+    /// If `visitor` panics, the panic resumes here.
+    #[doc(alias = "amd_comgr_iterate_symbols")]
     pub fn for_each_symbol(&self, mut visitor: impl FnMut(Symbol)) -> Result<()> {
         self.try_for_each_symbol(|symbol| {
             visitor(symbol);
-            GO_ON
+            CONTINUE
         })
         .map(drop)
     }
 
-    /// Calls `visitor` with each symbol, until it breaks or fails.
+    /// Calls `visitor` with each symbol, until it breaks or fails. Returns the value that it broke
+    /// with, if any.
     ///
-    /// Returns the value that it broke with. A panic in it resumes here.
+    /// # Errors
+    ///
+    /// The visitor's error, or one of [`for_each_symbol`](Self::for_each_symbol) converted to `E`.
+    ///
+    /// # Panics
+    ///
+    /// If `visitor` panics, the panic resumes here.
+    #[doc(alias = "amd_comgr_iterate_symbols")]
     pub fn try_for_each_symbol<B, E: From<Error>>(
         &self,
         mut visitor: impl FnMut(Symbol) -> Result<ControlFlow<B>, E>,

@@ -8,7 +8,10 @@ use crate::exclusive::lock;
 use crate::library::call;
 use crate::{Data, Result};
 
-/// Describes addresses of a code object as `llvm-symbolizer` does. From Comgr 2.4.
+/// Maps addresses of a code object to functions, variables and source lines, as `llvm-symbolizer`
+/// does.
+///
+/// It borrows the data object, whose bytes Comgr reads in place.
 ///
 /// ```
 /// use comgr::{Comgr, DataKind, Source};
@@ -22,16 +25,8 @@ use crate::{Data, Result};
 /// assert!(data.symbolizer()?.code(address)?.contains("idle.cl:1"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-///
-/// It reads the object's bytes in place, so it cannot outlive them:
-///
-/// ```compile_fail,E0505
-/// let data = comgr::Comgr::load()?.data(comgr::DataKind::Executable, b"")?;
-/// let symbolizer = data.symbolizer()?;
-/// drop(data);
-/// symbolizer.code(0)?;
-/// # Ok::<(), comgr::Error>(())
-/// ```
+#[doc(alias = "amd_comgr_symbolizer_info_t")]
+#[doc(alias = "amd_comgr_destroy_symbolizer_info")]
 #[derive(Debug)]
 pub struct Symbolizer<'data> {
     data: &'data Data,
@@ -40,6 +35,13 @@ pub struct Symbolizer<'data> {
 
 impl Data {
     /// Makes a symbolizer for a relocatable or an executable.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::InvalidInput`](crate::Error::InvalidInput) if the object is empty.
+    /// - [`Error::Call`](crate::Error::Call) if it is not a code object.
+    /// - [`Error::MissingFunction`](crate::Error::MissingFunction) before Comgr 2.4.
+    #[doc(alias = "amd_comgr_create_symbolizer_info")]
     pub fn symbolizer(&self) -> Result<Symbolizer<'_>> {
         let (comgr, data) = (self.comgr(), self.raw_to_parse()?);
         let mut raw = amd_comgr_symbolizer_info_t::default();
@@ -62,11 +64,21 @@ impl Symbolizer<'_> {
 
     /// The function and source line of an instruction. An address in no function gets the name
     /// of a nearby one, or `??`.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
+    #[doc(alias = "amd_comgr_symbolize")]
     pub fn code(&self, address: u64) -> Result<String> {
         self.describe(address, true)
     }
 
     /// The variable at an address, with its start and size.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::Error#common-errors).
+    #[doc(alias = "amd_comgr_symbolize")]
     pub fn data(&self, address: u64) -> Result<String> {
         self.describe(address, false)
     }
@@ -90,7 +102,7 @@ impl Drop for Symbolizer<'_> {
 }
 
 unsafe extern "C" fn keep(text: *const c_char, to: *mut c_void) {
-    // SAFETY: Comgr passes a C string, and the `String` that `describe` lent it.
+    // SAFETY: Comgr passes a C string, and the `String` that `describe` passed as user data.
     let (text, to) = unsafe { (CStr::from_ptr(text), &mut *to.cast::<String>()) };
     to.push_str(text.to_string_lossy().trim_end());
 }

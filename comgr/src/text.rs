@@ -10,7 +10,7 @@ pub(crate) fn c_string(text: &str) -> Result<CString> {
     CString::new(text).map_err(|_| Error::invalid(format!("{text:?} contains a NUL character")))
 }
 
-/// Lends `pass` an array of C strings and its length.
+/// Calls `pass` with an array of C strings and its length, both valid only during the call.
 pub(crate) fn with_c_strings(
     texts: impl IntoIterator<Item: AsRef<str>>,
     pass: impl FnOnce(*mut *const c_char, usize) -> Result<()>,
@@ -58,7 +58,7 @@ pub(crate) unsafe fn static_text(text: *const c_char) -> Result<&'static str> {
         .map_err(|_| Error::invalid(format!("Comgr returned {text:?}, which is not UTF-8")))
 }
 
-/// A path as LLVM spells it.
+/// Converts a path from LLVM's encoding: any bytes on Unix, and UTF-8 elsewhere.
 pub(crate) fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
     #[cfg(unix)]
     return <std::ffi::OsString as std::os::unix::ffi::OsStringExt>::from_vec(bytes).into();

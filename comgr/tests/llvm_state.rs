@@ -13,6 +13,11 @@ fn no_build_follows_an_action_that_changed_llvm() {
     info.set_isa_name("amdgcn-amd-amdhsa--gfx900").unwrap();
     let options = ["-O3", "-mllvm", "-sgpr-regalloc=basic"];
     info.set_options(options).unwrap();
+    // A setter that fails leaves the options as they were.
+    assert!(info.set_options(["\0"]).is_err());
+    if comgr.as_raw().amd_comgr_action_info_set_options.is_none() {
+        assert!(info.set_flat_options("").is_err());
+    }
     info.run(Action::CodegenToRelocatable, &set).unwrap();
 
     let error = build.executable().unwrap_err();

@@ -41,7 +41,7 @@ fn show(target: &TargetId) -> anyhow::Result<()> {
         let built = build(name, text).source(runtime.clone()).executable()?;
         for kernel in CodeObject::parse(built.bytes())?.metadata()?.kernels() {
             println!(
-                "  {}: {} lanes to a warp, {} VGPRs",
+                "  {}: {} lanes to a wavefront, {} VGPRs",
                 kernel.name(),
                 kernel.wavefront_size(),
                 kernel.vgpr_count()

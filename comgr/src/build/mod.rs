@@ -18,7 +18,7 @@ use crate::{Cache, Comgr, Error, Result, Workers, llvm_options, pipeline};
 
 /// Where a build runs.
 #[derive(Clone, Debug)]
-pub(crate) enum Runner {
+enum Runner {
     /// In this process, on the library that discovery finds.
     Discovered,
     Here(Comgr),
@@ -42,11 +42,17 @@ impl Runner {
     }
 }
 
-/// Sources, a target and options, ready to be built.
+/// A compilation: sources, a target GPU and options.
 ///
-/// It compiles OpenCL C 1.2 at `-O3` unless told otherwise, and links the device libraries that
-/// the options imply. Setting something never fails: a mistake is reported by the method that
-/// runs the build.
+/// Set it up with the builder methods, then run it with [`executable`](Self::executable) or another
+/// output method. The builder methods never fail: the output method reports any mistake. One
+/// `Build` can be run many times.
+///
+/// The defaults are OpenCL C 1.2 and `-O3`. The device libraries are linked in the variants that
+/// the options imply.
+///
+/// A build runs in this process, which some inputs can [end](crate#what-can-end-the-process). One
+/// that was started by [`Workers::build`] runs in a child process.
 ///
 /// ```
 /// use comgr::{Build, Source};
@@ -67,9 +73,8 @@ impl Runner {
 /// assert!(build.assembly()?.text().contains("s_endpgm"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-///
-/// It runs in this process, where some inputs [end it](crate#what-can-end-the-process), unless
-/// it was started by [`Workers::build`].
+#[doc(alias = "hiprtcProgram")]
+#[doc(alias = "cl_program")]
 #[derive(Clone, Debug)]
 #[must_use = "nothing is built until `executable` or another output is asked for"]
 pub struct Build {
@@ -79,7 +84,7 @@ pub struct Build {
     headers: Vec<(String, String)>,
     target: Option<TargetId>,
     options: Vec<String>,
-    use_slices: bool,
+    use_subsets: bool,
     hip_runtime: bool,
     mistake: Option<String>,
 }
@@ -91,13 +96,22 @@ impl Comgr {
     }
 }
 
+impl Workers {
+    /// Starts a build that runs in these workers. Its sources are compiled in parallel.
+    pub fn build(&self, source: Source) -> Build {
+        Build::on(Runner::Workers(self.clone()), source)
+    }
+}
+
 impl Build {
     /// Starts a build that runs in this process, and loads Comgr only if no cache has the result.
+    #[doc(alias = "hiprtcCreateProgram")]
+    #[doc(alias = "clCreateProgramWithSource")]
     pub fn new(source: Source) -> Self {
         Self::on(Runner::Discovered, source)
     }
 
-    pub(crate) fn on(runner: Runner, source: Source) -> Self {
+    fn on(runner: Runner, source: Source) -> Self {
         Self {
             runner,
             cache: None,
@@ -105,7 +119,7 @@ impl Build {
             headers: Vec::new(),
             target: None,
             options: Vec::new(),
-            use_slices: true,
+            use_subsets: true,
             hip_runtime: false,
             mistake: None,
         }
@@ -117,13 +131,13 @@ impl Build {
         self
     }
 
-    /// Sets the GPU to build for. Every build needs one.
+    /// Sets the GPU to build for, such as `gfx1030` or `gfx90a:xnack-`. Every build needs one.
     pub fn target(mut self, target: TargetId) -> Self {
         self.target = Some(target);
         self
     }
 
-    /// Adds a header from memory. Its name may lead down through folders, as in `math/vec.h`.
+    /// Adds a header from memory. Its name may have folders, as in `math/vec.h`, but no `..`.
     ///
     /// One named `opencl-c-base.h` replaces the built-in header of OpenCL's types and macros.
     pub fn header(mut self, name: impl Into<String>, text: impl Into<String>) -> Self {
@@ -131,7 +145,7 @@ impl Build {
         self
     }
 
-    /// Adds a folder to search for headers, after those from memory.
+    /// Adds a folder to search for headers, like `-I`. Headers from memory are found first.
     pub fn include_dir(self, folder: impl AsRef<Path>) -> Self {
         let folder = folder.as_ref();
         match folder.to_str() {
@@ -144,7 +158,7 @@ impl Build {
         }
     }
 
-    /// Defines a macro. The name may have parameters, as in `SQUARE(x)`.
+    /// Defines a macro, like `-D`. The name may have parameters, as in `SQUARE(x)`.
     pub fn define(self, name: &str, value: impl Display) -> Self {
         let value = value.to_string();
         let identifier = name.split_once('(').map_or(name, |(before, _)| before);
@@ -178,7 +192,7 @@ impl Build {
         }
     }
 
-    /// Sets the optimisation level, from 0 to 3.
+    /// Sets the optimisation level, from 0 to 3. The default is 3.
     pub fn opt_level(self, level: u8) -> Self {
         match level {
             0..=3 => self.option(format!("-O{level}")),
@@ -188,13 +202,15 @@ impl Build {
         }
     }
 
-    /// Sets the code object version. The default is that of the bitcode, assembly and objects
-    /// among the sources, or else the release's.
+    /// Sets the code object version. An older runtime may not load the newest.
+    ///
+    /// The default is the version of the bitcode, assembly and objects among the sources. Without
+    /// those, it is 4 up to ROCm 6.1, 5 on ROCm 6.3, and 6 from ROCm 7.0 or for a generic target.
     pub fn code_object_version(self, version: u8) -> Self {
         self.option(format!("-mcode-object-version={version}"))
     }
 
-    /// Sets the wavefront size: 64, or from gfx10 on 32, which is the default there.
+    /// Sets the wavefront size, 32 or 64. From gfx10 the default is 32. Earlier GPUs have only 64.
     pub fn wavefront_size(self, lanes: u32) -> Self {
         match lanes {
             32 => self.option("-mno-wavefrontsize64"),
@@ -203,11 +219,12 @@ impl Build {
         }
     }
 
-    /// Adds one Clang argument, which goes to the stages that it concerns. Later ones win.
+    /// Adds one Clang argument, which is never split at spaces. It goes to the stages that it
+    /// concerns, and overrides earlier ones.
     ///
-    /// It is never split at spaces. Like Clang's command line, it can read and write any file.
-    /// Options whose files Comgr would lose, such as `-save-temps` and `-MD`, are refused. So are,
-    /// outside [`Workers`], the `-mllvm` options that LLVM keeps for the rest of the process.
+    /// As on Clang's command line, an option can read and write any file. The build refuses options
+    /// whose files Comgr would lose, such as `-save-temps` and `-MD`. Outside [`Workers`], it also
+    /// refuses the `-mllvm` options that LLVM keeps for the rest of the process.
     pub fn option(mut self, option: impl Into<String>) -> Self {
         self.options.push(option.into());
         self
@@ -231,18 +248,18 @@ impl Build {
         }
     }
 
-    /// Sets whether HIP sources get what hipRTC gives them without an `#include`: `threadIdx`,
-    /// the math functions, `__half` and the rest.
+    /// Sets whether HIP sources get hipRTC's implicit header, which declares `threadIdx`, the math
+    /// functions, `__half` and the rest. It is off by default.
     ///
-    /// That comes from the `hiprtc-builtins` library beside Comgr. A source that includes
-    /// `hip/hip_runtime.h` or its kin gets it anyway.
+    /// A source that includes one of HIP's headers, such as `hip/hip_runtime.h`, gets it anyway.
+    /// The header is read from the `hiprtc-builtins` library beside Comgr.
     pub fn hip_runtime(mut self, on: bool) -> Self {
         self.hip_runtime = on;
         self
     }
 
-    /// Has the HIP source that was added last instantiate a kernel or variable, and asks for its
-    /// symbol.
+    /// Instantiates a kernel or variable in the HIP source that was added last, and records its
+    /// mangled name for [`Built::lowered_name`].
     ///
     /// ```
     /// use comgr::{Build, Source};
@@ -265,16 +282,18 @@ impl Build {
         self
     }
 
-    /// Looks the result up in `cache` first, and keeps it there afterwards.
+    /// Makes the build look for its result in `cache` first, and store it there after a miss.
     pub fn cache(mut self, cache: &Cache) -> Self {
         self.cache = Some(cache.clone());
         self
     }
 
-    /// Sets whether repeated builds share a slice of the device libraries, rather than read all
-    /// of them. It is on by default, being faster for the same machine code.
+    /// Sets whether builds reuse a subset of the device libraries, rather than read all of them
+    /// each time. The subset holds the functions that builds have needed so far.
+    ///
+    /// It is on by default, because it is faster and gives the same machine code.
     pub fn device_library_slices(mut self, on: bool) -> Self {
-        self.use_slices = on;
+        self.use_subsets = on;
         self
     }
 
@@ -282,33 +301,73 @@ impl Build {
     ///
     /// Only kernels and HIP's variables stay visible. An OpenCL variable that the host reads or
     /// writes needs `__attribute__((used, visibility("protected")))`.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Build`] if the compiler, assembler or linker rejects the program, or linked parts
+    ///   do not fit together.
+    /// - [`Error::InvalidInput`] if there is no target, or a setting, option, header name or source
+    ///   is refused, or hipRTC's header is needed and not installed.
+    /// - [`Error::UnknownTarget`] if this Comgr does not know the processor.
+    /// - [`Error::Unsupported`] if it lacks the code object version, or is older than ROCm 5.2.
+    /// - [`Error::Io`] if a source file cannot be read, or a temporary file, thread or worker
+    ///   cannot be made.
+    /// - The errors of [`Comgr::load`], if the build has to load the library.
+    /// - [`Error::Worker`] if a worker crashes, passes its time limit or cannot load Comgr.
+    ///
+    /// A cache that cannot be used is not an error: see [`Built::why_not_kept`].
+    #[doc(alias = "hiprtcCompileProgram")]
+    #[doc(alias = "clBuildProgram")]
+    #[doc(alias = "clLinkProgram")]
     pub fn executable(&self) -> Result<Built> {
         self.emit(Emit::Executable)
     }
 
     /// Builds an object to link later, as a [`Source::relocatable`].
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`executable`](Self::executable).
+    #[doc(alias = "clCompileProgram")]
     pub fn relocatable(&self) -> Result<Built> {
         self.emit(Emit::Relocatable)
     }
 
     /// Builds one module of bitcode, without the device libraries.
     ///
-    /// It is a reusable library: as a [`Source::bitcode`] of builds with the same target and
-    /// wavefront size, its functions are inlined, and unused ones are dropped.
+    /// This is the best form for a reusable library. Add it as a [`Source::bitcode`] to builds with
+    /// the same target and wavefront size. They inline its functions, and drop the unused ones.
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`executable`](Self::executable). A source that is assembly or an object is
+    /// an [`Error::InvalidInput`].
+    #[doc(alias = "hiprtcGetBitcode")]
     pub fn bitcode(&self) -> Result<Built> {
         self.emit(Emit::Bitcode)
     }
 
-    /// Builds the executable's assembly text, which lacks the functions that no kernel calls.
+    /// Builds the executable's assembly text. Functions that no kernel calls are left out.
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`executable`](Self::executable). A source that is assembly or an object is
+    /// an [`Error::InvalidInput`].
     pub fn assembly(&self) -> Result<Built> {
         self.emit(Emit::Assembly)
     }
 
     /// Preprocesses each source, and joins the texts.
+    ///
+    /// # Errors
+    ///
+    /// The same as for [`executable`](Self::executable). A source that is neither OpenCL nor HIP is
+    /// an [`Error::InvalidInput`].
     pub fn preprocessed(&self) -> Result<Built> {
         self.emit(Emit::Preprocessed)
     }
 
+    /// Records a mistake in a setting. The output methods report the first one.
     fn refuse(mut self, mistake: String) -> Self {
         self.mistake.get_or_insert(mistake);
         self
@@ -319,10 +378,14 @@ impl Build {
         if !matches!(self.runner, Runner::Workers(_)) {
             llvm_options::check_in_process(&job.options)?;
         }
-        let (output, caching) = match &self.cache {
+        // Clang lists the OpenCL and HIP files among those that it read.
+        let others = job.inputs.iter().filter(|input| !input.kind.is_c());
+        let other_files: Vec<_> = others.filter_map(|input| input.path.clone()).collect();
+        let (mut output, caching) = match &self.cache {
             Some(cache) => cache.run(job, self.runner.comgr(), |job| self.runner.run(job))?,
             None => (self.runner.run(job)?, Caching::Unused),
         };
+        output.reads.files.extend(other_files);
         Ok(Built::new(output, caching))
     }
 
@@ -335,7 +398,7 @@ impl Build {
         };
         let inputs = self.sources.iter().map(|source| source.open(target));
         let inputs: Vec<_> = inputs.collect::<Result<_>>()?;
-        // It goes first, so that one that the user asks for wins.
+        // The implied version goes first, so that the user's option overrides it.
         let version = pipeline::implied_version(&inputs);
         let version = version.map(|version| format!("-mcode-object-version={version}"));
         let job = Job {
@@ -344,7 +407,7 @@ impl Build {
             target: target.to_string(),
             options: version.into_iter().chain(self.options.clone()).collect(),
             emit,
-            use_slices: self.use_slices,
+            use_subsets: self.use_subsets,
             hip_runtime: self.hip_runtime,
             store: None,
         };

@@ -1,7 +1,7 @@
 //! The option string of OpenCL's `clBuildProgram`, as Clang's arguments.
 
-/// What AMD's runtime takes for its own binaries or older compilers, and what OpenCL leaves
-/// optional. None changes the code.
+/// Prefixes of options that do not change the code. AMD's runtime accepts them for its own binary
+/// format or for older compilers, or OpenCL leaves them optional.
 const IGNORED: [&str; 4] = ["-fbin-", "-fno-bin-", "-cl-no-subgroup-ifp", "-m64"];
 
 pub(super) fn parse(line: &str) -> Result<Vec<String>, String> {
@@ -24,7 +24,7 @@ pub(super) fn parse(line: &str) -> Result<Vec<String>, String> {
 fn split(line: &str) -> Result<Vec<String>, String> {
     let (mut words, mut characters) = (Vec::new(), line.chars().peekable());
     let mut word = String::new();
-    // While a quote is open, whether it belongs to the word.
+    // `Some` while a quote is open. It holds whether the quotation marks stay in the word.
     let mut quote = None;
     while let Some(character) = characters.next() {
         match (character, quote) {

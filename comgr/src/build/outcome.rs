@@ -32,7 +32,8 @@ impl Built {
         }
     }
 
-    /// The output.
+    /// The output: a code object, bitcode or text.
+    #[doc(alias = "hiprtcGetCode")]
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
@@ -53,14 +54,16 @@ impl Built {
     }
 
     /// Everything that the stages logged, source excerpts included.
+    #[doc(alias = "hiprtcGetProgramLog")]
+    #[doc(alias = "clGetProgramBuildInfo")]
     pub fn log(&self) -> &str {
         &self.log
     }
 
-    /// The symbol that a [name expression](crate::Build::name_expression) stands for, by which the
-    /// kernel or variable is found.
+    /// The mangled name of a [name expression](crate::Build::name_expression). Use it to look the
+    /// kernel or variable up in the code object.
     ///
-    /// `None` if the build was not given that text, or only preprocessed.
+    /// It is `None` if the build was not given that expression, or only preprocessed.
     #[doc(alias = "hiprtcGetLoweredName")]
     pub fn lowered_name(&self, expression: &str) -> Option<&str> {
         self.lowered_names
@@ -73,9 +76,9 @@ impl Built {
         matches!(self.caching, Caching::Hit)
     }
 
-    /// Why the build's [`Cache`](crate::Cache) did not keep it, as a message for people.
+    /// Why the build's [`Cache`](crate::Cache) did not store it, as a message for people.
     ///
-    /// `None` if it was kept, came from the cache, or had no cache.
+    /// It is `None` if the result was stored or came from the cache, or if the build had no cache.
     pub fn why_not_kept(&self) -> Option<&str> {
         match &self.caching {
             Caching::NotKept(reason) => Some(reason),
@@ -83,7 +86,8 @@ impl Built {
         }
     }
 
-    /// The OpenCL and HIP sources on disk, and every file that they or assembly included.
+    /// The files that the build read: each [`Source::file`](crate::Source::file), and every file
+    /// that a source included.
     ///
     /// A build script can pass these to `cargo::rerun-if-changed`.
     pub fn included_files(&self) -> impl Iterator<Item = &Path> {

@@ -14,8 +14,9 @@ const BUNDLE_MAGICS: [&[u8]; 2] = [b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"];
 
 /// One input of a [`Build`](crate::Build).
 ///
-/// Its name is only a label for diagnostics and `__FILE__`, so any text will do. Bitcode,
-/// assembly and objects may come in an offload bundle, from which a build takes its target's.
+/// Its name is only a label for diagnostics and `__FILE__`, so it can be any text. Bitcode,
+/// assembly and objects may come in an offload bundle, from which a build takes the entry for its
+/// target.
 ///
 /// ```
 /// use comgr::Source;
@@ -69,10 +70,15 @@ impl Source {
         Self::new(Kind::Relocatable, name.into(), bytes.into())
     }
 
-    /// A file, which is read when the build runs. It can include the files around it.
+    /// A file, which is read when the build runs. It can include files by paths relative to itself.
     ///
     /// Its ending, in any letter case, gives the language: `.cl`, `.clcpp`, `.hip` (or `.cu`,
-    /// `.cpp`), `.ll`, `.bc`, `.s` (or `.asm`) or `.o`. Any other is an error.
+    /// `.cpp`), `.ll`, `.bc`, `.s` (or `.asm`) or `.o`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidInput`] if the file has any other ending. A missing file is reported by the
+    /// build.
     pub fn file(path: impl Into<PathBuf>) -> Result<Self> {
         let path = path.into();
         let ending = path.extension().unwrap_or_default().to_ascii_lowercase();
@@ -118,7 +124,7 @@ impl Source {
         }
     }
 
-    pub(crate) fn open(&self, target: &TargetId) -> Result<Input> {
+    pub(super) fn open(&self, target: &TargetId) -> Result<Input> {
         let name = self.name();
         let (bytes, path) = match &self.origin {
             Origin::Memory { bytes, .. } => {

@@ -1,4 +1,5 @@
-//! The state of the disk that a cached build depends on.
+//! The evidence that a cached build is still valid: a hash of the state of the disk that it depends
+//! on.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
@@ -17,12 +18,13 @@ use crate::store::Digest;
 pub(super) struct Evidence {
     pub(super) reads: Reads,
     search: Search,
-    /// Of the libraries' stamps, the files' contents, and all that the search finds.
+    /// A hash of the libraries' stamps, the files' contents, and the paths that the search finds.
     digest: Digest,
 }
 
 impl Evidence {
-    /// The error says why the disk cannot vouch for the build.
+    /// Records the state of the disk after a build. The error is the reason why the build cannot be
+    /// cached.
     pub(super) fn gather(
         reads: Reads,
         mut search: Search,
@@ -36,7 +38,8 @@ impl Evidence {
         })?;
         let found = search.find(&reads);
 
-        // Only now that all is read: a change after this check is one that a look-up sees.
+        // Check for changes only after everything is hashed. A later change then alters the digest,
+        // so the next look-up misses.
         let paths = (reads.files.iter().map(Path::new)).chain(found.iter().map(PathBuf::as_path));
         let mut embedded = reads.embedded.iter().map(PathBuf::from);
         let change = (paths.into_iter().find_map(|path| watch.change_on(path)))

@@ -10,7 +10,8 @@ use crate::Comgr;
 use crate::job::{Job, Stamp, environment};
 use crate::store::{self, Digest};
 
-/// `None` if there is no telling which Comgr would run the job: `comgr`, or else the one found.
+/// The key of `job` when it runs on `comgr`, or by default on the library that discovery would
+/// find. It is `None` if that library's file is unknown.
 pub(super) fn of(job: &Job, comgr: Option<Comgr>) -> Option<Key> {
     let files = library_files(comgr)?;
     let libraries = Vec::from_iter(files.iter().map(|file| (Stamp::of(file), file.as_os_str())));
@@ -29,17 +30,19 @@ pub(super) fn of(job: &Job, comgr: Option<Comgr>) -> Option<Key> {
 
 pub(super) struct Key {
     pub(super) digest: Digest,
-    /// The Comgr that it stands for, unless the system is left to choose one.
+    /// The Comgr that the key assumes. It is `None` if the dynamic linker will choose the file.
     pub(super) library: Option<PathBuf>,
 }
 
-/// The file of the Comgr that would run the job or, short of loading it, all that decide which.
+/// The file of the Comgr that would run the job. If only loading it would tell, these are all the
+/// files that decide the choice.
 fn library_files(comgr: Option<Comgr>) -> Option<Vec<PathBuf>> {
     if let Some(comgr) = comgr {
         return Some(vec![comgr.path()?.into()]);
     }
-    // Loading puts a file at the head of the candidates. Keys must not change with that, or a
-    // program's later builds would never be hit before it has loaded Comgr.
+    // Once Comgr is loaded, its file becomes the first candidate. The key must not change with
+    // that. Otherwise entries written after loading would miss in the next process, which has not
+    // loaded Comgr yet.
     static LEFT_TO_SYSTEM: OnceLock<Vec<PathBuf>> = OnceLock::new();
     if let Some(files) = LEFT_TO_SYSTEM.get().filter(|_| !is_named()) {
         return Some(files.clone());

@@ -1,26 +1,32 @@
-//! Whole builds, kept on disk.
+//! The cache of finished builds on disk.
+//!
+//! An entry is named by a [`key`], which covers all that is known before the build. It holds the
+//! output and the [`evidence`]: what the build turned out to read, which each look-up checks again.
 
+mod entry;
 mod evidence;
 mod key;
 mod search;
-mod slot;
 mod watch;
 
 use std::env;
 use std::path::{Path, PathBuf};
 
-pub(crate) use slot::Caching;
+pub(crate) use entry::Caching;
 
 /// A folder of finished builds, which threads and processes can share.
 ///
-/// A hit needs the same Comgr, source of this crate, target, options, sources and headers, those
-/// on disk too. It repeats the warnings and does not load Comgr. A build whose inputs cannot all
-/// be known is not kept, and trouble with the folder costs only speed:
-/// [`Built::why_not_kept`](crate::Built::why_not_kept) tells of both. On Unix, a folder that
-/// another user could write to is not used.
+/// A build hits if its target, options, sources and headers are unchanged, those on disk included.
+/// Comgr and the source of this crate must be the same too. A hit repeats the warnings, and does
+/// not load Comgr.
 ///
-/// It also keeps device-library slices and HIP's precompiled header, which make a new process's
-/// first build of a changed source several times as fast.
+/// A cache never makes a build fail. If the folder cannot be written, or the build has inputs that
+/// cannot be tracked, the result is not stored and
+/// [`Built::why_not_kept`](crate::Built::why_not_kept) says why. On Unix, a folder that another
+/// user could write to is not used.
+///
+/// The cache also stores subsets of the device libraries and hipRTC's precompiled header. With
+/// them, a new process builds a changed source faster.
 ///
 /// ```
 /// use comgr::{Build, Cache, Source};
@@ -66,7 +72,8 @@ impl Cache {
         Some(Self::new(caches.join("comgr-builds")))
     }
 
-    /// Sets the size past which the builds used longest ago are removed. The default is 1 GiB.
+    /// Sets the size limit, past which the least recently used entries are removed. The default is
+    /// 1 GiB.
     #[must_use]
     pub fn max_bytes(mut self, bytes: u64) -> Self {
         self.max_bytes = bytes;

@@ -1,7 +1,8 @@
-//! Every file that a build's `#include` lines could find.
+//! Every file that a build's `#include` lines could find, so that a new header that shadows another
+//! causes a miss.
 //!
-//! Clang tells which files it found, but not by which names or where it looked first. So each
-//! tail of each path is tried in each folder that it could have searched.
+//! Clang lists the files that it found, but not by which names or where it looked first. So each
+//! suffix of each path is tried in each folder that Clang could have searched.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
@@ -12,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::job::Reads;
 
-/// With more names than this to try in a folder, listing it is the faster.
+/// With more names than this to try in a folder, it is faster to list the folder.
 const FEW: usize = 32;
 
 #[derive(Serialize, Deserialize)]
@@ -53,7 +54,7 @@ impl Search {
     }
 }
 
-/// Where Clang looks unasked, as far as that can be told without it.
+/// Clang's default include folders, as far as they can be known without running it.
 fn system_folders() -> Vec<PathBuf> {
     let multiarch = format!("/usr/include/{}-linux-gnu", std::env::consts::ARCH);
     let roots = [

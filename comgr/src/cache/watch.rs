@@ -57,8 +57,10 @@ impl Watch {
         !path.exists() && nearest.is_some_and(|folder| self.is_old(&folder))
     }
 
-    /// A folder's times change whenever an entry comes or goes, as outputs do beside sources.
-    /// Moving it into place changes its parent's too, and leaves its time of modification behind.
+    /// Whether a folder whose times changed is still the same folder. Its times also change when a
+    /// file in it is created or removed, such as an output beside a source. A folder that was moved
+    /// into place differs in two ways: its parent changed too, and its modification time is older
+    /// than its change time.
     fn has_stayed(&self, path: &Path, entry: &Metadata) -> bool {
         let is_parent_old =
             || fs::metadata(path.with_file_name(".")).is_ok_and(|p| self.is_old(&p));
@@ -89,7 +91,8 @@ pub(super) fn file_id(_: &Path) -> Option<FileId> {
     None
 }
 
-/// A file that is moved or copied into place can keep an old time of modification.
+/// The change time. The modification time would not do: a file that is moved or copied into place
+/// can keep an old one.
 fn last_changed(entry: &Metadata) -> Option<SystemTime> {
     #[cfg(unix)]
     {

@@ -1,4 +1,4 @@
-//! The environment variables that bear on a build.
+//! The environment variables that affect a build.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -27,13 +27,15 @@ pub(crate) fn variables() -> Variables {
         .collect()
 }
 
-/// Each release adds variables, so all count but those of Comgr's own cache.
+/// Whether Comgr reads this variable. Each release adds some, so every `AMD_COMGR_` variable
+/// counts, except those of Comgr's own cache.
 fn is_comgrs(name: &str) -> bool {
     let is_own = name.starts_with("AMD_COMGR_") && !name.starts_with("AMD_COMGR_CACHE");
     is_own || ROOTS.contains(&name)
 }
 
-/// Comgr reads its variables once. Each build calls this, and learns of one that is out of date.
+/// The name of a variable that has changed since the first call, if any has. Comgr reads its
+/// variables only once, so it may still use the old value. Every build calls this.
 pub(crate) fn changed_since_first_build() -> Option<String> {
     static FIRST: OnceLock<Variables> = OnceLock::new();
     let now = variables();

@@ -33,7 +33,7 @@ impl Kind {
     }
 }
 
-/// A source with its bytes at hand.
+/// A source whose bytes have been read.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Input {
     pub(crate) kind: Kind,
@@ -66,7 +66,8 @@ impl Input {
     }
 }
 
-/// Only Clang's front end would skip one, and only at the very start of a file.
+/// Of Comgr's tools, only Clang's front end skips a byte order mark, and only at the very start of
+/// a file.
 pub(crate) fn without_byte_order_mark(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }

@@ -1,4 +1,4 @@
-//! A build as plain data, which a cache can hash and a worker can be sent.
+//! A job is a build as plain data, which the cache can hash and a worker can receive.
 
 pub(crate) mod environment;
 mod input;
@@ -34,9 +34,9 @@ pub(crate) struct Job {
     pub(crate) target: String,
     pub(crate) options: Vec<String>,
     pub(crate) emit: Emit,
-    pub(crate) use_slices: bool,
+    pub(crate) use_subsets: bool,
     pub(crate) hip_runtime: bool,
-    /// The cache's store, where slices and precompiled headers are kept too.
+    /// The cache's store, where subsets and precompiled headers are kept too.
     pub(crate) store: Option<Store>,
 }
 

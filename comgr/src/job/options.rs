@@ -79,7 +79,8 @@ pub(crate) struct Options {
     pub(crate) cu_mode: bool,
     pub(crate) tg_split: bool,
     pub(crate) code_object_version: Option<u8>,
-    /// Whether some option may read or write files that we would not hear of.
+    /// Whether some option may read or write files that we cannot track. Such a build is not
+    /// cached, and reuses no subset or precompiled header.
     pub(crate) is_opaque: bool,
 }
 

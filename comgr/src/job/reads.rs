@@ -21,7 +21,7 @@ pub(crate) struct Reads {
     pub(crate) embedded: BTreeSet<OsString>,
     /// Comgr, the parts of LLVM that it is linked to, and the library with hipRTC's header.
     pub(crate) libraries: BTreeSet<String>,
-    /// Why this may not be all.
+    /// Why these lists may be incomplete. A build with a doubt is not cached.
     pub(crate) doubt: Option<String>,
 }
 
@@ -35,7 +35,8 @@ impl Reads {
     }
 }
 
-/// Stands for the contents of a file that is too large to hash at every look-up.
+/// A file's size and modification time. They stand in for contents that are too large to hash at
+/// every look-up.
 #[derive(PartialEq, Serialize)]
 pub(crate) struct Stamp {
     size: u64,

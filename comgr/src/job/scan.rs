@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::iter;
 use std::path::PathBuf;
 
+use super::without_byte_order_mark;
 use crate::text::path_from_bytes;
 
 /// The files that `.include` and `.incbin` name. `None` stands for a name that is not plain.
@@ -114,7 +115,7 @@ fn header_name(text: &[u8]) -> Option<PathBuf> {
 
 /// Joins the lines that end in a backslash.
 fn spliced(text: &[u8]) -> Vec<u8> {
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    let text = without_byte_order_mark(text);
     let mut joined = Vec::with_capacity(text.len());
     for line in text.split_inclusive(|&byte| byte == b'\n') {
         joined.extend(line.trim_ascii_end().strip_suffix(b"\\").unwrap_or(line));

@@ -55,7 +55,8 @@ impl Actions {
         Ok(set)
     }
 
-    /// A part under a name of ours, so that the user's never becomes a path.
+    /// Makes a data object of a part. It gets a name of ours, so that the user's name never becomes
+    /// a path.
     pub(super) fn input(&mut self, kind: DataKind, part: &Part) -> Result<Data> {
         let name = format!("__input{}.{}", self.renames.len(), kind.ending());
         let data = self.comgr.named_data(kind, &name, &part.bytes)?;
@@ -63,7 +64,7 @@ impl Actions {
         Ok(data)
     }
 
-    /// Has the logs from here on say `theirs` for `ours`. The latest renaming applies first.
+    /// Replaces `ours` with `theirs` in all later logs. The latest renaming applies first.
     pub(super) fn rename(&mut self, ours: String, theirs: &str) {
         self.renames.push((ours, theirs.into()));
     }

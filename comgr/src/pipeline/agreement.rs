@@ -8,11 +8,11 @@ use super::bitcode::{self, VERSION_FLAGS};
 use super::settings::Settings;
 use crate::job::{Input, Kind};
 
-/// A local symbol in the objects that we write, whose value is their [`Modes::bits`]. An ELF
-/// header does not tell them.
+/// A local symbol in the objects that we write, whose value is their [`Modes::bits`]. The ELF
+/// header does not record the modes.
 pub(super) const MODES_SYMBOL: &str = "comgr.modes";
 
-/// How a kernel's wavefronts run, which each function that it calls has to be compiled for.
+/// How a kernel's wavefronts run. Each function that the kernel calls must be compiled to suit.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Modes {
     pub(super) wave64: bool,
@@ -54,7 +54,8 @@ impl Modes {
         u8::from(self.wave64) | u8::from(self.cu_mode) << 1 | u8::from(self.tg_split) << 2
     }
 
-    /// How code of these modes was compiled, if that makes it wrong for `caller`.
+    /// If `caller` cannot call code of these modes, the end of a sentence that says how that code
+    /// was compiled.
     pub(super) fn unfit_for(self, caller: Self) -> Option<&'static str> {
         match () {
             () if self.wave64 && !caller.wave64 => Some("for 64 lanes, not for 32"),
@@ -118,7 +119,8 @@ pub(super) struct Module<'a> {
 }
 
 impl<'a> Module<'a> {
-    /// Reads a module, and fails unless it suits the build. What it leaves open is the build's.
+    /// Reads a module, and fails unless it suits the build. Settings that the module does not state
+    /// are taken from the build.
     pub(super) fn checked(
         name: &'a str,
         bitcode: &'a [u8],

@@ -5,9 +5,8 @@ use std::{fs, iter};
 
 use super::actions::Actions;
 use super::frontend::Unit;
-use super::linker::never_seen;
 use super::settings::Settings;
-use super::{Part, Stage, strings};
+use super::{Part, Stage, cache_buster, strings};
 use crate::job::scan::{assembler_includes, has_hidden_inputs};
 use crate::job::{Output, Reads};
 use crate::{Action, DataKind, Result};
@@ -34,7 +33,8 @@ pub(super) fn assemble(
         bytes: input.bytes().into(),
     };
     if has_hidden_inputs(&part.bytes) {
-        part.bytes.extend(format!("\n; {}\n", never_seen()).bytes());
+        part.bytes
+            .extend(format!("\n; {}\n", cache_buster()).bytes());
     }
     let source = actions.input(DataKind::Source, &part)?;
     let mut set = actions.set([&source])?;
@@ -49,7 +49,7 @@ pub(super) fn assemble(
     })
 }
 
-/// The assembler lists nothing, so this looks for its files as it does.
+/// The assembler does not list the files that it reads, so this repeats its search for them.
 fn included_files(text: &[u8], folders: &[&Path]) -> Reads {
     let mut reads = Reads::default();
     let mut waiting = Vec::from_iter(assembler_includes(text).flatten());

@@ -1,4 +1,4 @@
-//! What a module of bitcode says of itself: its symbols, and what it was compiled for.
+//! Reads a bitcode module's symbols, and what it was compiled for.
 //!
 //! Each function gives `None` for a layout that it does not know.
 

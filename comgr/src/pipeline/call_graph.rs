@@ -165,7 +165,8 @@ impl<'a> CallGraph<'a> {
         self.modes[object]
     }
 
-    /// All that `start` can reach, and the most stack that takes without recursion.
+    /// Every node that `start` can reach, and the deepest stack that its calls need, ignoring
+    /// recursion.
     pub(super) fn reach(&self, start: Place) -> (Vec<&Node<'a>>, u64) {
         let mut depths = BTreeMap::new();
         let stack = self.depth(start, &mut depths);

@@ -38,8 +38,8 @@ pub(super) fn check(comgr: Comgr, objects: &[(&str, CodeObject<'_>)]) -> Result<
     let prints = |at: usize| (metadata[at].iter()).any(|all| all.printf_formats().len() > 0);
     let mut uses = HashMap::new();
 
-    for (home, (_, object)) in objects.iter().enumerate() {
-        for kernel in metadata[home].iter().flat_map(|all| all.kernels()) {
+    for (caller, (_, object)) in objects.iter().enumerate() {
+        for kernel in metadata[caller].iter().flat_map(|all| all.kernels()) {
             let entry = graph.named(kernel.symbol().trim_end_matches(".kd"));
             let (Some(entry), Ok(Some(descriptor))) = (entry, object.descriptor(kernel.symbol()))
             else {
@@ -47,7 +47,7 @@ pub(super) fn check(comgr: Comgr, objects: &[(&str, CodeObject<'_>)]) -> Result<
             };
             let reserved = Reserved::by(kernel, &descriptor, target);
             let (reached, stack) = graph.reach(entry);
-            let is_foreign_code = |node: &&Node<'_>| node.object != home && !node.code.is_empty();
+            let is_foreign_code = |node: &&Node<'_>| node.object != caller && !node.code.is_empty();
             let callees: Vec<_> = reached.into_iter().filter(is_foreign_code).collect();
             let calls = |callee: &Node<'_>, problem: &str| {
                 let (kernel, file) = (kernel.name(), objects[callee.object].0);
@@ -90,7 +90,7 @@ fn has_argument(kernel: &Kernel<'_>, kind: ArgumentKind) -> bool {
     kernel.arguments().iter().any(|each| each.kind() == kind)
 }
 
-/// What a kernel's wavefronts start with.
+/// The registers and LDS that a kernel's descriptor reserves, and the modes that it sets.
 struct Reserved {
     vgprs: u32,
     agprs: u32,
@@ -134,7 +134,8 @@ impl Reserved {
         }
     }
 
-    /// What a function needs beyond this. Its `modes` are known if we compiled it.
+    /// Describes what a function needs and the kernel lacks, if anything. The function's `modes`
+    /// are known if we compiled it.
     fn lacks(&self, uses: &Uses, modes: Option<Modes>) -> Option<String> {
         let guess = |wave64| Modes {
             wave64,
@@ -161,7 +162,7 @@ impl Reserved {
     }
 }
 
-/// What one function's instructions show.
+/// The resources that one function uses, as its instructions show.
 #[derive(Default)]
 struct Uses {
     vgprs: u32,

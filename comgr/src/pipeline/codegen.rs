@@ -4,7 +4,7 @@ use super::actions::Actions;
 use super::modules::link_bitcode;
 use super::reuse::Reuse;
 use super::settings::Settings;
-use super::slice::{self, Variant};
+use super::subset::{self, Variant};
 use super::{Part, Stage, bitcode, for_frontend, strings, temporary_file};
 use crate::job::{Emit, Kind};
 use crate::release::DeviceLibraries;
@@ -24,23 +24,23 @@ pub(super) fn generate(
     }
     let symbols = bitcode::symbols(&module.bytes);
     let needs_libraries = (symbols.as_ref()).is_none_or(|symbols| !symbols.undefined.is_empty());
-    let slice = (symbols.filter(|_| needs_libraries))
-        .and_then(|symbols| slice::find(actions, settings, reuse, &options, &symbols));
+    let subset = (symbols.filter(|_| needs_libraries))
+        .and_then(|symbols| subset::find(actions, settings, reuse, &options, &symbols));
 
     let mut input = actions.input(DataKind::Bitcode, &module)?;
     let (mut file, mut links_all) = (None, false);
-    match slice {
-        Some(slice) if release.links_in_codegen() => {
-            let path = file.insert(temporary_file(&slice)?).path();
+    match subset {
+        Some(subset) if release.links_in_codegen() => {
+            let path = file.insert(temporary_file(&subset)?).path();
             let link = ["-mlink-builtin-bitcode", &path.to_string_lossy()];
             options.extend(for_frontend(link));
         }
         None if !needs_libraries => {}
         None if release.device_libraries() == DeviceLibraries::LinkedByCodegen => links_all = true,
-        slice => {
-            let set = match slice {
-                Some(slice) => {
-                    actions.set([&input, &actions.comgr().data(DataKind::Bitcode, slice)?])?
+        subset => {
+            let set = match subset {
+                Some(subset) => {
+                    actions.set([&input, &actions.comgr().data(DataKind::Bitcode, subset)?])?
                 }
                 None => variant.with_libraries(actions, &actions.set([&input])?)?,
             };
@@ -52,18 +52,17 @@ pub(super) fn generate(
     if links_all {
         info.set_device_library_linking(true)?;
     }
-    let (action, kind) = match settings.emit {
-        Emit::Assembly => (
-            (Action::CodegenToAssembly, DataKind::Source),
-            Kind::Assembly,
+    let (action, output, kind) = match settings.emit {
+        Emit::Assembly => (Action::CodegenToAssembly, DataKind::Source, Kind::Assembly),
+        _ => (
+            Action::CodegenToRelocatable,
+            DataKind::Relocatable,
+            Kind::Relocatable,
         ),
-        _ => {
-            let action = (Action::CodegenToRelocatable, DataKind::Relocatable);
-            (action, Kind::Relocatable)
-        }
     };
+    let set = actions.set([&input])?;
     Ok(Part {
-        bytes: actions.run(Stage::Codegen, action, &info, &actions.set([&input])?)?,
+        bytes: actions.run(Stage::Codegen, (action, output), &info, &set)?,
         name: module.name,
         kind,
     })

@@ -16,8 +16,8 @@ use crate::{Action, DataKind, Error, Language, Result};
 /// that no file there will have.
 const PRELUDE: &str = "__comgr-prelude.h";
 
-/// The file that Comgr is given, which only holds or points to the user's. Its name is replaced
-/// in logs, so it must not look like an identifier.
+/// The source file that Comgr is given. It holds the user's text, or includes the user's file. Its
+/// name is replaced in logs, so it must not look like an identifier.
 const WRAPPER: &str = "__wrapped-source";
 
 /// One source, and the headers from memory that it can include.
@@ -53,7 +53,7 @@ pub(super) enum Prelude<'a> {
     Precompiled(&'a [u8]),
 }
 
-/// How a language has a source compiled.
+/// The options and headers with which a language compiles a source.
 pub(super) struct Recipe<'a> {
     pub(super) language: Language,
     /// These come before the user's.
@@ -69,53 +69,37 @@ pub(super) struct Recipe<'a> {
 pub(super) fn run(
     actions: &mut Actions,
     settings: &Settings,
-    (input, recipe): (&Input, Recipe<'_>),
+    input: &Input,
+    recipe: Recipe<'_>,
     reads: &mut Reads,
 ) -> Result<Vec<u8>> {
-    let is_preprocessing = settings.emit == Emit::Preprocessed;
-    let (mut stage, mut action) = (
-        Stage::Compile,
-        (Action::CompileToBitcode, DataKind::Bitcode),
-    );
+    let (comgr, is_preprocessing) = (actions.comgr(), settings.emit == Emit::Preprocessed);
+    let mut stage = Stage::Compile;
+    let mut action = (Action::CompileToBitcode, DataKind::Bitcode);
     let source = [&wrapper(input)?, recipe.epilogue].concat();
-    let mut set =
-        actions.set([&actions
-            .comgr()
-            .named_data(DataKind::Source, WRAPPER, source)?])?;
+    let mut set = actions.set([&comgr.named_data(DataKind::Source, WRAPPER, source)?])?;
     for (name, text) in &recipe.headers {
-        set.add(&actions.comgr().named_data(DataKind::Include, name, text)?)?;
+        set.add(&comgr.named_data(DataKind::Include, name, text)?)?;
     }
     let precompiled;
     let mut options = match recipe.prelude {
         Prelude::Text(text) => {
-            set.add(
-                &actions
-                    .comgr()
-                    .named_data(DataKind::Include, PRELUDE, text)?,
-            )?;
+            set.add(&comgr.named_data(DataKind::Include, PRELUDE, text)?)?;
             // Preprocessed text gets only the macros, so that it builds with the prelude again.
-            strings([
-                if is_preprocessing {
-                    "-imacros"
-                } else {
-                    "-include"
-                },
-                PRELUDE,
-            ])
+            match is_preprocessing {
+                true => strings(["-imacros", PRELUDE]),
+                false => strings(["-include", PRELUDE]),
+            }
         }
-        // Given it as data, Comgr 7.2 would spend a sixth of the build on hashing it.
+        // It goes in a file. Given it as data, the Comgr of ROCm 7.2 would spend a sixth of the
+        // build on hashing it.
         Prelude::Precompiled(bytes) => {
             precompiled = temporary_file(bytes)?;
-            action = actions.comgr().release().single_run();
+            action = comgr.release().single_run();
             let path = precompiled.path().to_string_lossy();
-            let (include, emit) = ("-include-pch", "-emit-llvm-bc");
-            for_frontend([
-                include,
-                &path,
-                "-fno-validate-pch",
-                emit,
-                "-emit-llvm-uselists",
-            ])
+            let mut options = for_frontend(["-include-pch", &path, "-fno-validate-pch"]);
+            options.extend(for_frontend(["-emit-llvm-bc", "-emit-llvm-uselists"]));
+            options
         }
     };
     options.extend(recipe.options);
@@ -144,15 +128,13 @@ pub(super) fn run(
 /// Precompiles a prelude, for sources that get the same options.
 pub(super) fn precompile(
     actions: &mut Actions,
-    (language, options): (Language, &[String]),
+    language: Language,
+    options: &[String],
     prelude: &[u8],
 ) -> Result<Vec<u8>> {
-    let source = actions
-        .comgr()
-        .named_data(DataKind::Source, WRAPPER, b"\n")?;
-    let header = actions
-        .comgr()
-        .named_data(DataKind::Include, PRELUDE, prelude)?;
+    let comgr = actions.comgr();
+    let source = comgr.named_data(DataKind::Source, WRAPPER, b"\n")?;
+    let header = comgr.named_data(DataKind::Include, PRELUDE, prelude)?;
     let set = actions.set([&source, &header])?;
     // Its text goes in too, for diagnostics: Comgr is about to remove the file.
     let emit = [
@@ -168,7 +150,7 @@ pub(super) fn precompile(
     .concat();
     let mut info = actions.info(options)?;
     info.set_language(language)?;
-    let action = actions.comgr().release().single_run();
+    let action = comgr.release().single_run();
     actions.run(Stage::Compile, action, &info, &set)
 }
 
@@ -185,7 +167,8 @@ fn without_temporary_markers(text: &[u8]) -> Vec<u8> {
     clean
 }
 
-/// Has diagnostics, `__FILE__` and debug information give `name`, not a temporary path.
+/// Adds a `#line` directive, so that diagnostics, `__FILE__` and debug information give `name` and
+/// not a temporary path.
 pub(super) fn labelled(name: &str, text: &[u8]) -> Vec<u8> {
     let escape = |c: char| match c {
         '"' | '\\' | '?' => format!("\\{c}"),
@@ -196,7 +179,8 @@ pub(super) fn labelled(name: &str, text: &[u8]) -> Vec<u8> {
     [format!("#line 1 \"{name}\"\n").as_bytes(), text].concat()
 }
 
-/// A file is included where it lies, so that `#include "../x.h"` in it means what it should.
+/// A source file is included from its own folder and not copied, so that `#include "../x.h"` in it
+/// works.
 fn wrapper(input: &Input) -> Result<Vec<u8>> {
     match &input.path {
         Some(path) => include(path),

@@ -18,16 +18,17 @@ use crate::{Error, Language, Result};
 /// Starts the name of the variable that holds the address of a name expression.
 const NAME_VARIABLE: &str = "__comgr_name_";
 
-/// A source gets the runtime header if it is asked for, or if it includes one of HIP's headers
-/// and cannot be built as it stands.
+/// Compiles a source either bare, with only HIP's keywords, or with the runtime header. It gets the
+/// header if the build asks for that, or if it includes one of HIP's headers. If the first choice
+/// was a guess and fails, the other is tried.
 pub(super) fn compile(
     actions: &mut Actions,
     settings: &Settings,
     reuse: &Reuse<'_>,
     unit: Unit<'_>,
 ) -> Result<Output> {
-    // Each try has its own log. The reads of both count, since the first one's failure chose the
-    // second.
+    // Each attempt has its own log. The files that both read count for the cache, since the first
+    // one's failure chose the second.
     let attempt = |has_runtime, mut reads: Reads| {
         let mut actions = actions.clone();
         let bytes = match has_runtime {
@@ -39,12 +40,13 @@ pub(super) fn compile(
     let starts_with_runtime = settings.hip_runtime || surely_includes_hip(settings, unit);
     let (bytes, used, reads) = match attempt(starts_with_runtime, Reads::default()) {
         failed @ (Err(_), ..) if starts_with_runtime && !settings.hip_runtime => {
-            // AMD's headers on disk may do where hipRTC's is missing or lacks the host's API.
+            // AMD's headers on disk may work where hipRTC's is missing or lacks the host API.
             let bare = attempt(false, failed.2.clone());
             if bare.0.is_ok() { bare } else { failed }
         }
         (Err(error), _, reads) if !starts_with_runtime && wanted_hip(&error, &reads) => {
-            // A missing header leaves no list, but the cache watches the names of the stand-ins.
+            // Clang lists no files after a missing header. The build can still be cached, since the
+            // cache watches the names of the stand-in headers.
             attempt(
                 true,
                 Reads {
@@ -118,7 +120,7 @@ fn bare(
     reads: &mut Reads,
 ) -> Result<Vec<u8>> {
     let prelude = Prelude::Text(include_bytes!("hip-prelude.h"));
-    let output = run(actions, settings, unit, (prelude, Vec::new()), reads);
+    let output = run(actions, settings, unit, prelude, Vec::new(), reads);
     output.map_err(|error| {
         let names = ["threadIdx", "blockIdx", "blockDim", "gridDim", "__syncthreads"];
         let log = error.to_string();
@@ -152,7 +154,7 @@ fn with_runtime(
         }
     };
     let headers = stand_ins(&runtime, settings, unit);
-    let output = run(actions, settings, unit, (prelude, headers), reads);
+    let output = run(actions, settings, unit, prelude, headers, reads);
     output.map_err(|error| match missing_header(&error) {
         Some(name) => {
             let message = format!(
@@ -165,8 +167,9 @@ fn with_runtime(
     })
 }
 
-/// The runtime header, precompiled for this build's options. Even a first build goes through one,
-/// so that its output is that of the next. `None` leaves any error to a compilation of the text.
+/// The runtime header, precompiled for this build's options. Even a first build uses one, so that
+/// its output equals that of later builds. With `None`, the caller compiles the header as text,
+/// which reports any error.
 fn precompiled(
     actions: &Actions,
     settings: &Settings,
@@ -191,7 +194,8 @@ fn precompiled(
     reuse.get(&key, |_| true).or_else(|| {
         let made = frontend::precompile(
             &mut actions.clone(),
-            (Language::Hip, &options),
+            Language::Hip,
+            &options,
             &runtime.prelude,
         );
         let made: Arc<[u8]> = made.ok()?.into();
@@ -200,7 +204,8 @@ fn precompiled(
     })
 }
 
-/// The runtime header as text, out of reach of the macros that a precompiled one would not see.
+/// The runtime header as text. The user's macros that a precompiled header would not see are
+/// undefined around it, so that both forms give the same result.
 fn shielded(runtime: &HipRuntime, settings: &Settings) -> Vec<u8> {
     let names = settings.options.macros.iter().map(|[_, v]| macro_name(v));
     let (mut before, mut after) = (String::new(), String::from("\n"));
@@ -211,7 +216,8 @@ fn shielded(runtime: &HipRuntime, settings: &Settings) -> Vec<u8> {
     [before.as_bytes(), &runtime.prelude, after.as_bytes()].concat()
 }
 
-/// Files for the headers that the runtime header has already supplied.
+/// Stand-ins for the HIP headers whose contents the runtime header already has, so that including
+/// them succeeds. Most are empty.
 fn stand_ins(
     runtime: &HipRuntime,
     settings: &Settings,
@@ -261,7 +267,8 @@ fn run<'a>(
     actions: &mut Actions,
     settings: &Settings,
     unit: Unit<'a>,
-    (prelude, mut headers): (Prelude<'a>, Vec<(&'a str, Vec<u8>)>),
+    prelude: Prelude<'a>,
+    mut headers: Vec<(&'a str, Vec<u8>)>,
     reads: &mut Reads,
 ) -> Result<Vec<u8>> {
     headers.extend(
@@ -279,7 +286,7 @@ fn run<'a>(
         headers,
         epilogue: &name_variables(unit),
     };
-    frontend::run(actions, settings, (unit.input, recipe), reads)
+    frontend::run(actions, settings, unit.input, recipe, reads)
 }
 
 fn options(settings: &Settings) -> Vec<String> {
@@ -287,11 +294,11 @@ fn options(settings: &Settings) -> Vec<String> {
     // Functions stay visible to the other sources; code generation hides them later.
     options.extend(strings(["-mllvm", "-amdgpu-internalize-symbols=false"]));
     // This also gives each static kernel a suffix, to tell it from those of other sources.
-    let is_rdc = |option: &&String| *option == "-fgpu-rdc";
-    if !settings.is_lone_source || settings.options.hip.iter().any(|o| is_rdc(&o)) {
+    let (rdc, others): (Vec<_>, _) = (settings.options.hip.iter()).partition(|o| *o == "-fgpu-rdc");
+    if !settings.is_lone_source || !rdc.is_empty() {
         options.extend(for_frontend(["-fgpu-rdc"]));
     }
-    options.extend(settings.options.hip.iter().filter(|o| !is_rdc(o)).cloned());
+    options.extend(others.into_iter().cloned());
     options
 }
 

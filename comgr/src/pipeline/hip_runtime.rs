@@ -12,7 +12,8 @@ use crate::{Comgr, Error, Result};
 
 const STEM: &str = "hiprtc-builtins";
 
-/// The headers under `hip/` that the text can stand for, each with a word that shows it does.
+/// The headers under `hip/` that hipRTC's header can replace. Each comes with a word that is in the
+/// text if this release has that header's contents.
 const CONTENTS: [(&str, &str); 18] = [
     ("hip/hip_runtime.h", ""),
     ("hip/hip_runtime_api.h", ""),
@@ -43,7 +44,7 @@ pub(super) struct HipRuntime {
     pub(super) version: [u32; 3],
     /// The header, ready to be included.
     pub(super) prelude: Vec<u8>,
-    /// The names of the headers that it stands for.
+    /// The names of the headers that it replaces.
     pub(super) headers: Vec<&'static str>,
     /// The macros that can change it.
     macros: HashSet<Vec<u8>>,

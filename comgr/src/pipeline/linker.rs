@@ -1,13 +1,12 @@
 //! The final link, and the checks that the linker lacks.
 
 use std::collections::HashSet;
-use std::hash::{BuildHasher, RandomState};
 
 use amdgpu_code_object::CodeObject;
 
 use super::actions::Actions;
 use super::settings::Settings;
-use super::{Part, Stage, agreement, calls, strings};
+use super::{Part, Stage, agreement, cache_buster, calls, strings};
 use crate::action::MAX_LINKED;
 use crate::error::found;
 use crate::job::Emit;
@@ -49,7 +48,7 @@ fn run_linker(actions: &mut Actions, settings: &Settings, parts: &[Part]) -> Res
         options = strings(["-Wl,--no-undefined"]);
         if !settings.options.linker.is_empty() {
             options.extend(settings.options.linker.iter().cloned());
-            options.push(format!("-Wl,-L{}", never_seen()));
+            options.push(format!("-Wl,-L{}", cache_buster()));
         }
     }
     let objects = (parts.iter()).map(|part| actions.input(DataKind::Relocatable, part));
@@ -106,8 +105,8 @@ fn has_clashing_formats(object: &CodeObject<'_>) -> bool {
     })
 }
 
-/// The linker only strings the objects' metadata together. Comgr, and so AMD's runtimes, then skip
-/// any that they cannot merge, as when two objects call `printf`.
+/// The linker only concatenates the objects' metadata notes. Comgr, and so AMD's runtimes, then
+/// skip any note that they cannot merge, as when two objects call `printf`.
 fn check_kernels_kept(actions: &Actions, objects: &[Data], linked: &Data) -> Result<()> {
     let kept: HashSet<_> = kernels(linked)?.into_iter().collect();
     for object in objects {
@@ -120,13 +119,7 @@ fn check_kernels_kept(actions: &Actions, objects: &[Data], linked: &Data) -> Res
     Ok(())
 }
 
-/// Comgr 3 has a cache of its own, which overlooks the files that assembly includes and that
-/// linker options name. A word that changes nothing, but is new each time, makes it miss.
-pub(super) fn never_seen() -> String {
-    format!("{:016x}", RandomState::new().hash_one(()))
-}
-
-/// LLD exits the process on a truncated object.
+/// Parses an object and checks its tables, since LLD exits the process on a truncated one.
 fn relocatable(bytes: &[u8]) -> Result<CodeObject<'_>, String> {
     let checked = CodeObject::parse(bytes).and_then(|object| {
         object.symbols()?;

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-/// Where Comgr makes its folders. On Unix, LLVM heeds more variables than Rust does.
+/// Where Comgr makes its temporary folders. On Unix, LLVM reads more variables than Rust does.
 pub(super) fn temporary_root() -> PathBuf {
     let named = ["TMPDIR", "TMP", "TEMP", "TEMPDIR"]
         .into_iter()

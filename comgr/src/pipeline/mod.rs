@@ -1,10 +1,10 @@
-//! The one sequence of actions that every release takes.
+//! Runs a job as a sequence of Comgr actions. The stages are the same on every release.
 //!
 //! | Stage | From | To |
 //! | --- | --- | --- |
 //! | [`opencl`], [`hip`] | a source | bitcode, without the device libraries |
 //! | [`modules`] | all the bitcode and IR | one module |
-//! | [`codegen`] | that module, and what it needs of the libraries | an object |
+//! | [`codegen`] | that module, and a [`subset`] of the device libraries | an object |
 //! | [`assembler`] | assembly | an object |
 //! | [`linker`] | all the objects | the output |
 //!
@@ -29,8 +29,9 @@ mod modules;
 mod opencl;
 mod reuse;
 mod settings;
-mod slice;
+mod subset;
 
+use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 
 use tempfile::NamedTempFile;
@@ -130,7 +131,8 @@ fn combine(
     linker::link(actions, settings, &objects)
 }
 
-/// An option such as `-S` or `-flto` has a stage succeed with another kind of output.
+/// Fails unless the part has this format. An option such as `-S` or `-flto` makes a stage succeed
+/// with another kind of output.
 fn check_format(
     actions: &Actions,
     stage: Stage,
@@ -152,6 +154,12 @@ fn strings<const N: usize>(words: [&str; N]) -> Vec<String> {
 fn for_frontend<const N: usize>(words: [&str; N]) -> Vec<String> {
     let pairs = words.iter().map(|word| strings(["-Xclang", word]));
     pairs.flatten().collect()
+}
+
+/// A random word, which makes Comgr 3's own cache miss. That cache overlooks the files that
+/// assembly includes and that linker options name.
+fn cache_buster() -> String {
+    format!("{:016x}", RandomState::new().hash_one(()))
 }
 
 /// A file for an option to name, which lasts as long as the value.

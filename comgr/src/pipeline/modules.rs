@@ -7,7 +7,8 @@ use super::{Part, Stage};
 use crate::job::{Emit, Kind};
 use crate::{Action, Data, DataKind, DataSet, Result};
 
-/// Has a code generation action write its module out as it is, rather than compile it.
+/// Options that make a code generation action write its module out unchanged, rather than compile
+/// it.
 pub(super) const KEEP_AS_IR: [&str; 3] = ["-emit-llvm", "-Xclang", "-disable-llvm-passes"];
 
 pub(super) fn link(
@@ -56,7 +57,8 @@ fn check(settings: &Settings, parts: &[Part]) -> Result<Option<String>, String> 
     Ok(agreement::settings_ir(&modules, settings))
 }
 
-/// Linking reads IR text too, but gives no line for an error.
+/// Converts IR text to bitcode. The link action reads IR text too, but gives no line number for an
+/// error.
 pub(super) fn parse_ir(actions: &mut Actions, text: &Data) -> Result<Vec<u8>> {
     let action = (Action::CodegenToRelocatable, DataKind::Relocatable);
     let (info, set) = (actions.info(KEEP_AS_IR)?, actions.set([text])?);

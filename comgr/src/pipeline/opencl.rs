@@ -28,10 +28,11 @@ pub(super) fn compile(
     settings: &Settings,
     unit: Unit<'_>,
 ) -> Result<Output> {
-    // That one goes into the prelude: newer Comgrs refuse a second file of the name.
+    // The user's base header goes into the prelude, since Comgrs after ROCm 10.0 refuse a second
+    // file of that name.
     let users = unit.each_header().filter(|(name, _)| *name != BASE_HEADER);
     let mut headers = Vec::from_iter(users.map(|(name, text)| (name, labelled(name, text))));
-    // For a source that includes it again. The prelude has said all that it would.
+    // A source may include the base header again. An empty one will do, after the prelude.
     let comgr = actions.comgr();
     if comgr.release().takes_base_header() && unit.texts().any(|text| text.contains(BASE_HEADER)) {
         headers.push((BASE_HEADER, Vec::new()));
@@ -47,7 +48,7 @@ pub(super) fn compile(
     let mut output = Output::default();
     // A file that gets this name later would change the build.
     output.reads.from_memory.insert(BASE_HEADER.into());
-    output.bytes = frontend::run(actions, settings, (unit.input, recipe), &mut output.reads)?;
+    output.bytes = frontend::run(actions, settings, unit.input, recipe, &mut output.reads)?;
     Ok(output)
 }
 
@@ -99,6 +100,8 @@ fn options(comgr: Comgr, settings: &Settings, unit: Unit<'_>) -> Vec<String> {
     options
 }
 
+/// Whether the source might use AMD's media operations, whose declarations are slow to parse. An
+/// include or pasted tokens could hide a use.
 fn may_name_media_ops(settings: &Settings, unit: Unit<'_>) -> bool {
     let (source, options) = (
         String::from_utf8_lossy(unit.input.bytes()),

@@ -1,4 +1,4 @@
-//! What one build makes for later ones: slices and precompiled headers.
+//! What one build makes for later ones: subsets and precompiled headers.
 //!
 //! They stay in memory and, when the build has a cache, in its store. Losing one costs only speed.
 
@@ -12,14 +12,14 @@ use crate::Comgr;
 use crate::job::{Stamp, environment, loaded_libraries};
 use crate::store::{self, Digest, Store};
 
-/// Room for about twenty precompiled headers, beside which slices are small.
+/// Room for about twenty precompiled headers, beside which subsets are small.
 const MAX_BYTES: usize = 64 << 20;
 const MAX_ENTRIES: usize = 256;
 
-/// What a loaded Comgr's builds have left in this process.
+/// The subsets and headers that this process keeps for one loaded Comgr.
 #[derive(Default)]
 pub(crate) struct Memory {
-    /// The one used last is at the end.
+    /// The most recently used is last.
     entries: Mutex<Vec<Entry>>,
     /// The compiler's files as they were loaded. `None` if one has been replaced since.
     libraries: OnceLock<Option<Vec<(String, Stamp)>>>,
@@ -28,14 +28,14 @@ pub(crate) struct Memory {
 
 struct Entry {
     key: Digest,
-    /// The store that has it too. A build with another must not skip writing it there.
+    /// The store that also has this entry. A build with another store must still write it there.
     folder: Option<PathBuf>,
     bytes: Arc<[u8]>,
 }
 
 pub(super) struct Reuse<'a> {
     memory: &'static Memory,
-    /// The store, and a hash of what tells this compiler from others that use it.
+    /// The store, and a hash that identifies this compiler among those that share it.
     disk: Option<(&'a Store, Digest)>,
 }
 

@@ -17,9 +17,10 @@ use crate::pipeline::without_temporary_paths;
 use crate::text::into_text;
 use crate::{Error, Result};
 
-/// Comgr's heap grows by a few kilobytes with each build.
+/// A worker is replaced after this many, since Comgr's heap grows by a few kilobytes with each
+/// build.
 const MAX_REQUESTS: usize = 1000;
-/// Of what it prints during one request.
+/// How much is kept of what a worker prints during one request.
 const MAX_OUTPUT: usize = 64 << 20;
 const CUT_SHORT: &[u8] =
     b"\nwarning: the compiler printed more than 64 MiB, and the rest is left out\n";
@@ -64,8 +65,9 @@ impl Child {
         thread::Builder::new()
             .name("comgr-worker".into())
             .spawn(move || listen(output, &marker, &sender))?;
-        // A worker that has stopped reading must not hold its parent past the time limit. If it
-        // cannot be written to, it has ended, and listening tells how.
+        // Requests are written on another thread, so that a worker that has stopped reading cannot
+        // block its parent past the time limit. A failed write means that the worker has ended,
+        // which the listening thread reports.
         let (input, pipe) = io::pipe()?;
         let (requests, unsent) = mpsc::channel();
         thread::Builder::new()
@@ -77,7 +79,7 @@ impl Child {
             .arg(protocol::FLAG)
             .arg(&folder)
             .envs([("TMPDIR", &folder), ("TMP", &folder)])
-            // Comgr 3's own cache gains files with every build, and never spares it the compile step.
+            // Comgr 3's own cache grows with every build, and never saves the compile step.
             .env("AMD_COMGR_CACHE", "0")
             .env_remove("AMD_COMGR_REDIRECT_LOGS")
             .stdin(input)
@@ -99,8 +101,9 @@ impl Child {
         })
     }
 
-    /// Keeps a worker that is still alive, not yet due to be replaced, and has our variables.
-    pub(super) fn if_fit(mut self) -> Option<Self> {
+    /// Keeps a worker that is alive, is not yet due to be replaced, and has our current environment
+    /// variables.
+    pub(super) fn if_reusable(mut self) -> Option<Self> {
         let is_alive = matches!(self.process.try_wait(), Ok(None));
         let is_current = self.variables == environment::variables();
         (is_alive && is_current && self.requests_made < MAX_REQUESTS).then_some(self)
@@ -173,11 +176,9 @@ fn listen(output: PipeReader, marker: &[u8], heard: &Sender<Heard>) {
         if line != marker {
             if printed.len() < MAX_OUTPUT {
                 printed.extend(&line);
-                printed.extend(if printed.len() < MAX_OUTPUT {
-                    b""
-                } else {
-                    CUT_SHORT
-                });
+                if printed.len() >= MAX_OUTPUT {
+                    printed.extend(CUT_SHORT);
+                }
             }
         } else if let Ok(answer) = protocol::receive(&mut output) {
             // The worker puts a line break before the marker.

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use crate::error::on_new_line;
 
-/// A worker that ended, ran out of time, or could not do its work. The pool is still usable.
+/// The error of a worker that ended, ran out of time, or could not do its work. The pool is still
+/// usable.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{cause}{}", on_new_line(output))]
 pub struct WorkerError {

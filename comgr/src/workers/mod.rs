@@ -16,9 +16,8 @@ use std::{env, thread};
 use amdgpu_code_object::TargetId;
 use serde::de::DeserializeOwned;
 
-use crate::build::Runner;
 use crate::job::{Job, Output};
-use crate::{Build, BuildError, Error, Instruction, Result, Source, llvm_options};
+use crate::{BuildError, Error, Instruction, Result, llvm_options};
 use child::Child;
 pub use error::WorkerError;
 use pool::Pool;
@@ -28,11 +27,12 @@ pub use serve::serve_if_worker;
 /// A pool of child processes that run Comgr.
 ///
 /// An input that would [end the process](crate#what-can-end-the-process) ends only a worker, and
-/// becomes a [`WorkerError`]. Builds from several threads also run side by side, which Comgr does
+/// becomes a [`WorkerError`]. Builds from several threads also run in parallel, which Comgr does
 /// not allow within one process.
 ///
-/// Workers start when they are needed, and stay for the next build. They end, and their temporary
-/// folders go, when the last clone of the pool is dropped or the program ends in any way.
+/// Workers start when they are needed, and stay for the next build. They exit and remove their
+/// temporary folders when the last clone of the pool is dropped, or when the program ends in any
+/// way.
 ///
 /// ```standalone_crate
 /// use comgr::{Error, Source, Workers};
@@ -58,8 +58,13 @@ pub struct Workers {
 }
 
 impl Workers {
-    /// Workers that are copies of this program, whose `main` must begin with
+    /// Makes a pool whose workers are copies of this program. Its `main` must begin with
     /// [`serve_if_worker`].
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::InvalidInput`] if the program has not called [`serve_if_worker`].
+    /// - [`Error::Io`] if the program's own file cannot be found.
     pub fn new() -> Result<Self> {
         if !serve::is_offered() {
             return Err(Error::invalid(
@@ -70,10 +75,10 @@ impl Workers {
         Ok(Self::with_program(program))
     }
 
-    /// Workers that run another program: the `comgr` command, or one that calls
-    /// [`serve_if_worker`], built from the same source of this crate.
+    /// Makes a pool whose workers run another program: the `comgr` command, or any that calls
+    /// [`serve_if_worker`]. That program must be built from the same source of this crate.
     ///
-    /// A bare name is looked for in `PATH`.
+    /// A bare name is looked for in `PATH`. Nothing starts until the first request.
     pub fn with_program(program: impl Into<PathBuf>) -> Self {
         Self {
             program: program.into(),
@@ -83,7 +88,7 @@ impl Workers {
         }
     }
 
-    /// Sets how many may work at once, at least one. The default is one for each processor.
+    /// Sets how many workers may run at once, at least one. The default is one for each CPU.
     #[must_use]
     pub fn count(mut self, count: usize) -> Self {
         self.count = count.max(1);
@@ -99,12 +104,14 @@ impl Workers {
         self
     }
 
-    /// Starts a build that runs in these workers. Its sources are compiled side by side.
-    pub fn build(&self, source: Source) -> Build {
-        Build::on(Runner::Workers(self.clone()), source)
-    }
-
-    /// Has a worker decode all of `code`, whose first byte is at `address`.
+    /// Disassembles all of `code` in a worker. Its first byte is at `address`.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Worker`] if the bytes crash LLVM, the time limit passes, or the worker cannot
+    ///   load Comgr.
+    /// - [`Error::Io`] if the worker cannot be started.
+    /// - The errors of [`Comgr::disassembler`](crate::Comgr::disassembler).
     pub fn disassemble(
         &self,
         target: &TargetId,
@@ -120,12 +127,15 @@ impl Workers {
         Ok(decoded.into_iter().map(Instruction::from).collect())
     }
 
-    /// Has a worker describe addresses of a code object's instructions, as
+    /// Maps instruction addresses of a code object to functions and source lines in a worker, as
     /// [`Symbolizer::code`](crate::Symbolizer::code) does.
     ///
     /// # Errors
     ///
-    /// [`Error::Worker`], if Comgr cannot read the object or its debug information.
+    /// - [`Error::Worker`] if Comgr cannot read the object or its debug information, the time limit
+    ///   passes, or the worker cannot load Comgr.
+    /// - [`Error::InvalidInput`] if `code_object` is empty.
+    /// - [`Error::Io`] if the worker cannot be started.
     pub fn symbolize(&self, code_object: &[u8], addresses: &[u64]) -> Result<Vec<String>> {
         let (object, addresses) = (code_object.into(), addresses.into());
         Ok(self.ask(Task::Symbolize { object, addresses })?.0)

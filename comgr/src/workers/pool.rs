@@ -1,4 +1,4 @@
-//! Whose turn it is, and which workers are free.
+//! Limits how many workers are busy, and keeps the idle ones.
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::{fmt, mem};
@@ -13,7 +13,8 @@ pub(super) struct Pool {
 
 #[derive(Default)]
 struct State {
-    /// Each with the `-mllvm` options that it has been given, the one used last at the end.
+    /// Each worker with the `-mllvm` options that it has been given. The most recently used is
+    /// last.
     idle: Vec<(Vec<String>, Child)>,
     busy: usize,
 }
@@ -35,7 +36,7 @@ impl Pool {
             .wait_while(self.lock(), |state| state.busy >= limit))
         .unwrap_or_else(PoisonError::into_inner);
         state.busy += 1;
-        // The one used last has the warmest slices.
+        // The most recently used worker is the likeliest to have the subsets that a build needs.
         let fitting = state.idle.iter().rposition(|(its, _)| *its == llvm_options);
         let child = fitting.map(|at| state.idle.remove(at).1);
         let is_crowded = state.busy + state.idle.len() > limit && !state.idle.is_empty();
@@ -44,7 +45,7 @@ impl Pool {
         Turn {
             pool: self,
             llvm_options,
-            child: child.and_then(Child::if_fit),
+            child: child.and_then(Child::if_reusable),
         }
     }
 

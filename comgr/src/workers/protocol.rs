@@ -47,28 +47,42 @@ pub(super) enum Task {
 }
 
 impl Task {
-    /// Whether the worker exits after it. Only then does LLVM flush its standard output and print
-    /// the last of its timers, which would otherwise turn up in some later build's log.
+    /// Whether the worker must exit after this task, because an option asks for a report. LLVM
+    /// flushes its standard output and prints its last timers only at exit. They would otherwise
+    /// turn up in a later build's log.
     pub(super) fn is_last(&self) -> bool {
         let Self::Build(job) = self else { return false };
-        let words = [
-            "dump",
-            "print-",
-            "-report",
-            "-help",
-            "-version",
-            "stats",
-            "time-passes",
-        ];
         let prints = |option: &String| {
-            let is_other = ["-D", "-I", "-mcode", "--hip-version"]
-                .iter()
-                .any(|start| option.starts_with(start));
-            option.starts_with('-') && !is_other && words.iter().any(|word| option.contains(word))
+            option.starts_with('-')
+                && !NEVER_PRINT.iter().any(|start| option.starts_with(start))
+                && REPORT_WORDS.iter().any(|word| option.contains(word))
         };
         job.options.iter().any(prints)
     }
 }
+
+/// An option that contains one of these may make LLVM print a report.
+const REPORT_WORDS: [&str; 7] = [
+    "dump",
+    "print-",
+    "-report",
+    "-help",
+    "-version",
+    "stats",
+    "time-passes",
+];
+
+/// These options print nothing, though their names or values may contain such a word.
+const NEVER_PRINT: [&str; 8] = [
+    "-D",
+    "-U",
+    "-I",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-mcode",
+    "--hip-version",
+];
 
 const FOLDER_PREFIX: &str = "comgr-worker-";
 

@@ -33,8 +33,9 @@ pub fn serve_if_worker() {
         return;
     }
     let folder = Path::new(&folder);
-    // The flags can be typed too, and must not remove a folder that no parent set up. Nor may
-    // `main` go on, in a worker that lost its TMPDIR, to start workers of its own without end.
+    // A user can type the flags too, and that must not remove a folder that no parent set up. Exit
+    // rather than return: in a worker that lost its TMPDIR, `main` would start workers of its own,
+    // without end.
     if folder != env::temp_dir() || !protocol::is_worker_folder(folder) {
         let _ = writeln!(
             io::stderr(),
@@ -148,9 +149,9 @@ fn answer(folder: &Path, message: impl Serialize) -> io::Result<()> {
     protocol::send(out, &message)
 }
 
-/// The parent is gone, perhaps during a build. Starting the program over stops the compiler at a
-/// stroke, so that it writes nothing after the folder is removed, and runs none of LLVM's exit
-/// handlers under it.
+/// Cleans up after the parent has gone, perhaps during a build. `exec` stops the compiler's thread
+/// at once, so it writes nothing after the folder is removed. Unlike `exit`, it runs none of LLVM's
+/// exit handlers while that thread still works.
 fn abandon(folder: &Path) -> ! {
     #[cfg(unix)]
     if let Ok(program) = env::current_exe() {

@@ -38,6 +38,23 @@ fn assembly_includes_its_neighbours_and_headers_from_memory() {
 }
 
 #[test]
+fn every_file_that_a_build_read_is_listed() {
+    let root = tempfile::tempdir().unwrap();
+    let files = [
+        ("a.h", IDLE),
+        ("b.cl", "#include \"a.h\""),
+        ("c.inc", "s_nop 0\n"),
+        ("d.s", ".include \"c.inc\"\n"),
+        ("e.ll", "target triple = \"amdgcn-amd-amdhsa\""),
+    ]
+    .map(|(name, text)| write(root.path(), name, text));
+    let source = |index: usize| Source::file(&files[index]).unwrap();
+    let build = build(source(1)).source(source(3)).source(source(4));
+    let built = build.executable().unwrap();
+    assert_eq!(Vec::from_iter(built.included_files()), files);
+}
+
+#[test]
 fn a_files_errors_use_the_path_that_was_given() {
     let root = tempfile::tempdir().unwrap();
     let absolute = write(root.path(), "bad.cl", "\nint 5;");

@@ -7,7 +7,7 @@ mod includes;
 mod languages;
 mod linking;
 mod options;
-mod slices;
+mod subsets;
 #[cfg(feature = "tracing")]
 mod tracing;
 

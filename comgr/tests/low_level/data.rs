@@ -71,15 +71,15 @@ fn a_set_and_its_members_keep_each_other_valid() {
 
 #[cfg(unix)]
 #[test]
-fn a_file_slice_is_checked_and_outlives_the_file() {
+fn a_range_of_a_file_is_checked_and_outlives_the_file() {
     let bytes: Vec<u8> = (0..1 << 20).map(|n: u32| (n % 251) as u8).collect();
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(&bytes).unwrap();
-    let slice = |range| comgr().data_from_file(DataKind::Bytes, &file, range);
+    let read = |range| comgr().data_from_file(DataKind::Bytes, &file, range);
 
-    assert!(matches!(slice(8..2 << 20), Err(Error::InvalidInput(_))));
-    if let Some(data) = if_present(since(2, 3), slice(5..900_000)) {
-        assert!(slice(7..7).unwrap().is_empty().unwrap());
+    assert!(matches!(read(8..2 << 20), Err(Error::InvalidInput(_))));
+    if let Some(data) = if_present(since(2, 3), read(5..900_000)) {
+        assert!(read(7..7).unwrap().is_empty().unwrap());
         file.set_len(0).unwrap();
         assert_eq!(data.to_vec().unwrap(), bytes[5..900_000]);
     }

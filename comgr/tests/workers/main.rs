@@ -86,6 +86,7 @@ fn main() {
         processes::a_worker_of_another_source_is_refused,
         processes::standard_input_is_not_the_request_pipe,
         processes::a_changed_variable_reaches_the_workers,
+        processes::only_an_option_that_prints_a_report_ends_a_worker,
         processes::a_hit_does_not_load_comgr,
         processes::a_library_that_fails_to_load_is_explained,
         processes::memory_and_open_files_stay_flat,

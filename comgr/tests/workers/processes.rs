@@ -64,6 +64,7 @@ pub fn play(role: &str) {
             assert!(!built.text().contains("/comgr-"), "{}", built.text());
         }
         "variable" => variable(),
+        "reuse" => reuse(),
         "rebuild" => rebuild(),
         "soak" => soak(),
         _ => panic!("unknown role {role}"),
@@ -243,6 +244,30 @@ fn variable() {
                 .contains(&format!("\n{name}"))
         );
     }
+}
+
+pub fn only_an_option_that_prints_a_report_ends_a_worker() {
+    let temporary = tempfile::tempdir().unwrap();
+    passes(&mut actor("reuse", temporary.path()));
+}
+
+fn reuse() {
+    let build = opencl(&workers().count(1), IDLE);
+    let workers_after = |option: &str| {
+        build.clone().option(option).bitcode().unwrap();
+        workers_under(&env::temp_dir())
+    };
+    let first = workers_after("-O3");
+    assert_eq!(first.len(), 1);
+    for option in [
+        "--hip-version=6.0.0",
+        "-mcode-object-version=4",
+        "-Ustats",
+        "-isystemdump",
+    ] {
+        assert_eq!(workers_after(option), first, "{option}");
+    }
+    assert!(workers_after("-ftime-report").is_empty());
 }
 
 pub fn a_hit_does_not_load_comgr() {

@@ -15,7 +15,7 @@ const MATH: &str = "kernel void math(global float *x) {
 /// How often the whole device libraries were asked for, through the library below.
 static WHOLE_LINKS: AtomicUsize = AtomicUsize::new(0);
 
-/// The real library, with slices of its own, counting the calls that bring the libraries in.
+/// The real library, with subsets of its own, counting the calls that bring the libraries in.
 fn counting() -> Comgr {
     unsafe extern "C" fn do_action(
         kind: sys::amd_comgr_action_kind_t,
@@ -49,7 +49,7 @@ fn counting() -> Comgr {
 }
 
 #[test]
-fn slices_are_cut_reused_and_grown_and_change_no_code() {
+fn subsets_are_cut_reused_and_grown_and_change_no_code() {
     let comgr = counting();
     let of = |text: &str| on("gfx1030", comgr.build(Source::opencl("k.cl", text)));
     let own_sin = format!("float __ocml_sin_f32(float x) {{ return 42; }}\n{MATH}");

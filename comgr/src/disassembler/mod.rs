@@ -1,5 +1,7 @@
 //! Machine code to text, an instruction at a time.
 
+mod wave64;
+
 use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
 use std::marker::PhantomData;
@@ -14,7 +16,7 @@ use crate::library::call;
 use crate::text::c_string;
 use crate::{Comgr, Error, Result, Status};
 
-/// Every instruction is a whole number of these.
+/// Every instruction's size is a multiple of this many bytes.
 const WORD: usize = 4;
 
 /// Decodes instructions for one processor.
@@ -29,6 +31,8 @@ const WORD: usize = 4;
 /// }
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias = "amd_comgr_disassembly_info_t")]
+#[doc(alias = "amd_comgr_destroy_disassembly_info")]
 #[derive(Debug)]
 pub struct Disassembler {
     comgr: Comgr,
@@ -61,7 +65,7 @@ impl Instruction {
         &self.text
     }
 
-    /// Where it branches to, if it says.
+    /// The address that it branches to, if the instruction encodes one.
     pub fn branch_target(&self) -> Option<u64> {
         self.branch_target
     }
@@ -75,6 +79,12 @@ impl fmt::Display for Instruction {
 
 impl Comgr {
     /// Makes a disassembler for a processor of generation gfx8 or later.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::InvalidInput`] for gfx6 and gfx7, which LLVM cannot disassemble.
+    /// - [`Error::UnknownTarget`] if this release does not know the processor.
+    #[doc(alias = "amd_comgr_create_disassembly_info")]
     pub fn disassembler(self, target: &TargetId) -> Result<Disassembler> {
         // Features do not change the encoding, and 2.4 to 2.8 garble a list of two.
         let isa = format!("amdgcn-amd-amdhsa--{}", target.processor());
@@ -110,6 +120,15 @@ impl Disassembler {
     }
 
     /// Decodes all of `code`, whose first byte is at `address`.
+    ///
+    /// A word that is not an instruction becomes a `.long` directive, and decoding goes on after
+    /// it.
+    ///
+    /// # Errors
+    ///
+    /// An item is an error only for the [common errors](crate::Error#common-errors), and is then
+    /// the last.
+    #[doc(alias = "amd_comgr_disassemble_instruction")]
     pub fn instructions(
         &self,
         mut code: &[u8],
@@ -187,7 +206,7 @@ struct Decoding<'a> {
 /// Pads with zeros, since Comgr 3 crashes on a literal that is cut short.
 unsafe extern "C" fn read_code(_: u64, to: *mut c_char, size: u64, data: *mut c_void) -> u64 {
     // SAFETY: Comgr passes `size` writable bytes, zeroed here before they become a slice, and
-    // the `Decoding` that `decode` lent it.
+    // the `Decoding` that `decode` passed as user data.
     let (to, decoding) = unsafe {
         to.write_bytes(0, size as usize);
         let to = slice::from_raw_parts_mut(to.cast::<u8>(), size as usize);
@@ -199,12 +218,12 @@ unsafe extern "C" fn read_code(_: u64, to: *mut c_char, size: u64, data: *mut c_
 }
 
 unsafe extern "C" fn keep_text(text: *const c_char, data: *mut c_void) {
-    // SAFETY: Comgr passes a C string, and the `Decoding` that `decode` lent it.
+    // SAFETY: Comgr passes a C string, and the `Decoding` that `decode` passed as user data.
     let (text, decoding) = unsafe { (CStr::from_ptr(text), &mut *data.cast::<Decoding<'_>>()) };
     text.to_string_lossy().trim().clone_into(&mut decoding.text);
 }
 
 unsafe extern "C" fn keep_branch_target(address: u64, data: *mut c_void) {
-    // SAFETY: Comgr passes the `Decoding` that `decode` lent it.
+    // SAFETY: Comgr passes the `Decoding` that `decode` passed as user data.
     unsafe { (*data.cast::<Decoding<'_>>()).branch_target = Some(address) };
 }

@@ -1,8 +1,11 @@
-//! Slices of the device libraries.
+//! Subsets of the device libraries.
 //!
-//! Most of a small build goes into reading megabytes of libraries to use a few functions. A slice
-//! holds only the functions that builds have needed so far. Linking takes the same functions from
-//! it as it would from a slice cut for one build alone, so the optimiser sees the same module.
+//! Most of a small build goes into reading megabytes of libraries to use a few functions. A subset
+//! is a bitcode module with only the functions that builds have needed so far. To *cut* one is to
+//! link a stub, which names those functions, with the whole libraries.
+//!
+//! Linking takes the same functions from a shared subset as from one cut for that build alone, so
+//! the optimiser sees the same module.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -19,18 +22,18 @@ use crate::release::DeviceLibraries;
 use crate::text::into_text;
 use crate::{Action, DataKind, DataSet, Language, Result};
 
-/// A slice that has been asked for more names than this starts afresh.
+/// A subset that has been asked for more names than this starts afresh.
 const MAX_NAMES: usize = 4096;
 
-/// An array of pointers that pulls the wanted functions in, when a slice is cut.
-const ANCHOR: &str = "__device_library_slice";
+/// An array of pointers that pulls the wanted functions in, when a subset is cut.
+const ANCHOR: &str = "__device_library_subset";
 
 /// Some Clangs define this in every module, with the value that the libraries give it.
 const ABI_VERSION: &str = "__oclc_ABI_version";
 
 /// The choices that are baked into the device libraries.
 pub(super) struct Variant {
-    /// Each as an action's word and as a Clang option.
+    /// Each math choice, as an option of the action that adds the libraries and as a Clang option.
     math: Vec<(&'static str, &'static str)>,
     is_wave64: bool,
     is_hip: bool,
@@ -74,7 +77,7 @@ impl Variant {
         self.math.iter().map(|&(_, option)| option.into())
     }
 
-    /// `modules` and the libraries, where an action hands the libraries out.
+    /// Adds the libraries to `modules`, on releases that have an action for it.
     pub(super) fn with_libraries(&self, actions: &Actions, modules: &DataSet) -> Result<DataSet> {
         // Version 3 has no word of its own, but passes arguments as 4 does.
         let version = format!("code_object_v{}", self.code_object_version.max(4));
@@ -92,7 +95,7 @@ impl Variant {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-struct Slice {
+struct Subset {
     state: State,
     wanted: BTreeSet<String>,
     #[serde(with = "serde_bytes")]
@@ -103,7 +106,7 @@ struct Slice {
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 enum State {
-    /// One build has linked the libraries whole. A second will cut a slice for the needs of both.
+    /// One build has linked the libraries whole. A second will cut a subset for the needs of both.
     #[default]
     Wanted,
     Cut,
@@ -111,8 +114,8 @@ enum State {
     Failed,
 }
 
-/// The bitcode of a slice for a module with these symbols, which is to get these `options` in code
-/// generation. `None` has it link the libraries whole.
+/// Finds or cuts a subset for a module with these symbols, whose code generation gets these
+/// `options`. With `None`, the caller links the whole libraries.
 pub(super) fn find(
     actions: &Actions,
     settings: &Settings,
@@ -123,54 +126,54 @@ pub(super) fn find(
     // No other name is in the libraries, and these need no quotes in IR.
     let is_plain = |name: &&String| name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_');
     let needed: BTreeSet<_> = symbols.undefined.iter().filter(is_plain).cloned().collect();
-    // Where an action hands the libraries out, cutting costs no more than linking them would.
+    // Before Comgr 3, cutting costs no more than linking the whole libraries would.
     let is_free = actions.comgr().release().device_libraries() == DeviceLibraries::Added;
-    // What cutting has to say is not about the user's program.
+    // The log of a cut is dropped, since it is not about the user's program.
     let cut = |wanted| cut(&mut actions.clone(), settings, options, wanted).ok()?;
 
     // Unused library code may otherwise stay in the output, and would depend on earlier builds.
     let drops_unused = settings.is_whole_program && !settings.options.unoptimised;
-    if !settings.use_slices || !drops_unused || settings.options.is_opaque {
-        return is_free.then(|| cut(needed))?.map(|slice| slice.bitcode);
+    if !settings.use_subsets || !drops_unused || settings.options.is_opaque {
+        return is_free.then(|| cut(needed))?.map(|subset| subset.bitcode);
     }
     let (target, math) = (settings.target.to_string(), Variant::of(settings).math);
-    let key = ("slice", target, settings.is_hip_alone, options, math);
-    let read = |bytes: &[u8]| rmp_serde::from_slice::<Slice>(bytes).ok();
-    let is_enough = |slice: &Slice| match slice.state {
+    let key = ("subset", target, settings.is_hip_alone, options, math);
+    let read = |bytes: &[u8]| rmp_serde::from_slice::<Subset>(bytes).ok();
+    let is_enough = |subset: &Subset| match subset.state {
         State::Wanted => false,
-        State::Cut => needed.is_subset(&slice.wanted),
+        State::Cut => needed.is_subset(&subset.wanted),
         State::Failed => true,
     };
     let known = reuse.get(&key, |bytes| read(bytes).is_some_and(|s| is_enough(&s)));
-    let slice = match known.and_then(|bytes| read(&bytes)) {
-        Some(slice) if is_enough(&slice) => slice,
+    let subset = match known.and_then(|bytes| read(&bytes)) {
+        Some(subset) if is_enough(&subset) => subset,
         known => {
             // A process that builds once, and leaves nothing on disk, should not pay for a cut.
             let pays = is_free || known.is_some() || reuse.outlasts_process();
-            let earlier = known.map(|slice| slice.wanted);
+            let earlier = known.map(|subset| subset.wanted);
             let mut wanted = (earlier.filter(|names| names.len() < MAX_NAMES)).unwrap_or_default();
             wanted.extend(needed);
-            let uncut = |state, wanted| Slice {
+            let uncut = |state, wanted| Subset {
                 state,
                 wanted,
-                ..Slice::default()
+                ..Subset::default()
             };
-            let slice = match (pays, is_free) {
+            let subset = match (pays, is_free) {
                 (false, _) => uncut(State::Wanted, wanted),
                 (true, true) => cut(wanted)?,
                 (true, false) => cut(wanted).unwrap_or(uncut(State::Failed, BTreeSet::new())),
             };
-            let bytes = rmp_serde::to_vec(&slice).ok()?.into();
-            match slice.state {
+            let bytes = rmp_serde::to_vec(&subset).ok()?.into();
+            match subset.state {
                 State::Cut => reuse.put(&key, bytes),
                 _ => reuse.put_in_memory(&key, bytes),
             }
-            slice
+            subset
         }
     };
-    let mut replaced = slice.private.intersection(&symbols.defined);
-    let serves = slice.state == State::Cut && replaced.all(|name| is_free || name == ABI_VERSION);
-    serves.then_some(slice.bitcode)
+    let mut replaced = subset.private.intersection(&symbols.defined);
+    let serves = subset.state == State::Cut && replaced.all(|name| is_free || name == ABI_VERSION);
+    serves.then_some(subset.bitcode)
 }
 
 fn cut(
@@ -178,10 +181,10 @@ fn cut(
     settings: &Settings,
     options: &[String],
     wanted: BTreeSet<String>,
-) -> Result<Option<Slice>> {
+) -> Result<Option<Subset>> {
     let comgr = actions.comgr();
     let stub = comgr.data(DataKind::Bitcode, stub(&wanted))?;
-    // The anchor must not stay, or each build would take the whole slice.
+    // The anchor must not stay, or each build would take the whole subset.
     let bitcode = match comgr.release().device_libraries() {
         DeviceLibraries::Added => {
             // On Comgr 2.4 this byte reaches relocatable objects, which must still link together.
@@ -204,7 +207,7 @@ fn cut(
             parse_ir(actions, &comgr.data(DataKind::Bitcode, text)?)?
         }
     };
-    Ok(bitcode::symbols(&bitcode).map(|symbols| Slice {
+    Ok(bitcode::symbols(&bitcode).map(|symbols| Subset {
         state: State::Cut,
         wanted,
         bitcode,
@@ -212,8 +215,9 @@ fn cut(
     }))
 }
 
-/// A library function that names features of its own loses the build's, and so would be compiled
-/// for 32 lanes. This adds the wavefront size to each list that has none.
+/// Before Comgr 2.8, a library function with target features of its own does not get the build's,
+/// and would be compiled for wave32. This adds the wavefront size to each feature list that has
+/// none.
 fn for_64_lanes(actions: &mut Actions, bitcode: &[u8]) -> Result<Vec<u8>> {
     const LIST: &str = "\"target-features\"=\"";
     let comgr = actions.comgr();

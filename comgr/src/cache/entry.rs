@@ -1,4 +1,4 @@
-//! One build's way through the cache.
+//! Looks a build up in the cache, and stores it after a miss.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -26,7 +26,8 @@ pub(crate) enum Caching {
 }
 
 impl Cache {
-    /// The job's output from the cache, or else from `build`, which runs it on `comgr` if given.
+    /// Gives the job's output from the cache, or else from `build`. `comgr` is the library that
+    /// `build` would use, if the caller chose one.
     pub(crate) fn run(
         &self,
         mut job: Job,
@@ -38,11 +39,11 @@ impl Cache {
         if let Some(hit) = key.as_ref().and_then(|key| read(&store, key)) {
             return Ok((hit, Caching::Hit));
         }
-        let slot = (key.ok_or_else(|| "the file of the Comgr library is unknown".into()))
-            .and_then(|key| Slot::new(&job, key));
+        let pending = (key.ok_or_else(|| "the file of the Comgr library is unknown".into()))
+            .and_then(|key| PendingEntry::new(&job, key));
         job.store = Some(store.clone());
         let output = build(job)?;
-        let kept = slot.and_then(|slot| slot.write(&store, &output));
+        let kept = pending.and_then(|pending| pending.write(&store, &output));
         Ok((
             output,
             kept.map_or_else(Caching::NotKept, |()| Caching::Kept),
@@ -50,7 +51,8 @@ impl Cache {
     }
 }
 
-/// Only the builder that wrote an entry has its key, so this may change without a new format.
+/// The key covers this crate's source, so no other version reads an entry. This layout can
+/// therefore change without a new store format.
 #[derive(Serialize, Deserialize)]
 struct Entry<'a> {
     evidence: Evidence,
@@ -71,15 +73,16 @@ fn read(store: &Store, key: &Key) -> Option<Output> {
     })
 }
 
-/// What must be noted before a build, to keep it afterwards. Errors say why it cannot be kept.
-struct Slot {
+/// What is recorded before a build, so that its entry can be written afterwards. Each error is the
+/// reason why the build cannot be cached.
+struct PendingEntry {
     key: Key,
     search: Search,
     watch: Watch,
     current_folder: Option<PathBuf>,
 }
 
-impl Slot {
+impl PendingEntry {
     fn new(job: &Job, key: Key) -> Result<Self, String> {
         let words = [&job.options[..], &environment::appended_options()].concat();
         let options = Options::parse(&words).map_err(|error| error.to_string())?;
@@ -139,7 +142,7 @@ impl Slot {
     }
 }
 
-/// The first option, with its value, that makes a build opaque.
+/// The first option, with its value, that sets [`Options::is_opaque`].
 fn first_opaque(mut words: &[String]) -> &[String] {
     // An option that takes a value does not parse without it.
     let parse =

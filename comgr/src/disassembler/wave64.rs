@@ -1,13 +1,16 @@
 //! Lane masks of wave64 code.
 //!
-//! From gfx10 an instruction's encoding is the same for both wavefront sizes, and Comgr, which
-//! cannot be told the size, names each mask as one register.
+//! From gfx10, an instruction has the same encoding for both wavefront sizes. Comgr cannot be told
+//! the size, and prints each lane mask as the single register of wave32.
 
-use crate::Instruction;
+use super::Instruction;
 
 impl Instruction {
-    /// The instruction as a wavefront of 64 lanes runs it: `vcc` for the mask `vcc_lo`, and
-    /// `s[4:5]` for `s4`. Code for gfx9 and earlier stays as it is.
+    /// Rewrites the lane masks in the text for a wave64 kernel: `vcc_lo` becomes `vcc`, and `s4`
+    /// becomes `s[4:5]`.
+    ///
+    /// Comgr disassembles all code for gfx10 and later as wave32. Code for gfx9 and earlier stays
+    /// as it is.
     #[must_use]
     pub fn into_wave64(mut self) -> Self {
         if let Some((mnemonic, operands)) = self.text.split_once(' ')
