@@ -3,11 +3,11 @@
 //! The two sides take turns, without caches on disk. Each figure is a median of wall time.
 
 use std::env;
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use comgr::code_object::CodeObject;
 use comgr::{Build, Source};
+use peer_tests::bench::{self, wall_time};
 use peer_tests::{hiprtc, opencl};
 
 const ROUNDS: usize = 21;
@@ -27,7 +27,7 @@ fn main() -> Result<()> {
     let target = env::var("KFD_SIM_GPUS")?;
     let ours = |build: Build| check(build.target(target.parse()?).executable()?.bytes());
     let architecture = format!("--offload-arch={target}");
-    compare(
+    time_builds(
         ("hip-vs-hiprtc", HIP),
         |text| {
             let build = Build::new(Source::hip("peer.hip", text));
@@ -36,7 +36,7 @@ fn main() -> Result<()> {
         |text| check(&hiprtc::compile(text, "add", &[&architecture])?.0),
     )?;
     if env::var_os("TEST_OPENCL_LIBRARY").is_some() {
-        compare(
+        time_builds(
             ("build-vs-opencl", OPENCL),
             |text| ours(Build::new(Source::opencl("peer.cl", text))),
             |text| opencl::Program::build(text, "").map(drop),
@@ -51,7 +51,7 @@ fn check(code: &[u8]) -> Result<()> {
     Ok(())
 }
 
-fn compare(
+fn time_builds(
     (name, source): (&str, &str),
     ours: impl Fn(&str) -> Result<()>,
     peer: impl Fn(&str) -> Result<()>,
@@ -60,22 +60,15 @@ fn compare(
     if filters.next().is_some_and(|filter| !name.contains(&filter)) {
         return Ok(());
     }
-    let mut times = [Vec::new(), Vec::new()];
-    for round in 0..=ROUNDS {
+    let time = |build: &dyn Fn(&str) -> Result<()>, round: usize| {
         let text = source.replace("NUMBER", &round.to_string());
-        for (build, times) in [&ours as &dyn Fn(&str) -> _, &peer].iter().zip(&mut times) {
-            let start = Instant::now();
-            build(&text)?;
-            times.push(start.elapsed());
-        }
-    }
-    // The first round warms both sides, and is not counted.
-    eprintln!(
-        "{name}: first {:.2?}, peer's {:.2?}",
-        times[0][0], times[1][0]
-    );
-    let median = |mut times: Vec<Duration>| times[1..].select_nth_unstable(ROUNDS / 2).1.as_nanos();
-    let [ours, peer] = times.map(median);
-    println!("{name} {ours} {peer}");
+        wall_time(|| build(&text))
+    };
+    let mut ours = |round| time(&ours, round);
+    let mut peer = |round| time(&peer, round);
+    let [ours, peer] = bench::compare(1, ROUNDS, [&mut ours, &mut peer])?;
+    let [first, peers] = [ours, peer].map(|times| times.first / 1e6);
+    eprintln!("{name}: first {first:.2}ms, peer's {peers:.2}ms");
+    bench::report(name, ours, peer);
     Ok(())
 }

@@ -3,11 +3,11 @@
 //! The emulator runs on one thread. The two take turns, and each is timed by the clock.
 
 use std::hint::black_box;
-use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use comgr::{Build, Source};
 use hsa::{Grid, Runtime};
+use peer_tests::bench::{self, wall_time};
 
 const SOURCE: &str = "
     kernel void multiply(global const float *a, global const float *b, global float *c, uint n) {
@@ -44,30 +44,28 @@ fn main() -> Result<()> {
     let (a, b, mut c) = (matrix(13), matrix(7), vec![0.0; N * N]);
     let (device_a, device_b) = (gpu.upload(&a)?, gpu.upload(&b)?);
 
-    let mut times = [Vec::new(), Vec::new()];
-    for _ in 0..ROUNDS {
-        let mut device_c = gpu.zeroed::<f32>(N * N)?;
-        let start = Instant::now();
-        let launch = queue.launch(&kernel).grid(grid).arg(&device_a);
-        let launch = launch.arg(&device_b).arg(&mut device_c).arg(N as u32);
-        // SAFETY: each buffer has `N` rows of `N` elements.
-        unsafe { launch.submit() }?.wait()?;
-        times[0].push(start.elapsed());
+    multiply(&a, &b, &mut c, N);
+    let expected = c.clone();
 
-        let start = Instant::now();
-        multiply(
-            black_box(&a),
-            black_box(&b),
-            black_box(&mut c),
-            black_box(N),
-        );
-        times[1].push(start.elapsed());
-        ensure!(device_c.to_vec()? == c, "the products differ");
-    }
-    let [ours, peer] = times.map(|mut times| {
-        times.sort();
-        times[ROUNDS / 2].as_nanos()
-    });
-    println!("emulator {ours} {peer}");
+    let mut ours = |_| {
+        let mut device_c = gpu.zeroed::<f32>(N * N)?;
+        let time = wall_time(|| {
+            let launch = queue.launch(&kernel).grid(grid).arg(&device_a);
+            let launch = launch.arg(&device_b).arg(&mut device_c).arg(N as u32);
+            // SAFETY: each buffer has `N` rows of `N` elements.
+            Ok(unsafe { launch.submit() }?.wait()?)
+        })?;
+        ensure!(device_c.to_vec()? == expected, "the products differ");
+        Ok(time)
+    };
+    let mut peer = |_| {
+        wall_time(|| {
+            let (a, b, c, n) = black_box((&a, &b, &mut c, N));
+            multiply(a, b, c, n);
+            Ok(())
+        })
+    };
+    let [ours, peer] = bench::compare(0, ROUNDS, [&mut ours, &mut peer])?;
+    bench::report("emulator", ours, peer);
     Ok(())
 }

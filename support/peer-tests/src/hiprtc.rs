@@ -1,4 +1,4 @@
-//! AMD's run-time compiler for HIP, as a peer for tests and benchmarks.
+//! AMD's run-time compiler for HIP.
 //!
 //! The library is the one beside `TEST_HIP_LIBRARY`. It needs a Comgr in the process already.
 
@@ -10,17 +10,12 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
 
+use crate::call::status;
+
 type Program = usize;
 type Texts = *const *const c_char;
 
 static HIPRTC: LazyLock<Library> = LazyLock::new(|| open().unwrap());
-
-/// Calls a function that returns a status. The types must be those of its prototype.
-macro_rules! status {
-    ($name:ident($($argument:expr => $type:ty),*)) => {
-        HIPRTC.get::<unsafe extern "C" fn($($type),*) -> c_int>(stringify!($name))?($($argument),*)
-    };
-}
 
 fn open() -> Result<Library> {
     let hip = std::env::var_os("TEST_HIP_LIBRARY").context("the release has no HIP")?;
@@ -40,30 +35,30 @@ pub fn compile(source: &str, name: &str, options: &[&str]) -> Result<(Vec<u8>, S
     // SAFETY: these are the prototypes, the strings outlive the calls, and each buffer has the
     // size that was reported for it.
     unsafe {
-        status!(hiprtcCreateProgram(
+        status!(HIPRTC, hiprtcCreateProgram(
             &mut program => *mut Program, source.as_ptr() => *const c_char,
             c"peer.hip".as_ptr() => *const c_char, 0 => c_int, null() => Texts, null() => Texts
         ));
         ensure!(program != 0, "hipRTC made no program");
-        status!(hiprtcAddNameExpression(program => Program, name.as_ptr() => *const c_char));
+        status!(HIPRTC, hiprtcAddNameExpression(program => Program, name.as_ptr() => *const c_char));
         let count = list.len().try_into()?;
-        let failure = status!(hiprtcCompileProgram(
+        let failure = status!(HIPRTC, hiprtcCompileProgram(
             program => Program, count => c_int, list.as_ptr() => Texts
         ));
-        status!(hiprtcGetProgramLogSize(program => Program, &mut size => *mut usize));
+        status!(HIPRTC, hiprtcGetProgramLogSize(program => Program, &mut size => *mut usize));
         let mut log = vec![0; size + 1];
-        status!(hiprtcGetProgramLog(program => Program, log.as_mut_ptr() => *mut u8));
+        status!(HIPRTC, hiprtcGetProgramLog(program => Program, log.as_mut_ptr() => *mut u8));
         ensure!(failure == 0, "{}", String::from_utf8_lossy(&log));
 
-        status!(hiprtcGetCodeSize(program => Program, &mut size => *mut usize));
+        status!(HIPRTC, hiprtcGetCodeSize(program => Program, &mut size => *mut usize));
         let mut code = vec![0; size];
-        status!(hiprtcGetCode(program => Program, code.as_mut_ptr() => *mut u8));
-        status!(hiprtcGetLoweredName(
+        status!(HIPRTC, hiprtcGetCode(program => Program, code.as_mut_ptr() => *mut u8));
+        status!(HIPRTC, hiprtcGetLoweredName(
             program => Program, name.as_ptr() => *const c_char, &mut lowered => *mut *const c_char
         ));
         ensure!(!lowered.is_null(), "hipRTC has no symbol for {name:?}");
         let lowered = CStr::from_ptr(lowered).to_str()?.into();
-        status!(hiprtcDestroyProgram(&mut program => *mut Program));
+        status!(HIPRTC, hiprtcDestroyProgram(&mut program => *mut Program));
         Ok((code, lowered))
     }
 }

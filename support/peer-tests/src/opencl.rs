@@ -1,4 +1,4 @@
-//! Just enough of AMD's OpenCL runtime to build and launch a kernel, as a peer for tests.
+//! Just enough of AMD's OpenCL runtime to build and launch a kernel.
 //!
 //! The library is opened at run time from `TEST_OPENCL_LIBRARY`. Nothing is ever released.
 
@@ -6,28 +6,21 @@ use std::ffi::{CString, c_char, c_void};
 use std::ptr::{null, null_mut};
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use libloading::Library;
+
+use crate::call::{call, check};
 
 /// A `cl_context`, `cl_mem` and so on. OpenCL's objects may be used from any thread.
 type Handle = usize;
 
-/// Calls a function that returns a status. The types must be those of its prototype.
-macro_rules! call {
-    ($library:expr, $name:ident($($argument:expr => $type:ty),*)) => {{
-        let function = $library.get::<unsafe extern "C" fn($($type),*) -> i32>(stringify!($name))?;
-        let status = function($($argument),*);
-        ensure!(status == 0, "{} failed with {status}", stringify!($name));
-    }};
-}
-
-/// Likewise for a function that returns an object, and takes the status's address last.
+/// Like [`call`], for a function that returns an object and takes the status's address last.
 macro_rules! create {
     ($library:expr, $name:ident($($argument:expr => $type:ty),*)) => {{
         type Function = unsafe extern "C" fn($($type,)* *mut i32) -> Handle;
         let mut status = 0;
         let object = $library.get::<Function>(stringify!($name))?($($argument,)* &mut status);
-        ensure!(status == 0, "{} failed with {status}", stringify!($name));
+        check(stringify!($name), status)?;
         object
     }};
 }

@@ -160,7 +160,7 @@ fn a_fault_of_hips_ends_the_process_as_it_would_without_us() -> Result<()> {
         let stderr = String::from_utf8_lossy(&output.stderr);
         let words = [
             "Memory access fault by GPU",
-            "HIP error",
+            "failed with status",
             "HIP hangs",
             "hsa: ",
         ];

@@ -16,6 +16,7 @@ use anyhow::{Result, ensure};
 use comgr::{Build, Source};
 use hsa::{Grid, Queue, Recording, Runtime};
 use kfd_sim_control::{Scope, Simulator};
+use peer_tests::bench::{self, Contender, Times};
 use peer_tests::{Hip, Size, argument};
 
 use raw::RawQueue;
@@ -45,7 +46,7 @@ fn main() -> Result<()> {
     let kernel = unsafe { gpu.load(built.bytes()) }?.kernel("add")?;
     let queue = gpu.queue().size(BATCH).build()?;
     let (a, b, mut sum) = (buffer()?, buffer()?, buffer()?);
-    let mut ours = || {
+    let mut ours = |_| {
         time_queue(&queue, BATCH, |items, group| {
             let grid = Grid::covering(items as usize, group as usize)?;
             let launch = queue.launch(&kernel).grid(grid);
@@ -67,7 +68,7 @@ fn main() -> Result<()> {
         // SAFETY: these are the kernel's arguments, and it stays within the buffers.
         unsafe { hip.launch(function, size, [group, 1, 1], 0, arguments) }
     };
-    let mut through_hip = || {
+    let mut through_hip = |_| {
         let nanoseconds = time_batch(BATCH, hip_launch, || Ok(()));
         hip.synchronize().and(nanoseconds)
     };
@@ -75,7 +76,7 @@ fn main() -> Result<()> {
     let buffers = [buffer()?, buffer()?, buffer()?];
     let addresses = buffers.each_ref().map(|buffer| buffer.address().get());
     let mut raw_queue = RawQueue::new(&kernel, BATCH)?;
-    let mut unchecked = || {
+    let mut unchecked = |_| {
         let launch = |items, group| {
             // SAFETY: the kernel and its buffers live until the queue has drained.
             unsafe { raw_queue.submit(addresses, items, group) };
@@ -86,9 +87,9 @@ fn main() -> Result<()> {
     };
 
     let contenders: [Contender<'_>; 3] = [&mut ours, &mut through_hip, &mut unchecked];
-    let [ours, theirs, raw] = compare(simulator, BATCH, contenders)?;
-    println!("dispatch-vs-hip {ours:.1} {theirs:.1}");
-    println!("dispatch-vs-raw {ours:.1} {raw:.1}");
+    let [ours, theirs, raw] = check_and_compare(simulator, BATCH, contenders)?;
+    bench::report("dispatch-vs-hip", ours, theirs);
+    bench::report("dispatch-vs-raw", ours, raw);
 
     let mut recording = Recording::new();
     let [a, b, sum] = [a, b, sum].map(|buffer| recording.keep(buffer));
@@ -98,29 +99,27 @@ fn main() -> Result<()> {
         let launch = launch.arg(a.read()).arg(b.read()).arg(sum.write());
         launch.arg(ITEMS).record(&mut recording)?;
     }
-    let mut ours = || {
+    let mut ours = |_| {
         // SAFETY: these are the launches above.
         let replay = |_, _| Ok(unsafe { queue.replay(&mut recording) }.map(drop)?);
         time_queue(&queue, REPLAYS, replay)
     };
     let graph = hip.capture(|| (0..RECORDED).try_for_each(|_| hip_launch(ITEMS, GROUP)))?;
-    let mut through_hip = || {
+    let mut through_hip = |_| {
         // SAFETY: likewise.
         let nanoseconds = time_batch(REPLAYS, |_, _| unsafe { hip.replay(graph) }, || Ok(()));
         hip.synchronize().and(nanoseconds)
     };
-    let [ours, theirs] = compare(simulator, REPLAYS * RECORDED, [&mut ours, &mut through_hip])?;
-    println!("replay-vs-hip-graph {ours:.1} {theirs:.1}");
+    let [ours, theirs] =
+        check_and_compare(simulator, REPLAYS * RECORDED, [&mut ours, &mut through_hip])?;
+    bench::report("replay-vs-hip-graph", ours, theirs);
     Ok(())
 }
-
-/// Submits a batch and waits for it. Returns the time of each call in the batch.
-type Contender<'a> = &'a mut dyn FnMut() -> Result<f64>;
 
 /// Makes sure that a contender really submits a batch of the launch that is being measured.
 fn check_launches(simulator: Simulator, launches: u32, batch: Contender<'_>) -> Result<()> {
     let log = simulator.record(Scope::kernel("add"));
-    batch()?;
+    batch(0)?;
     ensure!(
         log.count() == launches.into(),
         "{} launches ran",
@@ -135,29 +134,16 @@ fn check_launches(simulator: Simulator, launches: u32, batch: Contender<'_>) -> 
     Ok(())
 }
 
-/// The median time of each contender, whose batches have this many launches.
-fn compare<const N: usize>(
+/// Each contender submits a batch of this many launches, waits for it, and gives the time per call.
+fn check_and_compare<const N: usize>(
     simulator: Simulator,
     launches: u32,
     mut contenders: [Contender<'_>; N],
-) -> Result<[f64; N]> {
+) -> Result<[Times; N]> {
     for contender in &mut contenders {
         check_launches(simulator, launches, contender)?;
     }
-    let mut samples = [const { Vec::new() }; N];
-    let mut order: [usize; N] = std::array::from_fn(|index| index);
-    for _ in 0..WARM_UP_ROUNDS + ROUNDS {
-        for index in order {
-            samples[index].push(contenders[index]()?);
-        }
-        // Each follows each other equally often, as the one before leaves the caches cold.
-        order[1..].reverse();
-    }
-    Ok(samples.map(|mut samples| {
-        let measured = &mut samples[WARM_UP_ROUNDS..];
-        measured.sort_by(f64::total_cmp);
-        measured[ROUNDS / 2]
-    }))
+    bench::compare(WARM_UP_ROUNDS, ROUNDS, contenders)
 }
 
 fn time_queue(queue: &Queue, calls: u32, call: impl FnMut(u32, u32) -> Result<()>) -> Result<f64> {
