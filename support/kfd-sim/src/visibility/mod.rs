@@ -86,6 +86,8 @@ struct State {
     queues: HashMap<u32, Queue>,
     history: History,
     host_writes: HostWrites,
+    /// How many threads are in [`Visibility::as_kernel`]: the engine's, and those of tests.
+    kernels_running: u32,
 }
 
 #[derive(Debug)]
@@ -122,11 +124,19 @@ impl Visibility {
 
     /// Runs instructions, or plays their effect, so that their accesses are not taken for the host's.
     pub fn as_kernel<R>(&self, run: impl FnOnce() -> R) -> R {
-        self.state().host_writes.look(true);
+        let mut state = self.state();
+        let by_host = state.kernels_running == 0;
+        state.host_writes.look(by_host);
+        state.kernels_running += 1;
+        drop(state);
+
         let was_device = host_reads::set_is_device(true);
         let result = run();
         host_reads::set_is_device(was_device);
-        self.state().host_writes.look(false);
+
+        let mut state = self.state();
+        state.host_writes.look(false);
+        state.kernels_running -= 1;
         result
     }
 
