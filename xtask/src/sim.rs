@@ -134,6 +134,8 @@ impl Simulator {
             workspace::cargo()
                 .args(["build", "--quiet", "--package", package, "--target-dir"])
                 .arg(workspace::target_dir()?)
+                // Another project's setting, which would move the libraries to another folder.
+                .env_remove("CARGO_BUILD_TARGET")
                 .run()?;
         }
         Ok(simulator)

@@ -18,21 +18,21 @@ const MOST_PAGES: usize = 1024;
 pub struct Code {
     pub llvm: Llvm,
     pages: HashMap<(Target, u64), Page>,
-    slice: u64,
+    quantum: u64,
 }
 
 #[derive(Debug, Default)]
 struct Page {
-    /// What was decoded. Other code may be loaded at the same address between two slices.
+    /// What was decoded. Other code may be loaded at the same address between two quanta.
     bytes: Vec<u8>,
-    compared_in_slice: u64,
+    compared_in_quantum: u64,
     /// By the word that each starts at.
     instructions: Vec<Option<Instruction>>,
 }
 
 impl Code {
-    pub fn begin_slice(&mut self) {
-        self.slice += 1;
+    pub fn begin_quantum(&mut self) {
+        self.quantum += 1;
         if self.pages.len() > MOST_PAGES {
             self.pages.clear();
         }
@@ -74,7 +74,7 @@ impl Code {
         }
         let (start, offset) = split(pc);
         let page = self.pages.entry((target, start)).or_default();
-        if page.compared_in_slice != self.slice {
+        if page.compared_in_quantum != self.quantum {
             let mut bytes = [0; PAGE_BYTES + OVERHANG_BYTES];
             let (own, overhang) = bytes.split_at_mut(PAGE_BYTES);
             context.memory.read(start, own)?;
@@ -84,7 +84,7 @@ impl Code {
                 page.bytes = bytes.to_vec();
                 page.instructions = (0..PAGE_BYTES / 4).map(|_| None).collect();
             }
-            page.compared_in_slice = self.slice;
+            page.compared_in_quantum = self.quantum;
         }
         if page.instructions[offset / 4].is_none() {
             let lines = self.llvm.disassemble(target, &page.bytes[offset..]);

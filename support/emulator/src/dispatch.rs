@@ -1,4 +1,4 @@
-//! Runs the work-groups of one dispatch, a slice at a time.
+//! Runs the work-groups of one dispatch, a quantum at a time.
 //!
 //! Work-groups run one after another while each ends within its turn. One that does not may be
 //! waiting for a later one, so more are then started, up to what the GPU holds.
@@ -18,13 +18,13 @@ use crate::source_line;
 use crate::start::{Kernel, Shape};
 use crate::wave::Wave;
 
-/// Instructions between two returns to the driver.
-const SLICE: u64 = 1 << 16;
+/// How many instructions run between two returns to the driver.
+const QUANTUM: u64 = 1 << 16;
 /// Instructions that a wave runs before the next has its turn.
 const TURN: u64 = 1 << 12;
 /// While every wave sleeps, time counts towards the instruction limit at this rate.
 const NANOS_PER_IDLE_INSTRUCTION: u64 = 100;
-/// A longer gap between slices means that the process was stopped, or starved.
+/// A longer gap between quanta means that the process was stopped, or starved.
 const LONGEST_IDLE: Duration = Duration::from_millis(10);
 
 #[derive(Debug)]
@@ -86,10 +86,10 @@ impl Dispatch {
             let idle = since.elapsed().min(LONGEST_IDLE);
             oldest.executed += idle.as_nanos() as u64 / NANOS_PER_IDLE_INSTRUCTION;
         }
-        code.begin_slice();
+        code.begin_quantum();
         let mut context = Context::new(Memory::new(bus, self.kernel.lds_bytes()));
         let mut executed = 0;
-        while executed < SLICE {
+        while executed < QUANTUM {
             if self.next == self.groups.len() {
                 self.next = 0;
                 let progressed = mem::take(&mut self.progressed) | self.start_group();

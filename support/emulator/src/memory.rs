@@ -65,11 +65,11 @@ impl Access {
     }
 }
 
-/// What a work-group can reach during one slice, in which the driver frees nothing.
+/// What a work-group can reach during one quantum, in which the driver frees nothing.
 #[derive(Debug)]
 pub struct Memory<'a> {
     pub bus: &'a Bus<'a>,
-    /// The running work-group's, lent for its turn.
+    /// The running work-group's LDS, swapped in for its turn.
     pub lds: Vec<u32>,
     pub lds_bytes: usize,
     /// Whether anything was written, which may be what another wave waits for.
@@ -117,7 +117,7 @@ impl<'a> Memory<'a> {
         })
     }
 
-    /// The window that holds an address of global memory. It is valid until the slice ends.
+    /// The window that holds an address of global memory. It is valid until the quantum ends.
     pub fn global(&mut self, address: u64, access: Access) -> Step<Window> {
         const MOST_REMEMBERED: usize = 16;
         self.written |= access.write;

@@ -16,9 +16,9 @@ type Execute = unsafe extern "C" fn(aql_packet: *const c_void) -> c_int;
 
 #[derive(Debug)]
 pub enum Executor {
-    /// This project's emulator.
-    InSlices(&'static executor::Executor),
-    /// One that exports `kfd_sim_execute`.
+    /// This project's emulator, which runs a kernel a quantum at a time.
+    Emulator(&'static executor::Executor),
+    /// A library that exports `kfd_sim_execute`, which runs a whole kernel in one call.
     Whole(Execute),
     Absent {
         notice: Option<Once>,
@@ -51,9 +51,9 @@ impl Executor {
         Ok(executor)
     }
 
-    pub fn in_slices(&self) -> Option<&'static executor::Executor> {
+    pub fn emulator(&self) -> Option<&'static executor::Executor> {
         match self {
-            Self::InSlices(executor) => Some(executor),
+            Self::Emulator(executor) => Some(executor),
             _ => None,
         }
     }
@@ -65,7 +65,7 @@ impl Executor {
         pointers: &[u64],
     ) -> Result<(), QueueError> {
         match self {
-            Self::InSlices(_) => unreachable!("it is started, not called"),
+            Self::Emulator(_) => unreachable!("the emulator runs kernels through `Execution`"),
             Self::Whole(execute) => {
                 let packet = AlignedPacket(*packet);
                 let mirrors = memory.mirror_locked(pointers);
@@ -94,7 +94,7 @@ fn load(path: &OsStr) -> Result<Executor, libloading::Error> {
     unsafe {
         let library = ManuallyDrop::new(Library::new(path)?);
         match library.get::<*const executor::Executor>(executor::SYMBOL) {
-            Ok(table) => Ok(Executor::InSlices(&**table)),
+            Ok(table) => Ok(Executor::Emulator(&**table)),
             Err(_) => Ok(Executor::Whole(*library.get(b"kfd_sim_execute\0")?)),
         }
     }

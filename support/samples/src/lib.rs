@@ -1,4 +1,4 @@
-//! Sets the scene in the hidden lines of the documentation's examples, so that they all run.
+//! Setup for the hidden lines of the documentation's examples, so that they all run.
 //!
 //! The kernels are in `samples.cl`. Each function panics if it fails.
 

@@ -5,7 +5,7 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
 pub struct Allocation {
-    /// A number that, unlike the address, is never used again.
+    /// A number that no other allocation of the process ever has. Addresses are reused.
     pub id: u64,
     /// The device address of the first byte.
     pub address: u64,
@@ -17,7 +17,7 @@ pub struct Allocation {
 }
 
 impl Allocation {
-    /// Whether the GPU at this index of `KFD_SIM_GPUS` may touch it.
+    /// Whether the GPU at this index of `KFD_SIM_GPUS` can access the allocation.
     pub fn is_mapped_on(&self, gpu: usize) -> bool {
         gpu < 64 && self.gpus >> gpu & 1 == 1
     }
@@ -30,7 +30,7 @@ impl Allocation {
 pub enum MemoryKind {
     /// In a GPU's own memory.
     Device,
-    /// In host memory, from a pool or locked.
+    /// In host memory, from a memory pool or pinned by `hsa_amd_memory_lock`.
     Host,
     /// In a page of doorbells or other registers.
     Registers,

@@ -16,7 +16,7 @@ pub enum Error {
          nothing ahead of it in its queue is held or waiting"
     )]
     NothingArrived(Duration),
-    /// The range does not lie in live allocations.
+    /// Part of a range of device addresses is in no live allocation.
     #[error("the {len} bytes at {address:#x} are not all in live GPU-visible allocations")]
     NotAllocated {
         /// The first byte asked for.

@@ -1,7 +1,8 @@
 //! The private interface between the driver and this project's emulator.
 //!
-//! Unlike `kfd_sim_execute`, it runs a kernel in slices, and translates every address. Everything
-//! here has a C layout, and any change needs a new [`SYMBOL`].
+//! Unlike `kfd_sim_execute`, it translates every address, and runs a kernel a *quantum* at a time:
+//! a bounded number of instructions, after which the driver serves other queues. Everything here
+//! has a C layout, and any change needs a new [`SYMBOL`].
 #![allow(missing_docs, reason = "not public API")]
 
 use std::ffi::{CStr, c_void};
@@ -20,9 +21,9 @@ pub type Text<'a> = Slice<'a, u8>;
 #[derive(Debug)]
 #[repr(C)]
 pub struct Executor {
-    /// Takes the kernel's name, and gives a dispatch for the other two.
+    /// Takes the kernel's name, and returns a dispatch to pass to `resume` and `finish`.
     pub start: extern "C" fn(&Launch, Text<'_>) -> *mut c_void,
-    /// Runs a slice.
+    /// Runs the dispatch for a quantum.
     pub resume: unsafe extern "C" fn(*mut c_void, &Bus<'_>) -> Status,
     /// Frees a dispatch, ended or not. If it failed, the callback is told how.
     pub finish: unsafe extern "C" fn(*mut c_void, Option<extern "C" fn(Text<'_>)>),

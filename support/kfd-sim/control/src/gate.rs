@@ -6,11 +6,16 @@ use crate::abi::{Control, Operation, Request, Verdict};
 use crate::watchers::{self, lock};
 use crate::{Dispatch, Error, Scope, Work};
 
-/// Holds each dispatch, copy and fill in a scope as if it were still running, until dropped.
+/// Holds each dispatch, copy and fill in a [`Scope`] as if it were still running.
 ///
-/// Barrier packets pass. Queues run in order, so whatever is behind held work waits too; all the
-/// copies of a process share the runtime's few copy queues. Memory that held work needs must stay
-/// mapped: freeing it is a memory fault.
+/// [`Simulator::hold`](crate::Simulator::hold) makes one. Dropping it releases all work but that
+/// for which a [`Held`] still exists.
+///
+/// Barrier packets are not held. Queues run in order, so whatever is behind held work waits too,
+/// and all the copies of a process share the runtime's few copy queues. Memory that held work
+/// needs must stay mapped: freeing it is a memory fault.
+///
+/// # Examples
 ///
 /// ```standalone_crate
 /// # use kfd_sim_control::{QueueError, Scope, Simulator};
@@ -29,7 +34,7 @@ pub struct Gate {
     shared: Arc<Shared>,
 }
 
-/// Work that waits at a [`Gate`]. Dropping it lets the work run.
+/// A dispatch, copy or fill that waits at a [`Gate`]. Dropping it lets the work run.
 #[derive(Debug)]
 #[must_use = "the work runs when this is dropped"]
 pub struct Held {
@@ -45,21 +50,21 @@ pub struct Held {
 #[non_exhaustive]
 #[repr(u32)]
 pub enum QueueError {
-    /// `HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS`: a grid or group has no extent.
+    /// `HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS`: the packet has no dimensions, or a size of zero.
     InvalidDimensions,
-    /// `HSA_STATUS_ERROR_INVALID_ALLOCATION`: too much group memory.
+    /// `HSA_STATUS_ERROR_INVALID_ALLOCATION`: over 64 KiB of LDS.
     GroupMemoryTooLarge,
-    /// `HSA_STATUS_ERROR_INVALID_CODE_OBJECT`: a null kernel.
+    /// `HSA_STATUS_ERROR_INVALID_CODE_OBJECT`: the kernel object is null.
     InvalidKernel,
     /// `HSA_STATUS_ERROR_INVALID_PACKET_FORMAT`: an unknown packet type.
     InvalidPacket,
-    /// `HSA_STATUS_ERROR_INVALID_ARGUMENT`: over 1024 work-items in a group.
+    /// `HSA_STATUS_ERROR_INVALID_ARGUMENT`: over 1024 work-items in a work-group.
     WorkgroupTooLarge,
-    /// `HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION`.
+    /// `HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION`: a wavefront met an instruction that it cannot run.
     IllegalInstruction,
-    /// `HSA_STATUS_ERROR_EXCEPTION`: a wave trapped.
+    /// `HSA_STATUS_ERROR_EXCEPTION`: a wavefront trapped.
     Trap,
-    /// `HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION`: a wave reached outside its LDS or scratch.
+    /// `HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION`: an access outside LDS or scratch.
     ApertureViolation,
 }
 
@@ -90,7 +95,7 @@ impl Gate {
         Self { control, shared }
     }
 
-    /// Waits up to ten seconds for the next piece of work to arrive.
+    /// Returns the next dispatch, copy or fill that the gate holds. Waits up to ten seconds for one.
     ///
     /// # Errors
     /// [`Error::NothingArrived`] if none does.
@@ -121,7 +126,6 @@ impl Gate {
 }
 
 impl Drop for Gate {
-    /// Lets go of all work but that which has a [`Held`].
     fn drop(&mut self) {
         watchers::change(self.control, |_| {
             let mut state = lock(&self.shared.state);
@@ -147,10 +151,10 @@ impl Held {
         }
     }
 
-    /// Lets it run.
+    /// Lets the work run, as dropping `self` does.
     pub fn release(self) {}
 
-    /// Ends it with a memory fault at `address`, which stops its queue for good.
+    /// Ends the work with a memory fault at `address`, which stops its queue for good.
     ///
     /// The runtime reports one fault per process, and aborts unless the program has a handler for
     /// it, so give each such test a process of its own.
@@ -158,9 +162,10 @@ impl Held {
         self.verdict = Verdict::Fault(address);
     }
 
-    /// Ends it with a queue error, which stops its queue for good.
+    /// Ends the work with a queue error, which stops its queue for good.
     ///
-    /// A copy or fill has no queue of the program's to fail, and faults at its destination.
+    /// A copy or fill runs on one of the runtime's own queues, so it ends with a
+    /// [memory fault](Self::fault) at its destination instead.
     pub fn fail(mut self, error: QueueError) {
         self.verdict = match &self.work {
             Work::Transfer(transfer) => Verdict::Fault(transfer.destination),

@@ -1,8 +1,22 @@
 //! Watch, hold and fail GPU work from a test that runs on `kfd-sim`, the simulated driver.
 //!
-//! The driver is a library preloaded into the process (`cargo xtask sim -- COMMAND`). This crate
-//! only finds it and talks to it: linking it changes nothing in a program that runs without it.
-//! It works under any user of the HSA runtime, HIP included.
+//! The driver is a library that is preloaded into the process, as `cargo xtask sim -- COMMAND`
+//! does. This crate only finds it and talks to it, so linking the crate changes nothing in a
+//! program that runs without the driver. It works under any user of the HSA runtime, HIP included.
+//!
+//! Start with [`Simulator::attach`]. A [`Scope`] then says which work you mean.
+//!
+//! | To | Use |
+//! | --- | --- |
+//! | See the packets and kernargs that the GPU was given | [`Simulator::record`] |
+//! | Keep a kernel or a copy running for as long as a test needs | [`Simulator::hold`] |
+//! | Make it end in a memory fault or a queue error | [`Held::fault`], [`Held::fail`] |
+//! | Read or write memory as a kernel would | [`Simulator::read`], [`Simulator::write`] |
+//! | Look for leaks and early frees | [`Simulator::allocations`], [`Simulator::queue_count`] |
+//!
+//! # Examples
+//!
+//! This holds a launch, checks its packet and its first argument, and lets it run:
 //!
 //! ```standalone_crate
 //! use kfd_sim_control::{Scope, Simulator};
@@ -20,6 +34,12 @@
 //! held.release();
 //! # Ok::<(), kfd_sim_control::Error>(())
 //! ```
+//!
+//! # Timing
+//!
+//! The simulated GPU is a thread that polls the doorbells, so it sees a packet some time after the
+//! submitting call has returned. Before you assert anything about a packet, wait for it: for its
+//! completion signal, or with [`Gate::next`].
 
 #[doc(hidden)]
 pub mod abi;

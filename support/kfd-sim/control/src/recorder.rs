@@ -5,9 +5,14 @@ use crate::abi::{Control, Request};
 use crate::watchers::{self, lock};
 use crate::{Barrier, Dispatch, Scope, Transfer, Work};
 
-/// Keeps the latest [`CAPACITY`](Self::CAPACITY) pieces of work in a scope, until dropped.
+/// A log of the latest [`CAPACITY`](Self::CAPACITY) dispatches, barrier packets, copies and fills
+/// in a [`Scope`].
 ///
-/// Work is noted before its completion signal fires, so it is here once a wait for it returns.
+/// [`Simulator::record`](crate::Simulator::record) makes one, and dropping it stops the recording.
+/// Work is logged before its completion signal fires, so it is here once a wait for it returns.
+/// Work that a [`Gate`](crate::Gate) holds is logged when it is released or failed.
+///
+/// # Examples
 ///
 /// ```standalone_crate
 /// # use kfd_sim_control::{Scope, Simulator};
@@ -38,7 +43,7 @@ struct Log {
 }
 
 impl Recorder {
-    /// How many pieces of work are kept.
+    /// How many entries the log keeps.
     pub const CAPACITY: usize = 4096;
 
     pub(crate) fn start(control: &'static Control, scope: Scope) -> Self {
@@ -48,7 +53,7 @@ impl Recorder {
         Self { control, shared }
     }
 
-    /// How many pieces of work were seen, including those no longer kept.
+    /// How many entries were logged, including those that are no longer kept.
     pub fn count(&self) -> u64 {
         lock(&self.shared.log).count
     }

@@ -24,23 +24,25 @@ impl Scope {
         Self(Filter::All)
     }
 
-    /// The dispatches and barriers of one queue, given as a pointer to its `hsa_queue_t`.
+    /// The dispatches and barrier packets of one queue, given as a pointer to its `hsa_queue_t`.
     pub fn queue<T>(queue: *const T) -> Self {
         Self(Filter::Queue(queue.addr() as u64))
     }
 
-    /// The dispatches of every kernel with this symbol, with or without `.kd`.
+    /// The dispatches of every kernel with this symbol, with or without `.kd`. For a C++ kernel
+    /// that is the mangled name.
     pub fn kernel(name: &str) -> Self {
         let name = name.strip_suffix(".kd").unwrap_or(name);
         Self(Filter::Kernel(name.to_owned()))
     }
 
-    /// The dispatches of one loaded kernel, given as its descriptor's address.
+    /// The dispatches of one loaded kernel, given as the `kernel_object` of its packets.
     pub fn kernel_object(address: u64) -> Self {
         Self(Filter::KernelObject(address))
     }
 
-    /// Copies and fills that touch these bytes, and dispatches with a pointer argument into them.
+    /// Copies and fills that touch `len` bytes at a device address,
+    /// and dispatches with a pointer argument into them.
     pub fn memory(address: u64, len: u64) -> Self {
         Self(Filter::Memory(address..address.saturating_add(len)))
     }

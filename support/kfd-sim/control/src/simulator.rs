@@ -3,7 +3,9 @@ use std::ffi::c_void;
 use crate::abi::Control;
 use crate::{Allocation, Error, Gate, Recorder, Scope};
 
-/// The simulated driver in this process.
+/// A handle to the simulated driver in this process.
+///
+/// # Examples
 ///
 /// ```standalone_crate
 /// let simulator = kfd_sim_control::Simulator::attach()?;
@@ -23,23 +25,26 @@ impl Simulator {
     /// Finds the preloaded driver. The HSA runtime need not have started yet.
     ///
     /// # Errors
-    /// [`Error::NotPreloaded`] if the process runs without it.
+    /// [`Error::NotPreloaded`] if the process runs without the driver, or with a version of it that
+    /// this crate cannot talk to. On any system but Linux, that is always so.
     pub fn attach() -> Result<Self, Error> {
         let control = find_control().ok_or(Error::NotPreloaded)?;
         Ok(Self { control })
     }
 
-    /// Starts recording the work in `scope`.
+    /// Records the work in `scope` that runs from now on, until the [`Recorder`] is dropped.
     pub fn record(self, scope: Scope) -> Recorder {
         Recorder::start(self.control, scope)
     }
 
-    /// Starts holding the work in `scope`.
+    /// Holds the work in `scope` that reaches the GPU from now on, until the [`Gate`] is dropped.
+    ///
+    /// Call this before you submit the work. Earlier work may or may not have run already.
     pub fn hold(self, scope: Scope) -> Gate {
         Gate::close(self.control, scope)
     }
 
-    /// How many queues exist, the runtime's own included.
+    /// How many hardware queues exist, the runtime's own compute and copy queues included.
     pub fn queue_count(self) -> usize {
         (self.control.queue_count)()
     }
@@ -56,19 +61,20 @@ impl Simulator {
         list
     }
 
-    /// The live allocation that holds a device address.
+    /// The live allocation that holds a device address, if there is one.
     pub fn allocation(self, address: u64) -> Option<Allocation> {
         let holds = |each: &Allocation| address.wrapping_sub(each.address) < each.len;
         self.allocations().into_iter().find(holds)
     }
 
-    /// Reads at a device address, as a kernel would, even where the CPU has no access.
+    /// Fills `bytes` from a device address, as a kernel would, even where the CPU has no access.
     ///
     /// # Errors
     /// [`Error::NotAllocated`] if part of the range is in no live allocation.
     ///
     /// # Safety
-    /// Nothing may write the range meanwhile. If it is locked host memory, that must still exist.
+    /// Nothing may write the range during the call. If the range is pinned host memory, the program
+    /// must not have freed that memory.
     pub unsafe fn read(self, address: u64, bytes: &mut [u8]) -> Result<(), Error> {
         let len = bytes.len();
         // SAFETY: `bytes` has room for `len` bytes, and the caller vouches for the source.
@@ -77,13 +83,36 @@ impl Simulator {
             .ok_or(Error::NotAllocated { address, len })
     }
 
-    /// Writes at a device address, to play the effect of a kernel that is being held.
+    /// Writes `bytes` at a device address, to stand in for the effect of a kernel that is held.
     ///
     /// # Errors
-    /// [`Error::NotAllocated`] if part of the range is in no live allocation.
+    /// [`Error::NotAllocated`] if part of the range is in no live allocation, or in one that is
+    /// read-only for the GPU. Nothing is written then.
     ///
     /// # Safety
     /// As for a kernel: the range must be one that its owner lets the GPU write at this moment.
+    ///
+    /// # Examples
+    ///
+    /// ```standalone_crate
+    /// # use kfd_sim_control::{Scope, Simulator};
+    /// # let queue = samples::queue();
+    /// # let launch_saxpy = || samples::launch_saxpy(&queue);
+    /// let simulator = Simulator::attach()?;
+    /// let gate = simulator.hold(Scope::kernel("saxpy"));
+    /// launch_saxpy(); // saxpy(float a, global const float *x, global float *y)
+    ///
+    /// let held = gate.next()?;
+    /// let y = held.dispatch().unwrap().argument::<u64>(16).unwrap();
+    /// let mut first = [0; 4];
+    /// // SAFETY: `y` is the held kernel's to write, and nothing else uses it.
+    /// unsafe {
+    ///     simulator.write(y, &1.5f32.to_le_bytes())?;
+    ///     simulator.read(y, &mut first)?;
+    /// }
+    /// assert_eq!(f32::from_le_bytes(first), 1.5);
+    /// # Ok::<(), kfd_sim_control::Error>(())
+    /// ```
     pub unsafe fn write(self, address: u64, bytes: &[u8]) -> Result<(), Error> {
         let len = bytes.len();
         // SAFETY: `bytes` holds `len` bytes, and the caller vouches for the destination.

@@ -22,16 +22,16 @@ pub struct Dispatch {
     pub gpu: usize,
     /// The address of the queue's `hsa_queue_t`.
     pub queue: u64,
-    /// The kernel's symbol without `.kd`, or empty if its image has no metadata for it.
+    /// The kernel's symbol without `.kd`, or empty if its code object has no metadata for it.
     pub kernel: String,
     /// The packet.
     pub packet: DispatchPacket,
-    /// The whole argument segment, hidden arguments included.
+    /// The whole kernarg segment, hidden arguments included.
     pub arguments: Vec<u8>,
 }
 
 impl Dispatch {
-    /// The value at a byte offset of the argument segment, if it lies within the segment.
+    /// The value at a byte offset of the kernarg segment, or `None` if it reaches past the end.
     pub fn argument<T: Pod>(&self, offset: usize) -> Option<T> {
         let bytes = self.arguments.get(offset..)?.get(..size_of::<T>())?;
         Some(bytemuck::pod_read_unaligned(bytes))
@@ -40,25 +40,26 @@ impl Dispatch {
 
 /// The 64 bytes of an AQL kernel dispatch packet.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[doc(alias = "hsa_kernel_dispatch_packet_t")]
 #[repr(C)]
 pub struct DispatchPacket {
     /// The packet type, the barrier bit and the fence scopes.
     pub header: u16,
     /// The number of dimensions.
     pub setup: u16,
-    /// Work-items per group, along each axis.
+    /// Work-items per work-group, along each axis.
     pub workgroup_size: [u16; 3],
     /// Must be zero.
     pub reserved0: u16,
     /// Work-items in all, along each axis.
     pub grid_size: [u32; 3],
-    /// Bytes of private memory per work-item.
+    /// Bytes of scratch per work-item.
     pub private_segment_size: u32,
-    /// Bytes of group memory per group, dynamic included.
+    /// Bytes of LDS per work-group, dynamic LDS included.
     pub group_segment_size: u32,
     /// The address of the kernel's descriptor.
     pub kernel_object: u64,
-    /// The address of the argument segment.
+    /// The address of the kernarg segment.
     pub kernarg_address: u64,
     /// Must be zero.
     pub reserved2: u64,
@@ -68,6 +69,8 @@ pub struct DispatchPacket {
 
 /// A barrier packet whose condition was met.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(alias("hsa_barrier_and_packet_t", "hsa_barrier_or_packet_t"))]
+#[doc(alias = "hsa_amd_barrier_value_packet_t")]
 #[non_exhaustive]
 pub struct Barrier {
     /// The GPU's index in `KFD_SIM_GPUS`.
@@ -89,11 +92,11 @@ pub struct Barrier {
 #[non_exhaustive]
 #[repr(u32)]
 pub enum BarrierKind {
-    /// Every dependency to be zero.
+    /// A barrier-AND packet, which waits until every dependency is zero.
     And,
-    /// Any dependency to be zero.
+    /// A barrier-OR packet, which waits until any dependency is zero.
     Or,
-    /// One signal to meet a condition: AMD's barrier-value packet.
+    /// AMD's barrier-value packet, which waits until one signal meets a condition.
     Value,
 }
 

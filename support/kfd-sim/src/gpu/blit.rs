@@ -35,7 +35,7 @@ struct FillArguments {
 }
 
 impl Blit {
-    /// These kernels have no names, but their descriptors are the same in ROCr 5.2 to 6.4.
+    /// These kernels have no names, but their descriptors are the same in ROCr 5.2 to 7.2.
     pub fn recognise(packet: &DispatchPacket, descriptor: &Descriptor) -> Option<Self> {
         let is_built_in = packet.kernel_object.is_multiple_of(PAGE_BYTES)
             && packet.workgroup_size == [64, 1, 1]

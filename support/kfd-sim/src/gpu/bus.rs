@@ -90,7 +90,7 @@ impl<'a> Gpu<'a> {
         })
     }
 
-    /// Lends the live, aligned host location of a word.
+    /// Calls `action` with the host location of a word, which is live and aligned.
     fn with_word<W, T>(
         self,
         address: u64,
@@ -108,21 +108,21 @@ impl<'a> Gpu<'a> {
 
     pub(super) fn load_u32(self, address: u64) -> Result<u32, Fault> {
         self.with_word(address, false, |word| {
-            // SAFETY: `with_word` lends a live, aligned location.
+            // SAFETY: `with_word` passes a live, aligned location.
             unsafe { AtomicU32::from_ptr(word) }.load(Ordering::Acquire)
         })
     }
 
     pub(super) fn store_u32(self, address: u64, value: u32) -> Result<(), Fault> {
         self.with_word(address, true, |word| {
-            // SAFETY: `with_word` lends a live, aligned, writable location.
+            // SAFETY: `with_word` passes a live, aligned, writable location.
             unsafe { AtomicU32::from_ptr(word) }.store(value, Ordering::Release);
         })
     }
 
     pub(super) fn load_u64(self, address: u64) -> Result<u64, Fault> {
         self.with_word(address, false, |word| {
-            // SAFETY: `with_word` lends a live, aligned location.
+            // SAFETY: `with_word` passes a live, aligned location.
             unsafe { AtomicU64::from_ptr(word) }.load(Ordering::Acquire)
         })
     }
@@ -137,7 +137,7 @@ impl<'a> Gpu<'a> {
         update: impl Fn(&AtomicU64) -> T,
     ) -> Result<(), Fault> {
         self.with_word(address, true, |word| {
-            // SAFETY: `with_word` lends a live, aligned, writable location.
+            // SAFETY: `with_word` passes a live, aligned, writable location.
             update(unsafe { AtomicU64::from_ptr(word) });
         })
     }

@@ -58,7 +58,7 @@ pub fn run(
     let arguments = gpu.read_bytes(packet.kernarg_address, kernarg_bytes.into())?;
     let pointers: Vec<u64> = kernel.pointers(&arguments).collect();
     // Unless its accesses are checked as it runs, the code is taken to use every pointer it is given.
-    let emulator = gpu.driver.executor.in_slices();
+    let emulator = gpu.driver.executor.emulator();
     let probe_memory = || {
         gpu.probe(entry, 4)?;
         gpu.probe(packet.kernarg_address, kernarg_bytes.into())?;

@@ -1,4 +1,5 @@
-//! A dispatch on this project's emulator, which runs it in slices between other queues' packets.
+//! A dispatch on this project's emulator, which runs it a quantum at a time, between other
+//! queues' packets.
 
 use std::ffi::c_void;
 
@@ -22,7 +23,8 @@ pub struct Execution {
 // SAFETY: the emulator lets any thread use a dispatch, one at a time.
 unsafe impl Send for Execution {}
 
-struct Slice<'a> {
+/// What the emulator can reach during one quantum.
+struct Quantum<'a> {
     gpu: Gpu<'a>,
     memory: Pinned<'a>,
 }
@@ -36,16 +38,16 @@ impl Execution {
         }
     }
 
-    /// Runs a slice. If the kernel has not ended, it stays in `unfinished`.
+    /// Runs a quantum. If the kernel has not ended, it stays in `unfinished`.
     pub(super) fn resume(
         mut self,
         gpu: Gpu<'_>,
         unfinished: &mut Option<Self>,
     ) -> Result<(), Stall> {
         let memory = gpu.driver.memory.pin();
-        let slice = Slice { gpu, memory };
+        let quantum = Quantum { gpu, memory };
         // SAFETY: the dispatch is this executor's, and has not been finished.
-        let resume = || unsafe { (self.executor.resume)(self.dispatch, &Bus::new(&slice)) };
+        let resume = || unsafe { (self.executor.resume)(self.dispatch, &Bus::new(&quantum)) };
         let status = gpu.driver.as_kernel(resume);
         let failure = match status {
             Status::Done => return Ok(()),
@@ -62,12 +64,12 @@ impl Execution {
             Status::Fault { address, write } => {
                 // What follows an allocation may be mapped, but one access does not span two.
                 let cause = Cause::NotMapped;
-                let fault = slice.find(address, write).err();
+                let fault = quantum.find(address, write).err();
                 fault.unwrap_or(Fault { address, cause }).into()
             }
         };
         // Explaining takes the dynamic loader's lock, whose holder may be waiting to allocate.
-        drop(slice);
+        drop(quantum);
         self.reports = !gpu.driver.config.quiet;
         Err(failure)
     }
@@ -83,7 +85,7 @@ impl Drop for Execution {
     }
 }
 
-impl Slice<'_> {
+impl Quantum<'_> {
     fn find(&self, address: u64, write: bool) -> Result<Region, Fault> {
         let gpu = Some(self.gpu.index);
         self.memory.region(Access { gpu, write }, address)
@@ -91,7 +93,7 @@ impl Slice<'_> {
 }
 
 // SAFETY: the table is pinned for as long as `self` lives.
-unsafe impl Device for Slice<'_> {
+unsafe impl Device for Quantum<'_> {
     fn region(&self, address: u64, write: bool) -> Option<Region> {
         self.find(address, write).ok()
     }

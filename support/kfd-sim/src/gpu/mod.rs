@@ -40,9 +40,9 @@ pub enum Format {
 /// Why the packet at the head of a queue did not finish.
 #[derive(Debug)]
 enum Stall {
-    /// It may yet.
+    /// It waits for a signal, for scratch, or for a test to release it.
     Waiting,
-    /// Its kernel has had a turn, and needs more.
+    /// Its kernel has run for a quantum, and has not ended.
     Running,
     Fault(Fault),
     Error(QueueError),

@@ -65,7 +65,7 @@ impl<'a> Simulated<'a> {
     }
 
     /// A real path of the same kind, whose status can stand for this one's.
-    fn likeness(self) -> Result<*const c_char, Errno> {
+    fn stand_in(self) -> Result<*const c_char, Errno> {
         let path = match self.content(Config::get()?) {
             Ok(None) => c"/dev/null",
             Ok(Some(_)) => c"/proc/version",
@@ -126,17 +126,17 @@ open_hooks! {
     open64, fopen64;
 }
 
-/// Calls `inspect` on `path`, or on its likeness if it is simulated.
+/// Calls `inspect` on `path`, or on its stand-in if it is simulated.
 ///
 /// # Safety
 /// `path` must be null or a C string.
-unsafe fn with_likeness(
+unsafe fn with_stand_in(
     path: *const c_char,
     inspect: impl FnOnce(*const c_char) -> c_int,
 ) -> c_int {
     // SAFETY: the caller vouches for `path`.
     let simulated = Simulated::at(unsafe { text(path) });
-    let path = simulated.map_or(Ok(path), Simulated::likeness);
+    let path = simulated.map_or(Ok(path), Simulated::stand_in);
     path.map_or_else(|errno| errno.raise(-1), inspect)
 }
 
@@ -147,7 +147,7 @@ macro_rules! stat_hooks {
             // SAFETY: `path` is a C string, and the call is passed on under its own signature.
             unsafe {
                 let real = real!($stat: fn(*const c_char, *mut c_void) -> c_int);
-                with_likeness(path, |path| real(path, status))
+                with_stand_in(path, |path| real(path, status))
             }
         }
     )*};
@@ -166,7 +166,7 @@ unsafe extern "C" fn statx(
     // SAFETY: `path` is null or a C string, and the call is passed on under its own signature.
     unsafe {
         let real = real!(statx: fn(c_int, *const c_char, c_int, c_uint, *mut c_void) -> c_int);
-        with_likeness(path, |path| real(folder, path, flags, mask, status))
+        with_stand_in(path, |path| real(folder, path, flags, mask, status))
     }
 }
 
@@ -179,6 +179,6 @@ unsafe extern "C" fn access(path: *const c_char, mode: c_int) -> c_int {
             return Errno(libc::EACCES).raise(-1);
         }
         let real = real!(access: fn(*const c_char, c_int) -> c_int);
-        with_likeness(path, |path| real(path, mode))
+        with_stand_in(path, |path| real(path, mode))
     }
 }

@@ -1,4 +1,4 @@
-//! Keeps every allocation in place while the emulator runs a slice.
+//! Keeps every allocation in place while the emulator runs for a quantum.
 
 use std::sync::RwLockReadGuard;
 

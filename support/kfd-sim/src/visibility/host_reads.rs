@@ -1,4 +1,4 @@
-//! Catches the host at memory that a kernel has written but not released, by making its page
+//! Catches the host using memory that a kernel has written but not released. The page is
 //! inaccessible until the release.
 
 use std::cell::Cell;

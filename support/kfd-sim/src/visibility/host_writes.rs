@@ -37,7 +37,7 @@ impl HostWrites {
         earlier.is_some_and(|earlier| earlier.is_stale)
     }
 
-    /// Reads the bytes again. What has changed since the last look is the host's doing, or not.
+    /// Reads the bytes again. `by_host` says whether a change since the last look is the host's.
     pub fn look(&mut self, by_host: bool) {
         for cached in &mut self.0 {
             let value = peek(cached.host_address);
