@@ -58,7 +58,7 @@ pub use error::{Error, Result};
 pub use global::Global;
 pub use limits::Limits;
 pub use metadata::{
-    Access, AddressSpace, Argument, ArgumentKind, Kernel, KernelKind, Metadata, Value,
+    Access, AddressSpace, Argument, ArgumentKind, Kernel, KernelKind, Metadata, RustType, Value,
 };
 pub use occupancy::{Bottleneck, Footprint, Occupancy, Resource};
 pub use symbol::{Binding, Symbol, SymbolKind};

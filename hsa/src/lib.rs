@@ -65,6 +65,8 @@ mod sync;
 /// Target IDs and kernel metadata, and the reader of code objects and bundles.
 pub use amdgpu_code_object as code_object;
 pub use amdgpu_code_object::TargetId;
+/// The traits that mark plain data, which buffers hold and kernels take.
+pub use bytemuck;
 /// The raw types and functions, which `as_raw` methods return and take.
 pub use hsa_sys as sys;
 

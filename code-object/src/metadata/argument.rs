@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use super::{Access, AddressSpace, ArgumentKind, owned, required};
+use super::{Access, AddressSpace, ArgumentKind, RustType, owned, required};
 use crate::Result;
 use crate::msgpack::{Reader, text};
 
@@ -34,6 +34,14 @@ impl<'a> Argument<'a> {
     /// The type in the source, such as `float*`. Only OpenCL records it.
     pub fn type_name(&self) -> Option<&str> {
         self.type_name.as_deref()
+    }
+
+    /// The Rust type of the value or, for a pointer, of its elements.
+    ///
+    /// `None` unless [`type_name`](Self::type_name) is one of OpenCL's numbers or vectors: so for
+    /// HIP, and for a structure, a `typedef`, `void *` and `half`, which stable Rust lacks.
+    pub fn rust_type(&self) -> Option<RustType> {
+        RustType::from_opencl(self.type_name()?)
     }
 
     /// Its offset in the kernarg segment, in bytes.

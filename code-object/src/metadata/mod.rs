@@ -1,6 +1,7 @@
 mod argument;
 mod kernel;
 mod kinds;
+mod rust_type;
 mod value;
 
 use std::borrow::Cow;
@@ -9,6 +10,7 @@ use std::sync::OnceLock;
 pub use argument::Argument;
 pub use kernel::Kernel;
 pub use kinds::{Access, AddressSpace, ArgumentKind, KernelKind};
+pub use rust_type::RustType;
 pub use value::Value;
 pub(crate) use value::read_tree;
 

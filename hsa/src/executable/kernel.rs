@@ -26,6 +26,31 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// Makes launches of this kernel check the types of their arguments, besides kinds and sizes.
+    ///
+    /// A value, or a buffer's elements, must then be of the argument's
+    /// [`RustType`](amdgpu_code_object::RustType), or the launch fails with
+    /// [`ArgumentProblem::Type`](crate::ArgumentProblem::Type). Only OpenCL records types, and only
+    /// its numbers and vectors have one in Rust. For HIP, a structure or a `typedef`, the check
+    /// remains that of a value's size. So it does for [`Bytes`](crate::Bytes) and a packed block.
+    ///
+    /// ```
+    /// # let (gpu, queue, program) = (samples::gpu(), samples::queue(), samples::program());
+    /// // kernel void saxpy(float a, global const float *x, global float *y)
+    /// let saxpy = program.kernel("saxpy")?.typed();
+    /// let (x, mut y) = (gpu.upload(&[1.0f32])?, gpu.zeroed::<f32>(1)?);
+    /// let launch = queue.launch(&saxpy).grid(hsa::Grid::SINGLE);
+    /// // SAFETY: the work-item touches one element of each buffer.
+    /// let refused = unsafe { launch.arg(2).arg(&x).arg(&mut y).submit() }.unwrap_err();
+    /// assert!(refused.to_string().ends_with("it takes f32, but was given i32"));
+    /// # Ok::<(), hsa::Error>(())
+    /// ```
+    #[must_use]
+    pub fn typed(mut self) -> Self {
+        Arc::make_mut(&mut self.plan).check_types();
+        self
+    }
+
     /// The name, without `.kd`.
     pub fn name(&self) -> &str {
         self.plan.metadata.name()

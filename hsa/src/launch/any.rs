@@ -1,9 +1,10 @@
 //! Arguments whose types are known only at run time.
 
+use amdgpu_code_object::RustType;
 use bytemuck::NoUninit;
 
 use super::arg::sealed::{Describe, Described};
-use super::arg::{Arg, KernelArg};
+use super::arg::{Arg, GivenType, KernelArg};
 
 /// The largest value that an [`AnyArg`] holds itself.
 const INLINE: usize = 32;
@@ -33,7 +34,7 @@ pub struct AnyArg<'a>(Inner<'a>);
 
 #[derive(Debug)]
 enum Inner<'a> {
-    Inline([u8; INLINE], usize),
+    Inline([u8; INLINE], usize, GivenType),
     Other(Arg<'a>),
 }
 
@@ -49,7 +50,11 @@ impl<'a> AnyArg<'a> {
         const { assert!(size_of::<T>() <= INLINE, "pass a large value as `Bytes`") };
         let mut bytes = [0; INLINE];
         bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
-        Self(Inner::Inline(bytes, size_of::<T>()))
+        Self(Inner::Inline(
+            bytes,
+            size_of::<T>(),
+            Some(RustType::of::<T>),
+        ))
     }
 
     /// Declares that the kernel uses this buffer or image without its being an argument, as
@@ -73,7 +78,7 @@ impl Describe for AnyArg<'_> {
     #[inline]
     fn describe(&mut self) -> Described<'_> {
         Described(match &mut self.0 {
-            Inner::Inline(bytes, len) => Arg::Value(&bytes[..*len]),
+            Inner::Inline(bytes, len, given) => Arg::Value(&bytes[..*len], *given),
             Inner::Other(arg) => arg.reborrow(),
         })
     }

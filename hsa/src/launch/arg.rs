@@ -3,6 +3,7 @@
 //! A launch keeps its arguments in a list of nested tuples, so that it needs no allocation and
 //! the compiler can unroll each pass over them.
 
+use amdgpu_code_object::RustType;
 use bytemuck::{NoUninit, Pod};
 
 use self::sealed::{Describe, Described, Visit};
@@ -13,32 +14,38 @@ use crate::memory::Storage;
 use crate::sync::Usage;
 use crate::{Address, Agent, Buffer, Geometry, Image, Memory, Result, Sampler, Slice, SliceMut};
 
+/// The type of a value or of a buffer's elements, if it has one. Only a typed kernel asks, so it
+/// travels as a function.
+pub(crate) type GivenType = Option<fn() -> RustType>;
+
 /// An argument, as a launch sees it.
 #[derive(Debug)]
 pub(crate) enum Arg<'a> {
-    Value(&'a [u8]),
+    Value(&'a [u8], GivenType),
     Address(Address),
     Local(usize),
     Read(&'a Usage, Reach),
     Write(&'a mut Usage, Reach),
-    /// All the explicit arguments, laid out as in the segment.
+    /// All the explicit arguments, laid out as in the kernarg segment.
     Packed(&'a [u8]),
     /// Only a recording can resolve this.
     Kept(KeptUse),
 }
 
-/// How a kernel reaches a tracked resource.
+/// What a launch needs to know of a buffer, an image or a sampler.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Reach {
+    /// The GPUs that have it mapped.
     pub(crate) gpus: GpuSet,
     /// `None` if the resource is used but is not an argument.
     pub(crate) address: Option<Address>,
     pub(crate) role: Role,
     /// Kernels can only read some formats of image.
     pub(crate) is_writable: bool,
+    pub(crate) element: GivenType,
 }
 
-/// What a tracked argument is.
+/// The kinds of argument whose uses are ordered, and which launches keep alive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Buffer,
@@ -65,21 +72,31 @@ impl Role {
 
 impl Reach {
     #[inline]
-    fn buffer(gpus: GpuSet, address: Option<Address>) -> Self {
+    fn indirect(gpus: GpuSet) -> Self {
         Self {
             gpus,
-            address,
+            address: None,
             role: Role::Buffer,
             is_writable: true,
+            element: None,
+        }
+    }
+
+    #[inline]
+    fn buffer<T: Pod>(gpus: GpuSet, address: Address) -> Self {
+        Self {
+            address: Some(address),
+            element: Some(RustType::of::<T>),
+            ..Self::indirect(gpus)
         }
     }
 
     /// A kernel gets the handle of an image or a sampler, which is its descriptor's address.
     fn descriptor(gpu: Agent, handle: u64, role: Role) -> Self {
-        let gpus = GpuSet::default().with(gpu);
         Self {
             role,
-            ..Self::buffer(gpus, Some(Address::new(handle)))
+            address: Some(Address::new(handle)),
+            ..Self::indirect(GpuSet::default().with(gpu))
         }
     }
 
@@ -92,11 +109,11 @@ impl Reach {
     }
 }
 
-impl<'a> Arg<'a> {
+impl Arg<'_> {
     #[inline]
     pub(super) fn reborrow(&mut self) -> Arg<'_> {
         match *self {
-            Self::Value(bytes) => Arg::Value(bytes),
+            Self::Value(bytes, given) => Arg::Value(bytes, given),
             Self::Address(address) => Arg::Address(address),
             Self::Local(bytes) => Arg::Local(bytes),
             Self::Read(usage, reach) => Arg::Read(usage, reach),
@@ -107,16 +124,18 @@ impl<'a> Arg<'a> {
     }
 
     #[inline]
-    fn read(storage: &'a Storage, address: Option<Address>) -> Self {
-        let gpus = storage.allocation.place.access;
-        Self::Read(&storage.usage, Reach::buffer(gpus, address))
+    pub(super) fn given_type(&self) -> GivenType {
+        match self {
+            Self::Value(_, given) => *given,
+            Self::Read(_, reach) | Self::Write(_, reach) => reach.element,
+            _ => None,
+        }
     }
+}
 
-    #[inline]
-    fn write(storage: &'a mut Storage, address: Option<Address>) -> Self {
-        let gpus = storage.allocation.place.access;
-        Self::Write(&mut storage.usage, Reach::buffer(gpus, address))
-    }
+#[inline]
+fn gpus_of(storage: &Storage) -> GpuSet {
+    storage.allocation.place.access
 }
 
 pub(super) mod sealed {
@@ -147,12 +166,15 @@ pub(super) mod sealed {
 /// | a sampler | `&Sampler` |
 /// | any other pointer | [`Address`] |
 /// | any of these, chosen at run time | [`AnyArg`] |
+///
+/// A launch checks each argument's kind and size. It checks types too, so that `2` cannot pass for
+/// a `float`, if the kernel is [typed](crate::Kernel::typed).
 pub trait KernelArg: Describe {}
 
 /// The arguments that a [`Launch`](crate::Launch) has been given so far.
 pub trait Arguments: Visit {}
 
-/// Group memory for an OpenCL `__local` pointer.
+/// LDS (group memory) for an OpenCL `__local` pointer.
 ///
 /// ```
 /// assert_eq!(hsa::Local::array::<f32>(256), hsa::Local::bytes(1024));
@@ -199,7 +221,10 @@ impl<T: NoUninit> KernelArg for T {}
 impl<T: NoUninit> Describe for T {
     #[inline]
     fn describe(&mut self) -> Described<'_> {
-        Described(Arg::Value(bytemuck::bytes_of(self)))
+        Described(Arg::Value(
+            bytemuck::bytes_of(self),
+            Some(RustType::of::<T>),
+        ))
     }
 }
 
@@ -235,17 +260,20 @@ macro_rules! kernel_args {
 }
 
 kernel_args! {
-    [] Bytes<'a>, |bytes| Arg::Value(bytes.0);
+    [] Bytes<'a>, |bytes| Arg::Value(bytes.0, None);
     [] Address, |address| Arg::Address(address.to_owned());
     [] Local, |local| Arg::Local(local.0);
-    [T: Pod, M: Memory] &'a Buffer<T, M>, |buffer| Arg::read(&buffer.storage, Some(buffer.address()));
-    [T: Pod] Slice<'a, T>, |slice| Arg::Read(slice.usage, Reach::buffer(slice.gpus(), Some(slice.address())));
+    [T: Pod, M: Memory] &'a Buffer<T, M>, |buffer| {
+        let reach = Reach::buffer::<T>(gpus_of(&buffer.storage), buffer.address());
+        Arg::Read(&buffer.storage.usage, reach)
+    };
+    [T: Pod] Slice<'a, T>, |slice| Arg::Read(slice.usage, Reach::buffer::<T>(slice.gpus(), slice.address()));
     [T: Pod, M: Memory] &'a mut Buffer<T, M>, |buffer| {
-        let address = buffer.address();
-        Arg::write(&mut buffer.storage, Some(address))
+        let reach = Reach::buffer::<T>(gpus_of(&buffer.storage), buffer.address());
+        Arg::Write(&mut buffer.storage.usage, reach)
     };
     [T: Pod] SliceMut<'a, T>, |slice| {
-        let reach = Reach::buffer(slice.gpus(), Some(slice.address()));
+        let reach = Reach::buffer::<T>(slice.gpus(), slice.address());
         Arg::Write(slice.usage, reach)
     };
     [] &'a Image, |image| Arg::Read(&image.rows.storage.usage, Reach::image(image));
@@ -270,8 +298,11 @@ impl Describe for Indirect<'_> {
     #[inline]
     fn describe(&mut self) -> Described<'_> {
         Described(match self {
-            Self::Read(storage) => Arg::read(storage, None),
-            Self::Write(storage) => Arg::write(storage, None),
+            Self::Read(storage) => Arg::Read(&storage.usage, Reach::indirect(gpus_of(storage))),
+            Self::Write(storage) => {
+                let reach = Reach::indirect(gpus_of(storage));
+                Arg::Write(&mut storage.usage, reach)
+            }
         })
     }
 }

@@ -1,7 +1,9 @@
 //! Checking a launch against its kernel's metadata and the GPU's limits.
 
+use amdgpu_code_object::RustType;
+
 use super::arg::sealed::Described;
-use super::arg::{Arg, Arguments};
+use super::arg::{Arg, Arguments, GivenType};
 use super::dispatch::Settings;
 use super::plan::{ParameterKind, Plan};
 use super::{ArgumentProblem, Grid, LaunchProblem};
@@ -12,7 +14,7 @@ const DEFAULT_STACK: usize = 1024;
 /// A wavefront's scratch size is a 13-bit count of KiB, shared among 64 lanes.
 const MAX_STACK: usize = 8191 * 1024 / 64;
 
-/// What a launch that has passed its checks needs of the GPU.
+/// The grid, scratch and LDS of a launch that has passed its checks.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Checked {
     pub(super) grid: Grid,
@@ -138,11 +140,15 @@ fn check_arguments(
             let Some(parameter) = plan.parameters.get(given - 1) else {
                 return Ok(());
             };
-            let checked = match accessible {
-                true => check_kind(parameter.kind, &arg, &mut group_memory),
-                false => Err(ArgumentProblem::NoAccess),
-            };
-            checked.map_err(|problem| plan.refuse_argument(given - 1, problem))
+            let refuse = |problem| plan.refuse_argument(given - 1, problem);
+            if !accessible {
+                return Err(refuse(ArgumentProblem::NoAccess));
+            }
+            check_kind(parameter.kind, &arg, &mut group_memory).map_err(refuse)?;
+            match &plan.types {
+                Some(types) => check_type(types[given - 1], arg.given_type()).map_err(refuse),
+                None => Ok(()),
+            }
         },
     )
     .map(drop)?;
@@ -155,6 +161,17 @@ fn check_arguments(
         return Err(plan.refuse(LaunchProblem::GroupMemory { needed, limit }));
     }
     Ok(group_memory)
+}
+
+#[inline(never)]
+fn check_type(expected: Option<RustType>, given: GivenType) -> Result<(), ArgumentProblem> {
+    match expected.zip(given.map(|of| of())) {
+        Some((expected, given)) if expected != given => Err(ArgumentProblem::Type {
+            expected: expected.name(),
+            given: given.name(),
+        }),
+        _ => Ok(()),
+    }
 }
 
 fn check_packed(plan: &Plan, block: &[u8]) -> Result<(), LaunchProblem> {
@@ -174,10 +191,12 @@ fn check_kind(
 ) -> Result<(), ArgumentProblem> {
     use ParameterKind::{Handle, Local, Tracked, Value};
     match (kind, arg) {
-        (Value { size }, Arg::Value(bytes)) if size != bytes.len() => Err(ArgumentProblem::Size {
-            expected: size,
-            given: bytes.len(),
-        }),
+        (Value { size }, Arg::Value(bytes, _)) if size != bytes.len() => {
+            Err(ArgumentProblem::Size {
+                expected: size,
+                given: bytes.len(),
+            })
+        }
         (Tracked { role, written }, Arg::Read(_, reach) | Arg::Write(_, reach))
             if role.takes(reach.role) =>
         {
@@ -187,7 +206,7 @@ fn check_kind(
                 _ => Ok(()),
             }
         }
-        (Value { .. }, Arg::Value(_)) | (Tracked { .. } | Handle, Arg::Address(_)) => Ok(()),
+        (Value { .. }, Arg::Value(..)) | (Tracked { .. } | Handle, Arg::Address(_)) => Ok(()),
         (Local { align }, &Arg::Local(bytes)) => {
             place_local(group_memory, bytes, align);
             Ok(())
@@ -200,7 +219,7 @@ fn check_kind(
                 Handle => "an `Address`",
             },
             given: match arg {
-                Arg::Value(_) | Arg::Packed(_) => "a value",
+                Arg::Value(..) | Arg::Packed(_) => "a value",
                 Arg::Kept(_) => "a recording's buffer",
                 Arg::Read(_, reach) | Arg::Write(_, reach) => reach.role.name(),
                 Arg::Local(_) => "`Local` memory",

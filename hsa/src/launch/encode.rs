@@ -47,7 +47,7 @@ pub(super) fn write_explicit(
                 index += 1;
             };
             let address = match arg {
-                Arg::Value(bytes) => {
+                Arg::Value(bytes, _) => {
                     put(bytes);
                     None
                 }

@@ -29,7 +29,7 @@ impl Move {
 }
 
 /// How to fill one kernel's hidden arguments.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Hidden {
     /// The word at which the kernel has all of [`STANDARD`], as most do.
     standard: Option<usize>,

@@ -80,8 +80,9 @@ impl<'a, A: Arguments> Launch<'a, A> {
         self
     }
 
-    /// Gives each work-group more group memory after the kernel's own: HIP's `extern __shared__`.
+    /// Gives each work-group this much LDS after the kernel's own, for HIP's `extern __shared__`.
     #[inline]
+    #[doc(alias = "sharedMemBytes")]
     pub fn dynamic_group_memory(mut self, bytes: usize) -> Self {
         self.settings.dynamic_group_memory = bytes;
         self
@@ -95,8 +96,8 @@ impl<'a, A: Arguments> Launch<'a, A> {
         self
     }
 
-    /// Passes your own address for a service's hidden argument, in place of the one that a kernel
-    /// which declares it is given. [`Address::NULL`] suits a service that the kernel never uses.
+    /// Passes your own `printf` buffer, hostcall buffer or heap, in place of the one that this crate
+    /// provides. [`Address::NULL`] suits a service that the kernel declares but never uses.
     #[inline]
     pub fn service(mut self, service: Service, address: Address) -> Self {
         self.settings.services[service as usize] = Some(address);
@@ -105,6 +106,7 @@ impl<'a, A: Arguments> Launch<'a, A> {
 
     /// Adds the next argument. [`KernelArg`] lists what can be passed.
     #[inline]
+    #[doc(alias = "clSetKernelArg")]
     pub fn arg<T: KernelArg>(self, arg: T) -> Launch<'a, impl Arguments + use<A, T>> {
         self.with(|args| Then(args, arg))
     }
@@ -165,12 +167,25 @@ impl<'a, A: Arguments> Launch<'a, A> {
     /// It runs after the queue's earlier packets, and after any other work that conflicts with it
     /// over a buffer. This blocks only while the queue is full.
     ///
+    /// # Errors
+    ///
+    /// Nothing is submitted if this fails.
+    ///
+    /// - [`Error::Argument`](crate::Error::Argument) if one argument does not suit the kernel;
+    ///   [`ArgumentProblem`] lists the causes.
+    /// - [`Error::Launch`](crate::Error::Launch) for a wrong grid, number of arguments, amount of
+    ///   LDS or GPU; [`LaunchProblem`] lists the causes.
+    /// - [`Error::Fault`](crate::Error::Fault) if an earlier kernel has stopped this queue, or
+    ///   another queue that was using one of the buffers.
+    ///
+    /// A failure of the kernel itself is reported by a later wait.
+    ///
     /// # Safety
     ///
     /// A kernel can touch any memory that its GPU has mapped, which includes host memory. With
     /// these arguments and this grid it must:
     ///
-    /// - stay within the buffers passed, its executable's globals, and its group and private memory;
+    /// - stay within the buffers passed, its executable's globals, and its LDS and scratch;
     /// - write no buffer that was passed as shared, which the metadata does not always reveal;
     /// - use an [`Address`] only if its buffer is also an argument, or given to
     ///   [`reads`](Launch::reads) or [`writes`](Launch::writes), or if you keep that memory valid
@@ -180,6 +195,7 @@ impl<'a, A: Arguments> Launch<'a, A> {
     /// That must hold for whatever its buffers and globals contain when it runs. Any holder of
     /// the executable can write a [`Global`](crate::Global), even while the kernel runs.
     #[inline(always)]
+    #[doc(alias("hipModuleLaunchKernel", "hipLaunchKernel", "clEnqueueNDRangeKernel"))]
     pub unsafe fn submit(mut self) -> Result<Completion> {
         let (plan, code) = (self.kernel.plan(), self.kernel.usage());
         // SAFETY: the caller vouches for the kernel.

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use amdgpu_code_object::{self as object, AddressSpace, Argument, ArgumentKind, KernelDescriptor};
+use amdgpu_code_object::{
+    self as object, AddressSpace, Argument, ArgumentKind, KernelDescriptor, RustType,
+};
 
 use super::LaunchProblem;
 use super::arg::Role;
@@ -10,7 +12,7 @@ use super::hidden::Hidden;
 use crate::service::Protocols;
 use crate::{Agent, Error, Geometry, Result, Segment, Service};
 
-/// Argument blocks come from page-aligned memory.
+/// Kernarg segments come from page-aligned memory.
 pub(super) const MAX_ARGUMENT_ALIGN: usize = 4096;
 
 /// A GPU's limits on launches.
@@ -41,7 +43,7 @@ impl Limits {
     }
 }
 
-/// An explicit argument. It lies within the segment.
+/// An explicit argument. It lies within the kernarg segment.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Parameter {
     pub(super) offset: usize,
@@ -66,7 +68,7 @@ pub(super) enum ParameterKind {
     Handle,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Plan {
     pub(crate) metadata: object::Kernel<'static>,
     pub(crate) gpu: Agent,
@@ -87,13 +89,15 @@ pub(crate) struct Plan {
     pub(super) group_memory: usize,
     pub(super) private_memory: usize,
     pub(super) parameters: Box<[Parameter]>,
+    /// Each parameter's type, if launches are to check them.
+    pub(super) types: Option<Box<[Option<RustType>]>>,
     pub(super) hidden: Hidden,
     pub(crate) needs: Vec<Service>,
     pub(crate) protocols: Arc<Protocols>,
 }
 
 impl Plan {
-    /// ROCr's own account of a kernel is not used: it always gives an alignment of 16, and in 5.2
+    /// This reads the code object rather than ask ROCr, which always reports an alignment of 16, and in 5.2
     /// never a dynamic stack.
     pub(crate) fn new(
         metadata: &object::Kernel<'static>,
@@ -147,10 +151,16 @@ impl Plan {
                 descriptor.private_segment_fixed_size(),
             ),
             parameters,
+            types: None,
             needs: hidden.filter_map(service).collect(),
             protocols,
             hidden: moves,
         })
+    }
+
+    pub(crate) fn check_types(&mut self) {
+        let types = self.metadata.explicit_arguments().map(Argument::rust_type);
+        self.types = Some(types.collect());
     }
 
     #[cold]

@@ -96,7 +96,7 @@ pub enum LaunchProblem {
         dimensions: [u32; 3],
     },
     /// Fixed, dynamic and `__local` group memory together are more than the GPU has.
-    #[error("it needs {needed} bytes of group memory, but the GPU has {limit}")]
+    #[error("it needs {needed} bytes of group memory (LDS), but the GPU has {limit}")]
     #[non_exhaustive]
     GroupMemory {
         /// The bytes needed.
@@ -113,7 +113,8 @@ pub enum LaunchProblem {
         /// The bytes that a work-item can have.
         limit: usize,
     },
-    /// The kernel declares a service that this crate lacks. It has all of today's.
+    /// The kernel declares a service that this crate lacks. Never returned at present, since every
+    /// [`Service`] is provided.
     #[error(
         "it takes {0}, which this crate does not provide; pass an address to `service`, \
          or `Address::NULL` if the kernel never uses it"
@@ -146,6 +147,16 @@ pub enum ArgumentProblem {
         expected: usize,
         /// The size passed.
         given: usize,
+    },
+    /// A value or a buffer's elements have the wrong type for a [typed](crate::Kernel::typed)
+    /// kernel.
+    #[error("it takes {expected}, but was given {given}")]
+    #[non_exhaustive]
+    Type {
+        /// The Rust type that stands for the kernel's, such as `f32`.
+        expected: &'static str,
+        /// The type passed.
+        given: &'static str,
     },
     /// A value was passed for a pointer, or the like.
     #[error("it takes {expected}, but was given {given}")]

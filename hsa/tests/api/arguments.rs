@@ -12,6 +12,7 @@ use crate::{assert_fails, tests};
 tests! {
     Gpu => [
         count_size_and_kind_are_checked,
+        a_typed_kernel_checks_types,
         impossible_grids_are_refused,
         work_group_rules_are_checked,
         group_memory_and_stack_are_limited,
@@ -39,6 +40,54 @@ macro_rules! assert_bad_argument {
     ($launch:expr, $index:literal, $problem:pat $(, $words:expr)*) => {
         assert_fails!(submit($launch), Error::Argument { index: $index, problem: $problem, .. } $(, $words)*)
     };
+}
+
+fn a_typed_kernel_checks_types() -> Outcome {
+    let text = "typedef int id;
+        kernel void mixed(float a, global float *x, uint n, constant uchar3 *v, id other) {}";
+    let untyped = load_build(build(gpu(), Source::opencl("mixed.cl", text)))?.kernel("mixed")?;
+    let (queue, typed) = (queue(), untyped.clone().typed());
+    let (mut x, mut bytes) = (gpu().zeroed::<f32>(1)?, gpu().zeroed::<u8>(4)?);
+    let v = gpu().zeroed::<[u8; 4]>(1)?;
+    macro_rules! launch {
+        ($kernel:ident, $($arg:expr),*) => {
+            queue.launch(&$kernel).grid(Grid::SINGLE)$(.arg($arg))*
+        };
+    }
+    submit(launch!(untyped, 2, &mut bytes, 1f32, &x, 0))?;
+    submit(launch!(typed, 2f32, &mut x, 1u32, &v, 0f32))?;
+    submit(launch!(
+        typed,
+        Bytes::new(&[0; 4]),
+        Address::NULL,
+        1u32,
+        bytes.slice(..)?.cast::<[u8; 4]>()?,
+        0
+    ))?
+    .wait()?;
+
+    let wrong = launch!(typed, 2, &mut x, 1u32, &v, 0);
+    assert_bad_argument!(wrong, 0, Bad::Type { .. }, "takes f32, but was given i32");
+    let swapped = launch!(typed, AnyArg::value(1u32), &mut x, 2f32, &v, 0);
+    assert_bad_argument!(swapped, 0, Bad::Type { given: "u32", .. });
+    let wrong = launch!(typed, 2f32, &mut bytes, 1u32, &v, 0);
+    assert_bad_argument!(wrong, 1, Bad::Type { given: "u8", .. }, "float*");
+    let wrong = launch!(typed, 2f32, &mut x, 1u32, bytes.slice(..)?, 0);
+    assert_bad_argument!(wrong, 3, Bad::Type { .. }, "takes [u8; 4]");
+
+    let mut recording = hsa::Recording::new();
+    let (x, v, bytes) = (recording.keep(x), recording.keep(v), recording.keep(bytes));
+    let step = launch!(typed, 2f32, x.write(), 1u32, v.read(), 0).record(&mut recording)?;
+    for (index, arg) in [(0, AnyArg::value(3)), (1, bytes.write())] {
+        assert_fails!(
+            recording.set_arg(step, index, arg),
+            Error::Argument {
+                problem: Bad::Type { .. },
+                ..
+            }
+        );
+    }
+    Ok(recording.set_arg(step, 0, 3f32)?)
 }
 
 fn count_size_and_kind_are_checked() -> Outcome {

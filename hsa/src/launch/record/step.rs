@@ -3,7 +3,7 @@
 use super::kept::KeptUse;
 use super::kept::sealed::Resource;
 use crate::launch::arg::sealed::{Describe, Described, Visit};
-use crate::launch::arg::{Arg, Arguments};
+use crate::launch::arg::{Arg, Arguments, GivenType};
 use crate::launch::check::{check, locals_start};
 use crate::launch::dispatch::Settings;
 use crate::launch::encode;
@@ -13,7 +13,7 @@ use crate::{Address, Agent, Grid, HostBuffer, Kernel, LaunchProblem, MemoryFlags
 
 /// An argument that borrows nothing.
 pub(super) enum Recorded {
-    Value(Box<[u8]>),
+    Value(Box<[u8]>, GivenType),
     Packed(Box<[u8]>),
     Address(Address),
     Local(usize),
@@ -26,7 +26,7 @@ impl Recorded {
         recording: u64,
     ) -> Result<Self, LaunchProblem> {
         match arg {
-            Arg::Value(bytes) => Ok(Self::Value(bytes.into())),
+            Arg::Value(bytes, given) => Ok(Self::Value(bytes.into(), given)),
             Arg::Packed(bytes) => Ok(Self::Packed(bytes.into())),
             Arg::Address(address) => Ok(Self::Address(address)),
             Arg::Local(bytes) => Ok(Self::Local(bytes)),
@@ -56,7 +56,7 @@ impl Visit for Resolved<'_> {
     fn visit<F: FnMut(Described<'_>) -> Result<()>>(&mut self, mut each: F) -> Result<F> {
         for arg in self.args {
             match arg {
-                Recorded::Value(bytes) => each(Described(Arg::Value(bytes))),
+                Recorded::Value(bytes, given) => each(Described(Arg::Value(bytes, *given))),
                 Recorded::Packed(bytes) => each(Described(Arg::Packed(bytes))),
                 &Recorded::Address(address) => each(Described(Arg::Address(address))),
                 &Recorded::Local(bytes) => each(Described(Arg::Local(bytes))),
