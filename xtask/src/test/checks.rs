@@ -1,8 +1,8 @@
 //! What a full run checks besides the test programs.
 
-use std::env;
 use std::process::Command;
 use std::time::{Duration, Instant};
+use std::{env, fs};
 
 use anyhow::{Context, Result};
 
@@ -54,7 +54,23 @@ pub fn run(releases: &[Rocm], selection: &[String], report: &mut Report) {
         fetched(DEFAULT.name),
         fetched(DEFAULT.name).map(link),
     );
+    let compiler = fetched(DEFAULT.name);
+    check(
+        "check: format, example crate",
+        None,
+        Some(example_crate("fmt --check")),
+    );
+    check(
+        "check: clippy, example crate",
+        None,
+        compiler.map(lint_example_crate),
+    );
     for rocm in releases.iter().filter(|rocm| rocm.hsa.is_some()) {
+        check(
+            "example crate",
+            Some(rocm),
+            compiler.map(|compiler| test_example_crate(compiler, rocm)),
+        );
         check(
             "demo",
             Some(rocm),
@@ -111,8 +127,47 @@ fn link(rocm: &Rocm) -> Result<Command> {
         .as_deref()
         .and_then(|file| file.parent())
         .context("no Comgr")?;
-    let runner = ["env", &format!("LD_LIBRARY_PATH={}", folder.display())];
-    let runner = serde_json::to_string(&runner)?;
-    cargo.arg(format!("--config=target.'cfg(unix)'.runner={runner}"));
+    let search_path = format!("LD_LIBRARY_PATH={}", folder.display());
+    set_runner(&mut cargo, &["env", &search_path])?;
     Ok(cargo)
+}
+
+/// Cargo in the crate that shows typed kernels. Its build script needs Comgr, so it is outside the
+/// workspace, but it shares the workspace's versions and output folder.
+fn example_crate(arguments: &str) -> Result<Command> {
+    let folder = workspace::root().join("comgr-build/example");
+    fs::copy(
+        workspace::root().join("Cargo.lock"),
+        folder.join("Cargo.lock"),
+    )?;
+    let mut cargo = cargo_with(arguments);
+    cargo.current_dir(folder);
+    cargo.env("CARGO_TARGET_DIR", workspace::target_dir()?);
+    Ok(cargo)
+}
+
+fn lint_example_crate(compiler: &Rocm) -> Result<Command> {
+    let mut clippy = example_crate("clippy --quiet --all-targets -- --deny warnings")?;
+    compiler.set_variables(&mut clippy)?;
+    Ok(clippy)
+}
+
+/// Kernels that one release built must run on every other.
+fn test_example_crate(compiler: &Rocm, runtime: &Rocm) -> Result<Command> {
+    let mut cargo = example_crate("test --quiet")?;
+    compiler.set_variables(&mut cargo)?;
+    let xtask = env::current_exe()?;
+    let xtask = xtask.to_str().context("xtask's path is not UTF-8")?;
+    set_runner(
+        &mut cargo,
+        &[xtask, "sim", "--emulate", "--rocm", runtime.name, "--"],
+    )?;
+    Ok(cargo)
+}
+
+/// Makes Cargo start test programs through these words, which may hold spaces.
+fn set_runner(cargo: &mut Command, words: &[&str]) -> Result<()> {
+    let runner = serde_json::to_string(words)?;
+    cargo.arg(format!("--config=target.'cfg(unix)'.runner={runner}"));
+    Ok(())
 }

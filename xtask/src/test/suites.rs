@@ -18,6 +18,7 @@ pub static SUITES: &[Suite] = &[
     row("comgr",              "low_level",         All,                      NoGpu,       &[]),
     row("comgr",              "base_header_clang", NoRocm,                   NoGpu,       &[Llvm]),
     row("comgr",              OTHERS,              Supported,                NoGpu,       &[]),
+    row("comgr-build",        "generate",          Supported,                NoGpu,       &[]),
     row("comgr-cli",          OTHERS,              Supported,                NoGpu,       &[]),
     row("hsa-sys",            OTHERS,              Supported,                Simulated,   &[]),
     row("hsa",                "api",               Supported,                Repeated,    &[]),

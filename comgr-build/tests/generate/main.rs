@@ -1,0 +1,145 @@
+//! What is generated with each Comgr. The example crate runs such code, and `compile-fail` passes
+//! wrong arguments to `kinds.rs`.
+
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs};
+
+use comgr::code_object::Container;
+use comgr_build::{Builder, Error};
+use tempfile::{TempDir, tempdir};
+
+const TARGETS: [&str; 2] = ["gfx90a", "gfx1030"];
+
+fn kinds() -> Builder {
+    Builder::new("tests/generate/kinds.cl")
+        .file("tests/generate/kinds.hip")
+        .targets(TARGETS)
+        .configure(|build| {
+            (build.name_expression("blas::scale<float, 2>")).name_expression("blas::hidden")
+        })
+        .rust_type("struct Pair", "[i32; 2]")
+}
+
+/// A builder for `text`, saved in a new folder.
+fn source(name: &str, text: &str) -> (TempDir, Builder) {
+    let folder = tempfile::Builder::new().prefix("é k").tempdir().unwrap();
+    fs::write(folder.path().join(name), text).unwrap();
+    let builder = Builder::new(folder.path().join(name));
+    (folder, builder)
+}
+
+/// Each target in a bundle, with its code object version.
+fn versions(bundle: &Path) -> Vec<String> {
+    let bundle = fs::read(bundle).unwrap();
+    let images = Container::new(&bundle).images().map(Result::unwrap);
+    (images.map(|it| format!("{} v{}", it.target(), it.parse().unwrap().version()))).collect()
+}
+
+#[test]
+fn every_release_generates_the_same_rust_and_code_that_rocm_5_loads() {
+    let folder = tempdir().unwrap();
+    let module = folder.path().join("new/kinds.rs");
+    kinds().write(&module).unwrap();
+    let rust = fs::read_to_string(&module).unwrap();
+    assert!(rust == include_str!("kinds.rs"), "it differs:\n{rust}");
+    let bundle = module.with_extension("hsaco");
+    assert_eq!(versions(&bundle), ["gfx90a v5", "gfx1030 v5"]);
+}
+
+/// Runs a build script as Cargo would, in a new package. Returns that, and what was printed.
+fn run_script() -> (TempDir, String) {
+    let (package, _) = source("a.cl", "#include \"b.h\"\nkernel void a() {}");
+    let folder = package.path();
+    fs::write(folder.join("b.h"), "#warning look out\n").unwrap();
+    fs::write(folder.join("a.hip"), include_str!("kinds.hip")).unwrap();
+    let output = Command::new(env::current_exe().unwrap())
+        .args(["a_build_script", "--nocapture", "--quiet"])
+        .current_dir(folder)
+        .env("AS_BUILD_SCRIPT", "1")
+        .env("OUT_DIR", folder.join("out"))
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+    (package, String::from_utf8(output.stdout).unwrap())
+}
+
+#[test]
+fn the_version_can_be_chosen_and_a_target_repeated() {
+    let (folder, builder) = source("a.cl", "kernel void a() {}");
+    let builder = builder.configure(|build| build.code_object_version(4));
+    let module = folder.path().join("a.b.rs");
+    builder.targets(["gfx90a", "GFX90A"]).write(module).unwrap();
+    assert_eq!(versions(&folder.path().join("a.b.hsaco")), ["gfx90a v4"]);
+}
+
+#[test]
+fn a_build_script_tells_cargo_its_files_and_gives_the_same_result_anywhere() {
+    if env::var_os("AS_BUILD_SCRIPT").is_some() {
+        let builder = Builder::new("a.cl").file("a.hip").targets(TARGETS);
+        return builder.generate("a.rs").unwrap();
+    }
+    let [(package, printed), (elsewhere, _)] = [run_script(), run_script()];
+    let folder = package.path();
+    for file in ["out/a.rs", "out/a.hsaco"] {
+        let read = |folder: &Path| fs::read(folder.join(file)).unwrap();
+        assert!(read(folder) == read(elsewhere.path()), "{file} differs");
+    }
+
+    let told = |key| Vec::from_iter(printed.lines().filter_map(|line| line.strip_prefix(key)));
+    // Cargo takes a relative path, which Comgr 2.4 can give, to start at the package.
+    let files = told("cargo::rerun-if-changed=").into_iter();
+    let files = Vec::from_iter(files.map(|file| folder.join(file)));
+    assert_eq!(
+        files,
+        ["a.cl", "a.hip", "b.h"].map(|name| folder.join(name))
+    );
+    assert!(told("cargo::rerun-if-env-changed=").contains(&"COMGR_LIBRARY"));
+    let warnings = told("cargo::warning=");
+    assert!(
+        matches!(warnings[..], [one] if one.contains("look out")),
+        "{warnings:?}"
+    );
+}
+
+#[test]
+fn each_mistake_is_named_and_nothing_is_written() {
+    let refused = |text: &str, file: &str, change: fn(Builder) -> Builder, words: &str| {
+        let (folder, builder) = source("a.cl", text);
+        let error: Error = change(builder).write(folder.path().join(file)).unwrap_err();
+        assert!(format!("{error:?}").contains(words), "{error:?}");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    };
+    let (fine, both) = ("kernel void a(int n) {}", |it: Builder| it.targets(TARGETS));
+    refused(fine, "a.rs", |it| it, "call `targets`");
+    refused(fine, "a.rs", |it| it.targets(["radeon"]), "radeon");
+    refused(fine, "a.rs", |it| it.file("a.txt"), "a.txt");
+    refused(fine, "a.hsaco", both, "ends in .rs");
+    refused(fine, "a.cl/a.rs", both, "a.hsaco: ");
+    let unused = |it: Builder| it.targets(TARGETS).rust_type("real", "f32");
+    refused(fine, "a.rs", unused, "of type `real`");
+    refused(
+        "kernel void a() {\n  flaot x;\n}",
+        "a.rs",
+        both,
+        "a.cl:2:3: error",
+    );
+    refused("void a() {}", "a.rs", both, "no kernel");
+    refused(
+        "kernel void in() {} kernel void in_() {}",
+        "a.rs",
+        both,
+        "both be `in_`",
+    );
+    for other in ["kernel void b(float n) {}", ""] {
+        let text = format!(
+            "{fine}\n#ifdef __gfx1030__\nkernel void b(int n) {{}}\n#else\n{other}\n#endif"
+        );
+        refused(
+            &text,
+            "a.rs",
+            both,
+            "`b` must exist with the same arguments for gfx90a and gfx1030",
+        );
+    }
+}
