@@ -19,7 +19,9 @@ pub(super) fn of(job: &Job, comgr: Option<Comgr>) -> Option<Key> {
     let appended = environment::appended_options();
     let mut options = job.options.iter().chain(&appended);
     let has_debug_information = options.any(|option| option.starts_with("-g"));
-    let folder = env::current_dir().ok().filter(|_| has_debug_information);
+    let folder = has_debug_information
+        .then(env::current_dir)
+        .and_then(Result::ok);
     let folder = folder.map(PathBuf::into_os_string);
     let described = ("build", libraries, environment::variables(), folder, job);
     Some(Key {

@@ -42,6 +42,9 @@ impl Search {
                 found.insert(name.into());
             }
         }
+        if names.below.is_empty() {
+            return found;
+        }
         let system = system_folders();
         let folders: BTreeSet<_> = (paths().filter_map(Path::parent))
             .chain(self.folders.iter().map(Path::new))

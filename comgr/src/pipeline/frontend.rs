@@ -119,6 +119,8 @@ pub(super) fn run(
     actions.rename(format!("In file included from {WRAPPER}:1:\n"), "");
     let output = actions.run(stage, action, &info, &set);
     reads.merge(listing.into_reads());
+    // No file on disk can take the place of these, so a cache hit need not look for one.
+    (reads.from_memory).retain(|name| name != PRELUDE && name != WRAPPER);
     match is_preprocessing {
         true => Ok(without_temporary_markers(&output?)),
         false => output,

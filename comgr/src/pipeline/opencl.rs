@@ -1,5 +1,6 @@
 //! What an OpenCL source is compiled with.
 
+use std::ffi::OsStr;
 use std::path::{self, Path};
 
 use super::actions::Actions;
@@ -46,9 +47,15 @@ pub(super) fn compile(
         epilogue: b"",
     };
     let mut output = Output::default();
-    // A file that gets this name later would change the build.
-    output.reads.from_memory.insert(BASE_HEADER.into());
-    output.bytes = frontend::run(actions, settings, unit.input, recipe, &mut output.reads)?;
+    let reads = &mut output.reads;
+    output.bytes = frontend::run(actions, settings, unit.input, recipe, reads)?;
+    if !settings.options.include_dirs.is_empty() {
+        // A base header that later appears in one of those folders would change the build.
+        reads.from_memory.insert(BASE_HEADER.into());
+    } else if reads.files.is_empty() {
+        // From ROCm 7.2 Clang lists Comgr's own, which no file on disk can replace in this build.
+        reads.from_memory.remove(OsStr::new(BASE_HEADER));
+    }
     Ok(output)
 }
 

@@ -83,6 +83,17 @@ fn a_changed_or_shadowed_header_is_a_miss() {
     }
 }
 
+#[test]
+fn a_base_header_that_appears_in_an_include_folder_is_a_miss() {
+    let (root, cache) = cache();
+    let build = opencl("kernel void NAME() {}")
+        .include_dir(root.path())
+        .cache(&cache);
+    assert!(!is_hit(&build) && is_hit(&build));
+    write(root.path(), "opencl-c-base.h", "#define NAME own");
+    assert_eq!(kernels(&build), ["own"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_header_is_watched_however_it_is_reached() {
