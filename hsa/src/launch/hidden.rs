@@ -1,17 +1,122 @@
 //! Writing a kernel's hidden arguments, each where its metadata says.
 //!
-//! A launch packs the values into a few words, and copies from them as the kernel's list of
-//! moves directs. Whole words keep the processor from stalling on its own narrower stores.
+//! The offsets and sizes here all come from [`ImplicitArgs`]. A launch computes the few words of
+//! that block which can hold a value. It copies bytes from them to the kernarg segment, by a list
+//! of moves that was worked out from the metadata when the kernel was loaded.
 
 use std::collections::BTreeMap;
+use std::mem::offset_of;
+use std::ops::Range;
 
 use amdgpu_code_object::{Argument, ArgumentKind};
 
-use super::Grid;
 use super::dispatch::Settings;
+use super::{Grid, ImplicitArgs};
+use crate::Service;
 use crate::queue::Ring;
 
-/// Bytes to move from a packed word into a word of the segment.
+/// The bytes of [`ImplicitArgs`] that hold a field, or one axis of it.
+macro_rules! field {
+    ($name:ident) => {
+        bytes_of(offset_of!(ImplicitArgs, $name), 0, |block| &block.$name)
+    };
+    ($name:ident[$axis:expr]) => {
+        bytes_of(offset_of!(ImplicitArgs, $name), $axis, |block| {
+            &block.$name[0]
+        })
+    };
+}
+
+/// The bytes of the `index`th `T` from `offset`. The closure serves only to name `T`.
+#[inline(always)]
+const fn bytes_of<T>(offset: usize, index: usize, _: fn(&ImplicitArgs) -> &T) -> Range<usize> {
+    offset + index * size_of::<T>()..offset + (index + 1) * size_of::<T>()
+}
+
+/// The hidden arguments that describe the grid. Most kernels of code object version 5 or 6 have
+/// them all, laid out as in [`ImplicitArgs`].
+const GRID_FIELDS: [(ArgumentKind, Range<usize>); 13] = [
+    (ArgumentKind::HiddenBlockCountX, field!(block_count[0])),
+    (ArgumentKind::HiddenBlockCountY, field!(block_count[1])),
+    (ArgumentKind::HiddenBlockCountZ, field!(block_count[2])),
+    (ArgumentKind::HiddenGroupSizeX, field!(group_size[0])),
+    (ArgumentKind::HiddenGroupSizeY, field!(group_size[1])),
+    (ArgumentKind::HiddenGroupSizeZ, field!(group_size[2])),
+    (ArgumentKind::HiddenRemainderX, field!(remainder[0])),
+    (ArgumentKind::HiddenRemainderY, field!(remainder[1])),
+    (ArgumentKind::HiddenRemainderZ, field!(remainder[2])),
+    (ArgumentKind::HiddenGlobalOffsetX, field!(global_offset[0])),
+    (ArgumentKind::HiddenGlobalOffsetY, field!(global_offset[1])),
+    (ArgumentKind::HiddenGlobalOffsetZ, field!(global_offset[2])),
+    (ArgumentKind::HiddenGridDims, field!(grid_dims)),
+];
+
+/// The other hidden arguments that get a value. All the rest stay zero.
+const OTHER_FIELDS: [(ArgumentKind, Range<usize>); 7] = [
+    (ArgumentKind::HiddenDynamicLdsSize, field!(dynamic_lds_size)),
+    (ArgumentKind::HiddenPrintfBuffer, field!(printf_buffer)),
+    (ArgumentKind::HiddenHostcallBuffer, field!(hostcall_buffer)),
+    (ArgumentKind::HiddenHeapV1, field!(heap_v1)),
+    (ArgumentKind::HiddenPrivateBase, field!(private_base)),
+    (ArgumentKind::HiddenSharedBase, field!(shared_base)),
+    (ArgumentKind::HiddenQueuePtr, field!(queue_ptr)),
+];
+
+/// The 8-byte words of [`ImplicitArgs`] that those fields occupy, in the order of the fields.
+const WORDS: [usize; 13] = [
+    field!(block_count).start / 8,
+    field!(group_size).start / 8,
+    field!(remainder).start / 8,
+    field!(global_offset[0]).start / 8,
+    field!(global_offset[1]).start / 8,
+    field!(global_offset[2]).start / 8,
+    field!(grid_dims).start / 8,
+    field!(dynamic_lds_size).start / 8,
+    field!(printf_buffer).start / 8,
+    field!(hostcall_buffer).start / 8,
+    field!(heap_v1).start / 8,
+    field!(private_base).start / 8,
+    field!(queue_ptr).start / 8,
+];
+/// How many of [`WORDS`] hold the [`GRID_FIELDS`].
+const GRID_WORDS: usize = 7;
+/// How many words of a segment those span, with their gaps.
+const GRID_SPAN: usize = WORDS[GRID_WORDS - 1] + 1;
+/// How many of [`WORDS`] are the same on every queue.
+const LAUNCH_WORDS: usize = GRID_WORDS + 1;
+
+/// The values of [`WORDS`] for one launch.
+///
+/// This compiles to shifts in registers. Filling in an `ImplicitArgs` and casting it does not: the
+/// processor then stalls on reading whole words back from narrower stores.
+#[inline(always)]
+fn pack(ring: &Ring, settings: &Settings, grid: &Grid) -> [u64; WORDS.len()] {
+    let mut words = [0; size_of::<ImplicitArgs>() / 8];
+    let mut put = |field: Range<usize>, value: u64| {
+        words[field.start / 8] |= value << (field.start % 8 * 8);
+    };
+    let (count, group, rest) = (grid.whole_groups(), grid.group(), grid.remainder());
+    for axis in 0..3 {
+        put(field!(block_count[axis]), count[axis].into());
+        put(field!(group_size[axis]), group[axis].into());
+        put(field!(remainder[axis]), rest[axis].into());
+        put(field!(global_offset[axis]), settings.global_offset[axis]);
+    }
+    put(field!(grid_dims), grid.dimensions().into());
+    // The launch's checks have bounded this by the GPU's LDS.
+    let dynamic_lds = settings.dynamic_group_memory as u32;
+    put(field!(dynamic_lds_size), dynamic_lds.into());
+    let address = |of: Service| settings.services[of as usize].unwrap_or_default().get();
+    put(field!(printf_buffer), address(Service::Printf));
+    put(field!(hostcall_buffer), address(Service::Hostcall));
+    put(field!(heap_v1), address(Service::Heap));
+    put(field!(private_base), ring.native.apertures[0].into());
+    put(field!(shared_base), ring.native.apertures[1].into());
+    put(field!(queue_ptr), ring.native.as_raw().addr() as u64);
+    std::array::from_fn(|index| words[WORDS[index]])
+}
+
+/// Copies some bytes from one of [`pack`]'s words to a word of the kernarg segment.
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Move {
     to: usize,
@@ -21,165 +126,89 @@ struct Move {
     mask: u64,
 }
 
-impl Move {
-    #[inline(always)]
-    fn take(&self, packed: &[u64; 12]) -> u64 {
-        packed[self.from].rotate_left(self.rotation) & self.mask
+/// The moves that copy each range of [`ImplicitArgs`] to a range of the segment, in the order of
+/// the segment's words.
+fn moves(copies: impl Iterator<Item = (Range<usize>, Range<usize>)>) -> Vec<Move> {
+    // Going byte by byte serves any alignment. In the usual layout the bytes merge into words.
+    let mut masks = BTreeMap::new();
+    for (from, to) in copies.flat_map(|(from, to)| from.zip(to)) {
+        let word = WORDS.iter().position(|&word| word == from / 8);
+        let word = word.expect("`WORDS` covers every field");
+        let rotation = (to.wrapping_sub(from) % 8 * 8) as u32;
+        *masks.entry((to / 8, word, rotation)).or_default() |= 0xff << (to % 8 * 8);
     }
+    let to_move = |((to, from, rotation), mask)| Move {
+        to,
+        from,
+        rotation,
+        mask,
+    };
+    masks.into_iter().map(to_move).collect()
 }
 
 /// How to fill one kernel's hidden arguments.
 #[derive(Clone, Debug)]
 pub(super) struct Hidden {
-    /// The word at which the kernel has all of [`STANDARD`], as most do.
-    standard: Option<usize>,
+    /// The word of the segment at which the kernel has all the [`GRID_FIELDS`] in their usual
+    /// layout, if it does. They are then written without a loop.
+    grid_start: Option<usize>,
     /// The rest, in the order of the segment's words.
     moves: Vec<Move>,
 }
 
-/// The shape of a launch in the block of code object versions 5 and 6.
-const STANDARD: [Move; 7] = {
-    const fn word(to: usize, from: usize, rotation: u32, mask: u64) -> Move {
-        Move {
-            to,
-            from,
-            rotation,
-            mask,
-        }
-    }
-    [
-        word(0, 0, 0, !0),
-        word(1, 1, 0, !0),
-        word(2, 2, 0, !0),
-        word(5, 3, 0, !0),
-        word(6, 4, 0, !0),
-        word(7, 5, 0, !0),
-        word(8, 6, 32, 0xffff),
-    ]
-};
-const STANDARD_WORDS: usize = 9;
-
-/// The first of [`pack`]'s words that the launch alone does not decide.
-const FIRST_QUEUE_WORD: usize = 7;
-
-/// The offset and size of a value within [`pack`]'s words.
-fn source(kind: ArgumentKind) -> Option<(usize, usize)> {
-    use ArgumentKind::*;
-    Some(match kind {
-        HiddenBlockCountX => (0, 4),
-        HiddenBlockCountY => (4, 4),
-        HiddenBlockCountZ => (8, 4),
-        HiddenGroupSizeX => (12, 2),
-        HiddenGroupSizeY => (14, 2),
-        HiddenGroupSizeZ => (16, 2),
-        HiddenRemainderX => (18, 2),
-        HiddenRemainderY => (20, 2),
-        HiddenRemainderZ => (22, 2),
-        HiddenGlobalOffsetX => (24, 8),
-        HiddenGlobalOffsetY => (32, 8),
-        HiddenGlobalOffsetZ => (40, 8),
-        HiddenDynamicLdsSize => (48, 4),
-        HiddenGridDims => (52, 2),
-        HiddenPrintfBuffer => (56, 8),
-        HiddenHostcallBuffer => (64, 8),
-        HiddenHeapV1 => (72, 8),
-        HiddenPrivateBase => (80, 4),
-        HiddenSharedBase => (84, 4),
-        HiddenQueuePtr => (88, 8),
-        _ => return None,
-    })
-}
-
-#[inline(always)]
-fn pack(ring: &Ring, settings: &Settings, grid: &Grid) -> [u64; 12] {
-    let halves = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
-    let quarters = |low: u16, high: u16| u32::from(low) | u32::from(high) << 16;
-    let (count, group, rest) = (grid.whole_groups(), grid.group(), grid.remainder());
-    let service = |index: usize| settings.services[index].unwrap_or_default().get();
-    [
-        halves(count[0], count[1]),
-        halves(count[2], quarters(group[0], group[1])),
-        halves(quarters(group[2], rest[0]), quarters(rest[1], rest[2])),
-        settings.global_offset[0],
-        settings.global_offset[1],
-        settings.global_offset[2],
-        halves(
-            settings.dynamic_group_memory as u32,
-            grid.dimensions().into(),
-        ),
-        service(0),
-        service(1),
-        service(2),
-        halves(ring.native.apertures[0], ring.native.apertures[1]),
-        ring.native.as_raw().addr() as u64,
-    ]
-}
-
 impl Hidden {
     pub(super) fn new<'a>(arguments: impl Iterator<Item = &'a Argument<'a>>) -> Self {
-        // Going byte by byte serves any alignment. In the usual layout they merge into whole words.
-        let mut masks = BTreeMap::new();
-        for argument in arguments {
-            let (start, len) = source(argument.kind()).unwrap_or_default();
-            let offsets = (argument.offset() as usize..).take(argument.size() as usize);
-            for (from, to) in (start..start + len).zip(offsets) {
-                let rotation = (to.wrapping_sub(from) % 8 * 8) as u32;
-                *masks.entry((to / 8, from / 8, rotation)).or_default() |= 0xff << (to % 8 * 8);
-            }
-        }
-        let to_move = |((to, from, rotation), mask)| Move {
-            to,
-            from,
-            rotation,
-            mask,
-        };
-        let mut moves: Vec<_> = masks.into_iter().map(to_move).collect();
-        let standard = moves.first().map(|first| first.to).filter(|&start| {
-            let within = moves.iter().filter(|it| it.to < start + STANDARD_WORDS);
-            within
-                .map(|it| Move {
-                    to: it.to - start,
-                    ..*it
-                })
-                .eq(STANDARD)
+        let mut all = moves(arguments.filter_map(|argument| {
+            let mut fields = GRID_FIELDS.into_iter().chain(OTHER_FIELDS);
+            let (_, from) = fields.find(|(kind, _)| *kind == argument.kind())?;
+            let to = argument.offset() as usize;
+            Some((from, to..to + argument.size() as usize))
+        }));
+        let grid_start = all.first().map(|first| first.to).filter(|&start| {
+            let shifted = |bytes: &Range<usize>| 8 * start + bytes.start..8 * start + bytes.end;
+            let usual = (GRID_FIELDS.iter()).map(|(_, bytes)| (bytes.clone(), shifted(bytes)));
+            let within = all.iter().filter(|it| it.to < start + GRID_SPAN);
+            within.eq(&moves(usual))
         });
-        if standard.is_some() {
-            moves.drain(..STANDARD.len());
+        if grid_start.is_some() {
+            all.drain(..GRID_WORDS);
         }
-        Self { standard, moves }
+        Self {
+            grid_start,
+            moves: all,
+        }
     }
 
-    /// Where the last word that is written ends.
+    /// The offset in the segment at which the last word that is written ends.
     pub(super) fn end(&self) -> usize {
-        let standard = self.standard.map_or(0, |start| start + STANDARD_WORDS);
-        8 * self.moves.last().map_or(standard, |last| last.to + 1)
+        let grid_end = self.grid_start.map_or(0, |start| start + GRID_SPAN);
+        8 * self.moves.last().map_or(grid_end, |last| last.to + 1)
     }
 
     /// Whether any value is a service's address or a property of the queue.
     pub(super) fn depends_on_queue(&self) -> bool {
-        self.moves.iter().any(|step| step.from >= FIRST_QUEUE_WORD)
+        self.moves.iter().any(|step| step.from >= LAUNCH_WORDS)
     }
 
-    /// Writes whole words of a segment that holds all the arguments, with zero in their gaps.
+    /// Writes the hidden arguments into `segment`, which reaches at least to [`Hidden::end`]. It
+    /// writes whole words, with zero in the bytes that belong to no hidden argument.
     #[inline(always)]
     pub(super) fn write(&self, ring: &Ring, settings: &Settings, grid: &Grid, segment: &mut [u8]) {
         let (words, _) = segment.as_chunks_mut();
-        if let Some(start) = self.standard {
-            let (packed, words) = (
-                pack(ring, settings, grid),
-                &mut words[start..][..STANDARD_WORDS],
-            );
-            for step in STANDARD {
-                words[step.to] = step.take(&packed).to_le_bytes();
+        if let Some(start) = self.grid_start {
+            let (packed, words) = (pack(ring, settings, grid), &mut words[start..][..GRID_SPAN]);
+            for index in 0..GRID_WORDS {
+                words[WORDS[index]] = packed[index].to_le_bytes();
             }
         }
         if self.moves.is_empty() {
             return;
         }
-        // Packing again keeps the words above out of memory, which the indexing here needs.
+        // This loop indexes its words, so they must be in memory. Packing them a second time lets
+        // those above stay in registers.
         let (packed, mut index, mut word) = (pack(ring, settings, grid), 0, 0);
         for step in &self.moves {
-            let bytes = step.take(&packed);
+            let bytes = packed[step.from].rotate_left(step.rotation) & step.mask;
             word = if step.to == index {
                 word | bytes
             } else {

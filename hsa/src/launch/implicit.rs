@@ -1,13 +1,16 @@
-//! The standard block of hidden arguments.
+//! The standard block of hidden arguments. `hidden.rs` takes its offsets from here.
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::Grid;
 
-/// The block of hidden arguments of code object versions 5 and 6, for filling segments yourself.
+/// The block of hidden arguments that follows the explicit ones in code object versions 5 and 6.
 ///
-/// [`Launch`](crate::Launch) needs none of this from you: it follows each kernel's metadata, and
-/// so serves version 4 and assembly kernels too.
+/// Use it to fill a kernarg segment for [`Queue::submit_packet`](crate::Queue::submit_packet).
+/// A [`Launch`](crate::Launch) writes hidden arguments by itself, wherever the kernel's metadata
+/// puts them, so it also serves version 4 and assembly kernels.
+///
+/// # Examples
 ///
 /// ```
 /// let hidden = hsa::ImplicitArgs::new(hsa::Grid::exact(1000, 64)?);
@@ -46,7 +49,7 @@ pub struct ImplicitArgs {
     pub default_queue: u64,
     /// The address of the parent's state in device-side enqueue.
     pub completion_action: u64,
-    /// The bytes of dynamic group memory.
+    /// The bytes of dynamic group memory (LDS).
     pub dynamic_lds_size: u32,
     reserved_124: [u32; 17],
     /// The high half of the private aperture, for gfx8.
@@ -66,7 +69,7 @@ unsafe impl Zeroable for ImplicitArgs {}
 unsafe impl Pod for ImplicitArgs {}
 
 impl ImplicitArgs {
-    /// The block for `grid`, with everything else zero.
+    /// Creates the block for `grid`, with all other fields zero.
     #[inline]
     pub fn new(grid: Grid) -> Self {
         Self {
@@ -78,7 +81,7 @@ impl ImplicitArgs {
         }
     }
 
-    /// Writes the block into a kernel's argument `segment`, at the first multiple of 8 past
+    /// Writes the block into a kernarg `segment`, at the first multiple of 8 past
     /// `explicit_size` bytes of explicit arguments. Returns how many bytes were written.
     ///
     /// The compiler may cut the segment short, so what does not fit is left out.
