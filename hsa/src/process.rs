@@ -1,22 +1,24 @@
-//! What can end the runtime's use for the whole process: a fork, or a GPU fault.
+//! State of the whole process: whether a fork or a GPU fault has ended its use of the runtime, and
+//! which threads run in the background.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
 use crate::{Error, Fault, Result, sync};
 
 static FORKED: AtomicBool = AtomicBool::new(false);
 static FAULT: OnceLock<Fault> = OnceLock::new();
-/// Whether a thread of the program's has come across `FAULT`.
+/// Whether a call on one of the program's own threads has seen `FAULT`, and so returns it.
 static NOTICED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static IS_BACKGROUND: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Arranges for children to know that they are children, with no system call at each check.
+/// Has a forked child set `FORKED`, so that checking for a fork needs no system call.
 pub(crate) fn watch_for_fork() {
     #[cfg(unix)]
     {
@@ -42,9 +44,21 @@ pub(crate) fn check_not_forked() -> Result<()> {
     Ok(())
 }
 
-/// Marks this thread as ours or ROCr's: the errors that it gets reach no caller.
+/// Marks this thread as ours or ROCr's. Its errors reach no caller, so a fault that it sees does
+/// not count as noticed.
 pub(crate) fn mark_background() {
     IS_BACKGROUND.set(true);
+}
+
+/// Starts a background thread, which nothing joins.
+pub(crate) fn spawn(name: &str, run: impl FnOnce() + Send + 'static) -> Result<Thread> {
+    let started = thread::Builder::new().name(name.into()).spawn(|| {
+        mark_background();
+        run()
+    });
+    started
+        .map(|handle| handle.thread().clone())
+        .map_err(|source| Error::Thread { source })
 }
 
 /// Runs work whose errors reach no caller, such as a destructor's.
@@ -63,16 +77,16 @@ pub(crate) fn fault() -> Option<Fault> {
     Some(fault)
 }
 
-/// Waits until one of the program's threads has been given the fault, or `patience` runs out.
-pub(crate) fn fault_is_noticed_within(patience: Duration) -> bool {
+/// Waits until one of the program's threads has been given the fault, or `timeout` runs out.
+pub(crate) fn fault_is_noticed_within(timeout: Duration) -> bool {
     let start = Instant::now();
-    while !NOTICED.load(Ordering::Relaxed) && start.elapsed() < patience {
-        std::thread::sleep(Duration::from_millis(5));
+    while !NOTICED.load(Ordering::Relaxed) && start.elapsed() < timeout {
+        thread::sleep(Duration::from_millis(5));
     }
     NOTICED.load(Ordering::Relaxed)
 }
 
-/// Whether new GPU work may start.
+/// Fails if a fork or a fault means that no new GPU work may start.
 #[inline]
 pub(crate) fn check_healthy() -> Result<()> {
     check_not_forked()?;

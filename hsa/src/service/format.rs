@@ -4,7 +4,6 @@
 
 use super::ServiceProblem;
 use super::float;
-use super::records::Words;
 
 /// The most bytes of one call, as the kernel sends it and as it is printed.
 pub(super) const MAX_CALL: usize = 1 << 20;
@@ -24,6 +23,21 @@ pub(super) enum Wanted {
 pub(super) trait Arguments<'a> {
     /// The bytes of the next one. A string may go on past its NUL.
     fn next(&mut self, wanted: Wanted) -> Option<&'a [u8]>;
+}
+
+/// HIP's arguments: a number takes 8 bytes, and a string and its NUL a multiple of 8.
+pub(super) struct Words<'a>(pub(super) &'a [u8]);
+
+impl<'a> Arguments<'a> for Words<'a> {
+    fn next(&mut self, wanted: Wanted) -> Option<&'a [u8]> {
+        let len = match wanted {
+            Wanted::Int => 4,
+            Wanted::Wide => 8,
+            Wanted::String => until_nul(self.0).len(),
+        };
+        let nul = usize::from(wanted == Wanted::String);
+        Some(&self.0.split_off(..(len + nul).next_multiple_of(8))?[..len])
+    }
 }
 
 /// Splits off a string at its NUL, if it has one.

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::format::{self, Arguments, MAX_CALL, Wanted};
-use super::records::Words;
+use super::format::{self, Arguments, MAX_CALL, Wanted, Words};
 use super::{Output, ServiceProblem};
 
 /// Bits of the descriptor that leads each part. The number of words and the message's ID follow.

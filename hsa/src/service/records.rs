@@ -7,11 +7,11 @@
 
 use std::collections::HashMap;
 
-use super::format::{self, Arguments, Wanted, until_nul};
+use super::format::{self, Arguments, Wanted, Words};
 use super::opencl::Call;
 use super::{Output, ServiceProblem};
 
-/// HIP's records hold strings of any length. One up to this size is never lost unannounced.
+/// HIP's records hold strings of any length. Losing one up to this size is always reported.
 pub(super) const LARGE_RECORD: usize = 64 << 10;
 
 /// A code object's `printf` formats. An entry that cannot be read is left out.
@@ -98,21 +98,6 @@ type Printed = (bool, Result<(), ServiceProblem>);
 
 fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     bytes.split_off(..N)?.try_into().ok()
-}
-
-/// HIP's arguments: a number takes 8 bytes, and a string and its NUL a multiple of 8.
-pub(super) struct Words<'a>(pub(super) &'a [u8]);
-
-impl<'a> Arguments<'a> for Words<'a> {
-    fn next(&mut self, wanted: Wanted) -> Option<&'a [u8]> {
-        let len = match wanted {
-            Wanted::Int => 4,
-            Wanted::Wide => 8,
-            Wanted::String => until_nul(self.0).len(),
-        };
-        let nul = usize::from(wanted == Wanted::String);
-        Some(&self.0.split_off(..(len + nul).next_multiple_of(8))?[..len])
-    }
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use super::{Output, ServiceProblem};
 use crate::process::{self, lock};
 use crate::queue::Ring;
 use crate::sync::Fence;
-use crate::{Condition, Error, Result, signal};
+use crate::{Condition, Result, signal};
 
 const PRINTF: u32 = 2;
 const MEMORY: u32 = 3;
@@ -28,23 +28,13 @@ pub(super) fn start(ring: &'static Ring) -> Result<Thread> {
         watched: None,
         listening: Default::default(),
     };
-    spawn("hsa-services", || server.run())
-}
-
-fn spawn(name: &str, run: impl FnOnce() + Send + 'static) -> Result<Thread> {
-    let started = thread::Builder::new().name(name.into()).spawn(|| {
-        process::mark_background();
-        run()
-    });
-    started
-        .map(|handle| handle.thread().clone())
-        .map_err(|source| Error::Thread { source })
+    process::spawn("hsa-services", || server.run())
 }
 
 /// Wakes `server` whenever the doorbell rings.
 ///
-/// A handler on ROCr's own thread would spare this one. But once a process has two queues, ROCr 7.2
-/// can spin for as long as a handler is registered, and this one would be for ever.
+/// A signal handler on ROCr's own thread would save this thread. But once a process has two queues,
+/// ROCr 7.2 can spin for as long as a handler is registered, and this handler would never end.
 fn listen(buffer: &HostcallBuffer, server: &Thread) {
     const LONG: Duration = Duration::from_secs(3600);
     // No doorbell has this value, so the first wait only reads it.
@@ -63,7 +53,7 @@ struct Server {
     messages: Messages,
     /// The ticket whose end will wake the thread.
     watched: Option<u64>,
-    /// For each protocol, whether its doorbell will.
+    /// For each protocol, whether a thread is listening to its doorbell.
     listening: [bool; 2],
 }
 
@@ -85,7 +75,7 @@ impl Server {
                 self.serve(buffer);
                 if !self.listening[index] {
                     let this = thread::current();
-                    spawn("hsa-doorbell", move || listen(buffer, &this))?;
+                    process::spawn("hsa-doorbell", move || listen(buffer, &this))?;
                     self.listening[index] = true;
                 }
             }

@@ -1,7 +1,7 @@
-//! Our own threads.
+//! The crate's process-wide background threads.
 //!
 //! ROCr has one handler thread, which also gives kernels their scratch memory and reports faults.
-//! So all that our handlers do there is pass a task on.
+//! It must not be held up, so our handlers only pass a task to one of these threads.
 
 use std::collections::BTreeMap;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 use once_cell::sync::OnceCell;
 
 use super::Event;
-use crate::{Error, Result, callback, process};
+use crate::{Result, callback, process};
 
-/// How often a signal without an interrupt is looked at.
+/// How often a signal without an interrupt is polled.
 pub(super) const POLL_INTERVAL: Duration = Duration::from_micros(500);
 
 /// Frees memory and code, starts copies and wakes futures. Its tasks never wait for the GPU.
@@ -49,7 +49,8 @@ impl Worker {
         self.send((None, Box::new(task)))
     }
 
-    /// Polls an event that has no interrupt. The first task for an event stands for later ones.
+    /// Polls an event that has no interrupt, and runs `task` when it fires. If the event already
+    /// has a task, this one is dropped.
     pub(super) fn run_when_fired(&self, event: Event, task: Task) -> Result<()> {
         self.send((Some(event), task))
     }
@@ -68,17 +69,12 @@ impl Worker {
     fn inbox(&self) -> Result<&Sender<Message>> {
         self.inbox.get_or_try_init(|| {
             let (sender, receiver) = channel();
-            let builder = std::thread::Builder::new().name(self.name.into());
-            match builder.spawn(move || work(&receiver)) {
-                Ok(_) => Ok(sender),
-                Err(source) => Err(Error::Thread { source }),
-            }
+            process::spawn(self.name, move || work(&receiver)).map(|_| sender)
         })
     }
 }
 
 fn work(inbox: &Receiver<Message>) {
-    process::mark_background();
     let mut polled = BTreeMap::<u64, (Event, Task)>::new();
     let mut last_poll = Instant::now();
     loop {
