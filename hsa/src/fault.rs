@@ -9,12 +9,14 @@ use hsa_sys::{HSA_STATUS_ERROR, HSA_STATUS_SUCCESS, hsa_amd_event_t, hsa_status_
 use crate::call::call;
 use crate::{Agent, Result, Status, callback, memory, process, queue};
 
-/// How long a fault may go without any caller getting it as an error.
+/// How long to wait for a call to return a fault as an error, before printing it instead.
 const GRACE: Duration = Duration::from_secs(1);
 
 /// Why submitted work will never finish.
 ///
-/// Whatever that work uses is leaked, since the GPU may not have let go of it.
+/// Whatever that work uses is leaked, since the GPU may still be using it.
+///
+/// # Examples
 ///
 /// ```standalone_crate
 /// # let (queue, iota) = (samples::queue(), samples::kernel("iota"));
@@ -26,8 +28,12 @@ const GRACE: Duration = Duration::from_secs(1);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
+#[doc(
+    alias = "hsa_amd_event_t",
+    alias = "hsa_amd_register_system_event_handler"
+)]
 pub enum Fault {
-    /// A GPU touched memory that it may not. No GPU work of this process runs again.
+    /// A GPU made an illegal memory access. No GPU work of this process runs again.
     #[error(
         "GPU memory fault at address {address:#x} ({reason}); check the kernel's indexing, \
          and restart the process to use the GPU again"
@@ -45,7 +51,8 @@ pub enum Fault {
     #[error("the GPU hung or failed; see the kernel log, and restart the process")]
     #[non_exhaustive]
     Hardware,
-    /// A queue stopped at a packet. Work that does not depend on that queue goes on.
+    /// A queue stopped at a packet, for instance at a trap or an illegal instruction. Work that
+    /// does not depend on that queue goes on.
     ///
     /// A failed queue cannot be freed, and a process can have 1,000 queues.
     #[error("a queue stopped with {status}; {}", Lost::advice(*.lost))]
@@ -53,7 +60,7 @@ pub enum Fault {
     Queue {
         /// What the runtime reported.
         status: Status,
-        /// What the failed call needed from that queue's work, if it can no longer be had.
+        /// What the call that returned this was using, if the failed work has made it unusable.
         lost: Option<Lost>,
     },
     /// A kernel's `assert` failed, which stopped its queue as in [`Fault::Queue`].
@@ -70,7 +77,7 @@ pub enum Fault {
 }
 
 impl Fault {
-    /// The fault as it is reported by something that the failed work was using.
+    /// Records that the caller was using `what`, which the failed work has made unusable.
     pub(crate) fn losing(mut self, what: Lost) -> Self {
         if let Self::Queue { lost, .. } = &mut self {
             *lost = Some(what);
@@ -105,6 +112,7 @@ impl Lost {
 bitflags::bitflags! {
     /// The causes of a [`Fault::Memory`].
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[doc(alias = "hsa_amd_memory_fault_reason_t")]
     pub struct FaultReason: u32 {
         /// Nothing is mapped there for this GPU.
         const PAGE_NOT_PRESENT = 1;
@@ -145,12 +153,12 @@ pub(crate) fn install_handler() -> Result<()> {
     }
 }
 
-/// Any status but success leaves the event to other handlers, and failing them to ROCr.
+/// Returning an error passes the event on to other handlers. If none takes it, ROCr deals with it.
 unsafe extern "C" fn on_system_event(
     event: *const hsa_amd_event_t,
     _: *mut c_void,
 ) -> hsa_status_t {
-    // SAFETY: ROCr lends the event for the call.
+    // SAFETY: ROCr keeps the event valid during the call.
     let (fault, gpu) = match unsafe { (*event).event_type } {
         hsa_sys::HSA_AMD_GPU_MEMORY_FAULT_EVENT => {
             // SAFETY: the event's type says that this member of the union is filled.
@@ -174,11 +182,12 @@ unsafe extern "C" fn on_system_event(
     }
 }
 
-/// Fails our work, and returns whether the fault may be ours.
+/// Fails all our work, and returns whether the fault may be ours.
 ///
-/// ROCr names the GPU but not the queue. If we had nothing running there, the fault is another
-/// library's, which relies on ROCr's message and abort. Otherwise we cannot tell, and that library
-/// may be left waiting for ever: so unless a caller gets the error, we give the message instead.
+/// ROCr names the GPU but not the queue. If we had nothing running there, the fault belongs to
+/// another library, which relies on ROCr to print it and abort. Otherwise we cannot tell whose it
+/// is, and taking it may leave that library waiting for ever. So we print it ourselves, unless one
+/// of our callers gets it as an error.
 fn claim(fault: Fault, gpu: Option<Agent>) -> bool {
     let may_be_ours = queue::has_unfinished_work(gpu) || memory::has_unfinished_copies();
     process::poison(fault);

@@ -18,12 +18,13 @@ pub(super) struct Settings {
     pub(super) global_offset: [u64; 3],
     pub(super) dynamic_group_memory: usize,
     pub(super) stack: Option<usize>,
-    /// By `Service`.
+    /// The addresses that the caller supplies, indexed by `Service`.
     pub(super) services: [Option<Address>; 3],
 }
 
 impl Settings {
-    /// The memory of a service that the caller supplies is not tracked.
+    /// Nothing tracks the memory behind a service address that the caller supplies, so a launch
+    /// with one may conflict with anything.
     #[inline(always)]
     pub(super) fn hazard(&self, plan: &Plan) -> Hazard {
         let is_used = |service: &Service| {
@@ -53,7 +54,7 @@ pub(crate) unsafe fn run_single(
     // SAFETY: the caller vouches for the kernel, with no hostcalls too.
     let run = |settings: &Settings| unsafe { dispatch(ring, plan, code, settings, &mut ()) };
     match run(&settings) {
-        // They call through pointers, and so declare every service.
+        // Init and fini kernels call through pointers, so they declare every service, used or not.
         Err(Error::Launch {
             problem: LaunchProblem::NoAtomics,
             ..

@@ -54,13 +54,14 @@ array_extents!(1 2 3);
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "dim3", alias = "NDRange")]
 pub struct Grid {
     axes: [Axis; 3],
     dimensions: NonZeroUsize,
 }
 
-/// The fields are wider than their values, since moving mixed widths through a `Result` stalls
-/// the processor for a quarter of a launch.
+/// The fields are all 64 bits wide, though their values are not. Moving fields of mixed widths
+/// through a `Result` stalls the processor, for about a quarter of a launch's time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Axis {
     items: u64,
@@ -96,20 +97,36 @@ impl Grid {
         dimensions: NonZeroUsize::MIN,
     };
 
-    /// Enough whole work-groups of size `group` for `items`. The kernel must skip the surplus.
+    /// Creates a grid of enough whole work-groups of size `group` to cover `items` work-items. The
+    /// kernel must skip the extra work-items.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidGrid`] unless each axis has 1 to 2³² − 1 work-items, in groups of 1 to
+    /// 65,535. The GPU's and the kernel's own limits are checked at the launch.
     #[inline]
     pub fn covering<E: Extent>(items: E, group: E) -> Result<Self> {
         Self::new(items, group, usize::checked_next_multiple_of)
     }
 
-    /// Exactly `items` work-items, the last work-group of each axis being smaller if need be.
-    /// OpenCL 1.2 and HIP kernels refuse such a partial group.
+    /// Creates a grid of exactly `items` work-items, like OpenCL's global work size.
+    ///
+    /// If `group` does not divide `items`, the last work-group on that axis is smaller. A launch of
+    /// an OpenCL 1.2 or HIP kernel refuses such a partial group.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Grid::covering`].
     #[inline]
     pub fn exact<E: Extent>(items: E, group: E) -> Result<Self> {
         Self::new(items, group, |items, _| Some(items))
     }
 
-    /// `count` work-groups of size `group`, as HIP and CUDA count.
+    /// Creates a grid of `count` work-groups of size `group`, like HIP's `<<<count, group>>>`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Grid::covering`].
     #[inline]
     pub fn groups<E: Extent>(count: E, group: E) -> Result<Self> {
         Self::new(count, group, usize::checked_mul)
@@ -132,19 +149,19 @@ impl Grid {
         }
     }
 
-    /// The work-items along each axis.
+    /// Returns the number of work-items along each axis.
     #[inline]
     pub fn items(&self) -> [u32; 3] {
         self.each(|axis| axis.items as u32)
     }
 
-    /// The size of a work-group along each axis.
+    /// Returns the size of a work-group along each axis.
     #[inline]
     pub fn group(&self) -> [u16; 3] {
         self.each(|axis| axis.group as u16)
     }
 
-    /// The number of axes in use: 1, 2 or 3.
+    /// Returns the number of axes in use: 1, 2 or 3.
     #[inline]
     pub fn dimensions(&self) -> u8 {
         self.dimensions.get() as u8

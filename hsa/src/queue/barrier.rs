@@ -8,7 +8,9 @@ use super::{Packet, Ring};
 use crate::sync::{Event, Fence, Registration, announce};
 use crate::{Completion, Error, Result, Signal};
 
-/// What a barrier waits for: a `&Signal` to be 0, or a `&Completion` to finish.
+/// Something that a barrier waits for: a `&Signal` to become 0, or a `&Completion` to finish.
+///
+/// You need to name this type only to mix the two kinds in one list.
 ///
 /// ```
 /// # let (queue, done) = (samples::queue(), samples::launch_nothing(&samples::queue()));
@@ -56,7 +58,8 @@ enum Wait {
 }
 
 impl Wait {
-    /// Fails for work that has failed, which spares the queue a barrier that would never pass.
+    /// Returns `None` if the work has succeeded. Fails if it has failed, so that the queue gets no
+    /// barrier that would never pass.
     fn for_work(fence: &Fence) -> Result<Option<Self>> {
         Ok(fence.event()?.map(|event| Self::Work(fence.clone(), event)))
     }
@@ -73,11 +76,11 @@ impl Wait {
 enum Kind {
     And,
     Or,
-    /// A barrier-AND whose completion nobody gets.
+    /// A barrier-AND that the crate adds by itself. Nobody waits for it, so it needs no flush.
     Implicit,
 }
 
-/// A barrier packet in the making.
+/// Collects dependencies, and submits barrier packets for them.
 pub(crate) struct Barrier {
     ring: &'static Ring,
     waits: Vec<Wait>,
@@ -178,13 +181,14 @@ impl Barrier {
             }
         }
         let completion = slot.commit();
-        // A failure since we looked was announced before we listened.
+        // Work that failed before we registered has been announced already, so announce it again.
         (work.filter(|fence| fence.status().is_err()).cloned()).for_each(announce);
         completion
     }
 }
 
-/// Stops the ring at a barrier once `alternatives` of the work that it waits for have failed.
+/// Fails the ring from the barrier's `ticket` on, once `alternatives` of its dependencies have
+/// failed. Failed work fires no signal, so the GPU would wait at the barrier for ever.
 fn stop_on_failure<'a, 'b>(
     ring: &'static Ring,
     ticket: u64,

@@ -4,13 +4,13 @@ use super::prefetch;
 use crate::memory::Allocation;
 use crate::{Agent, MemoryFlags, Result};
 
-/// What most launches write of their block.
+/// Most launches write no more than this many bytes of their block.
 const USUAL_LEN: usize = 2 * prefetch::LINE;
 
-/// One block for each packet that can be unfinished, used again when its ticket comes round.
+/// One block for each packet that can be unfinished. A ticket uses block `ticket % blocks`.
 pub(super) struct Kernargs {
     memory: Allocation,
-    /// For each block, where the bytes that may not be zero end.
+    /// For each block, how many bytes were last written. The rest are zero.
     dirty: Box<[usize]>,
     stride: usize,
 }
@@ -36,10 +36,10 @@ impl Kernargs {
         self.stride
     }
 
-    /// The first `len` bytes of a ticket's block, all of which is zero.
+    /// Zeroes a ticket's block, and returns its first `len` bytes.
     ///
-    /// Most of a segment is unused hidden arguments. Leaving those alone saves taking their cache
-    /// lines back from the GPU.
+    /// Most of a kernarg segment is unused hidden arguments, which are still zero. Not writing them
+    /// saves taking their cache lines back from the GPU.
     ///
     /// # Safety
     ///
@@ -55,7 +55,7 @@ impl Kernargs {
         // SAFETY: the block is in the allocation, and no GPU reads it.
         unsafe {
             match std::mem::replace(&mut self.dirty[index], len) {
-                // A fixed size needs no call.
+                // A constant size compiles to a few stores, with no call of `memset`.
                 ..=USUAL_LEN => block.write_bytes(0, USUAL_LEN),
                 dirty => block.write_bytes(0, dirty),
             }

@@ -1,4 +1,13 @@
-//! Queues.
+//! Queues: the public API, over the native queue that it wraps.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `pool` | Creates native queues, and reuses them. |
+//! | `ring` | Knows which of a queue's packets have finished. It defines *ticket* and *flush*. |
+//! | `reservation` | Adds packets to a queue, under its lock. |
+//! | `order` | Chooses a launch's barrier bit and acquire fence. |
+//! | `barrier` | Makes a queue wait for signals, copies and other queues. |
+//! | `native`, `packet`, `kernargs`, `prefetch` | Write the memory that the GPU reads. |
 
 mod barrier;
 mod kernargs;
@@ -44,7 +53,7 @@ pub struct QueueBuilder {
 
 /// # Queues
 impl Agent {
-    /// Starts to describe a queue on this GPU.
+    /// Returns a builder for a new [`Queue`] on this GPU.
     pub fn queue(&self) -> QueueBuilder {
         QueueBuilder {
             gpu: *self,
@@ -56,35 +65,53 @@ impl Agent {
 }
 
 impl QueueBuilder {
-    /// How many packets can be unfinished at once: 128 unless set. It is rounded up to a power of
-    /// two, and to the GPU's minimum.
+    /// Sets how many packets can be unfinished at once. The default is 128.
+    ///
+    /// The size is rounded up to a power of two, and to the GPU's minimum.
     pub fn size(mut self, packets: u32) -> Self {
         self.size = packets;
         self
     }
 
-    /// Whether packets record [`Timestamps`](crate::Timestamps).
+    /// Sets whether launches and barriers record [`Timestamps`](crate::Timestamps), which
+    /// [`Completion::timestamps`] returns. The default is `false`.
+    #[doc(
+        alias = "hsa_amd_profiling_set_profiler_enabled",
+        alias = "CL_QUEUE_PROFILING_ENABLE"
+    )]
     pub fn profiling(mut self, enabled: bool) -> Self {
         self.profiling = enabled;
         self
     }
 
-    /// Whether a launch may start before earlier ones have finished, if their buffers do not
-    /// conflict. Off unless set.
+    /// Sets whether a launch may start before earlier ones have finished, if neither writes a
+    /// buffer that the other uses. The default is `false`.
     ///
-    /// Barriers, packets of your own and launches with an [`Address`](crate::Address) argument
-    /// stay in order with everything. Kernels that share a global variable are not ordered.
+    /// Barriers, [packets of your own](Queue::submit_packet) and launches with an
+    /// [`Address`](crate::Address) argument stay in order with everything. Kernels that share only
+    /// a global variable are not ordered.
+    #[doc(alias = "CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE")]
     pub fn overlap(mut self, enabled: bool) -> Self {
         self.overlap = enabled;
         self
     }
 
-    /// Creates the queue, or takes over the native queue of a dropped one. If eight dropped ones
-    /// are still busy, this waits a moment for the oldest.
+    /// Creates the queue.
+    ///
+    /// It reuses the native queue of a dropped `Queue` with the same size and profiling, if one is
+    /// idle. If eight of those are still busy, it waits briefly for the oldest.
     ///
     /// # Errors
     ///
-    /// [`Error::NotAGpu`], [`Error::QueueTooLarge`] or [`Error::TooManyQueues`].
+    /// - [`Error::NotAGpu`] if the agent is not a GPU.
+    /// - [`Error::QueueTooLarge`] if the size is over [`Agent::max_queue_size`].
+    /// - [`Error::TooManyQueues`] if the process has 1,000 native queues, and none can be reused.
+    /// - [`Error::OutOfMemory`] if there is no host memory for the queue's kernargs.
+    #[doc(
+        alias = "hsa_queue_create",
+        alias = "hipStreamCreate",
+        alias = "clCreateCommandQueue"
+    )]
     pub fn build(self) -> Result<Queue> {
         self.gpu.require_gpu()?;
         let (requested, limit) = (self.size, self.gpu.max_queue_size()?);
@@ -99,10 +126,13 @@ impl QueueBuilder {
     }
 }
 
-/// An in-order stream of launches and barriers on one GPU. Any number of threads can submit.
+/// An in-order stream of launches and barriers on one GPU, like a HIP stream.
 ///
-/// Submitting blocks while the queue is full. Dropping never does: unfinished work runs on, and
-/// the native queue then serves a later `Queue` of the same settings.
+/// Any number of threads can submit to it. Submitting blocks while the queue is full. Dropping it
+/// never blocks: unfinished work runs on, and the native queue is kept for a later `Queue`, not
+/// destroyed.
+///
+/// # Examples
 ///
 /// ```
 /// # let (gpu, iota) = (samples::gpu(), samples::kernel("iota"));
@@ -116,39 +146,72 @@ impl QueueBuilder {
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Debug)]
+#[doc(
+    alias = "hsa_queue_t",
+    alias = "hsa_queue_destroy",
+    alias = "hipStream_t",
+    alias = "hipStreamDestroy",
+    alias = "cl_command_queue",
+    alias = "stream"
+)]
 pub struct Queue {
     pub(crate) ring: &'static Ring,
 }
 
 impl Queue {
-    /// The native queue. Do not write packets to it, move its indices or destroy it: use
-    /// [`Queue::submit_packet`]. Undo a setting such as its priority before you drop the queue,
-    /// or a later `Queue` inherits it.
+    /// Returns the native queue.
+    ///
+    /// Do not write packets to it, move its indices or destroy it; use [`Queue::submit_packet`]
+    /// instead. If you change a setting such as its priority, change it back before you drop the
+    /// queue, or a later `Queue` inherits it.
     pub fn as_raw(&self) -> *mut hsa_queue_t {
         self.ring.native.as_raw()
     }
 
-    /// The GPU that runs the packets.
+    /// Returns the GPU that runs the packets.
     pub fn agent(&self) -> Agent {
         self.ring.gpu
     }
 
-    /// How many packets can be unfinished at once.
+    /// Returns how many packets can be unfinished at once.
     pub fn size(&self) -> u32 {
         self.ring.size
     }
 
-    /// Starts to describe a launch of `kernel`.
+    /// Returns a builder for a launch of `kernel`. Give it a grid and arguments, and then call
+    /// [`Launch::submit`].
     #[inline]
     pub fn launch<'a>(&'a self, kernel: &'a Kernel) -> Launch<'a> {
         Launch::new(self, kernel)
     }
 
-    /// Holds back later packets until all the `dependencies` are met.
+    /// Makes later work on this queue wait until all the `dependencies` are met. The host does not
+    /// wait for them.
     ///
-    /// Work that shares a buffer is ordered without this. If a dependency fails, so does this
-    /// queue. A [`Signal`](crate::Signal) is met when it is 0, and must stay so until the barrier
-    /// has passed.
+    /// A [`Completion`] is met when its work has finished. If that work fails, so does this queue.
+    /// A [`Signal`](crate::Signal) is met when it is 0, and must stay 0 until the barrier has
+    /// passed. Work that shares a buffer is ordered without a barrier.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Fault`] if this queue has failed, or a dependency already has.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # let (producer, consumer) = (samples::queue(), samples::queue());
+    /// # samples::launch_nothing(&producer);
+    /// let produced = producer.flush()?; // hipEventRecord
+    /// consumer.barrier_and([&produced])?; // hipStreamWaitEvent
+    /// consumer.synchronize()?;
+    /// assert!(produced.is_done()?);
+    /// # Ok::<(), hsa::Error>(())
+    /// ```
+    #[doc(
+        alias = "hsa_barrier_and_packet_t",
+        alias = "hipStreamWaitEvent",
+        alias = "clEnqueueBarrierWithWaitList"
+    )]
     pub fn barrier_and<'a>(
         &self,
         dependencies: impl IntoIterator<Item: Into<Dependency<'a>>>,
@@ -156,8 +219,16 @@ impl Queue {
         Barrier::all(self.ring, dependencies.into_iter().map(Into::into))
     }
 
-    /// Holds back later packets until one of the `dependencies`, one to five of them, is met.
-    /// If they all fail, so does this queue.
+    /// Makes later work on this queue wait until any one of the `dependencies` is met.
+    ///
+    /// They are met as for [`Queue::barrier_and`]. If they all fail, so does this queue.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::NothingToWaitFor`] if there are no dependencies.
+    /// - [`Error::TooManyDependencies`] if there are more than five.
+    /// - [`Error::Fault`] if this queue has failed, or all the dependencies already have.
+    #[doc(alias = "hsa_barrier_or_packet_t")]
     pub fn barrier_or<'a>(
         &self,
         dependencies: impl IntoIterator<Item: Into<Dependency<'a>>>,
@@ -165,14 +236,26 @@ impl Queue {
         Barrier::any(self.ring, dependencies.into_iter().map(Into::into))
     }
 
-    /// Submits a packet of your own. The queue sets its barrier bit and its completion signal.
+    /// Submits an AQL packet that you have built yourself.
+    ///
+    /// The queue sets the packet's barrier bit and replaces its completion signal. The fence scopes
+    /// stay as you set them.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::InvalidPacket`] if the packet's type is `HSA_PACKET_TYPE_INVALID`.
+    /// - [`Error::Fault`] if this queue has failed.
     ///
     /// # Safety
     ///
     /// The packet is not checked, and nothing is kept alive for it. Its code, arguments, signals
     /// and buffers must be valid on this GPU until it has finished, and for ever if it fails.
     /// Buffers do not know of it, so you must order it against other queues, copies and the
-    /// host's slices. Otherwise as for [`Launch::submit`].
+    /// host's slices. The conditions of [`Launch::submit`] apply too.
+    #[doc(
+        alias = "hsa_queue_load_read_index_scacquire",
+        alias = "hsa_queue_store_write_index_screlease"
+    )]
     pub unsafe fn submit_packet(&self, packet: Packet) -> Result<Completion> {
         // The GPU would wait for ever for such a packet to be written.
         if packet.kind() == packet::KIND_INVALID {
@@ -185,17 +268,24 @@ impl Queue {
         slot.commit()
     }
 
-    /// Returns the completion of everything submitted so far. This never blocks.
+    /// Returns a completion for everything submitted so far, like recording a HIP event. This never
+    /// blocks.
     ///
-    /// A wait for any of that work will not wait for later launches. Call this before you launch
-    /// a long kernel, or one that waits for the host, if you need earlier results meanwhile.
-    /// That work also survives a later launch's queue fault, and is seen to be done at the first
-    /// poll after it ends.
+    /// Most launches carry no completion signal. A *flush* adds one after them, with a system-scope
+    /// release fence. A wait adds a flush by itself, but only at the end of the queue. Flushing
+    /// earlier has three effects on the work so far:
+    ///
+    /// - A wait for it does not also wait for later launches. This matters if one of those is long,
+    ///   or waits for the host.
+    /// - It does not fail if a later launch stops the queue.
+    /// - The first [`Completion::is_done`] after it has ended returns `true`.
+    ///
+    /// The completion has no timestamps; use those of the launches.
     ///
     /// # Errors
     ///
-    /// The [`Fault`](crate::Fault) that ended the last packet.
-    #[doc(alias = "hipEventRecord")]
+    /// [`Error::Fault`] if the queue's work is already known to have failed.
+    #[doc(alias = "hipEventRecord", alias = "clEnqueueMarkerWithWaitList")]
     pub fn flush(&self) -> Result<Completion> {
         process::check_not_forked()?;
         let last = self.ring.last();
@@ -203,8 +293,12 @@ impl Queue {
         Ok(Completion::new(last))
     }
 
-    /// Sleeps until everything submitted so far has finished.
-    #[doc(alias = "hipStreamSynchronize")]
+    /// Blocks until everything submitted so far has finished.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Completion::wait`].
+    #[doc(alias = "hipStreamSynchronize", alias = "clFinish")]
     pub fn synchronize(&self) -> Result<()> {
         process::check_not_forked()?;
         (self.ring.last()).map_or(Ok(()), |last| last.wait(Deadline::NEVER))
@@ -217,6 +311,7 @@ impl Drop for Queue {
     }
 }
 
+// Programs written against the first release may rely on these auto traits.
 const _: () = {
     const fn is_unwind_safe<T: std::panic::UnwindSafe + std::panic::RefUnwindSafe>() {}
     is_unwind_safe::<(Queue, Completion, Dependency<'_>)>()

@@ -13,7 +13,7 @@ use crate::{Agent, DeviceKind, Result};
 
 pub(super) type ErrorCallback = extern "C" fn(hsa_status_t, *mut hsa_queue_t, *mut c_void);
 
-/// A queue of ROCr's, which is never destroyed. What never changes in it is copied here.
+/// An `hsa_queue_t`, which is never destroyed, with copies of its constant fields.
 #[derive(Debug)]
 pub(crate) struct NativeQueue {
     raw: *mut hsa_queue_t,
@@ -31,8 +31,9 @@ pub(crate) struct NativeQueue {
 pub(super) struct Cursor {
     /// The write index that the GPU knows.
     committed: u64,
+    /// The index of the next slot to write.
     written: u64,
-    /// The header of the packet at `committed`, which holds back all those behind it.
+    /// The header of the packet at `committed`. Until it is stored, the GPU reads no further.
     first_header: u32,
 }
 
@@ -43,7 +44,8 @@ unsafe impl Send for NativeQueue {}
 unsafe impl Sync for NativeQueue {}
 
 impl NativeQueue {
-    /// Creation must be serialised: from 6.2 on, ROCr appends to a list with no lock.
+    /// The caller must serialise calls: from ROCm 6.2 on, ROCr appends the queue to a list that has
+    /// no lock.
     pub(super) fn create(
         gpu: Agent,
         size: u32,
@@ -90,7 +92,7 @@ impl NativeQueue {
         self.raw
     }
 
-    /// How many slots the GPU has taken its packets from, and we have not written again.
+    /// How many slots can be written without overwriting a packet that the GPU has yet to read.
     pub(super) fn free_slots(&self, cursor: &Cursor) -> Result<u64, MissingFunction> {
         // SAFETY: the queue is live.
         let read = unsafe { call_value!(hsa_queue_load_read_index_scacquire(self.raw)) }?;

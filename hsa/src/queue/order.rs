@@ -1,18 +1,18 @@
 //! Which fences and barrier bit a launch needs.
 //!
-//! Like HIP's, a launch has agent-scope fences, which are enough between kernels of one GPU. A flush
-//! makes the results visible elsewhere. In the other direction, a launch acquires at system scope
-//! if anything outside the GPU may have written what it uses.
+//! Like HIP's, a launch has agent-scope fences, which are enough between kernels of one GPU. A
+//! flush makes the results visible elsewhere. In the other direction, a launch acquires at system
+//! scope if anything outside the GPU may have written what it uses.
 
 use std::ops::BitOrAssign;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::packet::{ACQUIRE_AGENT, ACQUIRE_SYSTEM, BARRIER_BIT};
 
-/// Counts the moments after which memory that no `Usage` tracks may hold new data.
+/// Rises whenever something may have written memory that no `Usage` tracks.
 static EPOCH: AtomicU64 = AtomicU64::new(1);
 
-/// Has the next launch on every queue acquire at system scope.
+/// Makes the next launch on every queue acquire at system scope.
 ///
 /// It is called when a copy ends, as one may have written a global, and when a wait returns, since
 /// the program may then write memory that its kernels reach through raw pointers.
@@ -31,7 +31,7 @@ pub(crate) struct Hazard {
 }
 
 impl Hazard {
-    /// That of a launch which uses untracked memory.
+    /// The hazard of a launch that uses untracked memory, and so may conflict with anything.
     pub(crate) const UNKNOWN: Self = Self {
         acquire: true,
         after: u64::MAX,
@@ -66,7 +66,7 @@ impl Order {
         };
     }
 
-    /// The barrier bit and the acquire fence of a launch.
+    /// Notes a launch, and returns the header bits for its barrier bit and its acquire fence.
     #[inline(always)]
     pub(super) fn admit(&mut self, ticket: u64, hazard: Hazard, overlap: bool) -> u16 {
         let epoch = EPOCH.load(Ordering::Relaxed);

@@ -1,4 +1,4 @@
-//! AQL packets.
+//! AQL packets: the 64-byte commands that a GPU reads from a queue.
 
 use hsa_sys::{hsa_kernel_dispatch_packet_t, hsa_signal_t};
 
@@ -25,15 +25,16 @@ pub(super) const BARRIER_WIDTH: usize = 5;
 /// assert_eq!(hsa::Packet::from_bytes(barrier_and).to_bytes(), barrier_and);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "hsa_kernel_dispatch_packet_t", alias = "AQL")]
 pub struct Packet([u64; 8]);
 
 impl Packet {
-    /// A packet of any type, from its bytes.
+    /// Creates a packet of any type from its bytes.
     pub fn from_bytes(bytes: [u8; 64]) -> Self {
         Self(bytemuck::cast(bytes))
     }
 
-    /// The packet's bytes.
+    /// Returns the packet's bytes.
     pub fn to_bytes(self) -> [u8; 64] {
         bytemuck::cast(self.0)
     }
@@ -49,8 +50,8 @@ impl Packet {
     pub(super) const FLUSH: Self =
         Self::barrier([0; BARRIER_WIDTH], false).with(BARRIER_BIT | RELEASE_SYSTEM);
 
-    /// A barrier that passes when all of `signals` are 0, or with `any`, one. Nulls do not count.
-    /// It then acquires at system scope.
+    /// A barrier that passes when all of `signals` are 0 or, with `any`, when one is. Null handles
+    /// do not count. It then acquires at system scope.
     pub(super) const fn barrier(signals: [u64; BARRIER_WIDTH], any: bool) -> Self {
         let kind = if any {
             KIND_BARRIER_OR
@@ -79,6 +80,7 @@ impl Packet {
         self
     }
 
+    /// Sets the completion signal.
     #[inline]
     pub(super) fn completing(mut self, signal: hsa_signal_t) -> Self {
         self.0[7] = signal.handle;

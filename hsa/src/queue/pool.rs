@@ -1,8 +1,12 @@
-//! The process's native queues, which are used again instead of destroyed.
+//! The process's native queues, which are reused instead of destroyed.
 //!
-//! Destroying one blocks on ROCr's handler thread, so it deadlocks there; it can lose its wake-up
-//! in 5.2; and from 6.2 on it leaves a dangling pointer in a list that ROCr walks when memory
-//! runs out. Rings that live for ever also let a fence name one without counting references.
+//! `hsa_queue_destroy` is not safe to rely on:
+//!
+//! - It waits for ROCr's handler thread, so it deadlocks if it is called there.
+//! - In ROCm 5.2 it can miss its wake-up.
+//! - From 6.2 on it leaves a dangling pointer in a list that ROCr walks when memory runs out.
+//!
+//! Since a ring lives for ever, a fence can also name one without counting references.
 
 use std::ffi::c_void;
 use std::sync::Mutex;
@@ -16,13 +20,14 @@ use crate::process::{self, lock};
 use crate::sync::Deadline;
 use crate::{Agent, Error, Fault, Result, Status, callback};
 
-/// The driver gives a process 1,024 queues, and ROCr needs a few. Some builds of it abort when the
-/// driver refuses one.
+/// The driver gives a process 1,024 queues, and ROCr needs a few. Debian's ROCr 7.2 aborts when the
+/// driver refuses one, so we refuse first.
 const MAX_QUEUES: usize = 1000;
 /// With this many dropped queues of the right kind still busy, a new one waits for the oldest.
 const MAX_DRAINING: usize = 8;
-/// It waits this long for each of them, as they may be waiting for the very thread that asks.
-const PATIENCE: Duration = Duration::from_millis(50);
+/// How long that wait can last, for each busy queue. It must end, since the queues may be waiting
+/// for the thread that is creating the new one.
+const DRAIN_TIMEOUT: Duration = Duration::from_millis(50);
 
 /// A ring that no `Queue` owns. It may still be running its last owner's packets.
 struct Unowned {
@@ -43,7 +48,7 @@ pub(super) fn acquire(gpu: Agent, size: u32, profiling: bool) -> Result<&'static
     // Twice the slots, so that flushes do not count against the size.
     let slots = (2 * size).min(gpu.max_queue_size()?);
     let _creating = lock(&CREATING);
-    check_ceiling()?;
+    check_queue_limit()?;
     let create = || NativeQueue::create(gpu, slots, profiling, on_error);
     let ring = Ring::new(gpu, size, profiling, create)?;
     let ring = &*Box::leak(Box::new(ring));
@@ -63,20 +68,23 @@ fn reuse(suits: impl Fn(&Ring) -> bool) -> Result<Option<&'static Ring>> {
         }
         let busy = unowned.iter().filter(|it| suits(it.ring));
         let (overdue, draining): (Vec<_>, Vec<_>) = busy.partition(|it| it.overdue);
-        // Each timeout doubles the allowance, so queues that are stuck cost only a few.
+        // Each timeout doubles the number that may be busy, so stuck queues cause few timeouts.
         if draining.len() < MAX_DRAINING.max(overdue.len()) {
             return Ok(None);
         }
-        let (oldest, patience) = (draining[0].ring.last(), PATIENCE * draining.len() as u32);
+        let (oldest, timeout) = (
+            draining[0].ring.last(),
+            DRAIN_TIMEOUT * draining.len() as u32,
+        );
         drop(unowned);
-        match oldest.map_or(Ok(()), |last| last.wait(Deadline::after(patience))) {
+        match oldest.map_or(Ok(()), |last| last.wait(Deadline::after(timeout))) {
             Ok(()) | Err(Error::Fault(_)) => {}
             Err(_) => (lock(&UNOWNED).iter_mut()).for_each(|it| it.overdue |= suits(it.ring)),
         }
     }
 }
 
-fn check_ceiling() -> Result<()> {
+fn check_queue_limit() -> Result<()> {
     let all = lock(&ALL);
     if all.len() < MAX_QUEUES {
         return Ok(());
@@ -88,20 +96,22 @@ fn check_ceiling() -> Result<()> {
 pub(super) fn release(ring: &'static Ring) {
     if !process::is_forked() {
         ring.services.release();
-        // Without a flush it would never be known to be idle. A failure here is met again later.
+        // Without a flush it would never be known to be idle. If this fails, the wait in `reuse`
+        // tries again.
         let _ = process::quietly(|| ring.last().map(|last| last.event()));
         let overdue = false;
         lock(&UNOWNED).push(Unowned { ring, overdue });
     }
 }
 
-/// Whether a packet of ours may be running on `gpu`, or without one on any.
+/// Whether a packet of ours may be running on `gpu`, or on any GPU if that is `None`.
 pub(crate) fn has_unfinished_work(gpu: Option<Agent>) -> bool {
     let is_there = |ring: &Ring| gpu.is_none_or(|gpu| gpu == ring.gpu);
     (lock(&ALL).iter()).any(|ring| is_there(ring) && ring.may_fault())
 }
 
-/// Without this callback ROCr aborts. It has suspended the queue, whose signals will never fire.
+/// ROCr calls this when it has suspended a queue, whose signals will then never fire. Without the
+/// callback it would abort.
 extern "C" fn on_error(status: hsa_status_t, source: *mut hsa_queue_t, _: *mut c_void) {
     callback::contain(|| {
         let ring = (lock(&ALL).iter().copied()).find(|ring| ring.native.as_raw() == source);

@@ -1,7 +1,8 @@
-//! Fetching the cache lines of later packets early.
+//! Prefetching the cache lines that later launches will write.
 //!
-//! A slot and its kernarg block were last read by the GPU, a whole lap ago. Releasing the ring's
-//! lock waits for our stores to them, so without this each launch would pay for three misses.
+//! A launch writes three lines that the GPU was the last to read: its slot, and two of its kernarg
+//! block. Unlocking the ring waits for those stores, so the aim is to have the lines by then. This
+//! is only a hint, and its gain has not been measured on its own or with a real GPU.
 
 /// How many packets ahead to fetch.
 pub(super) const AHEAD: usize = 4;

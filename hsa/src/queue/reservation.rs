@@ -11,9 +11,10 @@ use crate::{Completion, Result};
 
 const FLUSH_BITS: u16 = BARRIER_BIT | RELEASE_SYSTEM;
 
-/// The ring's lock, and room for some tickets. Until a packet is pushed, it can be dropped.
+/// Holds the ring's lock, and room for some packets. It may be dropped before the first push, and
+/// must be committed after it.
 ///
-/// Pushing cannot fail, so that a buffer never notes a ticket that no packet has.
+/// Pushing cannot fail, so a buffer never notes a ticket for which there is no packet.
 pub(crate) struct Reservation {
     ring: &'static Ring,
     state: MutexGuard<'static, State>,
@@ -66,7 +67,7 @@ impl Reservation {
         }
     }
 
-    /// The start of the next packet's kernarg block, all of which is zero.
+    /// Zeroes the next packet's kernarg block, and returns its first `len` bytes.
     #[inline(always)]
     pub(crate) fn kernargs(&mut self, len: usize) -> &mut [u8] {
         let (ticket, kernargs) = (self.ticket(), &mut self.state.kernargs);
@@ -82,19 +83,20 @@ impl Reservation {
         Ok(())
     }
 
-    /// Pushes a dispatch, adding its fences and barrier bit.
+    /// Pushes a dispatch packet, adding its fences and barrier bit.
     ///
     /// # Safety
     ///
-    /// It is within the reserved count and harmless to run, and what it names stays valid until it
-    /// has finished.
+    /// The packet is within the reserved count and harmless to run, and what it names stays valid
+    /// until it has finished.
     #[inline(always)]
     pub(crate) unsafe fn push_launch(&mut self, packet: Packet, hazard: Hazard) {
         let (ticket, state) = (self.ticket(), &mut *self.state);
         if hazard.after == Hazard::UNKNOWN.after
             && std::mem::replace(&mut state.untracked_end, ticket + 1) != ticket
         {
-            // If no signal can be had, the first wait reports that.
+            // This starts a run of launches with untracked memory, so flush what came before. If
+            // no signal can be created, the first wait reports that.
             let _ = self.ring.append_flush(state);
         }
         let flush = ticket >= state.flush_at;
@@ -109,13 +111,13 @@ impl Reservation {
         }
     }
 
-    /// Pushes the first of `packets`, as far as they all get the same header: up to the next flush,
-    /// on a queue that runs in order and is not profiled. Returns how many that were.
+    /// Pushes as many of `packets` as can share one plain header, and returns how many. It stops at
+    /// the next flush, and pushes none on a queue that overlaps launches or is profiled.
     ///
     /// # Safety
     ///
-    /// As for [`Reservation::push_launch`], which this reservation has just done. None of the
-    /// launches needs a system-scope acquire, or touches memory that is not tracked.
+    /// As for [`Reservation::push_launch`], which must be the last call on this reservation. None
+    /// of the launches needs a system-scope acquire, or touches memory that is not tracked.
     #[inline(always)]
     pub(crate) unsafe fn push_run<'a>(
         &mut self,
@@ -156,10 +158,11 @@ impl Reservation {
         unsafe { self.push_signalled(packet.with(BARRIER_BIT), flush) }
     }
 
-    /// Pushes a packet with its stopwatch if it is profiled, and then flushes if asked: with the
-    /// packet's own signal where that is free.
+    /// Pushes a packet that may need a completion signal.
     ///
-    /// A flush for which no signal can be had is left to the first wait, which can report that.
+    /// On a profiling queue the signal is a stopwatch, so a flush needs a barrier packet after it.
+    /// Otherwise the packet's own signal is the flush. If no signal can be created for a flush, the
+    /// first wait tries again, and can report the error.
     #[inline(never)]
     unsafe fn push_signalled(&mut self, packet: Packet, flush: bool) {
         let ring = self.ring;

@@ -1,15 +1,17 @@
-//! A native queue, and how far its packets have got.
+//! A native queue, and which of its packets have finished.
 //!
-//! Every launch and barrier has a *ticket*, counted from 0. Most carry no signal. A *flush* is a
-//! signal with the barrier bit and a system-scope release, and so covers every ticket before it.
-//! It rides on a ticket's own packet, or follows in an empty barrier that has no ticket.
+//! Every launch and barrier has a *ticket*: its number on the queue, counted from 0. Most packets
+//! carry no completion signal. A *flush* is a completion signal on a packet with the barrier bit
+//! and a system-scope release. When it fires, every ticket so far has finished and its writes are
+//! visible everywhere: the flush *covers* those tickets. It is either on a ticket's own packet, or
+//! on an empty barrier packet that has no ticket.
 //!
-//! Two rules keep a flush from ever being held up:
+//! Two rules keep a flush from being held up:
 //!
-//! - The native ring keeps a slot free behind each ticket, so adding one never waits.
-//! - One goes before each packet that waits for something, so only launches lie between a ticket
-//!   and its flush. One also goes before a run of launches that use untracked memory, through which
-//!   a kernel could wait for the host.
+//! - The native queue keeps a slot free after each ticket, so adding a flush never waits for room.
+//! - A flush goes before each packet that waits for something, so only launches lie between a
+//!   ticket and its flush. One also goes before a run of launches that use untracked memory,
+//!   through which a kernel could wait for the host.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -34,7 +36,7 @@ pub(crate) struct Ring {
     /// How many tickets can be unfinished at once.
     pub(super) size: u32,
     pub(super) profiling: bool,
-    /// Changes only between owners.
+    /// Changes only when a new `Queue` takes the ring.
     overlaps: AtomicBool,
     /// Packets with a lower ticket have finished. Stored under the lock.
     retired: AtomicU64,
@@ -42,7 +44,7 @@ pub(crate) struct Ring {
     observed: AtomicU64,
     /// Never held while waiting.
     state: Mutex<State>,
-    /// Lets one producer at a time wait for room: each flush would wake them all.
+    /// Lets only one producer at a time wait for room. Otherwise each flush would wake them all.
     turn: Mutex<()>,
 }
 
@@ -50,7 +52,7 @@ pub(super) struct State {
     pub(super) next_ticket: u64,
     /// Tickets below this have a kernarg block, a slot, and a slot for their flush.
     room_until: u64,
-    /// The launch that is to carry a flush, unless another comes first.
+    /// The ticket of the next launch to carry a flush, unless another flush is added first.
     pub(super) flush_at: u64,
     /// Tickets below this have a flush.
     flushed: u64,
@@ -63,9 +65,10 @@ pub(super) struct State {
     pub(super) cursor: Cursor,
     pub(super) order: Order,
     pub(super) kernargs: Kernargs,
-    /// On a profiling queue, those of the last `size` tickets.
+    /// On a profiling queue, the completion signals of the last `size` tickets.
     pub(super) stopwatches: Box<[Stopwatch]>,
-    /// What is dropped, under the lock, once the tickets below the number have finished.
+    /// Values that packets use. Each is dropped, under the lock, once the tickets below its number
+    /// have finished.
     pub(super) held: VecDeque<(u64, Box<dyn Send>)>,
 }
 
@@ -106,7 +109,7 @@ impl Ring {
         })
     }
 
-    /// Readies an idle ring for a new `Queue`.
+    /// Prepares an idle ring for a new `Queue`.
     pub(super) fn reset(&self, overlap: bool) {
         self.services.reset(self);
         let mut state = lock(&self.state);
@@ -121,13 +124,16 @@ impl Ring {
         self.overlaps.load(Ordering::Relaxed)
     }
 
-    /// The most tickets that one reservation can have: the size, on all but the largest queue.
+    /// The most tickets that one reservation can have. That is the queue's size, except on the
+    /// largest queue, whose native queue cannot be twice as large.
     pub(crate) fn batch_limit(&self) -> usize {
         self.native.size as usize / 2
     }
 
-    /// Waits for room for `count` tickets, at most [`Ring::batch_limit`]. It settles for fewer if
-    /// other producers take the room, or the queue stalls: it may be waiting for one of them.
+    /// Waits for room for `count` tickets, which is at most [`Ring::batch_limit`].
+    ///
+    /// It settles for fewer if other producers take the room, or if the queue stalls. A stalled
+    /// queue may be waiting for one of those producers.
     #[inline(always)]
     pub(crate) fn reserve(&'static self, count: usize) -> Result<Reservation> {
         process::check_healthy()?;
@@ -159,7 +165,7 @@ impl Ring {
                 return Ok(state);
             }
             let waits = retired < next && turn.is_some();
-            let oldest = waits.then(|| self.covering(&mut state, retired));
+            let oldest = waits.then(|| self.covering_flush(&mut state, retired));
             drop(state);
             match oldest {
                 Some(oldest) => {
@@ -175,7 +181,7 @@ impl Ring {
         }
     }
 
-    /// Lets go of what finished packets held. Returns the first ticket not known to have finished.
+    /// Drops what finished packets held. Returns the first ticket not known to have finished.
     fn retire(&self, state: &mut State) -> u64 {
         let mut retired = self.retired.load(Ordering::Relaxed);
         while let Some((end, event)) = state.flushes.front()
@@ -200,7 +206,7 @@ impl Ring {
         state.flush_at = state.flushed + u64::from(self.size / 8).max(32) - 1;
     }
 
-    /// Appends a flush of its own, if a ticket lacks one. The caller rings the doorbell.
+    /// Appends a flush in a barrier packet, if any ticket lacks one. The caller rings the doorbell.
     pub(super) fn append_flush(&self, state: &mut State) -> Result<()> {
         if state.flushed < state.next_ticket {
             let event = Event::new()?;
@@ -213,7 +219,7 @@ impl Ring {
     }
 
     /// The first flush that covers an unfinished ticket. One is added if there is none.
-    fn covering(&self, state: &mut State, ticket: u64) -> Result<Event> {
+    fn covering_flush(&self, state: &mut State, ticket: u64) -> Result<Event> {
         if ticket >= state.flushed {
             self.append_flush(state)?;
             self.native.commit(&mut state.cursor)?;
@@ -248,7 +254,7 @@ impl Ring {
         let mut state = lock(&self.state);
         match self.check(&mut state, ticket)? {
             true => Ok(None),
-            false => self.covering(&mut state, ticket).map(Some),
+            false => self.covering_flush(&mut state, ticket).map(Some),
         }
     }
 
@@ -259,7 +265,7 @@ impl Ring {
         }
         let mut state = lock(&self.state);
         if !self.check(&mut state, ticket)? {
-            return self.covering(&mut state, ticket).map(|_| false);
+            return self.covering_flush(&mut state, ticket).map(|_| false);
         }
         let retired = self.retired.load(Ordering::Relaxed);
         note_outside_write();
@@ -276,7 +282,7 @@ impl Ring {
         lock(&self.state).next_ticket.checked_sub(1)
     }
 
-    /// The last packet, which stands for all of them.
+    /// The last packet. When it has finished, so have all the others.
     pub(super) fn last(&'static self) -> Option<Fence> {
         let ticket = self.last_ticket()?;
         Some(Fence::Packet { ring: self, ticket })
@@ -288,7 +294,7 @@ impl Ring {
         state.failure.is_none() && self.retire(&mut state) < state.next_ticket
     }
 
-    /// Whether a memory fault could be this ring's. Packets before a failed barrier run on.
+    /// Whether a memory fault could be this ring's. Packets before a failed barrier still run.
     pub(super) fn may_fault(&self) -> bool {
         let mut state = lock(&self.state);
         let end = match state.failure {

@@ -15,12 +15,12 @@ use crate::{Address, Agent, Buffer, Result};
 const STATE_BYTES: usize = 128 << 10;
 /// `free` finds a small block's slab by masking its address.
 const SLAB_BYTES: usize = 2 << 20;
-/// `free` tells a large block by its being aligned to this.
+/// `free` recognises a large block by this alignment.
 const PAGE_BYTES: usize = 4096;
 
 static HEAPS: Mutex<Vec<&'static Heap>> = Mutex::new(Vec::new());
 
-/// One GPU's, which all its queues and executables share. It lasts as long as the process.
+/// A GPU's heap, which all its queues and executables share. It lasts as long as the process.
 pub(super) struct Heap {
     gpu: Agent,
     state: Buffer<u8>,
@@ -28,7 +28,7 @@ pub(super) struct Heap {
 }
 
 struct Blocks {
-    /// With the size that each counts for.
+    /// Each block, with the size that it counts against the limit.
     by_address: HashMap<u64, (Allocation, usize)>,
     used: usize,
     limit: usize,
@@ -36,15 +36,19 @@ struct Blocks {
 
 /// # Device-side `malloc`
 impl Agent {
-    /// Limits the memory that `malloc` in this GPU's kernels can hold. Past it, `malloc` gives null.
-    /// Unless this is called, the limit is the GPU's memory.
+    /// Limits the memory that `malloc` in this GPU's kernels can hold. Past the limit, `malloc`
+    /// returns null. By default it can take all of the GPU's memory.
     ///
-    /// Blocks over 3 KiB count in whole 4 KiB pages. Smaller ones come from slabs of 2 MiB, at
-    /// least one for each of 16 sizes in use, which are never given back.
+    /// Blocks over 3 KiB count in whole 4 KiB pages. Smaller blocks fall into 16 size classes, and
+    /// come from slabs of 2 MiB. Each class in use takes at least one slab, and slabs are never
+    /// freed.
     ///
     /// # Errors
     ///
-    /// If the agent is not a GPU, or has no room for the heap's state.
+    /// - [`Error::NotAGpu`](crate::Error::NotAGpu) if the agent is not a GPU.
+    /// - [`Error::OutOfMemory`](crate::Error::OutOfMemory) if it has no room for the heap's 128 KiB
+    ///   of state.
+    #[doc(alias = "hipLimitMallocHeapSize")]
     pub fn set_heap_limit(&self, bytes: usize) -> Result<()> {
         lock(&Heap::of(*self)?.blocks).limit = bytes;
         Ok(())

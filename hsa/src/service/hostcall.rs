@@ -46,7 +46,7 @@ impl Protocol {
     }
 }
 
-/// Answers one lane's request to a service with the first word of the reply.
+/// Takes a service's number and one lane's request, and returns the first word of the reply.
 pub(super) type Handler<'a> = dyn FnMut(u32, [u64; 8]) -> u64 + 'a;
 
 pub(super) struct HostcallBuffer {
@@ -83,7 +83,7 @@ impl HostcallBuffer {
                         .u64_at(HEADERS + 24 * packet)
                         .store(packet as u64 - 1, Relaxed);
                 }
-                // The stacks have no last word. See `was_misread`.
+                // The stack protocol does not read the last word. It is for `was_misread`.
                 [
                     headers,
                     payloads,
@@ -117,10 +117,12 @@ impl HostcallBuffer {
         self.memory.address(0)
     }
 
-    /// Whether a kernel of the phase protocol was given the stacks.
+    /// Whether a kernel of the phase protocol was given this buffer of the stack protocol.
     ///
-    /// Rather than spin for ever, it finds packets to claim, and faults on the null payloads. It
-    /// claims them in what it takes for the bitmap: the first word of the doorbell, its kind.
+    /// The header is laid out so that such a kernel faults instead of spinning for ever. It reads
+    /// the last word as a packet count, and the doorbell's address as that of its `occupied`
+    /// bitmap. So it claims a packet by setting a bit in the signal's first field, `kind`, and then
+    /// faults on the payloads, whose address it reads as null. The changed `kind` is the evidence.
     pub(super) fn was_misread(&self) -> bool {
         let kind = std::ptr::with_exposed_provenance_mut(self.doorbell.as_raw().handle as usize);
         // SAFETY: a handle is the address of an `amd_signal_t`, whose kind the host never changes.
@@ -136,7 +138,8 @@ impl HostcallBuffer {
         }
     }
 
-    /// A header is a link, the lanes, the service and a ready bit. A link is a tag and an index.
+    /// A packet's header holds a link to the next packet, the mask of active lanes, the service's
+    /// number and a ready bit. A link is a tag above a packet's index.
     fn serve_stack(&self, handler: &mut Handler<'_>) -> Result<bool, ServiceProblem> {
         let mut link = self.memory.u64_at(Self::READY_STACK).swap(0, Acquire);
         for served in 0..self.packets {
@@ -154,7 +157,7 @@ impl HostcallBuffer {
         Err(ServiceProblem::bad_data("the hostcall buffer is damaged"))
     }
 
-    /// A header is the lanes and the service.
+    /// A packet's header holds the mask of active lanes and the service's number.
     fn serve_phases(&self, handler: &mut Handler<'_>) -> bool {
         let mut served = false;
         for packet in 0..self.packets {

@@ -37,10 +37,10 @@ use crate::process::{self, lock};
 use crate::queue::Ring;
 use crate::{Address, Error, Fault, Queue, Result, Status, callback};
 
-/// Something that the host offers kernels through a hidden argument.
+/// Something that the host provides to kernels through a hidden argument.
 ///
-/// A kernel that declares one is given it, unless [`Launch::service`](crate::Launch::service)
-/// names another address.
+/// A kernel whose metadata declares a service gets it automatically, unless
+/// [`Launch::service`](crate::Launch::service) supplies another address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Service {
@@ -68,35 +68,46 @@ impl fmt::Display for Service {
 /// Locks are taken in the order `printf`, `sink`, the ring's, then any one of the others.
 #[derive(Default)]
 pub(crate) struct Services {
-    /// Set once anything here needs looking after.
+    /// The thread that serves the queue. It starts when a kernel or a setting first needs it.
     server: OnceCell<Thread>,
-    /// By `Protocol`.
+    /// Indexed by `Protocol`.
     hostcall: [OnceCell<HostcallBuffer>; 2],
     heap: OnceCell<Address>,
     /// Held from choosing a buffer until its launch is submitted.
     printf: Mutex<PrintfBuffers>,
     sink: Mutex<Sink>,
-    /// In the order of their tickets. A launch stays until its text has been sent.
+    /// The launches with a printf buffer, by ticket. Each stays until its text has been sent.
     unprinted: Mutex<VecDeque<(u64, Printing)>>,
+    /// The ticket of the last launch with the phase protocol. The server polls until it ends.
     last_phase_launch: Mutex<Option<u64>>,
-    /// The first problem that no wait has returned, and the first ticket whose wait may.
+    /// The first problem that no wait has returned yet, with the first ticket whose wait may
+    /// return it.
     problem: Mutex<Option<(u64, Error)>>,
+    /// The message of the first failed `assert`, kept until the trap that follows it.
     assertion: Mutex<Option<String>>,
-    /// Whether the `Queue` was dropped, and its sink is yet to be.
+    /// Whether the `Queue` has been dropped, but not yet its sink.
     released: AtomicBool,
 }
 
-// A panicking sink is contained, and the cells are set whole or not at all. Programs rely on `Queue`
-// and `Completion` being unwind-safe.
+// A panicking sink is contained, and the cells are set whole or not at all. Programs rely on
+// `Queue` and `Completion` being unwind-safe.
 impl RefUnwindSafe for Services {}
 
 /// # `printf`
 impl Queue {
-    /// Sends what this queue's kernels print to `sink`, in place of standard output and error.
+    /// Sends what this queue's kernels print to `sink`, instead of standard output and error.
     ///
-    /// The sink gets one call's text at a time, on any thread, and has had all of a launch's when
-    /// a wait for that launch returns. It is dropped after the queue and its last launch. It must
-    /// not use this queue or wait for its work, which may be waiting for the sink.
+    /// The sink is called with the text of one `printf` at a time, on any thread. It has received
+    /// all of a launch's text by the time that a wait for that launch returns. It is dropped once
+    /// the queue has been dropped and its last launch has ended.
+    ///
+    /// The sink must not use this queue or wait for its work, which may be waiting for the sink.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Thread`] if the thread that serves the queue's kernels cannot start.
+    ///
+    /// # Examples
     ///
     /// ```
     /// # let gpu = hsa::Runtime::get()?.first_gpu()?;
@@ -107,10 +118,6 @@ impl Queue {
     /// })?;
     /// # Ok::<(), hsa::Error>(())
     /// ```
-    ///
-    /// # Errors
-    ///
-    /// [`Error::Forked`], or [`Error::Thread`].
     pub fn set_output(&self, sink: impl FnMut(Output<'_>) + Send + 'static) -> Result<()> {
         let services = Services::start(self.ring)?;
         let earlier = lock(&services.sink).0.replace(Box::new(sink));
@@ -118,15 +125,18 @@ impl Queue {
         Ok(())
     }
 
-    /// Sets how many bytes of `printf` records each later launch is sure to have room for: 4 MiB
-    /// unless set. A launch that may have lost some gives [`Output::Truncated`].
+    /// Sets how many bytes of `printf` records each later launch has room for. The default is 4
+    /// MiB.
     ///
-    /// A record holds a call's arguments, not its text. HIP's `printf` has no such limit, unless
-    /// it was built with `-mprintf-kind=buffered`.
+    /// A record holds a call's arguments, not its text. If a launch may have lost records, the sink
+    /// gets [`Output::Truncated`]. HIP's `printf` has no such limit, unless it was built with
+    /// `-mprintf-kind=buffered`.
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfMemory`] over 1 GiB, [`Error::Forked`], or [`Error::Thread`].
+    /// - [`Error::OutOfMemory`] if `bytes` is over 1 GiB.
+    /// - [`Error::Thread`] if the thread that serves the queue's kernels cannot start.
+    #[doc(alias = "hipLimitPrintfFifoSize")]
     pub fn set_printf_capacity(&self, bytes: usize) -> Result<()> {
         lock(&Services::start(self.ring)?.printf).set_capacity(bytes)
     }
@@ -147,22 +157,23 @@ impl Services {
         }
     }
 
-    /// Delivers the output of what has ended, when a wait for `ticket` is about to return.
+    /// Prints the output of launches that have ended, and returns a problem if one is waiting. It
+    /// is called just before a wait for `ticket` succeeds.
     #[inline]
-    pub(crate) fn settle(&self, ring: &Ring, ticket: u64) -> Result<()> {
+    pub(crate) fn deliver(&self, ring: &Ring, ticket: u64) -> Result<()> {
         match self.server.get() {
             None => Ok(()),
-            Some(_) => self.deliver(ring, ticket),
+            Some(_) => self.print_and_take_problem(ring, ticket),
         }
     }
 
-    fn deliver(&self, ring: &Ring, ticket: u64) -> Result<()> {
+    fn print_and_take_problem(&self, ring: &Ring, ticket: u64) -> Result<()> {
         self.print_ended(ring);
         let problem = lock(&self.problem).take_if(|(first, _)| *first <= ticket);
         problem.map_or(Ok(()), |(_, error)| Err(error))
     }
 
-    /// Prints the launches that have ended. Returns the ticket of the next.
+    /// Prints the launches that have ended. Returns the ticket of the first that has not.
     fn print_ended(&self, ring: &Ring) -> Option<u64> {
         loop {
             let (ticket, launch) = lock(&self.unprinted).front().cloned()?;
@@ -206,7 +217,7 @@ impl Services {
     /// The fault for a queue that stopped with `status`, if a failed assertion is the cause.
     pub(crate) fn failed_assertion(&self, status: Status) -> Option<Fault> {
         let trapped = status == Status::from_raw(hsa_sys::HSA_STATUS_ERROR_EXCEPTION);
-        // One for each failed queue, which is lost too.
+        // `Fault` is `Copy`, so the message is leaked: once for each failed queue, which leaks too.
         let message = lock(&self.assertion).take().filter(|_| trapped)?.leak();
         Some(Fault::Assertion { message })
     }
@@ -218,14 +229,14 @@ impl Services {
         self.wake();
     }
 
-    /// Readies an idle ring for a new `Queue`.
+    /// Prepares an idle ring for a new `Queue`.
     pub(crate) fn reset(&self, ring: &Ring) {
         self.reset_if_released(ring);
         let _ = lock(&self.printf).set_capacity(printf::DEFAULT_CAPACITY);
     }
 
-    /// Drops a dropped `Queue`'s sink once its launches have ended, or else returns the ticket of
-    /// the last.
+    /// If the `Queue` was dropped, drops its sink once its launches have ended. Until they have,
+    /// returns the ticket of the last one.
     fn reset_if_released(&self, ring: &Ring) -> Option<u64> {
         if !self.released.load(Ordering::Acquire) {
             return None;

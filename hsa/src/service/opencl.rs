@@ -60,9 +60,14 @@ impl Call {
         format::print(&self.format, &mut Packed { sizes, bytes }, text)
     }
 
-    /// From LLVM 17 on, a string whose length is a multiple of 4 has a word for its NUL in the
-    /// metadata, but is stored without it. Later arguments move up, and leave a word unwritten at
-    /// the end. That gives the number of such strings, and the text shows which they are.
+    /// The sizes of the arguments as they were really stored, or `None` if there are too many
+    /// strings to tell.
+    ///
+    /// From LLVM 17 on, the metadata gives a string whose length is a multiple of 4 an extra word
+    /// for its NUL, but the kernel stores the string without it. Later arguments move up, and leave
+    /// a word unwritten at the end of the record. The unwritten words tell how many such strings
+    /// there are. We try each choice of that many, and take the one whose strings look most like
+    /// text.
     fn stored_sizes(&self, bytes: &[u8]) -> Option<Cow<'_, [usize]>> {
         let words = bytes.rchunks(4);
         let unwritten = words
@@ -87,7 +92,8 @@ impl Call {
         Some(best.map_or(Cow::Borrowed(&self.sizes), Cow::Owned))
     }
 
-    /// How many strings would not fit their stated size, and how many would have control characters.
+    /// How many strings would not fit their stated size, and how many would have control
+    /// characters.
     fn oddities(&self, sizes: &[usize], bytes: &[u8]) -> (usize, usize) {
         let (mut misfits, mut unprintable) = (0, 0);
         for &index in &self.strings {

@@ -10,14 +10,15 @@ use crate::callback;
 pub enum Output<'a> {
     /// The text of one `printf` call. It need not be UTF-8.
     Stdout(&'a [u8]),
-    /// The same for standard error, such as the message of a failed `assert`.
+    /// Text for standard error, such as the message of a failed `assert`.
     Stderr(&'a [u8]),
     /// A launch filled its printf buffer, so some of its calls may have printed nothing.
     #[non_exhaustive]
     Truncated {
         /// The kernel's name.
         kernel: &'a str,
-        /// The buffer's size. See [`Queue::set_printf_capacity`](crate::Queue::set_printf_capacity).
+        /// The buffer's size. See
+        /// [`Queue::set_printf_capacity`](crate::Queue::set_printf_capacity).
         capacity: usize,
     },
 }
@@ -58,7 +59,8 @@ impl Sink {
     }
 }
 
-/// Goes past the stream's lock, which the thread that waits for the kernel may be holding.
+/// Bypasses the standard library's lock on the stream. The thread that waits for the kernel may be
+/// holding that lock.
 #[cfg(unix)]
 fn write(stream: impl std::os::fd::AsFd, text: &[u8]) -> io::Result<()> {
     std::fs::File::from(stream.as_fd().try_clone_to_owned()?).write_all(text)

@@ -1,6 +1,7 @@
 //! Printf buffers, which a launch fills and the host empties when it has ended.
 //!
-//! A queue has a few. When all are in use, the GPU waits for one, so that the submitter need not.
+//! A queue has a few buffers. When all are in use, a barrier packet makes the GPU wait for the
+//! oldest to be emptied, so that the submitting thread does not have to.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -17,11 +18,11 @@ use crate::{Address, Agent, Error, Result, Signal};
 
 /// As in AMD's runtimes.
 pub(super) const DEFAULT_CAPACITY: usize = 4 << 20;
-/// The device library's sums must not pass 32 bits.
+/// The device library computes offsets in 32 bits, which must not overflow.
 const MAX_CAPACITY: usize = 1 << 30;
 const MAX_BUFFERS: usize = 4;
 
-/// The offsets of the bytes used, the size, and the records.
+/// The offsets in a buffer of its count of used bytes, its size, and its records.
 const USED: usize = 0;
 const SIZE: usize = 4;
 const RECORDS: usize = 8;
@@ -49,8 +50,9 @@ impl PrintfBuffer {
         Ok(buffer)
     }
 
-    /// The kernel leaves no trace of a record that did not fit. With room to spare, a launch within
-    /// the capacity is never suspected of one.
+    /// A record that does not fit leaves no trace, so a nearly full buffer is reported as
+    /// truncated. The spare room keeps that from happening to a launch that stays within the
+    /// capacity.
     fn room(&self) -> usize {
         self.capacity + LARGE_RECORD
     }
@@ -119,13 +121,13 @@ impl Printing {
         self.buffer.filled.fetch_add(1, Relaxed);
     }
 
-    /// The launch has succeeded, or failed.
+    /// Prints the records of a launch that has ended. If it succeeded, the buffer can be reused.
     pub(super) fn print(&self, succeeded: bool, sink: &mut Sink) -> Result<(), ServiceProblem> {
         let (buffer, formats) = (&self.buffer, &self.protocols.formats);
         let words = buffer.take();
         match succeeded {
             true => buffer.admit_next(),
-            // The GPU may not have let go of it.
+            // The GPU may still be using it.
             false => std::mem::forget(Arc::clone(buffer)),
         }
         let words = words.ok_or(ServiceProblem::bad_data(

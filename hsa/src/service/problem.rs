@@ -4,7 +4,8 @@
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ServiceProblem {
-    /// A `printf` call does not fit its format. The text up to that point was delivered.
+    /// A `printf` format is invalid, or does not match its arguments. The text up to that point was
+    /// delivered.
     #[error("cannot print {format:?}: {reason}")]
     #[non_exhaustive]
     Format {
@@ -20,8 +21,8 @@ pub enum ServiceProblem {
         /// What is wrong.
         reason: &'static str,
     },
-    /// The kernel asked for a hostcall other than `printf` and memory. Calls of host functions,
-    /// number 1, are never made.
+    /// The kernel asked for a hostcall other than `printf` and memory. In particular, a request to
+    /// call a host function (service 1) is always refused.
     #[error("it asked for hostcall service {id}, and only printf (2) and memory (3) are offered")]
     #[non_exhaustive]
     Unsupported {
@@ -35,7 +36,8 @@ pub enum ServiceProblem {
         /// The address given to `free`.
         address: u64,
     },
-    /// The kernel has the newer hostcall protocol, but not the symbol that shows it.
+    /// The kernel uses the newer of AMD's two hostcall protocols, but the symbol that identifies
+    /// that protocol was stripped. It was given the older one, and faulted.
     #[error(
         "it uses the newer hostcall protocol, but lacks the local symbol `last_signal_time` that \
          shows it; link it without stripping local symbols"

@@ -31,7 +31,7 @@ impl Protocols {
 
 /// The services of a launch that is being submitted.
 pub(crate) struct Provision {
-    /// By `Service`.
+    /// Indexed by `Service`.
     pub(crate) addresses: [Option<Address>; 3],
     ring: &'static Ring,
     printing: Option<(Printing, MutexGuard<'static, PrintfBuffers>)>,
@@ -116,10 +116,11 @@ impl Provision {
         Hazard { acquire, after: 0 }
     }
 
-    /// The launch was submitted.
+    /// Tells the server thread about the launch, which has been submitted.
     pub(crate) fn finish(self, ticket: u64) {
         if self.printing.is_some() {
-            // Flushes it, so that its text need not wait for later launches. The server retries.
+            // Flush, so that the text need not wait for later launches. If this fails, the server
+            // thread tries again.
             let _ = self.ring.event(ticket);
         }
         if self.printing.is_some() || self.has_phases {

@@ -6,7 +6,7 @@ use crate::{Address, Agent, HostBuffer, Result};
 
 /// Coherent host memory, which the host reaches only through atomics.
 ///
-/// Launches do not note their use of it: its holder keeps it until they have finished.
+/// Launches do not track their use of it, so its owner must keep it until they have finished.
 pub(super) struct Shared {
     words: HostBuffer<u64>,
     host: usize,

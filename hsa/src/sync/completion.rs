@@ -7,14 +7,16 @@ use std::time::Duration;
 use super::{Deadline, Fence, Registration, Stopwatch, Timestamps};
 use crate::{Error, Result, process};
 
-/// A launch, barrier or copy that was submitted.
+/// A handle to a launch, barrier or copy that was submitted, like a HIP event recorded after it.
 ///
-/// Wait for it, poll it, `.await` it on any executor, or drop it: the work goes on either way,
-/// and keeps what it uses alive.
+/// You can wait for it, poll it, `.await` it on any executor, or drop it. The work goes on either
+/// way, and keeps what it uses alive.
 ///
-/// Most launches carry no signal. The first wait or poll adds one at the end of the queue, so it
-/// can also wait for launches that were submitted in between; see
-/// [`Queue::flush`](crate::Queue::flush).
+/// Most launches carry no completion signal. The first wait or poll adds one at the end of the
+/// queue, so it can also wait for launches that were submitted in between.
+/// [`Queue::flush`](crate::Queue::flush) avoids that.
+///
+/// # Examples
 ///
 /// ```
 /// # use std::time::Duration;
@@ -27,10 +29,11 @@ use crate::{Error, Result, process};
 /// # assert!(pollster::block_on(finish(samples::launch_nothing(&samples::queue()))).is_ok());
 /// ```
 #[derive(Debug)]
+#[doc(alias = "hipEvent_t", alias = "cl_event", alias = "event")]
 pub struct Completion {
     /// `None` if there was nothing to do.
     fence: Option<Fence>,
-    /// Those of the first and the last packet, on a profiling queue.
+    /// On a profiling queue, the signals that hold the times of the first and the last packet.
     stopwatches: Option<[Stopwatch; 2]>,
     waiting: Option<Box<Registration>>,
 }
@@ -63,29 +66,35 @@ impl Completion {
         process::check_not_forked().map(|()| self.fence.as_ref())
     }
 
-    /// Whether the work has finished, without blocking.
+    /// Returns whether the work has finished, without blocking.
+    ///
+    /// The first call for a launch can return `false` even though the launch has ended, because
+    /// that call is what adds its completion signal. Poll in a loop.
     ///
     /// # Errors
     ///
-    /// The [`Fault`](crate::Fault) that ended it.
+    /// As for [`Completion::wait`].
+    #[doc(alias = "hipEventQuery", alias = "hipStreamQuery")]
     pub fn is_done(&self) -> Result<bool> {
         self.fence()?.map_or(Ok(true), Fence::poll)
     }
 
-    /// Sleeps until the work has finished.
+    /// Blocks until the work has finished.
     ///
     /// # Errors
     ///
-    /// The [`Fault`](crate::Fault) that ended it.
+    /// - [`Error::Fault`] if the work failed, or work that it depends on did.
+    /// - [`Error::Service`] if a kernel on its queue misused `printf` or `free`.
+    #[doc(alias = "hipEventSynchronize", alias = "clWaitForEvents")]
     pub fn wait(&self) -> Result<()> {
         self.wait_until(Deadline::NEVER)
     }
 
-    /// Like [`Completion::wait`], with a time limit.
+    /// Blocks until the work has finished, or `timeout` has passed.
     ///
     /// # Errors
     ///
-    /// Also [`Error::Timeout`], once `timeout` has passed.
+    /// [`Error::Timeout`] if the time ran out, and otherwise as for [`Completion::wait`].
     pub fn wait_timeout(&self, timeout: Duration) -> Result<()> {
         self.wait_until(Deadline::after(timeout))
     }
@@ -94,14 +103,22 @@ impl Completion {
         self.fence()?.map_or(Ok(()), |fence| fence.wait(deadline))
     }
 
-    /// Waits for the work, and returns its times on the device.
+    /// Waits for the work, and returns when it started and ended on the device.
     ///
     /// # Errors
     ///
-    /// [`Error::NotProfiled`] unless the queue was built with
-    /// [`profiling`](crate::QueueBuilder::profiling) or, for a copy,
-    /// [`Runtime::enable_copy_profiling`](crate::Runtime::enable_copy_profiling) came first. Empty
-    /// and host-to-host copies have no times.
+    /// [`Error::NotProfiled`] if the work recorded no times, and otherwise as for
+    /// [`Completion::wait`].
+    ///
+    /// A launch or barrier records times if its queue was built with
+    /// [`profiling`](crate::QueueBuilder::profiling). A copy does if it was submitted after
+    /// [`Runtime::enable_copy_profiling`](crate::Runtime::enable_copy_profiling). Empty copies,
+    /// host-to-host copies, fills and [`Queue::flush`](crate::Queue::flush) never do.
+    #[doc(
+        alias = "hsa_amd_profiling_get_dispatch_time",
+        alias = "hsa_amd_profiling_get_async_copy_time",
+        alias = "clGetEventProfilingInfo"
+    )]
     pub fn timestamps(&self) -> Result<Timestamps> {
         match (self.fence()?, &self.stopwatches) {
             (_, Some([first, last])) => self.wait().and_then(|()| first.until(last)),
@@ -134,7 +151,8 @@ impl Clone for Completion {
     }
 }
 
-/// The task is woken from a thread of this crate's. Dropping the future drops its waker.
+/// Resolves to what [`Completion::wait`] would return. One of this crate's threads wakes the task.
+/// Dropping the future drops its waker, and does not cancel the work.
 impl Future for Completion {
     type Output = Result<()>;
 

@@ -1,11 +1,11 @@
-//! Waiting in slices.
+//! Timeouts, and splitting a long wait into short sleeps.
 
 use std::time::{Duration, Instant};
 
 use crate::{Error, Result};
 
-/// The signals of failed work never fire, so a wait wakes this often to look for a fault.
-const SLICE: Duration = Duration::from_millis(20);
+/// The signals of failed work never fire, so a wait wakes this often to check for a fault.
+const MAX_SLEEP: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Deadline(Option<Instant>);
@@ -27,7 +27,7 @@ impl Deadline {
     pub(crate) fn next_slice(self) -> Result<Duration> {
         match self.remaining() {
             Duration::ZERO => Err(Error::Timeout),
-            remaining => Ok(remaining.min(SLICE)),
+            remaining => Ok(remaining.min(MAX_SLEEP)),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The signals that flushes and copies complete.
+//! The completion signals of flushes and copies.
 
 use std::fmt;
 use std::mem::offset_of;
@@ -19,8 +19,8 @@ use crate::{Fault, Result, queue, signal};
 /// handler thread looks at every watched signal each time that it wakes.
 const INTERRUPTS: usize = 512;
 
-/// Signals are never destroyed: ROCr's host-to-host copy thread still touches one just after it
-/// has fired.
+/// The idle signals. None is ever destroyed, because ROCr's host-to-host copy thread still touches
+/// a signal just after it has fired.
 struct Pool {
     with_interrupt: Vec<&'static Pooled>,
     without: Vec<&'static Pooled>,
@@ -52,10 +52,10 @@ struct Pooled {
 #[derive(Clone, Copy, PartialEq)]
 enum Wake {
     Interrupt,
-    /// ROCr had no interrupt to give. Its handler thread would spin on such a signal, and up to
-    /// 6.1 hear of no memory fault meanwhile.
+    /// ROCr had no interrupt to give, so a host wait spins. We poll it instead of using a handler:
+    /// ROCr's handler thread would spin too, and up to ROCm 6.1 report no memory fault meanwhile.
     Spin,
-    /// Past our limit of interrupts. ROCr allows no host wait on it.
+    /// It was created past our limit of interrupts. ROCr allows no host wait on it, so we poll it.
     Poll,
 }
 
@@ -106,7 +106,8 @@ pub(super) fn create_without_interrupt() -> Result<hsa_signal_t> {
 /// The signal outlives the reference, and this is no forked child.
 pub(super) unsafe fn value_of<'a>(signal: hsa_signal_t) -> &'a AtomicI64 {
     let address = signal.handle as usize + offset_of!(amd_signal_t, __bindgen_anon_1);
-    // SAFETY: a handle is the address of an `amd_signal_t`, whose value is only accessed atomically.
+    // SAFETY: a handle is the address of an `amd_signal_t`, whose value is only accessed
+    // atomically.
     unsafe { AtomicI64::from_ptr(std::ptr::with_exposed_provenance_mut(address)) }
 }
 
@@ -127,7 +128,7 @@ impl Event {
         unsafe { value_of(self.0.raw) }
     }
 
-    /// Whether the work has ended, so that the GPU has let go of what it used.
+    /// Whether the work has ended, so that the GPU no longer touches what it used.
     pub(crate) fn has_fired(&self) -> bool {
         self.value().load(Ordering::Acquire) < 1
     }
@@ -161,8 +162,9 @@ impl Event {
         self.0.watch.sleep(self, most)
     }
 
-    /// Calls `then` on our thread when the signal fires, or else leaks it. If an earlier callback
-    /// is still waiting, that one may stand for both.
+    /// Calls `then` on the `hsa-events` thread when the signal fires, and leaks it if that never
+    /// happens. If an earlier callback is still waiting, `then` is dropped instead, so all
+    /// callbacks for one event must do the same thing.
     pub(super) fn on_fired(&self, then: impl FnOnce() + Send + 'static) -> Result<()> {
         match self.0.wake {
             Wake::Interrupt => self.0.watch.set(self, Box::new(then)),

@@ -33,7 +33,7 @@ impl Fence {
         process::check_not_forked()?;
         match self {
             Self::Packet { ring, ticket } => match ring.poll(*ticket) {
-                Ok(true) => ring.services.settle(ring, *ticket).map(|()| true),
+                Ok(true) => ring.services.deliver(ring, *ticket).map(|()| true),
                 Err(Error::Fault(fault)) => Err(ring.services.explain(ring, fault)),
                 unfinished => unfinished,
             },
@@ -41,7 +41,8 @@ impl Fence {
         }
     }
 
-    /// An event that fires once the work's results are visible everywhere, unless they are now.
+    /// An event that fires once the work's results are visible everywhere, or `None` if they
+    /// already are. Adds a flush if none covers the work.
     pub(crate) fn event(&self) -> Result<Option<Event>> {
         match self {
             Self::Packet { ring, ticket } => ring.event(*ticket),
@@ -62,7 +63,7 @@ impl Fence {
         Ok(())
     }
 
-    /// Calls `then` on our thread when the work has succeeded or failed. It must not block.
+    /// Calls `then` on the `hsa-events` thread when the work succeeds or fails. It must not block.
     pub(crate) fn on_end(
         &self,
         then: impl FnOnce(Result<(), Fault>) + Send + 'static,
@@ -71,7 +72,7 @@ impl Fence {
         self.watch()
     }
 
-    /// Makes sure that the waiters registered so far hear of the work's end.
+    /// Makes sure that the waiters registered so far are run when the work ends.
     pub(super) fn watch(&self) -> Result<()> {
         match *self {
             Self::Packet { ring, ticket } => match ring.event(ticket) {
@@ -89,7 +90,7 @@ impl Fence {
         Ok(())
     }
 
-    /// What identifies the queue or copy, and the place within it.
+    /// The address that identifies the queue or the copy, and the ticket, which is 0 for a copy.
     pub(super) fn position(&self) -> (usize, u64) {
         match self {
             Self::Packet { ring, ticket } => (std::ptr::from_ref(*ring).addr(), *ticket),
@@ -97,7 +98,7 @@ impl Fence {
         }
     }
 
-    /// One more than the ticket, for a packet of `queue`.
+    /// One more than the ticket, if this is a packet of `queue`.
     #[inline]
     pub(crate) fn end_on(&self, queue: &Ring) -> Option<u64> {
         match self {
@@ -107,8 +108,8 @@ impl Fence {
     }
 }
 
-/// Calls `then` once all `fences` have succeeded: here if there are none, else on our thread. If
-/// one fails, or this does, `then` is leaked with all that it owns.
+/// Calls `then` once all `fences` have succeeded: at once if there are none, and otherwise on the
+/// `hsa-events` thread. If a fence or this call fails, `then` is leaked with all that it owns.
 pub(crate) fn after_all(fences: &[Fence], then: impl FnOnce() + Send + 'static) -> Result<()> {
     if fences.is_empty() {
         then();

@@ -1,8 +1,9 @@
-//! When asynchronous copies start.
+//! Scheduling asynchronous copies and fills.
 //!
-//! ROCr could wait for a copy's dependencies itself, but would do so on an in-order engine that the
-//! whole process shares: one that is slow, or has failed, would stop every other copy. So a copy
-//! waits here, where it needs no signal and no handler, and ROCr gets only a few at a time.
+//! ROCr could wait for a copy's dependencies itself, but it would do so on an in-order engine that
+//! the whole process shares. One dependency that is slow, or has failed, would then stop every
+//! other copy. So a copy waits here, where it needs no signal and no handler, and ROCr gets only a
+//! few copies at a time.
 
 use std::collections::VecDeque;
 use std::fmt;
@@ -15,12 +16,12 @@ use super::{Access, Completion, Event, Fence, Timestamps, Usage, announce};
 use crate::process::{self, lock};
 use crate::{Fault, Lost, Result};
 
-/// How many copies ROCr has at once. It starts a thread for each one within the host.
+/// How many copies ROCr has at once. It starts a thread for each host-to-host copy.
 const MAX_RUNNING: usize = 32;
 /// With this many copies unfinished, a submitter waits for one to end.
 const MAX_BACKLOG: usize = 1024;
-/// It gives up after this long, as it may be the thread that the copies are waiting for.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// The submitter stops waiting after this long, since the copies may be waiting for it.
+const BACKLOG_TIMEOUT: Duration = Duration::from_secs(1);
 
 type Start = Box<dyn FnOnce(&Event) -> Result<()> + Send>;
 
@@ -31,7 +32,7 @@ struct State {
     outcome: Option<Result<(), Fault>>,
     /// Present until the job starts or fails.
     start: Option<Start>,
-    /// How much of the work before it has yet to finish.
+    /// How many of its dependencies have yet to finish.
     blockers: usize,
     /// Present from the start, or from when something first waits on a signal, until the end.
     event: Option<Event>,
@@ -45,7 +46,7 @@ struct Schedule {
     running: usize,
     unfinished: usize,
     ended: u64,
-    /// The value of `ended` when a submitter last ran out of patience.
+    /// The value of `ended` when a submitter last waited for the backlog.
     stalled_at: Option<u64>,
 }
 
@@ -110,7 +111,7 @@ fn wait_for_backlog() {
         && schedule.running > 0
         && schedule.stalled_at != Some(ended)
     {
-        let waited = ENDED.wait_timeout_while(schedule, PATIENCE, |now| now.ended == ended);
+        let waited = ENDED.wait_timeout_while(schedule, BACKLOG_TIMEOUT, |now| now.ended == ended);
         waited.unwrap_or_else(PoisonError::into_inner).0.stalled_at = Some(ended);
     }
 }
@@ -194,7 +195,7 @@ impl Job {
         Ok(())
     }
 
-    /// Fails a job that is still blocked, which it then stays.
+    /// Fails a job that is still blocked. It stays blocked, so it never starts.
     fn cancel(self: &Arc<Self>, fault: Fault) {
         let unstarted = lock(&self.0).start.take();
         if unstarted.is_some() {

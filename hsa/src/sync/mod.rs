@@ -1,8 +1,12 @@
 //! Knowing when GPU work has finished, and keeping what it uses alive until then.
 //!
-//! A [`Fence`] names a packet or a copy. It holds no signal: an [`Event`], a signal from a bounded
-//! pool, is taken only while the GPU or a waiter needs one. A [`Usage`] lists the fences that still
-//! use a buffer or an executable. [`Completion`] is the public face of a fence.
+//! - A [`Fence`] names a packet or a copy. It holds no signal.
+//! - An [`Event`] is a completion signal from a pool. One is taken only while the GPU or a waiter
+//!   needs it.
+//! - A [`Usage`] lists the fences that still use a buffer or an executable.
+//! - A [`Completion`] is the public wrapper of a fence.
+//!
+//! *Ticket* and *flush* are defined in `queue/ring.rs`.
 
 mod completion;
 mod deadline;

@@ -21,23 +21,28 @@ use crate::{Agent, Result, Runtime, process};
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(
+    alias = "hsa_amd_profiling_dispatch_time_t",
+    alias = "hsa_amd_profiling_async_copy_time_t"
+)]
 pub struct Timestamps {
     start: Duration,
     end: Duration,
 }
 
 impl Timestamps {
-    /// When the work started.
+    /// Returns when the work started.
     pub fn start(&self) -> Duration {
         self.start
     }
 
-    /// When the work ended.
+    /// Returns when the work ended.
     pub fn end(&self) -> Duration {
         self.end
     }
 
-    /// How long the work took.
+    /// Returns how long the work took.
+    #[doc(alias = "hipEventElapsedTime")]
     pub fn elapsed(&self) -> Duration {
         self.end.saturating_sub(self.start)
     }
@@ -81,14 +86,14 @@ impl Stopwatch {
         self.0.raw
     }
 
-    /// Readies it for another packet, unless a completion still holds it.
+    /// Prepares it for another packet. Returns false if a completion still holds it.
     pub(crate) fn try_reset(&mut self) -> bool {
         // SAFETY: the signal is alive, and queues refuse a forked child.
         let value = Arc::get_mut(&mut self.0).map(|owned| unsafe { value_of(owned.raw) });
         value.map(|it| it.store(1, Ordering::Relaxed)).is_some()
     }
 
-    /// From the start of this packet to the end of `last`. Both have finished.
+    /// The time from the start of this packet to the end of `last`. Both have finished.
     pub(super) fn until(&self, last: &Self) -> Result<Timestamps> {
         Timestamps::from_ticks(self.ticks()?.start, last.ticks()?.end)
     }

@@ -1,7 +1,7 @@
 //! Everything that waits for a fence without blocking a thread: futures, frees, copies, and
-//! barriers that must hear of a failure.
+//! barriers that must learn of a failure.
 //!
-//! They are listed in one place because failed work fires no signal: a fault wakes them all.
+//! Failed work fires no signal. They are all in one list so that a fault can wake them.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
@@ -25,10 +25,10 @@ enum Action {
 /// taken under it.
 static WAITERS: Mutex<BTreeMap<Key, (Fence, Action)>> = Mutex::new(BTreeMap::new());
 
-/// A place in the list, given up when this is dropped.
+/// A waiter's entry in the list, which is removed when this is dropped.
 ///
-/// A waiter runs only once its fence is [announced](announce). A failure always is; success only
-/// after [`Fence::watch`].
+/// A waiter runs only once its fence is [announced](announce). A failure is always announced.
+/// Success is announced only after [`Fence::watch`].
 #[derive(Debug)]
 pub(crate) struct Registration(Key);
 
@@ -67,7 +67,8 @@ fn take(key: &Key) -> Option<(Fence, Action)> {
     lock(&WAITERS).remove(key)
 }
 
-/// Has our thread run the waiters of `fence`, which has ended, and of ended work behind it.
+/// Has the `hsa-events` thread run the waiters of `fence`, which has ended, and of any later
+/// packets of its queue that have ended too.
 pub(crate) fn announce(fence: Fence) {
     // If the thread cannot start, nobody has registered.
     let _ = EVENTS.run(move || run_ended(&fence));

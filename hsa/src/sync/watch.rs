@@ -1,7 +1,7 @@
-//! Keeps an event to one waiter inside ROCr, however many threads wait for it.
+//! Lets only one thread or handler wait for an event inside ROCr. Other threads wait for that one.
 //!
-//! In ROCr 5.2, and in later ones on a driver without event ages, a second waiter spins. If that
-//! is the handler thread, it also stops hearing of memory faults.
+//! In ROCr 5.2, and in later releases on a driver without event ages, a second waiter on a signal
+//! spins. If that waiter is ROCr's handler thread, it also stops reporting memory faults.
 
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -23,9 +23,9 @@ pub(super) struct Watch {
 struct State {
     /// Whether a thread or a handler is waiting in ROCr.
     occupied: bool,
-    /// How many threads sleep until it leaves.
+    /// How many threads sleep until that wait ends.
     followers: usize,
-    /// What our thread runs when the event has fired.
+    /// What the `hsa-events` thread runs when the event has fired.
     task: Option<Task>,
 }
 
@@ -34,7 +34,7 @@ impl Watch {
     pub(super) fn sleep(&self, event: &Event, most: Duration) -> Result<()> {
         let mut state = lock(&self.state);
         if state.occupied {
-            // Its handler may be queued behind others.
+            // If the event has fired, do not wait for its handler, which may be behind others.
             if !event.has_fired() {
                 state.followers += 1;
                 let woken = self.vacated.wait_timeout(state, most);

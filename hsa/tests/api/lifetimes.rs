@@ -17,7 +17,7 @@ tests! {
         everything_dropped_in_flight_is_freed_afterwards,
         a_buffer_waits_for_its_last_reader,
         forgetting_frees_nothing,
-        the_handler_thread_can_drop_anything,
+        a_notify_handler_can_drop_anything,
     ];
     Process(&[]) => [a_copy_keeps_its_buffers];
     Process(&[("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1")]) => [code_and_externals_outlive_their_launches];
@@ -83,9 +83,9 @@ fn forgetting_frees_nothing() -> Outcome {
     Ok(())
 }
 
-/// Destroying a native queue on that thread would deadlock, as would waiting for work that
-/// needs scratch memory, which that thread hands out.
-fn the_handler_thread_can_drop_anything() -> Outcome {
+/// On ROCr's own handler thread, destroying a native queue would deadlock. So would waiting for
+/// work that needs scratch memory, which that thread hands out.
+fn a_notify_handler_can_drop_anything() -> Outcome {
     let (queue, program, mut output) =
         (queue(), load(gpu(), code())?, gpu().host_zeroed::<u32>(1)?);
     let (gate, kernel) = (Signal::new(1)?, program.kernel("scratch")?);

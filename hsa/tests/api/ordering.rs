@@ -16,7 +16,7 @@ tests! {
         the_host_waits_for_the_writer,
         the_host_reads_beside_readers_but_writes_after_them,
         copies_and_launches_wait_for_each_other,
-        printing_does_not_follow_a_chain_of_copies,
+        debug_output_does_not_follow_a_chain_of_copies,
         an_indirect_buffer_is_ordered_too,
     ];
     Gpu => [a_dependency_survives_the_reuse_of_its_slot];
@@ -135,7 +135,7 @@ fn copies_and_launches_wait_for_each_other() -> Outcome {
     Ok(())
 }
 
-fn printing_does_not_follow_a_chain_of_copies() -> Outcome {
+fn debug_output_does_not_follow_a_chain_of_copies() -> Outcome {
     let (queue, [mut a, mut b, mut c]) = (queue(), buffers());
     let _gate = hold(&queue);
     store(&queue, &mut a)?;

@@ -16,7 +16,7 @@ pub(super) mod sealed {
     pub trait Resource: Any + Send + Sync {
         fn to_read(&self) -> AnyArg<'_>;
 
-        /// Never called for what cannot be written, as `Kept` has no `write` for those.
+        /// The default is never called: `Kept::write` does not exist for a read-only resource.
         fn to_write(&mut self) -> AnyArg<'_> {
             self.to_read()
         }
@@ -64,7 +64,7 @@ impl<R: Keep> sealed::Resource for Arc<R> {
     }
 }
 
-/// Names something that a [`Recording`](crate::Recording) keeps, from
+/// A handle to a buffer, image or sampler that a [`Recording`](crate::Recording) owns, from
 /// [`Recording::keep`](crate::Recording::keep).
 pub struct Kept<R> {
     pub(super) recording: u64,
@@ -72,22 +72,23 @@ pub struct Kept<R> {
     pub(super) resource: PhantomData<fn() -> R>,
 }
 
-/// One launch's use of something that is kept.
+/// One launch's use of a resource that a recording owns.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct KeptUse {
     pub(super) recording: u64,
     pub(super) index: usize,
     pub(super) writes: bool,
+    /// False if the kernel reaches the resource only through a pointer in another argument.
     pub(in crate::launch) is_argument: bool,
 }
 
 impl<R> Kept<R> {
-    /// The argument for a recorded launch that only reads it.
+    /// Returns the argument to pass to a recorded launch that only reads the resource.
     pub fn read(self) -> AnyArg<'static> {
         self.argument(false)
     }
 
-    /// The argument for a recorded launch that may write it.
+    /// Returns the argument to pass to a recorded launch that may write the resource.
     pub fn write(self) -> AnyArg<'static>
     where
         for<'a> &'a mut R: KernelArg,

@@ -17,10 +17,14 @@ use step::{Recorded, Step};
 
 use crate::{Arguments, Error, Grid, HostBuffer, KernelArg, Launch, Result};
 
-/// A sequence of launches, for [`Queue::replay`](crate::Queue::replay) to submit at once.
+/// A sequence of launches that [`Queue::replay`](crate::Queue::replay) submits at once, like a HIP
+/// graph.
 ///
-/// It owns the buffers that they use, and keeps their code loaded. It can be changed or dropped
-/// while replays are unfinished, without affecting them.
+/// Each launch is checked and encoded when it is recorded, not at every replay. The recording owns
+/// the buffers that the launches use, and keeps their code loaded. Changing or dropping it does not
+/// affect replays that were already submitted.
+///
+/// # Examples
 ///
 /// ```
 /// # let (gpu, queue, saxpy) = (samples::gpu(), samples::queue(), &samples::kernel("saxpy"));
@@ -38,7 +42,7 @@ use crate::{Arguments, Error, Grid, HostBuffer, KernelArg, Launch, Result};
 /// assert_eq!(recording.get(y)?.to_vec()?, [5.0; 256]);
 /// # Ok::<(), hsa::Error>(())
 /// ```
-#[doc(alias = "hipGraph_t", alias = "graph")]
+#[doc(alias = "hipGraph_t", alias = "hipGraphExec_t", alias = "graph")]
 pub struct Recording {
     id: u64,
     kept: Vec<Box<dyn Resource>>,
@@ -47,21 +51,25 @@ pub struct Recording {
     steps: Vec<Step>,
     /// Worked out by the first replay after a change to what the launches use.
     summary: Option<Summary>,
-    /// The kernargs of the steps, made by the first replay after one is added.
+    /// The steps' kernargs, where the GPU can read them. The first replay after a step is added
+    /// allocates this.
     resident: Option<HostBuffer<u8>>,
 }
 
 /// # Recording
 impl<A: Arguments> Launch<'_, A> {
-    /// Checks the launch and adds it to `recording`, in place of submitting it. Returns its
-    /// *step*: its position there, from 0.
+    /// Checks the launch and adds it to `recording`, instead of submitting it. Returns its *step*,
+    /// which is its position in the recording, from 0.
     ///
-    /// Its buffers are those that the recording [keeps](Recording::keep).
+    /// To pass a buffer, give it to [`Recording::keep`], and use [`Kept::read`] or [`Kept::write`]
+    /// as the argument.
     ///
     /// # Errors
     ///
-    /// [`Error::Launch`] or [`Error::Argument`], as for [`Launch::submit`], and for a buffer that
-    /// this recording does not keep.
+    /// - [`Error::Launch`] or [`Error::Argument`] if [`Launch::submit`] would refuse the grid or
+    ///   the arguments.
+    /// - [`Error::Launch`] if an argument borrows a buffer, or belongs to another recording.
+    #[doc(alias = "hipGraphAddKernelNode")]
     pub fn record(mut self, recording: &mut Recording) -> Result<usize> {
         let (mut args, plan) = (Vec::new(), self.kernel.plan());
         (self.args)
@@ -79,7 +87,8 @@ impl<A: Arguments> Launch<'_, A> {
 }
 
 impl Recording {
-    /// A recording with no launches.
+    /// Creates a recording with no launches.
+    #[doc(alias = "hipGraphCreate")]
     pub fn new() -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Self {
@@ -92,18 +101,19 @@ impl Recording {
         }
     }
 
-    /// The number of launches.
+    /// Returns the number of launches.
     pub fn len(&self) -> usize {
         self.steps.len()
     }
 
-    /// Whether there are no launches.
+    /// Returns whether there are no launches.
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty()
     }
 
-    /// Takes a buffer or an image for launches to use. To share one that they only read, such as
-    /// weights, pass it in an `Arc`.
+    /// Takes ownership of a buffer, image or sampler for recorded launches to use.
+    ///
+    /// To share one that they only read, such as a model's weights, pass it in an `Arc`.
     pub fn keep<R: Keep>(&mut self, resource: R) -> Kept<R> {
         self.kept.push(Box::new(resource));
         Kept {
@@ -113,23 +123,23 @@ impl Recording {
         }
     }
 
-    /// Borrows what is kept, to read it or pass it to other work. That is ordered with replays as
-    /// with any launch.
+    /// Borrows a resource that the recording owns, to read it or to pass it to other work. That use
+    /// is ordered with replays, as it would be with launches.
     ///
     /// # Errors
     ///
-    /// [`Error::NotRecorded`] if another recording keeps it.
+    /// [`Error::NotRecorded`] if `kept` came from another recording.
     pub fn get<R: Keep>(&self, kept: Kept<R>) -> Result<&R> {
         let resource = (kept.recording == self.id).then(|| &*self.kept[kept.index] as &dyn Any);
         (resource.and_then(<dyn Any>::downcast_ref)).ok_or(Error::NotRecorded)
     }
 
-    /// Like [`Recording::get`], to write it. If you put another in its place, later replays use
-    /// that one.
+    /// Like [`Recording::get`], but allows writing. If you assign another resource through the
+    /// reference, later replays use that one.
     ///
     /// # Errors
     ///
-    /// [`Error::NotRecorded`] if another recording keeps it.
+    /// [`Error::NotRecorded`] if `kept` came from another recording.
     pub fn get_mut<R: Keep>(&mut self, kept: Kept<R>) -> Result<&mut R> {
         self.get(kept)?;
         if !self.maybe_replaced.contains(&kept.index) {
@@ -141,12 +151,13 @@ impl Recording {
 
     /// Changes one argument of one launch, for later replays.
     ///
-    /// `index` counts from 0 all that the launch was given, a packed block as one.
+    /// `step` is what [`Launch::record`] returned. `index` counts from 0 everything that the launch
+    /// was given, including indirect buffers. A packed block counts as one.
     ///
     /// # Errors
     ///
     /// [`Error::NotRecorded`] if there is no such step or argument, and otherwise as for
-    /// [`Launch::record`]. The launch then stays as it was.
+    /// [`Launch::record`]. After an error the launch is unchanged.
     #[doc(alias = "hipGraphExecKernelNodeSetParams")]
     pub fn set_arg(&mut self, step: usize, index: usize, mut arg: impl KernelArg) -> Result<()> {
         let step = self.steps.get_mut(step).ok_or(Error::NotRecorded)?;
@@ -164,7 +175,8 @@ impl Recording {
     ///
     /// # Errors
     ///
-    /// As for [`Recording::set_arg`].
+    /// [`Error::NotRecorded`] if there is no such step, or [`Error::Launch`] if the kernel or the
+    /// GPU does not allow the grid. After an error the launch is unchanged.
     pub fn set_grid(&mut self, step: usize, grid: Grid) -> Result<()> {
         let step = self.steps.get_mut(step).ok_or(Error::NotRecorded)?;
         let old = step.settings.grid.replace(grid);

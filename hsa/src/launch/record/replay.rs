@@ -14,13 +14,13 @@ use crate::{Address, Completion, LaunchProblem, Queue, Result, process};
 
 /// What a recording's launches use, taken together. A replay is tracked as one launch that uses it.
 pub(super) struct Summary {
-    /// Each buffer once, as written if any launch writes it.
+    /// Lists each buffer once, as written if any launch writes it.
     uses: Vec<Recorded>,
     /// For each executable, a step that runs it.
     executables: Vec<usize>,
     /// The steps whose kernels declare services.
     served: Vec<usize>,
-    /// Each step's hazard, with steps for tickets.
+    /// Each step's hazard. Its `after` counts steps here, and becomes a ticket at the replay.
     hazards: Vec<Hazard>,
     block_size: usize,
 }
@@ -70,23 +70,35 @@ impl Summary {
 
 /// # Recording
 impl Queue {
-    /// Submits a recording's launches, as if one by one, but with one doorbell.
+    /// Submits a recording's launches as if one by one, but rings the doorbell only once.
     ///
-    /// Any queue of their GPU will do. The completion is the last launch's, and its timestamps
-    /// span them all. Blocks until the queue has room for the whole recording. It goes in parts if
-    /// it is longer than the queue, if its kernels have a printf buffer, or if the queue is full
-    /// and stalls or is shared with another submitter.
+    /// Any queue of their GPU can replay them. The completion is that of the last launch, and its
+    /// timestamps span all the launches.
+    ///
+    /// This blocks until the queue has room for the whole recording. It submits the recording in
+    /// several batches, with a doorbell each, in these cases:
+    ///
+    /// - The recording is longer than the queue.
+    /// - A kernel is given a printf buffer, which ends a batch.
+    /// - The queue is full, and either stalls or is shared with another submitter.
     ///
     /// # Errors
     ///
-    /// [`Error::Launch`](crate::Error::Launch) if a kernel belongs to another GPU,
-    /// [`Error::Argument`](crate::Error::Argument) if a replaced buffer does not suit a launch, or
-    /// the [`Fault`](crate::Fault) of the queue or of a buffer.
+    /// - [`Error::Launch`](crate::Error::Launch) if a kernel belongs to another GPU, or needs
+    ///   hostcalls on a link without atomics.
+    /// - [`Error::Argument`](crate::Error::Argument) or [`Error::Launch`](crate::Error::Launch) if
+    ///   a buffer that was replaced through [`Recording::get_mut`] does not suit a launch.
+    /// - [`Error::OutOfMemory`](crate::Error::OutOfMemory) if there is no room for kernargs or for
+    ///   a service's buffer.
+    /// - [`Error::Fault`](crate::Error::Fault) if this queue has failed, or earlier work on one of
+    ///   the buffers has.
+    ///
+    /// If a later batch fails, the earlier ones still run.
     ///
     /// # Safety
     ///
-    /// Each launch, with the grid, arguments and buffers that it has now, meets the conditions of
-    /// [`Launch::submit`](crate::Launch::submit).
+    /// Each launch, with the grid, arguments and buffers that it has now, must meet the conditions
+    /// of [`Launch::submit`](crate::Launch::submit).
     #[doc(alias = "hipGraphLaunch")]
     pub unsafe fn replay(&self, recording: &mut Recording) -> Result<Completion> {
         process::check_healthy()?;
@@ -211,7 +223,8 @@ impl Replay<'_> {
                     step.encoded.is_resident && own.after != Hazard::UNKNOWN.after
                 })
                 .map(|(step, _)| &step.encoded.packet);
-            // SAFETY: likewise. Their buffers are tracked, and the batch's first launch acquired them.
+            // SAFETY: likewise. Their buffers are tracked, and the batch's first launch acquired
+            // them.
             index += unsafe { slot.push_run(run) };
         }
         let completion = slot.commit();

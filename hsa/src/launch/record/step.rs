@@ -44,7 +44,7 @@ impl Recorded {
     }
 }
 
-/// Recorded arguments, seen with the buffers that they name.
+/// Recorded arguments together with the buffers that they name, to be checked like any others.
 pub(super) struct Resolved<'a> {
     pub(super) args: &'a [Recorded],
     pub(super) kept: &'a mut [Box<dyn Resource>],
@@ -78,7 +78,7 @@ impl Visit for Resolved<'_> {
 }
 
 pub(super) struct Step {
-    /// The queue that it was recorded on, which stands for its GPU.
+    /// The queue that it was recorded on. Only its GPU matters.
     pub(super) ring: &'static Ring,
     pub(super) kernel: Kernel,
     pub(super) settings: Settings,
@@ -93,8 +93,9 @@ pub(super) struct Encoded {
     pub(super) is_resident: bool,
     /// The start of the segment; the rest is zero.
     pub(super) kernargs: Vec<u8>,
-    /// Present if the hidden arguments depend on the queue, and so are not in `kernargs`.
-    pub(super) unfinished: Option<Grid>,
+    /// The grid, if the hidden arguments depend on the queue. They are then left out of `kernargs`,
+    /// and each replay writes them.
+    pub(super) deferred_grid: Option<Grid>,
 }
 
 impl Step {
@@ -108,7 +109,7 @@ impl Step {
             packet: Packet::from_bytes([0; 64]),
             is_resident: false,
             kernargs: Vec::new(),
-            unfinished: None,
+            deferred_grid: None,
         };
         Self {
             ring,
@@ -127,27 +128,27 @@ impl Step {
             kept,
         };
         let checked = check(self.ring.gpu, plan, settings, args)?;
-        let unfinished = plan.hidden.depends_on_queue().then_some(checked.grid);
+        let deferred_grid = plan.hidden.depends_on_queue().then_some(checked.grid);
         let (packet, mut kernargs) = (encode::packet(plan, &checked), vec![0; plan.written_size]);
-        if unfinished.is_none() {
+        if deferred_grid.is_none() {
             (plan.hidden).write(self.ring, settings, &checked.grid, &mut kernargs);
         }
         encode::write_explicit(plan, locals_start(plan, settings), args, &mut kernargs)?;
         let is_same = kernargs == encoded.kernargs && packet == encoded.packet.without_kernargs();
-        if !is_same || unfinished != encoded.unfinished {
+        if !is_same || deferred_grid != encoded.deferred_grid {
             *encoded = Encoded {
                 packet,
                 is_resident: false,
                 kernargs,
-                unfinished,
+                deferred_grid,
             };
         }
         Ok(())
     }
 
-    /// Fills a zeroed segment of `ring`, with these settings for its services.
+    /// Fills a zeroed kernarg segment for `ring`. `settings` has the services' addresses.
     pub(super) fn write_kernargs(&self, ring: &Ring, settings: &Settings, segment: &mut [u8]) {
-        if let Some(grid) = &self.encoded.unfinished {
+        if let Some(grid) = &self.encoded.deferred_grid {
             (self.kernel.plan().hidden).write(ring, settings, grid, segment);
         }
         // An explicit argument may share a word with a hidden one.
@@ -177,7 +178,7 @@ pub(super) fn make_resident(steps: &mut [Step], gpu: Agent) -> Result<HostBuffer
         let segment = &mut bytes[start..][..encoded.kernargs.len()];
         segment.copy_from_slice(&encoded.kernargs);
         encoded.packet = encoded.packet.with_kernargs(segment);
-        encoded.is_resident = encoded.unfinished.is_none();
+        encoded.is_resident = encoded.deferred_grid.is_none();
     }
     Ok(memory)
 }

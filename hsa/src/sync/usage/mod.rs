@@ -19,16 +19,18 @@ pub(crate) enum Access {
 
 /// The last writer of a resource, and its readers since.
 ///
-/// Writing takes `&mut`, so the borrow checker does the locking. A flush covers all earlier packets,
-/// so one ticket stands for all of a queue's uses. On the *home* queue, the first to use the
-/// resource since it was written, noting a use is a plain store.
+/// Writing takes `&mut`, so the borrow checker does the locking. A flush covers all earlier
+/// packets, so only the last ticket on each queue is kept. Most resources stay on one queue, so one
+/// queue is *primary*: the one that wrote the resource or, after a write by a copy or the host, the
+/// first to read it. Noting a use on the primary queue takes a plain store and no lock.
 #[derive(Debug, Default)]
 pub(crate) struct Usage {
     writer: Option<Fence>,
     /// A queue whose next packet is sure to run after `writer`, and to see what was written.
-    home: OnceLock<&'static Ring>,
-    /// One more than the ticket of the last read on `home`, or 0. Stored under that queue's lock.
-    home_end: AtomicU64,
+    primary: OnceLock<&'static Ring>,
+    /// One more than the ticket of the last read on `primary`, or 0. Stored under that queue's
+    /// lock.
+    primary_read_end: AtomicU64,
     /// Copies that read, and the last read on each other queue.
     other_readers: Mutex<Vec<Fence>>,
     /// The uses of its parts, if it has been split or joined since it was written.
@@ -37,22 +39,22 @@ pub(crate) struct Usage {
 
 impl Usage {
     #[inline]
-    fn is_home(&self, ring: &Ring) -> bool {
-        self.home
+    fn is_primary(&self, ring: &Ring) -> bool {
+        self.primary
             .get()
-            .is_some_and(|home| std::ptr::eq(*home, ring))
+            .is_some_and(|primary| std::ptr::eq(*primary, ring))
     }
 
     /// Whether a read on `ring` is sure to need no barrier packet.
     #[inline]
     pub(crate) fn read_is_ordered(&self, ring: &Ring) -> bool {
-        self.is_home(ring) || (self.writer.is_none() && self.parts.is_empty())
+        self.is_primary(ring) || (self.writer.is_none() && self.parts.is_empty())
     }
 
     /// Whether a write on `ring` is sure to need no barrier packet.
     #[inline]
     pub(crate) fn write_is_ordered(&mut self, ring: &Ring) -> bool {
-        self.is_home(ring) && self.other_readers_mut().is_empty() && self.parts.is_empty()
+        self.is_primary(ring) && self.other_readers_mut().is_empty() && self.parts.is_empty()
     }
 
     #[inline]
@@ -64,29 +66,29 @@ impl Usage {
     /// Notes a read by a packet. The caller holds the ring's lock, so tickets only rise.
     #[inline(always)]
     pub(crate) fn note_read(&self, ring: &'static Ring, ticket: u64) -> Hazard {
-        if ring.overlaps() || !self.is_home(ring) {
+        if ring.overlaps() || !self.is_primary(ring) {
             return self.note_read_with_hazard(ring, ticket);
         }
-        self.home_end.store(ticket + 1, Ordering::Release);
+        self.primary_read_end.store(ticket + 1, Ordering::Release);
         Hazard::default()
     }
 
     #[inline(never)]
     fn note_read_with_hazard(&self, ring: &'static Ring, ticket: u64) -> Hazard {
-        let acquire = if self.is_home(ring) {
-            self.home_end.store(ticket + 1, Ordering::Release);
+        let acquire = if self.is_primary(ring) {
+            self.primary_read_end.store(ticket + 1, Ordering::Release);
             false
         } else {
-            self.note_read_away(ring, ticket)
+            self.note_read_elsewhere(ring, ticket)
         };
         let after = (self.writer_end_on(ring)).max(self.parts.end_on(ring, Access::Read));
         Hazard { acquire, after }
     }
 
     /// Returns whether this is the queue's first use since the last write.
-    fn note_read_away(&self, ring: &'static Ring, ticket: u64) -> bool {
-        if self.home.set(ring).is_ok() {
-            self.home_end.store(ticket + 1, Ordering::Release);
+    fn note_read_elsewhere(&self, ring: &'static Ring, ticket: u64) -> bool {
+        if self.primary.set(ring).is_ok() {
+            self.primary_read_end.store(ticket + 1, Ordering::Release);
             return true;
         }
         let mut readers = lock(&self.other_readers);
@@ -106,7 +108,7 @@ impl Usage {
             && self.write_is_ordered(ring)
             && let Some(writer @ Fence::Packet { .. }) = &mut self.writer
         {
-            (*writer, *self.home_end.get_mut()) = (Fence::Packet { ring, ticket }, 0);
+            (*writer, *self.primary_read_end.get_mut()) = (Fence::Packet { ring, ticket }, 0);
             return Hazard::default();
         }
         self.note_write_with_hazard(ring, ticket)
@@ -114,13 +116,16 @@ impl Usage {
 
     #[inline(never)]
     fn note_write_with_hazard(&mut self, ring: &'static Ring, ticket: u64) -> Hazard {
-        let (acquire, home_end) = (!self.is_home(ring), std::mem::take(self.home_end.get_mut()));
+        let (acquire, primary_read_end) = (
+            !self.is_primary(ring),
+            std::mem::take(self.primary_read_end.get_mut()),
+        );
         let last_read = if acquire {
-            self.home = OnceLock::from(ring);
+            self.primary = OnceLock::from(ring);
             let mut readers = self.other_readers_mut().iter();
             readers.find_map(|it| it.end_on(ring)).unwrap_or(0)
         } else {
-            home_end
+            primary_read_end
         };
         let mut after = self.writer_end_on(ring).max(last_read);
         if !self.parts.is_empty() {
@@ -135,7 +140,8 @@ impl Usage {
     pub(super) fn note_copy(&mut self, source: Option<&Self>, copy: &Fence) {
         if let Some(source) = source {
             let mut readers = lock(&source.other_readers);
-            // A copy stands for the one that it overwrites, so repeating it lists nothing new.
+            // This copy runs after the one whose result it overwrites, so it replaces that one in
+            // the list. Repeating a copy then does not grow the list.
             let overwritten = self.writer.as_ref().map(Fence::position);
             readers.pop_if(|last| {
                 matches!(last, Fence::Copy(_)) && Some(last.position()) == overwritten
@@ -182,8 +188,8 @@ impl Usage {
         if access == Access::Read {
             return Ok(());
         }
-        let last_read = self.home_end.load(Ordering::Acquire).checked_sub(1);
-        if let Some((&ring, ticket)) = self.home.get().zip(last_read) {
+        let last_read = self.primary_read_end.load(Ordering::Acquire).checked_sub(1);
+        if let Some((&ring, ticket)) = self.primary.get().zip(last_read) {
             visit(&Fence::Packet { ring, ticket })?;
         }
         let reader = |index| lock(&self.other_readers).get(index).cloned();
@@ -215,7 +221,7 @@ impl Usage {
         self.try_for_each_conflict(access, |fence| fence.wait(Deadline::NEVER))
     }
 
-    /// Blocks until the host may write, and has each queue's next use acquire at system scope.
+    /// Blocks until the host may write, and makes each queue's next use acquire at system scope.
     pub(crate) fn wait_to_write(&mut self) -> Result<()> {
         self.wait(Access::Write)?;
         *self = Self::default();

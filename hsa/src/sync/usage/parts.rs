@@ -99,15 +99,16 @@ impl Usage {
             ..Self::default()
         });
         let all: Vec<_> = unfinished(usages, Access::Write).collect();
-        // As our own readers they would pass for queues that have acquired the latest writes.
+        // These go in a part. In our own `other_readers` they would be taken for queues that have
+        // already acquired the latest writes.
         let readers = (!all.is_empty()).then(|| Self {
             other_readers: Mutex::new(all),
             ..Self::default()
         });
-        let home = (usages.first().and_then(|first| first.home.get()))
-            .filter(|home| usages.iter().all(|usage| usage.is_home(home)));
+        let primary = (usages.first().and_then(|first| first.primary.get()))
+            .filter(|primary| usages.iter().all(|usage| usage.is_primary(primary)));
         Ok(Self {
-            home: home.map_or_else(OnceLock::new, |&home| home.into()),
+            primary: primary.map_or_else(OnceLock::new, |&primary| primary.into()),
             parts: Parts(writers.chain(readers).collect()),
             ..Self::default()
         })
@@ -121,15 +122,15 @@ impl Usage {
         }
         Ok(Self {
             writer: self.writer.clone(),
-            home: self.home.clone(),
-            home_end: AtomicU64::new(self.home_end.load(Ordering::Relaxed)),
+            primary: self.primary.clone(),
+            primary_read_end: AtomicU64::new(self.primary_read_end.load(Ordering::Relaxed)),
             other_readers: Mutex::new(lock(&self.other_readers).clone()),
             parts: Parts::default(),
         })
     }
 
-    /// Two usages with the same unfinished work. They stay in here, since their borrowers may be
-    /// forgotten and so cannot be left to report back.
+    /// Splits this into two usages with the same unfinished work. They stay inside this one, since
+    /// the slices that borrow them may be forgotten, and then could not merge them back.
     pub(crate) fn split(&mut self) -> Result<(&mut Self, &mut Self)> {
         *self = Self {
             parts: Parts(vec![self.duplicate()?, self.duplicate()?]),
