@@ -125,8 +125,8 @@ impl Queue {
         Ok(())
     }
 
-    /// Sets how many bytes of `printf` records each later launch has room for. The default is 4
-    /// MiB.
+    /// Sets how many bytes of `printf` records each later launch has room for. The default is
+    /// 4 MiB.
     ///
     /// A record holds a call's arguments, not its text. If a launch may have lost records, the sink
     /// gets [`Output::Truncated`]. HIP's `printf` has no such limit, unless it was built with
