@@ -4,8 +4,8 @@ use amdgpu_code_object::RustType;
 
 use super::arg::sealed::Described;
 use super::arg::{Arg, Arguments, GivenType};
-use super::dispatch::Settings;
 use super::plan::{ParameterKind, Plan};
+use super::settings::Settings;
 use super::{ArgumentProblem, Grid, LaunchProblem};
 use crate::{Agent, Result};
 

@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use amdgpu_code_object::{Argument, ArgumentKind};
 
-use super::dispatch::Settings;
+use super::settings::Settings;
 use super::{Grid, ImplicitArgs};
 use crate::Service;
 use crate::queue::Ring;

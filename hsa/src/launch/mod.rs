@@ -11,6 +11,7 @@ mod implicit;
 mod plan;
 mod problem;
 mod record;
+mod settings;
 
 use std::fmt;
 
@@ -20,13 +21,13 @@ pub use any::AnyArg;
 use arg::Arg;
 pub use arg::{Arguments, Bytes, KernelArg, Local};
 use arg::{Indirect, Then, ThenAll};
-use dispatch::Settings;
 pub(crate) use dispatch::run_single;
 pub use grid::{Extent, Grid};
 pub use implicit::ImplicitArgs;
 pub(crate) use plan::{Limits, Plan};
 pub use problem::{ArgumentProblem, LaunchProblem};
 pub use record::{Keep, Kept, Recording};
+use settings::Settings;
 
 use crate::{Address, Buffer, Completion, Kernel, Memory, Queue, Result, Service};
 

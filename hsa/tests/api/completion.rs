@@ -2,8 +2,8 @@
 
 use std::pin::Pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::task::{Context, Poll, Wake, Waker};
+use std::sync::atomic::Ordering;
+use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use hsa::{Error, Signal};
@@ -19,15 +19,6 @@ tests! {
         timestamps_outlast_their_slot,
     ];
     Process(&[]) => [copies_have_timestamps_once_enabled];
-}
-
-#[derive(Default)]
-struct CountWakes(AtomicU32);
-
-impl Wake for CountWakes {
-    fn wake(self: Arc<Self>) {
-        self.0.fetch_add(1, Ordering::SeqCst);
-    }
 }
 
 fn a_completion_can_be_polled_and_waited_for() -> Outcome {

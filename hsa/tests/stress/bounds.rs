@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::pin::Pin;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
-use std::task::{Context, Wake, Waker};
+use std::task::{Context, Waker};
 
 use hsa::sys::{self, HsaEntryPoints, hsa_agent_t, hsa_signal_t, hsa_status_t};
 use hsa::{Completion, Condition, Error, Fault, Packet, Runtime, Signal};
@@ -169,15 +169,6 @@ fn a_fault_is_reported_after_many_profiled_completions() -> Outcome {
         assert!(!times.start().is_zero() && times.start() <= times.end());
     }
     assert_that_waits_sleep_and_faults_arrive()
-}
-
-#[derive(Default)]
-struct CountWakes(AtomicUsize);
-
-impl Wake for CountWakes {
-    fn wake(self: Arc<Self>) {
-        self.0.fetch_add(1, Ordering::SeqCst);
-    }
 }
 
 fn flushes_past_the_limit_of_interrupts_still_work() -> Outcome {

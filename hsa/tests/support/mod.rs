@@ -4,7 +4,9 @@
 pub mod allocator;
 pub mod harness;
 
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
+use std::task::Wake;
 use std::time::{Duration, Instant};
 
 use comgr::{Build, Cache, Source};
@@ -125,6 +127,16 @@ pub fn watch(address: Address) -> impl Fn() -> bool {
     let id = move || simulator().allocation(address.get()).map(|found| found.id);
     let first = id().expect("nothing is allocated there");
     move || id() == Some(first)
+}
+
+/// A waker that counts how often it is woken.
+#[derive(Default)]
+pub struct CountWakes(pub AtomicUsize);
+
+impl Wake for CountWakes {
+    fn wake(self: Arc<Self>) {
+        self.0.fetch_add(1, Ordering::SeqCst);
+    }
 }
 
 #[track_caller]

@@ -5,9 +5,9 @@ use super::kept::sealed::Resource;
 use crate::launch::arg::sealed::{Describe, Described, Visit};
 use crate::launch::arg::{Arg, Arguments, GivenType};
 use crate::launch::check::{check, locals_start};
-use crate::launch::dispatch::Settings;
 use crate::launch::encode;
 use crate::launch::plan::MAX_ARGUMENT_ALIGN;
+use crate::launch::settings::Settings;
 use crate::queue::Ring;
 use crate::{Address, Agent, Grid, HostBuffer, Kernel, LaunchProblem, MemoryFlags, Packet, Result};
 
