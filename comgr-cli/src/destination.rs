@@ -12,7 +12,7 @@ use crate::output::printable_lines;
 pub enum Destination {
     StandardOutput,
     /// A file that the shell opened, such as `/dev/stdout`. Opening it again would lose its
-    /// position, and replacing it all that it holds.
+    /// position, and replacing it would lose its contents.
     #[cfg(unix)]
     Descriptor(File),
     /// A device, a pipe or another process's open file, which is written to rather than replaced.
@@ -119,7 +119,7 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// Makes requests to end the process wait until it is dropped.
+/// Blocks SIGINT, SIGTERM and SIGHUP on this thread until it is dropped.
 #[cfg(unix)]
 struct HeldSignals(libc::sigset_t);
 

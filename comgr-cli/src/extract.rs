@@ -17,7 +17,7 @@ pub struct Args {
     #[command(flatten)]
     input: Input,
 
-    /// The folder to write to, which is made if need be
+    /// The folder to write to, which is created if it does not exist
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
 }

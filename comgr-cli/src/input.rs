@@ -18,14 +18,14 @@ const MAX_STREAM: u64 = 1 << 30;
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// A code object, a bundle, a kpack archive, or a program, library or object; - for standard input
+    /// A code object, bundle or kpack archive, or a host program, library or object; - is standard input
     pub file: PathBuf,
 
-    /// Only code for this GPU, such as gfx1100 or gfx90a:xnack-
+    /// Only code that runs on this GPU, such as gfx1100 or gfx90a:xnack-
     #[arg(long, value_name = "T")]
     pub target: Option<TargetId>,
 
-    /// The most that one compressed bundle may grow to
+    /// The most that one compressed bundle or kpack entry may decompress to
     #[arg(long, value_name = "MIB", default_value_t = Limits::default().decompressed_size() >> 20)]
     max_decompressed: u64,
 }
@@ -112,7 +112,7 @@ impl<F: FnMut(Found<'_>) -> Result<()>> Walk<'_, F> {
         let size = self.input.max_decompressed.saturating_mul(1 << 20);
         let limits = Limits::default().with_decompressed_size(size);
         for content in container.with_limits(limits).contents() {
-            match content.map_err(|error| explain(error, &name))? {
+            match content.map_err(|error| explain(error, &name, size))? {
                 Content::Image(image) => self.image(&image, archive)?,
                 Content::Kpack(reference) => self.follow(&reference)?,
                 Content::Unreadable(code) => {
@@ -217,9 +217,12 @@ impl<F: FnMut(Found<'_>) -> Result<()>> Walk<'_, F> {
     }
 }
 
-fn explain(error: Error, name: &str) -> anyhow::Error {
+/// Adds the file's name to an error, and the option to change if `max_size` was too low.
+fn explain(error: Error, name: &str, max_size: u64) -> anyhow::Error {
     let context = match error {
-        Error::LimitExceeded { .. } => format!("{name} needs a higher --max-decompressed"),
+        Error::LimitExceeded { limit, .. } if limit == max_size => {
+            format!("{name} needs a higher --max-decompressed")
+        }
         _ => name.into(),
     };
     anyhow::Error::new(error).context(context)

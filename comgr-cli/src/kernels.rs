@@ -51,7 +51,9 @@ impl<'a> KernelFilter<'a> {
             return Ok(());
         };
         if self.others.is_empty() {
-            bail!("no kernel is named {wanted:?}: there are no kernels");
+            bail!(
+                "no kernel is named {wanted:?}: the machine code has none, and bitcode is not searched"
+            );
         }
         let others = Vec::from_iter(self.others).join(", ");
         bail!("no kernel is named {wanted:?}; the kernels include {others}")

@@ -18,7 +18,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use crate::destination::Destination;
 use crate::output;
 
-/// Compile and link sources into a code object, or for several targets a bundle
+/// Compile and link sources into a code object, or into a bundle for several targets
 #[derive(clap::Args)]
 pub struct Args {
     /// Sources to link together: .cl, .clcpp, .hip, .ll, .bc, .s or .o
@@ -39,7 +39,13 @@ pub struct Args {
     output: Option<PathBuf>,
 
     /// What to produce
-    #[arg(long, value_enum, default_value = "exe", ignore_case = true)]
+    #[arg(
+        long,
+        value_enum,
+        value_name = "KIND",
+        default_value = "exe",
+        ignore_case = true
+    )]
     emit: Emit,
 
     /// Search a folder for headers
@@ -54,7 +60,7 @@ pub struct Args {
     #[arg(short = 'O', value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(0..=3), overrides_with = "opt_level")]
     opt_level: u8,
 
-    /// The language standard: CL1.2 (the default), CL2.0, CL3.0, CLC++, or for HIP one such as c++20
+    /// The language standard: CL1.2 (the default for .cl), CL2.0, CL3.0, CLC++, CLC++2021, or for HIP c++20 and the like
     #[arg(long, value_name = "S")]
     std: Option<String>,
 
@@ -62,7 +68,7 @@ pub struct Args {
     #[arg(long, value_name = "STRING", allow_hyphen_values = true)]
     opencl_options: Vec<String>,
 
-    /// Give HIP sources what hipRTC does without an #include: threadIdx, math, __half and the rest
+    /// Include hipRTC's implicit header in HIP sources: threadIdx, math, __half and the rest
     #[arg(long)]
     hip_runtime: bool,
 
@@ -70,7 +76,7 @@ pub struct Args {
     #[arg(long = "name-expression", value_name = "NAME")]
     name_expressions: Vec<String>,
 
-    /// How many files and targets to build at once [default: one for each processor]
+    /// How many files and targets to build at once [default: one for each CPU]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZero<usize>>,
 
@@ -101,7 +107,7 @@ enum Emit {
     Bc,
     /// Assembly (.s)
     Asm,
-    /// Preprocessed source (standard output)
+    /// Preprocessed source (standard output, or .i for several targets)
     Pp,
 }
 

@@ -41,7 +41,7 @@ pub fn functions<'a>(
     Ok(sections.flat_map(split).collect())
 }
 
-/// Cuts a section at each function's symbol, from where decoding is sure to be in step.
+/// Cuts a section at each function's symbol, where an instruction is sure to start.
 fn split<'a>(section: CodeSection<'a>, symbols: &[&'a Symbol<'a>]) -> Vec<Function<'a>> {
     let (base, bytes) = (section.address(), section.bytes());
     let addresses = base..base + bytes.len() as u64;
@@ -80,7 +80,8 @@ fn split<'a>(section: CodeSection<'a>, symbols: &[&'a Symbol<'a>]) -> Vec<Functi
     functions
 }
 
-/// A function's stated `size` cannot end its code: functions without symbols may follow it.
+/// Trims the padding after a function. Cutting at its stated `size` would lose any functions
+/// without symbols that follow it.
 fn without_padding(code: &[u8], size: u64) -> &[u8] {
     let mut kept = code;
     while let Some((before, last)) = kept.split_last_chunk()
@@ -89,7 +90,7 @@ fn without_padding(code: &[u8], size: u64) -> &[u8] {
     {
         kept = before;
     }
-    // Where no size vouches for the end, a word of zeros may be half of the last instruction.
+    // Past the stated size, a word of zeros may be half of the last instruction.
     if kept.len() as u64 > size && code[kept.len()..].starts_with(&[0; 4]) {
         return &code[..kept.len() + 4];
     }
@@ -107,7 +108,7 @@ impl Function<'_> {
 
     /// Whether it runs with 64 lanes. `lanes` is the wavefront size of each kernel, by name.
     pub fn is_wave64(&self, lanes: &HashMap<&str, u32>, instructions: &[Instruction]) -> bool {
-        // A function has the size of the kernels that call it.
+        // A function has the wavefront size of the kernels that call it.
         let shared = || {
             lanes
                 .values()

@@ -13,7 +13,7 @@ use crate::output::printable;
 
 /// How to print the functions of one code object.
 pub struct Listing<'a> {
-    /// If set, nothing is shown that changes when code moves. These then name what it points to.
+    /// With `--no-addresses`, the symbols by address, which are printed in place of offsets.
     pub symbols: Option<BTreeMap<u64, &'a Symbol<'a>>>,
     pub source: Option<SourceLines>,
 }

@@ -25,7 +25,7 @@ pub struct Args {
     #[command(flatten)]
     input: Input,
 
-    /// Only the kernels of this name, mangled or as in C++
+    /// Only the kernels with this mangled or C++ name
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
 
@@ -37,7 +37,7 @@ pub struct Args {
     #[arg(long)]
     no_addresses: bool,
 
-    /// Read all code as having this many lanes [default: as its kernels say]
+    /// Decode all code for this wavefront size [default: that of its kernels]
     #[arg(long, value_name = "N", value_parser = PossibleValuesParser::new(["32", "64"]).try_map(|n| n.parse::<u32>()))]
     wavefront_size: Option<u32>,
 }
@@ -51,7 +51,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         let object = found.image.parse()?;
         let symbols = object.symbols()?;
         let mut functions = functions(&object, &symbols)?;
-        // Without --kernel, damaged metadata need not stand in the way.
+        // Only --kernel needs the metadata, so an object whose metadata is damaged still prints.
         if filter.is_set() {
             let metadata = object.metadata()?;
             let wanted: HashSet<_> = (filter.pick(metadata.kernels()).iter())
@@ -123,7 +123,7 @@ impl Args {
             .source
             .then(|| SourceLines::find(workers, object, functions));
         let source = source.transpose()?.flatten();
-        // Until an object is linked, its distances are all 0.
+        // Until an object is linked, the offsets that its code adds to the PC are all 0.
         let is_named = |symbol: &&Symbol<'_>| {
             object.is_executable() && symbol.section_index().is_some() && !symbol.name().is_empty()
         };

@@ -11,7 +11,7 @@ use comgr::Workers;
 use super::function::Function;
 use crate::output::{printable, printable_lines};
 
-/// A code object can name any file. None that is larger is a source.
+/// The largest source that is read. Debug information can name any file, however large.
 const MAX_SOURCE: u64 = 64 << 20;
 
 pub struct SourceLines {

@@ -17,7 +17,7 @@ pub struct Args {
     #[command(flatten)]
     input: Input,
 
-    /// Show the arguments of the kernels of this name, mangled or as in C++
+    /// Show the details and arguments of the kernels with this mangled or C++ name
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
 

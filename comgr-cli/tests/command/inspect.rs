@@ -144,7 +144,12 @@ fn other_files_are_explained() {
         .with("empty", "")
         .with("host", host)
         .with("cut", &BUNDLE[..5000])
-        .with("bomb", bomb);
+        .with("bomb", bomb)
+        .with(
+            "deep",
+            [&b"KPAK\x01\0\0\0"[..], &16u64.to_le_bytes(), &[0x81; 40]].concat(),
+        )
+        .with("bitcode", bundled(b"BC\xc0\xde"));
     folder.fail("inspect missing", 1, "cannot read missing");
     folder.fail("inspect tmp", 1, "cannot read tmp");
     folder.fail("inspect empty --json", 1, "found an empty file");
@@ -154,6 +159,8 @@ fn other_files_are_explained() {
         1,
         "needs a higher --max-decompressed",
     );
+    folder.fail("inspect deep", 1, "error: deep: the kpack table's nesting");
+    folder.fail("inspect bitcode --kernel k", 1, "bitcode is not searched");
     folder.fail("inspect host", 1, "no GPU code");
     assert_eq!(folder.json("inspect host"), json!({"code_objects": []}));
 }
