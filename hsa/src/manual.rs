@@ -11,6 +11,7 @@ pages! {
     readme = "README.md",
     building = "docs/building.md",
     code_objects = "docs/code-objects.md",
+    coverage = "docs/coverage.md",
     device_services = "docs/device-services.md",
     images = "docs/images.md",
     finding_rocm = "docs/finding-rocm.md",
