@@ -6,8 +6,10 @@
 use std::ffi::c_void;
 
 use bytemuck::Pod;
+use hsa_sys::hsa_system_info_t;
 
 use crate::Result;
+use crate::call::call;
 
 const ROOM: usize = 256;
 
@@ -28,10 +30,23 @@ pub(crate) fn text(len: usize, get: impl FnOnce(*mut c_void) -> Result<()>) -> R
     Ok(String::from_utf8_lossy(&bytes[..end.unwrap_or(len)]).into_owned())
 }
 
+/// Reads an attribute of the runtime as a whole.
+pub(crate) fn of_system<T: Pod>(key: hsa_system_info_t) -> Result<T> {
+    // SAFETY: `out` has room for any attribute.
+    read(|out| unsafe { call!(hsa_system_get_info(key, out)) })
+}
+
 /// Defines getters over the type's own `attribute` method.
 macro_rules! attributes {
     ($($(#[$doc:meta])* $name:ident: $type:ty = $key:ident;)*) => {$(
         $(#[$doc])*
+        ///
+        #[doc = concat!("This reads the attribute `", stringify!($key), "`.")]
+        ///
+        /// # Errors
+        ///
+        /// [`Error::Call`](crate::Error::Call) if the loaded release lacks the attribute, or does
+        /// not report it for this object.
         pub fn $name(&self) -> $crate::Result<$type> {
             self.attribute(hsa_sys::$key.0)
         }

@@ -5,7 +5,7 @@
 
 use hsa_sys::{HSA_AMD_SYSTEM_INFO_EXT_VERSION_MAJOR, HSA_AMD_SYSTEM_INFO_EXT_VERSION_MINOR};
 
-use crate::runtime::system_attribute;
+use crate::attribute;
 
 /// The behaviour of the loaded release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,8 +19,8 @@ pub(crate) struct Release {
 
 impl Release {
     pub(crate) fn detect() -> Self {
-        let major = system_attribute(HSA_AMD_SYSTEM_INFO_EXT_VERSION_MAJOR);
-        let minor = system_attribute(HSA_AMD_SYSTEM_INFO_EXT_VERSION_MINOR);
+        let major = attribute::of_system(HSA_AMD_SYSTEM_INFO_EXT_VERSION_MAJOR);
+        let minor = attribute::of_system(HSA_AMD_SYSTEM_INFO_EXT_VERSION_MINOR);
         Self::with_extension_version(major.ok().zip(minor.ok()))
     }
 

@@ -5,8 +5,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::time::Duration;
 
-use bytemuck::Pod;
-use hsa_sys::{HsaEntryPoints, hsa_system_info_t};
+use hsa_sys::HsaEntryPoints;
 use once_cell::sync::OnceCell;
 
 use crate::call::{self, call};
@@ -67,13 +66,11 @@ impl Runtime {
         })?;
         process::watch_for_fork();
         fault::install_handler()?;
+        let frequency: u64 = attribute::of_system(hsa_sys::HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY)?;
         Ok(Self {
             table,
             agents: Agent::discover()?,
-            ticks_per_second: system_attribute::<u64>(
-                hsa_sys::HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY,
-            )?
-            .max(1),
+            ticks_per_second: frequency.max(1),
             release: Release::detect(),
         })
     }
@@ -132,14 +129,14 @@ impl Runtime {
     /// The major and minor version of the HSA specification that the runtime implements.
     pub fn version(&self) -> Result<(u16, u16)> {
         Ok((
-            system_attribute(hsa_sys::HSA_SYSTEM_INFO_VERSION_MAJOR)?,
-            system_attribute(hsa_sys::HSA_SYSTEM_INFO_VERSION_MINOR)?,
+            attribute::of_system(hsa_sys::HSA_SYSTEM_INFO_VERSION_MAJOR)?,
+            attribute::of_system(hsa_sys::HSA_SYSTEM_INFO_VERSION_MINOR)?,
         ))
     }
 
     /// ROCr's description of its own build.
     pub fn build_version(&self) -> Result<String> {
-        let address: usize = system_attribute(hsa_sys::HSA_AMD_SYSTEM_INFO_BUILD_VERSION)?;
+        let address: usize = attribute::of_system(hsa_sys::HSA_AMD_SYSTEM_INFO_BUILD_VERSION)?;
         let text = std::ptr::with_exposed_provenance::<c_char>(address);
         if text.is_null() {
             return Ok(String::new());
@@ -151,7 +148,7 @@ impl Runtime {
 
     /// The time now, on the clock of [`Timestamps`](crate::Timestamps).
     pub fn timestamp(&self) -> Result<Duration> {
-        system_attribute(hsa_sys::HSA_SYSTEM_INFO_TIMESTAMP).map(|ticks| self.duration(ticks))
+        attribute::of_system(hsa_sys::HSA_SYSTEM_INFO_TIMESTAMP).map(|ticks| self.duration(ticks))
     }
 
     /// Makes every copy started from now on record [`Timestamps`](crate::Timestamps).
@@ -168,11 +165,6 @@ impl Runtime {
     pub(crate) fn ticks(&self, duration: Duration) -> u64 {
         (duration.as_secs_f64() * self.ticks_per_second as f64) as u64
     }
-}
-
-pub(crate) fn system_attribute<T: Pod>(key: hsa_system_info_t) -> Result<T> {
-    // SAFETY: `out` has room for any attribute.
-    attribute::read(|out| unsafe { call!(hsa_system_get_info(key, out)) })
 }
 
 /// Finds out why `hsa_init` failed: it reports nearly every cause as "out of resources".

@@ -84,49 +84,57 @@ pub(crate) fn create(value: i64) -> Result<hsa_signal_t> {
     Ok(raw)
 }
 
-/// Defines an operation that HSA has in all four orderings.
+/// Defines read-modify-write operations, each from its C functions for the four orderings.
 macro_rules! updates {
-    ($($(#[$doc:meta])* $name:ident = $native:ident($($argument:ident),+) -> $result:ty;)*) => {
-        paste::paste! {$(
-            $(#[$doc])*
-            pub fn $name(&self, $($argument: i64,)+ order: Ordering) -> Result<$result> {
-                let raw = self.usable()?;
-                // SAFETY: `self` keeps the signal alive, and it is mapped in this process.
-                Ok(unsafe {
-                    match order {
-                        Ordering::Relaxed => call_value!([<$native _relaxed>](raw, $($argument),+)),
-                        Ordering::Acquire => call_value!([<$native _scacquire>](raw, $($argument),+)),
-                        Ordering::Release => call_value!([<$native _screlease>](raw, $($argument),+)),
-                        _ => call_value!([<$native _scacq_screl>](raw, $($argument),+)),
-                    }
-                }?)
-            }
-        )*}
-    };
+    ($(
+        $(#[$doc:meta])*
+        $name:ident($($argument:ident),+) -> $result:ty =
+            $relaxed:ident | $acquire:ident | $release:ident | $both:ident;
+    )*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Errors
+        ///
+        /// [`Error::Forked`] in a forked child.
+        pub fn $name(&self, $($argument: i64,)+ order: Ordering) -> Result<$result> {
+            let raw = self.usable()?;
+            // SAFETY: `self` keeps the signal alive, and it is mapped in this process.
+            Ok(unsafe {
+                match order {
+                    Ordering::Relaxed => call_value!($relaxed(raw, $($argument),+)),
+                    Ordering::Acquire => call_value!($acquire(raw, $($argument),+)),
+                    Ordering::Release => call_value!($release(raw, $($argument),+)),
+                    _ => call_value!($both(raw, $($argument),+)),
+                }
+            }?)
+        }
+    )*};
 }
 
-/// Defines a store, which HSA has in two orderings.
+/// Defines stores, each from its C functions for the two orderings.
 macro_rules! stores {
-    ($($(#[$doc:meta])* $name:ident;)*) => {
-        paste::paste! {$(
-            $(#[$doc])*
-            pub fn $name(&self, value: i64, order: Ordering) -> Result<()> {
-                let raw = self.usable()?;
-                // SAFETY: `self` keeps the signal alive, and it is mapped in this process.
-                unsafe {
-                    match order {
-                        Ordering::Relaxed => call_value!([<hsa_signal_ $name _relaxed>](raw, value)),
-                        _ => call_value!([<hsa_signal_ $name _screlease>](raw, value)),
-                    }
-                }?;
-                // ROCr's strongest store is a plain release.
-                if order == Ordering::SeqCst {
-                    atomic::fence(order);
+    ($($(#[$doc:meta])* $name:ident = $relaxed:ident | $release:ident;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Errors
+        ///
+        /// [`Error::Forked`] in a forked child.
+        pub fn $name(&self, value: i64, order: Ordering) -> Result<()> {
+            let raw = self.usable()?;
+            // SAFETY: `self` keeps the signal alive, and it is mapped in this process.
+            unsafe {
+                match order {
+                    Ordering::Relaxed => call_value!($relaxed(raw, value)),
+                    _ => call_value!($release(raw, value)),
                 }
-                Ok(())
+            }?;
+            // ROCr's strongest store is a plain release.
+            if order == Ordering::SeqCst {
+                atomic::fence(order);
             }
-        )*}
-    };
+            Ok(())
+        }
+    )*};
 }
 
 impl Signal {
@@ -159,26 +167,58 @@ impl Signal {
 
     stores! {
         /// Sets the value.
-        store;
-        /// Sets the value without waking those who wait on it.
-        silent_store;
+        #[doc(alias = "hsa_signal_store_relaxed")]
+        #[doc(alias = "hsa_signal_store_screlease")]
+        store = hsa_signal_store_relaxed | hsa_signal_store_screlease;
+
+        /// Sets the value without waking the threads that wait on it.
+        #[doc(alias = "hsa_signal_silent_store_relaxed")]
+        #[doc(alias = "hsa_signal_silent_store_screlease")]
+        silent_store = hsa_signal_silent_store_relaxed | hsa_signal_silent_store_screlease;
     }
 
     updates! {
         /// Sets the value, and returns the previous one.
-        swap = hsa_signal_exchange(value) -> i64;
+        #[doc(alias("hsa_signal_exchange_relaxed", "hsa_signal_exchange_scacquire"))]
+        #[doc(alias("hsa_signal_exchange_screlease", "hsa_signal_exchange_scacq_screl"))]
+        swap(value) -> i64 = hsa_signal_exchange_relaxed | hsa_signal_exchange_scacquire
+            | hsa_signal_exchange_screlease | hsa_signal_exchange_scacq_screl;
+
         /// Sets the value to `new` if it is `current`, and returns the previous one.
-        compare_and_swap = hsa_signal_cas(current, new) -> i64;
+        #[doc(alias("hsa_signal_cas_relaxed", "hsa_signal_cas_scacquire"))]
+        #[doc(alias("hsa_signal_cas_screlease", "hsa_signal_cas_scacq_screl"))]
+        compare_and_swap(current, new) -> i64 = hsa_signal_cas_relaxed | hsa_signal_cas_scacquire
+            | hsa_signal_cas_screlease | hsa_signal_cas_scacq_screl;
+
         /// Adds to the value.
-        add = hsa_signal_add(value) -> ();
+        #[doc(alias("hsa_signal_add_relaxed", "hsa_signal_add_scacquire"))]
+        #[doc(alias("hsa_signal_add_screlease", "hsa_signal_add_scacq_screl"))]
+        add(value) -> () = hsa_signal_add_relaxed | hsa_signal_add_scacquire
+            | hsa_signal_add_screlease | hsa_signal_add_scacq_screl;
+
         /// Subtracts from the value.
-        subtract = hsa_signal_subtract(value) -> ();
+        #[doc(alias("hsa_signal_subtract_relaxed", "hsa_signal_subtract_scacquire"))]
+        #[doc(alias("hsa_signal_subtract_screlease", "hsa_signal_subtract_scacq_screl"))]
+        subtract(value) -> () = hsa_signal_subtract_relaxed | hsa_signal_subtract_scacquire
+            | hsa_signal_subtract_screlease | hsa_signal_subtract_scacq_screl;
+
         /// Clears the bits that are not in `mask`.
-        and = hsa_signal_and(mask) -> ();
+        #[doc(alias("hsa_signal_and_relaxed", "hsa_signal_and_scacquire"))]
+        #[doc(alias("hsa_signal_and_screlease", "hsa_signal_and_scacq_screl"))]
+        and(mask) -> () = hsa_signal_and_relaxed | hsa_signal_and_scacquire
+            | hsa_signal_and_screlease | hsa_signal_and_scacq_screl;
+
         /// Sets the bits in `mask`.
-        or = hsa_signal_or(mask) -> ();
+        #[doc(alias("hsa_signal_or_relaxed", "hsa_signal_or_scacquire"))]
+        #[doc(alias("hsa_signal_or_screlease", "hsa_signal_or_scacq_screl"))]
+        or(mask) -> () = hsa_signal_or_relaxed | hsa_signal_or_scacquire
+            | hsa_signal_or_screlease | hsa_signal_or_scacq_screl;
+
         /// Flips the bits in `mask`.
-        xor = hsa_signal_xor(mask) -> ();
+        #[doc(alias("hsa_signal_xor_relaxed", "hsa_signal_xor_scacquire"))]
+        #[doc(alias("hsa_signal_xor_screlease", "hsa_signal_xor_scacq_screl"))]
+        xor(mask) -> () = hsa_signal_xor_relaxed | hsa_signal_xor_scacquire
+            | hsa_signal_xor_screlease | hsa_signal_xor_scacq_screl;
     }
 
     /// Sleeps until `condition` holds, and returns the value that met it, acquired.

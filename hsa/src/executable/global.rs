@@ -56,8 +56,7 @@ impl Global {
             return Err(self.wrong_size(size_of::<T>()));
         }
         let len = bytes.checked_div(size_of::<T>()).unwrap_or(0);
-        let mut values =
-            bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { bytes })?;
+        let mut values = memory::zeroed_vec(len)?;
         self.read_bytes(bytemuck::cast_slice_mut(&mut values))?;
         Ok(values)
     }
@@ -71,18 +70,18 @@ impl Global {
 
     /// Sets the variable to `values`, which together must have its size.
     pub fn write_slice<T: Pod>(&self, values: &[T]) -> Result<()> {
-        let place = self.ready(size_of_val(values))?;
+        let place = self.place_once_idle(size_of_val(values))?;
         // SAFETY: the variable has that many bytes, and only GPUs touch it.
         unsafe { memory::upload(place, bytemuck::cast_slice(values)) }
     }
 
     fn read_bytes(&self, out: &mut [u8]) -> Result<()> {
-        let place = self.ready(out.len())?;
+        let place = self.place_once_idle(out.len())?;
         // SAFETY: the variable has that many bytes, and only GPUs touch it.
         unsafe { memory::download(place, out) }
     }
 
-    fn ready(&self, bytes: usize) -> Result<Place> {
+    fn place_once_idle(&self, bytes: usize) -> Result<Place> {
         if bytes != self.size {
             return Err(self.wrong_size(bytes));
         }

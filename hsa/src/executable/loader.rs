@@ -7,8 +7,9 @@ use std::sync::Arc;
 use amdgpu_code_object::{CodeObject, Metadata, TargetId};
 use bytemuck::Pod;
 
+use super::aligned::AlignedCode;
 use super::module::Module;
-use super::native::{AlignedImage, External};
+use super::native::External;
 use super::{Executable, Loaded, select};
 use crate::launch::Limits;
 use crate::sync::{Access, Usage};
@@ -132,15 +133,15 @@ impl Loader {
     /// As for [`load`](Self::load), for the code objects that `choose` gives for the GPU's ISAs.
     unsafe fn load_chosen(
         self,
-        choose: impl FnOnce(&[TargetId]) -> Result<Vec<AlignedImage>>,
+        choose: impl FnOnce(&[TargetId]) -> Result<Vec<AlignedCode>>,
     ) -> Result<Executable> {
         let gpu = self.gpu;
         process::check_healthy()?;
         gpu.require_gpu()?;
         let targets: Vec<_> = gpu.isas()?.map(|isa| isa.target()).collect::<Result<_>>()?;
         let (mut metadata, mut modules) = (None::<Metadata<'static>>, Vec::new());
-        for image in choose(&targets)? {
-            let object = CodeObject::parse(image.bytes())?;
+        for code in choose(&targets)? {
+            let object = CodeObject::parse(code.bytes())?;
             let own = object.metadata()?.into_owned();
             let start = metadata.as_ref().map_or(0, |all| all.kernels().len());
             let kernels = start..start + own.kernels().len();
@@ -149,7 +150,7 @@ impl Loader {
                 Some(all) => all.extend(own.kernels().iter().cloned()),
                 None => metadata = Some(own),
             }
-            modules.push(Module::new(&object, image.clone(), kernels, formats)?);
+            modules.push(Module::new(&object, code.clone(), kernels, formats)?);
         }
         for (storage, _) in self.externals.iter().flat_map(|external| &external.owned) {
             if !storage.allocation.place.access.contains(gpu) {

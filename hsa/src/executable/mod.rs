@@ -1,5 +1,6 @@
 //! Code that is loaded on a GPU.
 
+mod aligned;
 mod global;
 mod kernel;
 mod loader;

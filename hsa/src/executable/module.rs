@@ -7,7 +7,8 @@ use std::sync::Arc;
 use amdgpu_code_object::{CodeObject, KernelDescriptor, KernelKind, SymbolKind, TargetId};
 use once_cell::sync::OnceCell;
 
-use super::native::{AlignedImage, NativeExecutable};
+use super::aligned::AlignedCode;
+use super::native::NativeExecutable;
 use super::{Loaded, Symbol};
 use crate::launch::{Plan, run_single};
 use crate::service::Protocols;
@@ -21,7 +22,7 @@ pub(super) struct Module {
     /// The variables and kernel descriptors that it defines.
     pub(super) exports: HashSet<String>,
     printf_formats: Vec<String>,
-    image: AlignedImage,
+    code: AlignedCode,
     pub(super) resident: OnceCell<Resident>,
 }
 
@@ -38,7 +39,7 @@ pub(super) struct Resident {
 impl Module {
     pub(super) fn new(
         object: &CodeObject<'_>,
-        image: AlignedImage,
+        code: AlignedCode,
         kernels: Range<usize>,
         printf_formats: Vec<String>,
     ) -> Result<Self> {
@@ -51,7 +52,7 @@ impl Module {
             kernels,
             exports: exports.map(|symbol| symbol.name().into()).collect(),
             printf_formats,
-            image,
+            code,
             resident: OnceCell::new(),
         })
     }
@@ -62,16 +63,14 @@ impl Module {
         process::check_not_forked()?;
         self.resident.get_or_try_init(|| {
             process::check_healthy()?;
-            let object = CodeObject::parse(self.image.bytes())?;
+            let object = CodeObject::parse(self.code.bytes())?;
             check(&object, owner)?;
             let resident = Resident {
                 descriptors: descriptors(&object)?,
                 protocols: Arc::new(Protocols::of(&object, &self.printf_formats)?),
                 finalisers: None,
                 // SAFETY: the object is validated, and whoever called `load` trusts it.
-                native: unsafe {
-                    NativeExecutable::load(owner.gpu, &self.image, &owner.externals)
-                }?,
+                native: unsafe { NativeExecutable::load(owner.gpu, &self.code, &owner.externals) }?,
             };
             resident.initialise(owner, &owner.metadata.kernels()[self.kernels.clone()])
         })

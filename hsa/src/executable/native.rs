@@ -2,10 +2,10 @@
 
 use std::ffi::CString;
 use std::ptr;
-use std::sync::Arc;
 
 use hsa_sys::{hsa_code_object_reader_t, hsa_executable_t};
 
+use super::aligned::AlignedCode;
 use crate::call::call;
 use crate::memory::Storage;
 use crate::{Address, Agent, Error, Result, process};
@@ -19,26 +19,6 @@ pub(super) struct External {
     pub(super) owned: Option<(Storage, usize)>,
 }
 
-/// A copy of a code object, aligned because ROCr casts it to ELF structures.
-#[derive(Clone)]
-pub(super) struct AlignedImage {
-    words: Arc<Vec<u64>>,
-    len: usize,
-}
-
-impl AlignedImage {
-    pub(super) fn new(bytes: &[u8]) -> Self {
-        let (mut words, len) = (vec![0u64; bytes.len().div_ceil(8)], bytes.len());
-        bytemuck::cast_slice_mut(&mut words)[..len].copy_from_slice(bytes);
-        let words = Arc::new(words);
-        Self { words, len }
-    }
-
-    pub(super) fn bytes(&self) -> &[u8] {
-        &bytemuck::cast_slice(&self.words)[..self.len]
-    }
-}
-
 /// Destroyed when dropped: its holder makes sure that none of its kernels still runs, and that
 /// its externals outlive it.
 pub(super) struct NativeExecutable {
@@ -46,16 +26,16 @@ pub(super) struct NativeExecutable {
     pub(super) gpu: Agent,
     reader: Option<hsa_code_object_reader_t>,
     /// The reader borrows it.
-    image: AlignedImage,
+    code: AlignedCode,
 }
 
 impl NativeExecutable {
     /// # Safety
     ///
-    /// ROCr's loader trusts `image`: it is a well-formed code object.
+    /// ROCr's loader trusts `code`: it is a well-formed code object.
     pub(super) unsafe fn load(
         gpu: Agent,
-        image: &AlignedImage,
+        code: &AlignedCode,
         externals: &[External],
     ) -> Result<Self> {
         let profile = hsa_sys::hsa_profile_t(gpu.attribute(hsa_sys::HSA_AGENT_INFO_PROFILE.0)?);
@@ -72,7 +52,7 @@ impl NativeExecutable {
             raw,
             gpu,
             reader: None,
-            image: image.clone(),
+            code: code.clone(),
         };
         for external in externals {
             let name = CString::new(external.name.as_str()).map_err(|_| Error::NulInName)?;
@@ -87,7 +67,7 @@ impl NativeExecutable {
                 ))
             }?;
         }
-        let (bytes, mut reader) = (image.bytes(), Default::default());
+        let (bytes, mut reader) = (code.bytes(), Default::default());
         // SAFETY: the copy has that many bytes, and is dropped after the reader.
         unsafe {
             call!(hsa_code_object_reader_create_from_memory(
@@ -121,7 +101,7 @@ impl Drop for NativeExecutable {
                 let _ = unsafe { call!(hsa_code_object_reader_destroy(reader)) };
             }
         } else {
-            std::mem::forget(self.image.clone());
+            std::mem::forget(self.code.clone());
         }
     }
 }

@@ -5,12 +5,12 @@ use std::path::Path;
 
 use amdgpu_code_object::{self as reader, Container, Image, KpackReference, TargetId};
 
-use super::native::AlignedImage;
+use super::aligned::AlignedCode;
 use crate::{Error, Result};
 
 /// Copies each bundle's best code object for a GPU with these ISAs: at least one, and the best of
 /// all first.
-pub(super) fn from_bytes(bytes: &[u8], isas: &[TargetId]) -> Result<Vec<AlignedImage>> {
+pub(super) fn from_bytes(bytes: &[u8], isas: &[TargetId]) -> Result<Vec<AlignedCode>> {
     let (container, mut chosen) = (Container::new(bytes), Vec::new());
     let mut images = container.images().peekable();
     while let Some(first) = images.next() {
@@ -26,14 +26,14 @@ pub(super) fn from_bytes(bytes: &[u8], isas: &[TargetId]) -> Result<Vec<AlignedI
     match best_first(chosen, isas) {
         Some(chosen) => Ok(chosen),
         // This says what the file holds instead.
-        None => Ok(vec![AlignedImage::new(
+        None => Ok(vec![AlignedCode::new(
             container.best_match(isas)?.parse()?.bytes(),
         )]),
     }
 }
 
 /// The same for a file, or for the kpack archives that it refers to.
-pub(super) fn from_file(path: &Path, isas: &[TargetId]) -> Result<Vec<AlignedImage>> {
+pub(super) fn from_file(path: &Path, isas: &[TargetId]) -> Result<Vec<AlignedCode>> {
     match from_bytes(&read(path)?, isas) {
         Err(Error::CodeObject(reader::Error::InKpack(reference))) => {
             from_archives(path, &reference, isas)
@@ -46,7 +46,7 @@ fn from_archives(
     library: &Path,
     reference: &KpackReference,
     isas: &[TargetId],
-) -> Result<Vec<AlignedImage>> {
+) -> Result<Vec<AlignedCode>> {
     let paths = reference.find_archives(library, |code| isas.iter().any(|isa| code.runs_on(isa)));
     let archives = paths
         .iter()
@@ -66,19 +66,19 @@ fn from_archives(
     })
 }
 
-fn best_of(bundle: &[Image<'_>], isas: &[TargetId]) -> Option<(TargetId, AlignedImage)> {
+fn best_of(bundle: &[Image<'_>], isas: &[TargetId]) -> Option<(TargetId, AlignedCode)> {
     let objects = Vec::from_iter(bundle.iter().filter(|image| image.is_code_object()));
     let best = objects[TargetId::best_match(objects.iter().map(|image| image.target()), isas)?];
-    Some((best.target().clone(), AlignedImage::new(best.bytes())))
+    Some((best.target().clone(), AlignedCode::new(best.bytes())))
 }
 
 fn best_first(
-    mut chosen: Vec<(TargetId, AlignedImage)>,
+    mut chosen: Vec<(TargetId, AlignedCode)>,
     isas: &[TargetId],
-) -> Option<Vec<AlignedImage>> {
+) -> Option<Vec<AlignedCode>> {
     let best = TargetId::best_match(chosen.iter().map(|(target, _)| target), isas)?;
     chosen[..=best].rotate_right(1);
-    Some(chosen.into_iter().map(|(_, image)| image).collect())
+    Some(chosen.into_iter().map(|(_, code)| code).collect())
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {

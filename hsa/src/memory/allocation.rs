@@ -7,57 +7,12 @@ use std::{fmt, mem, ptr};
 
 use bytemuck::Pod;
 
+use super::Place;
 use crate::agent::GpuSet;
 use crate::call::call;
 use crate::process::lock;
 use crate::sync::CLOSURES;
-use crate::{Agent, DeviceKind, Error, MemoryPool, PoolAccess, Result, Runtime, process};
-
-/// Where some bytes are, and who can reach them.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Place {
-    /// The address on GPUs.
-    pub(crate) device: u64,
-    /// The address on the host, which differs for pinned memory, or 0 for device memory.
-    pub(crate) host: usize,
-    pub(crate) owner: Agent,
-    pub(crate) access: GpuSet,
-}
-
-impl Place {
-    /// Memory of `gpu` that something else owns.
-    pub(crate) fn on(gpu: Agent, address: u64) -> Self {
-        Self {
-            device: address,
-            host: 0,
-            owner: gpu,
-            access: GpuSet::default().with(gpu),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn offset(self, bytes: usize) -> Self {
-        Self {
-            device: self.device + bytes as u64,
-            host: if self.host == 0 { 0 } else { self.host + bytes },
-            ..self
-        }
-    }
-
-    /// Whether both addresses are multiples of `align`.
-    pub(super) fn is_aligned(&self, align: usize) -> bool {
-        (self.device as usize | self.host).is_multiple_of(align)
-    }
-
-    pub(crate) fn device_ptr(&self) -> *mut c_void {
-        ptr::with_exposed_provenance_mut(self.device as usize)
-    }
-
-    #[inline]
-    pub(crate) fn host_ptr(&self) -> Option<*mut u8> {
-        (self.host != 0).then(|| ptr::with_exposed_provenance_mut(self.host))
-    }
-}
+use crate::{Agent, DeviceKind, Error, MemoryPool, PoolAccess, Result, Runtime, Status, process};
 
 /// Owns memory, and frees it when dropped: its holder makes sure that no GPU still uses it.
 pub(crate) struct Allocation {
@@ -111,7 +66,7 @@ impl Allocation {
             ))
         }
         .map_err(|error| match error {
-            Error::Call { status, .. } if status == crate::Status::OUT_OF_RESOURCES => {
+            Error::Call { status, .. } if status == Status::OUT_OF_RESOURCES => {
                 Error::OutOfMemory { bytes }
             }
             other => other,

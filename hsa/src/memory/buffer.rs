@@ -6,40 +6,11 @@ use std::ptr::NonNull;
 
 use bytemuck::Pod;
 
-use super::{Address, Rectangle, Slice, SliceMut, Storage};
+use super::{
+    Address, Device, Host, HostMemory, Memory, Pinned, Rectangle, Slice, SliceMut, Storage,
+};
 use crate::sync::Access;
 use crate::{Agent, Completion, DeviceKind, Result};
-
-mod sealed {
-    pub trait Sealed {}
-}
-
-/// Where a [`Buffer`] lives: [`Device`], [`Host`] or [`Pinned`].
-pub trait Memory: sealed::Sealed {}
-
-/// Memory that the host can borrow as a slice: [`Host`] or [`Pinned`].
-pub trait HostMemory: Memory {}
-
-/// Memory that the host reaches only through copies.
-#[derive(Debug)]
-pub enum Device {}
-
-/// Host memory that the runtime allocated.
-#[derive(Debug)]
-pub enum Host {}
-
-/// The elements of a `Vec`, locked in place.
-#[derive(Debug)]
-pub enum Pinned {}
-
-impl sealed::Sealed for Device {}
-impl sealed::Sealed for Host {}
-impl sealed::Sealed for Pinned {}
-impl Memory for Device {}
-impl Memory for Host {}
-impl Memory for Pinned {}
-impl HostMemory for Host {}
-impl HostMemory for Pinned {}
 
 /// A buffer in host memory, from [`Agent::host_zeroed`].
 pub type HostBuffer<T> = Buffer<T, Host>;

@@ -4,7 +4,7 @@ use std::ops::RangeBounds;
 
 use bytemuck::Pod;
 
-use super::slice::same_length;
+use super::span::same_length;
 use super::transfer::Transfer;
 use super::{Place, Slice, SliceMut};
 use crate::sync::{Usage, submit_copy};

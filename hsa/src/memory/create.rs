@@ -10,7 +10,7 @@ use crate::{Agent, DeviceKind, Error, MemoryPool, Result};
 impl Agent {
     /// Allocates `len` zeroed elements in this agent's own memory.
     pub fn zeroed<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        self.sharing(self.own_pool()?.zeroed(len)?)
+        self.with_access(self.own_pool()?.zeroed(len)?)
     }
 
     /// Allocates `len` elements in this agent's own memory, without taking the time to clear them.
@@ -25,7 +25,7 @@ impl Agent {
     /// [`Error::OutOfMemory`].
     #[doc(alias = "hsa_amd_memory_pool_allocate", alias = "uninit")]
     pub fn uncleared<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
-        self.sharing(self.own_pool()?.uncleared(len)?)
+        self.with_access(self.own_pool()?.uncleared(len)?)
     }
 
     /// Copies `values` into a new buffer in this agent's own memory.
@@ -37,7 +37,7 @@ impl Agent {
 
     /// Allocates `len` zeroed elements in coherent host memory that this agent can use.
     pub fn host_zeroed<T: Pod>(&self, len: usize) -> Result<HostBuffer<T>> {
-        self.sharing(self.host_pool()?.host_zeroed(len)?)
+        self.with_access(self.host_pool()?.host_zeroed(len)?)
     }
 
     /// Locks a vector's elements in place, for every GPU to use without a copy.
@@ -62,7 +62,7 @@ impl Agent {
         self.attribute(hsa_sys::HSA_AMD_AGENT_INFO_MEMORY_AVAIL.0)
     }
 
-    fn sharing<T: Pod, M: Memory>(&self, mut buffer: Buffer<T, M>) -> Result<Buffer<T, M>> {
+    fn with_access<T: Pod, M: Memory>(&self, mut buffer: Buffer<T, M>) -> Result<Buffer<T, M>> {
         if self.kind() == DeviceKind::Gpu {
             buffer.allow_access(*self)?;
         }

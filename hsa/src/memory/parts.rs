@@ -1,49 +1,12 @@
 //! Owned parts of one allocation, and casts.
 
-use std::{error, fmt, mem};
+use std::mem;
 
 use bytemuck::Pod;
 
-use super::{Buffer, Memory, Slice, Storage};
+use super::{Buffer, Memory, Refused, Slice, Storage};
+use crate::Result;
 use crate::sync::Usage;
-use crate::{Error, Result};
-
-/// An error, with the buffer that the failed call had taken. `?` turns it into the [`Error`].
-///
-/// ```
-/// # let gpu = hsa::Runtime::get()?.first_gpu()?;
-/// let refused = gpu.upload(&[1u8, 2, 3])?.cast::<u16>().unwrap_err();
-/// assert_eq!(refused.into_buffer().to_vec()?, [1, 2, 3]);
-/// # Ok::<(), hsa::Error>(())
-/// ```
-#[derive(Debug)]
-pub struct Refused<B>(Box<(Error, B)>);
-
-impl<B> Refused<B> {
-    /// Why the call failed.
-    pub fn error(&self) -> &Error {
-        &self.0.0
-    }
-
-    /// The buffer, as it was.
-    pub fn into_buffer(self) -> B {
-        self.0.1
-    }
-}
-
-impl<B> fmt::Display for Refused<B> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.error().fmt(f)
-    }
-}
-
-impl<B: fmt::Debug> error::Error for Refused<B> {}
-
-impl<B> From<Refused<B>> for Error {
-    fn from(refused: Refused<B>) -> Self {
-        refused.0.0
-    }
-}
 
 /// # Parts and casts
 ///
@@ -91,7 +54,7 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
         });
         match joined {
             Ok(usage) => ours.usage = usage,
-            Err(error) => return Err(Refused(Box::new((error, next)))),
+            Err(error) => return Err(Refused::new(error, next)),
         }
         // Its work is ours to wait for now.
         mem::take(&mut theirs.usage);
@@ -107,7 +70,7 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
     pub fn cast<U: Pod>(self) -> Result<Buffer<U, M>, Refused<Self>> {
         match Slice::from(&self).cast::<U>().map(|slice| slice.len()) {
             Ok(len) => Ok(Buffer::new(self.storage, len)),
-            Err(error) => Err(Refused(Box::new((error, self)))),
+            Err(error) => Err(Refused::new(error, self)),
         }
     }
 }

@@ -1,15 +1,15 @@
 //! Borrowed ranges of buffers.
 
 use std::fmt;
-use std::marker::PhantomData;
-use std::ops::{Bound, Range, RangeBounds};
+use std::ops::RangeBounds;
 
 use bytemuck::Pod;
 
-use super::{Address, Place, Storage, staging};
+use super::span::{Span, same_length};
+use super::{Address, Storage, staging};
+use crate::Result;
 use crate::agent::GpuSet;
 use crate::sync::{Access, Usage};
-use crate::{Error, Result};
 
 /// A range of a [`Buffer`](crate::Buffer), for reading. Pending work is tracked for the whole buffer.
 ///
@@ -40,95 +40,6 @@ pub struct SliceMut<'a, T> {
     pub(super) span: Span<'a, T>,
 }
 
-/// Some elements within a buffer.
-#[derive(Clone, Copy)]
-pub(super) struct Span<'a, T> {
-    buffer: &'a Place,
-    /// In bytes.
-    offset: usize,
-    pub(super) len: usize,
-    element: PhantomData<T>,
-}
-
-impl<'a, T> Span<'a, T> {
-    #[inline]
-    fn new(buffer: &'a Place, offset: usize, len: usize) -> Self {
-        Self {
-            buffer,
-            offset,
-            len,
-            element: PhantomData,
-        }
-    }
-
-    #[inline]
-    pub(super) fn place(&self) -> Place {
-        self.buffer.offset(self.offset)
-    }
-
-    pub(super) fn bytes(&self) -> usize {
-        self.len * size_of::<T>()
-    }
-
-    pub(super) fn narrow(&self, range: impl RangeBounds<usize>) -> Result<Self> {
-        let range = within(range, self.len)?;
-        let offset = self.offset + range.start * size_of::<T>();
-        Ok(Self::new(self.buffer, offset, range.len()))
-    }
-
-    pub(super) fn cast<U>(&self) -> Result<Span<'a, U>> {
-        let (place, bytes) = (self.place(), self.bytes());
-        let (size, align) = (size_of::<U>(), align_of::<U>());
-        let len = match size == size_of::<T>() {
-            true => Some(self.len),
-            false => bytes.checked_div(size).filter(|len| len * size == bytes),
-        };
-        match len {
-            Some(len) if place.is_aligned(align) => Ok(Span::new(self.buffer, self.offset, len)),
-            _ => Err(Error::Cast {
-                address: place.device,
-                bytes,
-                size,
-                align,
-            }),
-        }
-    }
-
-    fn describe(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct(name)
-            .field("address", &format_args!("{:#x}", self.place().device))
-            .field("len", &self.len)
-            .finish_non_exhaustive()
-    }
-}
-
-fn within(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
-    let start = match range.start_bound() {
-        Bound::Included(&start) => start,
-        Bound::Excluded(start) => start.saturating_add(1),
-        Bound::Unbounded => 0,
-    };
-    let end = match range.end_bound() {
-        Bound::Included(end) => end.saturating_add(1),
-        Bound::Excluded(&end) => end,
-        Bound::Unbounded => len,
-    };
-    if start > end || end > len {
-        return Err(Error::OutOfBounds { start, end, len });
-    }
-    Ok(start..end)
-}
-
-pub(super) fn same_length(destination: usize, source: usize) -> Result<()> {
-    if destination != source {
-        return Err(Error::LengthMismatch {
-            from: source,
-            to: destination,
-        });
-    }
-    Ok(())
-}
-
 impl<'a, T: Pod> Slice<'a, T> {
     /// `storage` must have `len` elements.
     #[inline]
@@ -155,7 +66,7 @@ impl<'a, T: Pod> Slice<'a, T> {
 
     #[inline]
     pub(crate) fn gpus(&self) -> GpuSet {
-        self.span.buffer.access
+        self.span.gpus()
     }
 
     /// A part of this range.
@@ -191,9 +102,7 @@ impl<'a, T: Pod> Slice<'a, T> {
 
     /// Waits for the last writer, then copies the elements into a vector.
     pub fn to_vec(&self) -> Result<Vec<T>> {
-        let bytes = self.span.bytes();
-        let mut values =
-            bytemuck::try_zeroed_vec(self.len()).map_err(|()| Error::OutOfMemory { bytes })?;
+        let mut values = staging::zeroed_vec(self.len())?;
         self.read(&mut values)?;
         Ok(values)
     }
@@ -210,7 +119,7 @@ impl<'a, T: Pod> SliceMut<'a, T> {
 
     #[inline]
     pub(crate) fn gpus(&self) -> GpuSet {
-        self.span.buffer.access
+        self.span.gpus()
     }
 
     pub(super) fn narrow(self, range: impl RangeBounds<usize>) -> Result<Self> {

@@ -5,11 +5,13 @@
 
 use std::sync::Mutex;
 
+use bytemuck::Pod;
+
 use super::transfer::Transfer;
 use super::{Allocation, Place};
 use crate::process::{self, lock};
 use crate::sync::Event;
-use crate::{Agent, Result};
+use crate::{Agent, Error, Result};
 
 /// The most bytes that move at once.
 pub(super) const CHUNK: usize = 1 << 20;
@@ -145,4 +147,10 @@ pub(crate) unsafe fn download(from: Place, out: &mut [u8]) -> Result<()> {
         request(stage, index + 2)?;
     }
     Ok(())
+}
+
+/// A vector to download into. Unlike `vec!`, this does not abort if the host has no room.
+pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
+    let bytes = len * size_of::<T>();
+    bytemuck::try_zeroed_vec(len).map_err(|()| Error::OutOfMemory { bytes })
 }

@@ -65,12 +65,10 @@ impl Transfer {
     /// Picks the agents to name, which decide the engine. It must reach both places.
     pub(super) fn new(to: Place, from: Place, bytes: usize) -> Result<Self> {
         let reaches_both = |gpu: &Agent| to.access.contains(*gpu) && from.access.contains(*gpu);
+        let owner_can_copy = |side: Place| side.host != 0 || reaches_both(&side.owner);
         let (to, from) = match (to.host, from.host) {
             (1.., 1..) => ((to.host as u64, to.owner), (from.host as u64, from.owner)),
-            _ if [(to.host, to.owner), (from.host, from.owner)]
-                .iter()
-                .all(|(host, owner)| *host != 0 || reaches_both(owner)) =>
-            {
+            _ if owner_can_copy(to) && owner_can_copy(from) => {
                 ((to.device, to.owner), (from.device, from.owner))
             }
             _ => {

@@ -1,0 +1,46 @@
+//! An error that gives a buffer back.
+
+use std::{error, fmt};
+
+use crate::Error;
+
+/// An error, with the buffer that the failed call had taken. `?` turns it into the [`Error`].
+///
+/// ```
+/// # let gpu = hsa::Runtime::get()?.first_gpu()?;
+/// let refused = gpu.upload(&[1u8, 2, 3])?.cast::<u16>().unwrap_err();
+/// assert_eq!(refused.into_buffer().to_vec()?, [1, 2, 3]);
+/// # Ok::<(), hsa::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Refused<B>(Box<(Error, B)>);
+
+impl<B> Refused<B> {
+    pub(super) fn new(error: Error, buffer: B) -> Self {
+        Self(Box::new((error, buffer)))
+    }
+
+    /// Why the call failed.
+    pub fn error(&self) -> &Error {
+        &self.0.0
+    }
+
+    /// The buffer, as it was.
+    pub fn into_buffer(self) -> B {
+        self.0.1
+    }
+}
+
+impl<B> fmt::Display for Refused<B> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error().fmt(f)
+    }
+}
+
+impl<B: fmt::Debug> error::Error for Refused<B> {}
+
+impl<B> From<Refused<B>> for Error {
+    fn from(refused: Refused<B>) -> Self {
+        refused.0.0
+    }
+}
