@@ -16,6 +16,7 @@ use crate::{Error, Isa, MemoryFlags, MemoryPool, Region, Result, Runtime, Segmen
 /// What kind of device an [`Agent`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[doc(alias = "hsa_device_type_t")]
 pub enum DeviceKind {
     /// The cores and memory of one NUMA node.
     Cpu,
@@ -25,7 +26,13 @@ pub enum DeviceKind {
     Other,
 }
 
-/// A CPU or GPU. Buffers, executables and queues are made from it.
+/// A CPU or a GPU: what HIP and OpenCL call a device.
+///
+/// Get one from the [`Runtime`]. It makes [buffers](Self::zeroed), [executables](Self::load),
+/// [queues](Self::queue) and [images](Self::image). An agent is a small handle that stays valid
+/// until the process ends.
+///
+/// # Examples
 ///
 /// ```
 /// let gpu = hsa::Runtime::get()?.first_gpu()?;
@@ -35,12 +42,15 @@ pub enum DeviceKind {
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Copy)]
+#[doc(alias = "hsa_agent_t", alias = "hsa_agent_get_info")]
+#[doc(alias = "hipDeviceProp_t", alias = "hipGetDeviceProperties")]
+#[doc(alias = "cl_device_id", alias = "clGetDeviceInfo")]
 pub struct Agent(&'static Record);
 
 struct Record {
     raw: hsa_agent_t,
     kind: DeviceKind,
-    /// This GPU alone, or no GPU for other kinds.
+    /// The set that holds only this GPU. It is empty for other kinds of agent.
     as_set: GpuSet,
     own_pool: OnceCell<MemoryPool>,
     host_pool: OnceCell<MemoryPool>,
@@ -108,21 +118,38 @@ impl Agent {
     }
 
     /// The processor's name, such as `gfx1100`.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
     pub fn name(&self) -> Result<String> {
         self.text(hsa_sys::HSA_AGENT_INFO_NAME.0)
     }
 
     /// The vendor's name.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
     pub fn vendor_name(&self) -> Result<String> {
         self.text(hsa_sys::HSA_AGENT_INFO_VENDOR_NAME.0)
     }
 
     /// The name that the product is sold under.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
+    #[doc(alias = "hipDeviceGetName")]
     pub fn product_name(&self) -> Result<String> {
         self.text(hsa_sys::HSA_AMD_AGENT_INFO_PRODUCT_NAME.0)
     }
 
     /// The identifier that `ROCR_VISIBLE_DEVICES` takes. It ends in `-XX` if the device has none.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
     pub fn uuid(&self) -> Result<String> {
         self.text(hsa_sys::HSA_AMD_AGENT_INFO_UUID.0)
     }
@@ -148,18 +175,22 @@ impl Agent {
         max_clock_mhz: u32 = HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY;
         /// The size of a cache line, in bytes.
         cache_line_size: u32 = HSA_AMD_AGENT_INFO_CACHELINE_SIZE;
-        /// The bytes of data cache at levels 1 to 4, with 0 for a level that is not there.
-        /// For a CPU, ROCr reports 1024 times too much.
+        /// The bytes of data cache at levels 1 to 4, with 0 for a level that is not there. For a
+        /// CPU, ROCr reports 1024 times the true size.
         cache_sizes: [u32; 4] = HSA_AGENT_INFO_CACHE_SIZE;
         /// The number of work-items in a wavefront.
+        #[doc(alias = "warpSize")]
         wavefront_size: u32 = HSA_AGENT_INFO_WAVEFRONT_SIZE;
         /// The most work-items in a work-group.
         max_workgroup_size: u32 = HSA_AGENT_INFO_WORKGROUP_MAX_SIZE;
         /// The most work-items along each axis of a work-group.
         max_workgroup_dimensions: [u16; 3] = HSA_AGENT_INFO_WORKGROUP_MAX_DIM;
-        /// The most work-items in a grid, as far as 32 bits can say. See [`Isa::max_grid_size`].
+        /// The most work-items in a grid, capped at `u32::MAX`. [`Isa::max_grid_size`] has 64 bits.
         max_grid_size: u32 = HSA_AGENT_INFO_GRID_MAX_SIZE;
         /// The most work-items along each axis of a grid.
+        ///
+        /// From 7.0 on, ROCr reports HIP's lower limits here. A launch can still have up to
+        /// `u32::MAX` work-items along each axis.
         max_grid_dimensions: [u32; 3] = HSA_AGENT_INFO_GRID_MAX_DIM;
         /// The most queues that can exist at once.
         max_queues: u32 = HSA_AGENT_INFO_QUEUES_MAX;
@@ -170,12 +201,23 @@ impl Agent {
     }
 
     /// The target to compile for, with this GPU's `xnack` and `sramecc` settings.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotAGpu`] for any other agent, and [`Error::UnknownIsa`] if the name that ROCr
+    /// gives is not a target ID.
+    #[doc(alias = "gcnArchName")]
     pub fn target(&self) -> Result<TargetId> {
         self.require_gpu()?;
         self.isas()?.next().ok_or(Error::NotAGpu)?.target()
     }
 
-    /// The instruction sets that the agent runs: its own, then any generic one.
+    /// The instruction sets that a GPU runs: its own, then any generic one. A CPU has none.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
+    #[doc(alias = "hsa_agent_iterate_isas")]
     pub fn isas(&self) -> Result<impl Iterator<Item = Isa> + use<>> {
         // A CPU's only entry would be a null handle.
         let handles = if self.kind() == DeviceKind::Gpu {
@@ -189,7 +231,12 @@ impl Agent {
         Ok(handles.into_iter().map(Isa::new))
     }
 
-    /// The agent's memory, as AMD's extension describes it.
+    /// The pools of this agent's own memory, from which buffers are allocated.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
+    #[doc(alias = "hsa_amd_agent_iterate_memory_pools")]
     pub fn memory_pools(&self) -> Result<impl Iterator<Item = MemoryPool> + use<>> {
         let owner = *self;
         // SAFETY: agents live for ever, and `collect` pairs the visitor with its data.
@@ -202,6 +249,11 @@ impl Agent {
     }
 
     /// The memory that the agent can reach, as the HSA standard describes it.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
+    #[doc(alias = "hsa_agent_iterate_regions")]
     pub fn regions(&self) -> Result<impl Iterator<Item = Region> + use<>> {
         // SAFETY: agents live for ever, and `collect` pairs the visitor with its data.
         let handles = callback::collect(|visit, data| unsafe {
@@ -269,7 +321,7 @@ impl Agent {
         attribute_of(self.0.raw, key)
     }
 
-    /// Names have 64 bytes, of which ROCr clears only 63.
+    /// Reads a name. ROCr has 64 bytes for it, and clears only 63 of them.
     fn text(&self, key: u32) -> Result<String> {
         // SAFETY: agents live for ever, and `out` has room for any attribute.
         attribute::text(64, |out| unsafe {

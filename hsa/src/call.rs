@@ -1,4 +1,4 @@
-//! The one point that every native call passes.
+//! The one place that every native call passes through.
 
 use hsa_sys::{HSA_STATUS_SUCCESS, HsaEntryPoints, MissingFunction, hsa_status_t};
 use once_cell::sync::OnceCell;

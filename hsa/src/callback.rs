@@ -21,9 +21,9 @@ pub(crate) fn contain<R>(body: impl FnOnce() -> R) -> Option<R> {
 
 pub(crate) type Visitor<T> = Option<unsafe extern "C" fn(T, *mut c_void) -> hsa_status_t>;
 
-/// Gathers the handles of one of ROCr's `iterate` functions.
+/// Gathers the handles that one of ROCr's `iterate` functions visits.
 ///
-/// Users' closures run on the list afterwards, outside ROCr: it holds locks while it iterates.
+/// ROCr holds locks while it iterates, so users' closures run on the list afterwards.
 pub(crate) fn collect<T>(
     iterate: impl FnOnce(Visitor<T>, *mut c_void) -> Result<()>,
 ) -> Result<Vec<T>> {
@@ -32,9 +32,11 @@ pub(crate) fn collect<T>(
     Ok(items)
 }
 
+/// Adds an item to the list that [`collect`] is gathering.
+///
 /// # Safety
 ///
-/// `items` is the pointer that [`collect`] lent, for the same `T`.
+/// `items` is the pointer that a running [`collect`] passed to ROCr, for the same `T`.
 pub(crate) unsafe extern "C" fn push<T>(item: T, items: *mut c_void) -> hsa_status_t {
     // SAFETY: `collect` is still running, and does not touch its vector until ROCr returns.
     let items = unsafe { &mut *items.cast::<Vec<T>>() };
@@ -59,12 +61,21 @@ macro_rules! closure_iterators {
     ($name:ident: $item:ty, $list:ident) => {
         paste::paste! {
             #[doc = concat!("Calls `visit` with each item of [`Self::", stringify!($list), "`].")]
+            ///
+            /// # Errors
+            ///
+            #[doc = concat!("Those of [`Self::", stringify!($list), "`].")]
             pub fn [<for_each_ $name>](&self, visit: impl FnMut($item)) -> $crate::Result<()> {
                 self.$list().map(|items| items.for_each(visit))
             }
 
             #[doc = concat!("Calls `visit` with each item of [`Self::", stringify!($list), "`]")]
-            /// until it breaks with a value or fails.
+            /// until it breaks, and returns the value that it broke with.
+            ///
+            /// # Errors
+            ///
+            /// The first error of `visit`, or one of
+            #[doc = concat!("[`Self::", stringify!($list), "`].")]
             pub fn [<try_for_each_ $name>]<B, E: From<$crate::Error>>(
                 &self,
                 visit: impl FnMut($item) -> Result<std::ops::ControlFlow<B>, E>,

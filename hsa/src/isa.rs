@@ -8,7 +8,9 @@ use crate::attribute::{self, attributes};
 use crate::call::call;
 use crate::{Error, Result};
 
-/// An instruction set that an [`Agent`](crate::Agent) runs.
+/// An instruction set that a GPU runs, from [`Agent::isas`](crate::Agent::isas).
+///
+/// # Examples
 ///
 /// ```
 /// for isa in hsa::Runtime::get()?.first_gpu()?.isas()? {
@@ -17,6 +19,7 @@ use crate::{Error, Result};
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "hsa_isa_t", alias = "hsa_isa_get_info_alt")]
 pub struct Isa(hsa_isa_t);
 
 impl Isa {
@@ -30,8 +33,12 @@ impl Isa {
     }
 
     /// The full name, such as `amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-`.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
     pub fn name(&self) -> Result<String> {
-        // The length counts the NUL, though the header says otherwise.
+        // The length counts the NUL, though ROCr's header says otherwise.
         let len: u32 = self.attribute(hsa_sys::HSA_ISA_INFO_NAME_LENGTH.0)?;
         // SAFETY: ISAs live for ever, and `out` has room for the name and more.
         attribute::text(len as usize, |out| unsafe {
@@ -44,6 +51,10 @@ impl Isa {
     }
 
     /// The name, as a target to compile for or to match code objects against.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::UnknownIsa`] if the name is not a target ID.
     pub fn target(&self) -> Result<TargetId> {
         let name = self.name()?;
         name.parse().map_err(|_| Error::UnknownIsa { name })

@@ -10,6 +10,7 @@ use crate::{Agent, Result};
 /// The address space of a [`MemoryPool`] or [`Region`](crate::Region).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[doc(alias = "hsa_amd_segment_t", alias = "hsa_region_segment_t")]
 pub enum Segment {
     /// Memory that all work-items share. Buffers live here.
     Global,
@@ -41,8 +42,10 @@ bitflags::bitflags! {
     ///
     /// No flag promises that atomics work between host and GPU: that depends on the link.
     #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    #[doc(alias = "hsa_amd_memory_pool_global_flag_t")]
+    #[doc(alias = "hsa_region_global_flag_t")]
     pub struct MemoryFlags: u32 {
-        /// It can hold kernel arguments.
+        /// It can hold kernargs, the arguments of kernels.
         const KERNARG = 1;
         /// It is coherent between agents while a kernel runs.
         const FINE_GRAINED = 2;
@@ -56,18 +59,22 @@ bitflags::bitflags! {
 /// Whether an agent can use a [`MemoryPool`]'s buffers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[doc(alias = "hsa_amd_memory_pool_access_t")]
 pub enum PoolAccess {
-    /// It cannot.
+    /// The agent cannot use them.
     Never,
-    /// It can, with no grant.
+    /// The agent can use them as soon as they are allocated.
     ByDefault,
-    /// It can after [`Buffer::allow_access`](crate::Buffer::allow_access).
+    /// The agent can use a buffer after [`Buffer::allow_access`](crate::Buffer::allow_access).
     OnRequest,
 }
 
-/// One kind of an agent's memory.
+/// One kind of an agent's memory, from [`Agent::memory_pools`].
 ///
-/// [`Agent::zeroed`] and its neighbours pick a pool for you. Pick your own for another kind:
+/// [`Agent::zeroed`] and [`Agent::host_zeroed`] pick a pool for you. Pick one yourself to get
+/// another kind, such as fine-grained memory on the GPU.
+///
+/// # Examples
 ///
 /// ```
 /// # let gpu = hsa::Runtime::get()?.first_gpu()?;
@@ -80,6 +87,8 @@ pub enum PoolAccess {
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "hsa_amd_memory_pool_t")]
+#[doc(alias = "hsa_amd_memory_pool_get_info")]
 pub struct MemoryPool {
     raw: hsa_amd_memory_pool_t,
     owner: Agent,
@@ -101,18 +110,30 @@ impl MemoryPool {
     }
 
     /// The pool's address space.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
     pub fn segment(&self) -> Result<Segment> {
         self.attribute(hsa_sys::HSA_AMD_MEMORY_POOL_INFO_SEGMENT.0)
             .map(Segment::from_raw)
     }
 
-    /// How the memory behaves. Empty outside the global segment.
+    /// How the memory behaves. No flag is set outside the global segment.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
     pub fn flags(&self) -> Result<MemoryFlags> {
         self.attribute(hsa_sys::HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS.0)
             .map(MemoryFlags::from_bits_retain)
     }
 
     /// Whether buffers can be allocated here.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
     pub fn can_allocate(&self) -> Result<bool> {
         self.attribute(hsa_sys::HSA_AMD_MEMORY_POOL_INFO_RUNTIME_ALLOC_ALLOWED.0)
             .map(|allowed: u8| allowed != 0)
@@ -130,6 +151,12 @@ impl MemoryPool {
     }
 
     /// Whether `agent` can use this pool's buffers.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
+    #[doc(alias = "hsa_amd_agent_memory_pool_get_info")]
+    #[doc(alias = "hipDeviceCanAccessPeer")]
     pub fn access(&self, agent: Agent) -> Result<PoolAccess> {
         let access = self.attribute_for(agent, hsa_sys::HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS)?;
         Ok(match hsa_sys::hsa_amd_memory_pool_access_t(access) {
@@ -139,7 +166,7 @@ impl MemoryPool {
         })
     }
 
-    /// An attribute of the way from `agent` to the pool.
+    /// Reads an attribute of the link between `agent` and the pool.
     pub(crate) fn attribute_for<T: Pod>(
         &self,
         agent: Agent,

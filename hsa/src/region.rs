@@ -9,7 +9,10 @@ use crate::{MemoryFlags, Result, Segment};
 
 /// Memory that an agent can reach, as the HSA standard describes it.
 ///
-/// Buffers come from [`MemoryPool`](crate::MemoryPool)s, which cover the same memory.
+/// A region only answers questions. To allocate, use a [`MemoryPool`](crate::MemoryPool), which is
+/// AMD's description of the same memory.
+///
+/// # Examples
 ///
 /// ```
 /// let mut regions = hsa::Runtime::get()?.first_gpu()?.regions()?;
@@ -18,6 +21,7 @@ use crate::{MemoryFlags, Result, Segment};
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "hsa_region_t", alias = "hsa_region_get_info")]
 pub struct Region(hsa_region_t);
 
 impl Region {
@@ -31,18 +35,30 @@ impl Region {
     }
 
     /// The region's address space.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
     pub fn segment(&self) -> Result<Segment> {
         self.attribute(hsa_sys::HSA_REGION_INFO_SEGMENT.0)
             .map(Segment::from_raw)
     }
 
-    /// How the memory behaves. Empty outside the global segment.
+    /// How the memory behaves. No flag is set outside the global segment.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
     pub fn flags(&self) -> Result<MemoryFlags> {
         self.attribute(hsa_sys::HSA_REGION_INFO_GLOBAL_FLAGS.0)
             .map(MemoryFlags::from_bits_retain)
     }
 
     /// Whether the runtime can allocate here.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
     pub fn can_allocate(&self) -> Result<bool> {
         self.attribute(hsa_sys::HSA_REGION_INFO_RUNTIME_ALLOC_ALLOWED.0)
             .map(|allowed: u8| allowed != 0)

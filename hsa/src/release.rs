@@ -12,8 +12,9 @@ use crate::attribute;
 pub(crate) struct Release {
     /// The newest code object version that the loader is known to take, if it has a limit.
     pub(crate) newest_code_object: Option<u32>,
-    /// Whether `hsa_amd_signal_wait_any` can be called. From 6.4 it stores the value at the
-    /// signal's index in a vector of one element, and from 7.0 a timeout indexes another with -1.
+    /// Whether `hsa_amd_signal_wait_any` is safe to call. From 6.4 on, it stores the signal's value
+    /// at the signal's index in a vector that has one element. From 7.0 on, a timeout also makes it
+    /// index a vector with -1.
     pub(crate) wait_any_is_sound: bool,
 }
 
@@ -24,7 +25,8 @@ impl Release {
         Self::with_extension_version(major.ok().zip(minor.ok()))
     }
 
-    /// The version of AMD's extension is 1.4 in ROCm 6.1 and 1.7 in 6.4. Before 6.1 it is unknown.
+    /// The version of AMD's extension is 1.4 in ROCm 6.1 and 1.7 in 6.4. Releases before 6.1 do not
+    /// report it.
     fn with_extension_version(version: Option<(u16, u16)>) -> Self {
         let version = version.unwrap_or((1, 0));
         Self {

@@ -14,10 +14,13 @@ use crate::{Agent, DeviceKind, Error, Result, Status, attribute, callback, fault
 
 static RUNTIME: OnceCell<Runtime> = OnceCell::new();
 
-/// The process's HSA runtime.
+/// The process's HSA runtime, ROCr, which lists the machine's [agents](Agent).
 ///
-/// It starts on first request and is never shut down or unloaded, because ROCr survives neither
-/// reliably. A child forked after that gets [`Error::Forked`] from everything.
+/// It starts on the first call of [`Runtime::get`]. It is never shut down or unloaded, because ROCr
+/// does not reliably survive either. In a child that is forked after the start, this crate's
+/// functions fail with [`Error::Forked`].
+///
+/// # Examples
 ///
 /// ```
 /// let runtime = hsa::Runtime::get()?;
@@ -28,6 +31,7 @@ static RUNTIME: OnceCell<Runtime> = OnceCell::new();
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Debug)]
+#[doc(alias = "hsa_system_get_info", alias = "cl_platform_id")]
 pub struct Runtime {
     table: &'static HsaEntryPoints,
     agents: Vec<Agent>,
@@ -36,7 +40,17 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    /// Finds ROCr and starts it, or returns the runtime already started. A failure can be retried.
+    /// Finds ROCr and starts it, or returns the runtime that has already started.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::Load`] if the library is not found, or cannot be loaded.
+    /// - [`Error::NoDriver`] if `/dev/kfd` is missing.
+    /// - [`Error::NoPermission`] if this user may not open `/dev/kfd`.
+    /// - [`Error::NoGpu`] if ROCr fails to start for another reason.
+    ///
+    /// A failure is not remembered, so the next call tries again.
+    #[doc(alias = "hsa_init", alias = "hipInit")]
     pub fn get() -> Result<&'static Self> {
         process::check_not_forked()?;
         RUNTIME.get_or_try_init(|| match call::table() {
@@ -45,13 +59,17 @@ impl Runtime {
         })
     }
 
-    /// Starts the runtime from a table of your own. [`Runtime::get`] returns it from then on.
+    /// Starts the runtime from a function table of your own. [`Runtime::get`] returns that runtime
+    /// from then on.
     ///
-    /// Fails with [`Error::AlreadyStarted`] if the process has used another table.
+    /// # Errors
+    ///
+    /// [`Error::AlreadyStarted`] if the process has used another table. Otherwise, as for
+    /// [`Runtime::get`].
     ///
     /// # Safety
     ///
-    /// Every function in `table` behaves as ROCr's function of that name.
+    /// Every function in `table` must behave as ROCr's function of that name does.
     pub unsafe fn with_entry_points(table: &'static HsaEntryPoints) -> Result<&'static Self> {
         call::install(table)?;
         Self::get()
@@ -59,7 +77,7 @@ impl Runtime {
 
     fn start(table: &'static HsaEntryPoints) -> Result<Self> {
         call::install(table)?;
-        // SAFETY: `hsa_init` has no conditions. The reference it counts is never given back.
+        // SAFETY: `hsa_init` has no conditions. We never release the reference that it counts.
         unsafe { call!(hsa_init()) }.map_err(|error| match error {
             Error::Call { status, .. } => diagnose(status),
             other => other,
@@ -81,11 +99,13 @@ impl Runtime {
     }
 
     /// The CPUs, GPUs and other devices, in the runtime's order.
+    #[doc(alias = "hsa_iterate_agents")]
     pub fn agents(&self) -> impl Iterator<Item = Agent> {
         self.agents.iter().copied()
     }
 
     /// The GPUs. There may be none.
+    #[doc(alias = "hipGetDeviceCount", alias = "clGetDeviceIDs")]
     pub fn gpus(&self) -> impl Iterator<Item = Agent> {
         self.agents()
             .filter(|agent| agent.kind() == DeviceKind::Gpu)
@@ -97,17 +117,29 @@ impl Runtime {
             .filter(|agent| agent.kind() == DeviceKind::Cpu)
     }
 
-    /// The first GPU, or [`Error::NoGpu`].
+    /// The first GPU.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoGpu`] if there is none.
     pub fn first_gpu(&self) -> Result<Agent> {
         self.gpus().next().ok_or(Error::NoGpu { status: None })
     }
 
     /// Calls `visit` with each agent.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Forked`] in a forked child.
     pub fn for_each_agent(&self, visit: impl FnMut(Agent)) -> Result<()> {
         process::check_not_forked().map(|()| self.agents().for_each(visit))
     }
 
-    /// Calls `visit` with each agent until it breaks with a value or fails.
+    /// Calls `visit` with each agent until it breaks, and returns the value that it broke with.
+    ///
+    /// # Errors
+    ///
+    /// The first error of `visit`, or [`Error::Forked`] in a forked child.
     pub fn try_for_each_agent<B, E: From<Error>>(
         &self,
         visit: impl FnMut(Agent) -> Result<ControlFlow<B>, E>,
@@ -127,6 +159,10 @@ impl Runtime {
     }
 
     /// The major and minor version of the HSA specification that the runtime implements.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
     pub fn version(&self) -> Result<(u16, u16)> {
         Ok((
             attribute::of_system(hsa_sys::HSA_SYSTEM_INFO_VERSION_MAJOR)?,
@@ -134,7 +170,11 @@ impl Runtime {
         ))
     }
 
-    /// ROCr's description of its own build.
+    /// ROCr's description of its own build, or an empty string if it has none.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
     pub fn build_version(&self) -> Result<String> {
         let address: usize = attribute::of_system(hsa_sys::HSA_AMD_SYSTEM_INFO_BUILD_VERSION)?;
         let text = std::ptr::with_exposed_provenance::<c_char>(address);
@@ -147,11 +187,22 @@ impl Runtime {
     }
 
     /// The time now, on the clock of [`Timestamps`](crate::Timestamps).
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
     pub fn timestamp(&self) -> Result<Duration> {
         attribute::of_system(hsa_sys::HSA_SYSTEM_INFO_TIMESTAMP).map(|ticks| self.duration(ticks))
     }
 
-    /// Makes every copy started from now on record [`Timestamps`](crate::Timestamps).
+    /// Makes copies between buffers record [`Timestamps`](crate::Timestamps) from now on.
+    ///
+    /// Fills, 2D copies with gaps and copies within host memory record none.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
+    #[doc(alias = "hsa_amd_profiling_async_copy_enable")]
     pub fn enable_copy_profiling(&self) -> Result<()> {
         crate::memory::enable_copy_profiling()
     }
@@ -182,7 +233,7 @@ fn diagnose(status: Status) -> Error {
             let group = std::fs::metadata("/dev/kfd").ok().map(|node| node.gid());
             return Error::NoPermission { group, source };
         }
-        // WSL reaches the GPU through /dev/dxg, and never has the other node.
+        // WSL reaches the GPU through /dev/dxg, and never has /dev/kfd.
         if !Path::new("/dev/dxg").exists() {
             return Error::NoDriver { source };
         }

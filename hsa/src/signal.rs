@@ -14,6 +14,7 @@ use crate::{Error, Result, Runtime, callback, process};
 /// A test of a signal's value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[doc(alias = "hsa_signal_condition_t")]
 pub enum Condition {
     /// The value equals this.
     Equal(i64),
@@ -45,11 +46,16 @@ impl Condition {
     }
 }
 
-/// A shared 64-bit value that threads and queues can wait on. Clones are the same signal.
+/// A shared 64-bit value that threads and queues can wait on.
 ///
-/// Operations take the standard library's orderings. Where HSA has no such form, as for a
-/// `Release` load, they use the next stronger one. They fail only in a forked child; waits also
-/// fail after a memory or hardware [`Fault`](crate::Fault).
+/// Launches and copies need no signal from you: each returns a [`Completion`](crate::Completion).
+/// Use a signal to make a queue wait for the host, or in a packet of your own. Clones are the same
+/// signal, which is destroyed when nothing uses it any more.
+///
+/// Operations take the standard library's orderings. Where HSA has no such form, as for a `Release`
+/// load, they use a stronger one.
+///
+/// # Examples
 ///
 /// ```
 /// use std::sync::atomic::Ordering;
@@ -63,6 +69,7 @@ impl Condition {
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[doc(alias = "hsa_signal_t", alias = "hsa_signal_destroy")]
 pub struct Signal(Arc<Owned>);
 
 #[derive(Debug)]
@@ -138,7 +145,12 @@ macro_rules! stores {
 }
 
 impl Signal {
-    /// Creates a signal, starting the runtime if need be.
+    /// Creates a signal with this value. It starts the runtime, if that has not been done.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`Runtime::get`].
+    #[doc(alias = "hsa_signal_create", alias = "hsa_amd_signal_create")]
     pub fn new(value: i64) -> Result<Self> {
         Runtime::get()?;
         create(value).map(|raw| Self(Arc::new(Owned(raw))))
@@ -154,6 +166,12 @@ impl Signal {
     }
 
     /// Reads the value.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Forked`] in a forked child.
+    #[doc(alias = "hsa_signal_load_relaxed")]
+    #[doc(alias = "hsa_signal_load_scacquire")]
     pub fn load(&self, order: Ordering) -> Result<i64> {
         let raw = self.usable()?;
         // SAFETY: `self` keeps the signal alive, and it is mapped in this process.
@@ -221,12 +239,23 @@ impl Signal {
             | hsa_signal_xor_screlease | hsa_signal_xor_scacq_screl;
     }
 
-    /// Sleeps until `condition` holds, and returns the value that met it, acquired.
+    /// Sleeps until `condition` holds, and returns the value that met it. The load of that value
+    /// has acquire ordering.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Fault`] if a memory or hardware fault has ended the process's GPU work, and the
+    /// condition does not hold.
+    #[doc(alias = "hsa_signal_wait_scacquire")]
     pub fn wait(&self, condition: Condition) -> Result<i64> {
         self.wait_timeout(condition, Duration::MAX)
     }
 
-    /// Like [`Signal::wait`], but fails with [`Error::Timeout`] once `timeout` has passed.
+    /// Like [`Signal::wait`], with a time limit.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Timeout`] once `timeout` has passed. Otherwise, as for [`Signal::wait`].
     pub fn wait_timeout(&self, condition: Condition, timeout: Duration) -> Result<i64> {
         let deadline = Deadline::after(timeout);
         let mut value = self.load(Ordering::Acquire)?;
@@ -239,12 +268,24 @@ impl Signal {
         Ok(value)
     }
 
-    /// Sleeps until one of the conditions holds. Returns its index and the value, acquired.
+    /// Sleeps until one of the conditions holds, and returns its index and the value that met it.
+    /// The load of that value has acquire ordering.
+    ///
+    /// From ROCm 6.4 on, this polls every 200 µs, because ROCr's own function writes out of bounds.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NothingToWaitFor`] if `waits` is empty. Otherwise, as for [`Signal::wait`].
+    #[doc(alias = "hsa_amd_signal_wait_any")]
     pub fn wait_any(waits: &[(&Signal, Condition)]) -> Result<(usize, i64)> {
         Self::wait_any_timeout(waits, Duration::MAX)
     }
 
-    /// Like [`Signal::wait_any`], but fails with [`Error::Timeout`] once `timeout` has passed.
+    /// Like [`Signal::wait_any`], with a time limit.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Timeout`] once `timeout` has passed. Otherwise, as for [`Signal::wait_any`].
     pub fn wait_any_timeout(
         waits: &[(&Signal, Condition)],
         timeout: Duration,
@@ -269,12 +310,20 @@ impl Signal {
         Ok(met)
     }
 
-    /// Sleeps until each of the conditions has held, one after another.
+    /// Waits for each of the conditions in turn. They need not all hold at the same time.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Signal::wait`].
     pub fn wait_all(waits: &[(&Signal, Condition)]) -> Result<()> {
         Self::wait_all_timeout(waits, Duration::MAX)
     }
 
-    /// Like [`Signal::wait_all`], but fails with [`Error::Timeout`] once `timeout` has passed.
+    /// Like [`Signal::wait_all`], with one time limit for all the waits.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Timeout`] once `timeout` has passed. Otherwise, as for [`Signal::wait`].
     pub fn wait_all_timeout(waits: &[(&Signal, Condition)], timeout: Duration) -> Result<()> {
         let deadline = Deadline::after(timeout);
         waits.iter().try_for_each(|(signal, condition)| {
@@ -284,11 +333,32 @@ impl Signal {
         })
     }
 
-    /// Calls `handler` with the value, once, when `condition` holds.
+    /// Arranges for `handler` to be called with the value, once, when `condition` holds.
     ///
-    /// Handlers run one at a time on a thread of their own, so a slow one delays only other
-    /// handlers. It may drop anything from this crate. A panic ends the handler and nothing else.
-    /// It cannot be cancelled: if the condition never holds, the handler and the signal are leaked.
+    /// Handlers run one at a time on a thread of this crate's, so a slow handler delays other
+    /// handlers but no GPU work. A handler may drop anything from this crate. If it panics, only
+    /// that handler ends.
+    ///
+    /// A handler cannot be cancelled. If the condition never holds, the handler and the signal are
+    /// leaked.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Thread`] if the thread cannot start, or [`Error::Call`] if ROCr refuses the
+    /// handler.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use std::sync::{atomic::Ordering, mpsc};
+    ///
+    /// let (signal, (sender, receiver)) = (hsa::Signal::new(0)?, mpsc::channel());
+    /// signal.notify(hsa::Condition::AtLeast(3), move |value| sender.send(value).unwrap())?;
+    /// signal.add(5, Ordering::Release)?;
+    /// assert_eq!(receiver.recv(), Ok(5));
+    /// # Ok::<(), hsa::Error>(())
+    /// ```
+    #[doc(alias = "hsa_amd_signal_async_handler")]
     pub fn notify(
         &self,
         condition: Condition,
@@ -307,7 +377,7 @@ impl Signal {
     }
 }
 
-/// One native wait, which may end before either the condition or the time is met.
+/// Makes one native wait, which may return before the condition holds or the time is up.
 ///
 /// # Safety
 ///

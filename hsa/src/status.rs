@@ -15,12 +15,14 @@ use crate::call::call;
 /// assert_eq!(status.code(), 0x1008);
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[doc(alias = "hsa_status_t", alias = "hsa_status_string")]
+#[doc(alias = "hipError_t", alias = "hipGetErrorString")]
 pub struct Status(u32);
 
 impl Status {
     /// An argument does not meet the function's conditions.
     pub const INVALID_ARGUMENT: Self = Self(0x1001);
-    /// An allocation is not allowed or too large; from a queue, too much group memory.
+    /// An allocation is not allowed or is too large. From a queue, it means too much LDS.
     pub const INVALID_ALLOCATION: Self = Self(0x1003);
     /// Memory or another resource has run out.
     pub const OUT_OF_RESOURCES: Self = Self(0x1008);

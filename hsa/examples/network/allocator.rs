@@ -9,7 +9,7 @@ const ALIGN: usize = 256;
 
 pub struct Allocator {
     gpu: Agent,
-    /// By rising address.
+    /// The free parts, by rising address.
     unused: Vec<Buffer<u8>>,
     pub blocks: usize,
 }
@@ -23,7 +23,7 @@ impl Allocator {
         }
     }
 
-    /// `len` elements that hold anything.
+    /// Allocates `len` elements, without clearing them.
     pub fn allocate<T: Pod>(&mut self, len: usize) -> Result<Buffer<T>> {
         let bytes = len * size_of::<T>();
         let padding = |part: &Buffer<u8>| (part.address().get() as usize).wrapping_neg() % ALIGN;

@@ -7,9 +7,12 @@ use crate::memory::{self, Place};
 use crate::sync::Access;
 use crate::{Address, Error, Lost, Result};
 
-/// A global variable of an [`Executable`], which it keeps loaded.
+/// A global variable on the GPU, from [`Executable::global`]. It keeps its executable loaded.
 ///
-/// Every access covers the whole variable, and first waits for the executable's launches.
+/// Each read or write covers the whole variable. It first waits for all launches of the
+/// executable's kernels that have been submitted.
+///
+/// # Examples
 ///
 /// ```
 /// # let program = samples::program();
@@ -42,14 +45,26 @@ impl Global {
         self.size
     }
 
-    /// Reads the variable as a `T`, which must have its size.
+    /// Reads the variable as a `T`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::GlobalSize`] if `T` has another size than the variable, and [`Error::Fault`] if a
+    /// launch of the executable has failed.
+    #[doc(alias = "hipMemcpyFromSymbol")]
     pub fn read<T: Pod>(&self) -> Result<T> {
         let mut value = T::zeroed();
         self.read_bytes(bytemuck::bytes_of_mut(&mut value))?;
         Ok(value)
     }
 
-    /// Reads the variable as an array of `T`, whose size must divide its own.
+    /// Reads the variable as an array of `T`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::GlobalSize`] if the variable is not a whole number of `T`, [`Error::OutOfMemory`]
+    /// if the host has no room for the vector, and [`Error::Fault`] if a launch of the executable
+    /// has failed.
     pub fn to_vec<T: Pod>(&self) -> Result<Vec<T>> {
         let bytes = self.size;
         if !bytes.is_multiple_of(size_of::<T>()) {
@@ -61,14 +76,25 @@ impl Global {
         Ok(values)
     }
 
-    /// Sets the variable to `value`, which must have its size.
+    /// Sets the variable to `value`.
     ///
-    /// The compiler may have copied a constant's first value into the code that uses it.
+    /// Writing a constant may have no effect, because the compiler may have copied its initial
+    /// value into the code that uses it.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Global::read`].
+    #[doc(alias = "hipMemcpyToSymbol")]
     pub fn write<T: Pod>(&self, value: &T) -> Result<()> {
         self.write_slice(std::slice::from_ref(value))
     }
 
-    /// Sets the variable to `values`, which together must have its size.
+    /// Sets the variable to the elements of `values`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::GlobalSize`] if the elements add up to another size than the variable's, and
+    /// [`Error::Fault`] if a launch of the executable has failed.
     pub fn write_slice<T: Pod>(&self, values: &[T]) -> Result<()> {
         let place = self.place_once_idle(size_of_val(values))?;
         // SAFETY: the variable has that many bytes, and only GPUs touch it.

@@ -10,7 +10,11 @@ use crate::launch::Plan;
 use crate::sync::Usage;
 use crate::{Address, Global, Result};
 
-/// A kernel of an [`Executable`], which it keeps loaded. Clones are cheap.
+/// A kernel that is ready for [`Queue::launch`](crate::Queue::launch), from [`Executable::kernel`].
+///
+/// It keeps its executable loaded. Clones are cheap.
+///
+/// # Examples
 ///
 /// ```
 /// # let program = samples::program();
@@ -19,6 +23,7 @@ use crate::{Address, Global, Result};
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone)]
+#[doc(alias = "hipFunction_t", alias = "cl_kernel")]
 pub struct Kernel {
     pub(super) executable: Executable,
     pub(super) module: usize,
@@ -57,13 +62,16 @@ impl Kernel {
     }
 
     /// The kernel's arguments, registers, memory and limits.
+    #[doc(alias = "hipFuncGetAttribute", alias = "clGetKernelArgInfo")]
     pub fn metadata(&self) -> &amdgpu_code_object::Kernel<'static> {
         &self.plan.metadata
     }
 
-    /// What the kernel takes of its GPU, which gives its occupancy for any launch.
+    /// The registers and LDS that the kernel uses on its GPU. [`Footprint::occupancy`] then tells
+    /// how many wavefronts of a launch can be resident at once.
     ///
-    /// `None` for a GPU whose resources this crate does not know.
+    /// Returns `None` for a GPU whose resources this crate does not know.
+    #[doc(alias = "hipOccupancyMaxActiveBlocksPerMultiprocessor")]
     pub fn footprint(&self) -> Option<Footprint> {
         let loaded = &self.executable.0;
         let resident = loaded.modules[self.module].resident.get()?;
@@ -72,10 +80,14 @@ impl Kernel {
         Footprint::new(&loaded.gpu.target().ok()?, self.metadata(), descriptor)
     }
 
-    /// The work-group size that keeps the most work-items resident; of several, the largest.
+    /// The work-group size that keeps the most work-items resident. If several sizes tie, this is
+    /// the largest.
     ///
-    /// `dynamic_lds` gives the bytes of LDS that the launch adds for a size. `None` if no size can
-    /// run, or there is no [`footprint`](Self::footprint).
+    /// `dynamic_lds` is given a size, and returns the bytes of LDS that a launch of that size would
+    /// add. The result is `None` if no size can run, or if there is no
+    /// [`footprint`](Self::footprint).
+    ///
+    /// # Examples
     ///
     /// ```
     /// # let kernel = samples::kernel("saxpy");
@@ -102,7 +114,8 @@ impl Kernel {
     ///
     /// # Errors
     ///
-    /// [`Error::NoSuchGlobal`](crate::Error::NoSuchGlobal), or an error of the runtime.
+    /// [`Error::NoSuchGlobal`](crate::Error::NoSuchGlobal) if that code object exports no such
+    /// variable.
     pub fn global(&self, name: &str) -> Result<Global> {
         self.executable.global_in(self.module, name)
     }

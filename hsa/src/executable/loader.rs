@@ -17,31 +17,42 @@ use crate::{Address, Agent, Buffer, Error, Result, process};
 
 /// # Executables
 impl Agent {
-    /// Loads a code object, or the code for this GPU in an offload bundle or a whole HIP library.
+    /// Loads code onto this GPU, and runs its init kernels (the constructors of its globals).
+    ///
+    /// `bytes` is a code object, an offload bundle, or a whole HIP library or program. This picks
+    /// the code that suits the GPU best, and copies it. [`Loader::load`] has the details, and
+    /// [`Executable`] an example.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Loader::load`].
     ///
     /// # Safety
     ///
-    /// As for [`Loader::load`].
+    /// You must trust the code as you would a shared library. [`Loader::load`] has the exact rules.
+    #[doc(alias = "hipModuleLoadData", alias = "clCreateProgramWithBinary")]
     pub unsafe fn load(&self, bytes: &[u8]) -> Result<Executable> {
         // SAFETY: the caller vouches for the code.
         unsafe { self.loader().load(bytes) }
     }
 
-    /// [`load`](Self::load)s a file, or the kpack archives that a library refers to.
+    /// Like [`Agent::load`], from a file. If a library keeps its code in kpack archives, this finds
+    /// and reads them.
     ///
     /// # Errors
     ///
-    /// Those of [`Loader::load_file`].
+    /// As for [`Loader::load_file`].
     ///
     /// # Safety
     ///
     /// As for [`Loader::load_file`].
+    #[doc(alias = "hipModuleLoad")]
     pub unsafe fn load_file(&self, path: impl AsRef<Path>) -> Result<Executable> {
         // SAFETY: the caller vouches for the code.
         unsafe { self.loader().load_file(path) }
     }
 
-    /// Starts a load that defines external variables.
+    /// Returns a [`Loader`], for code that needs `extern` variables to be defined.
     pub fn loader(&self) -> Loader {
         Loader {
             gpu: *self,
@@ -50,7 +61,10 @@ impl Agent {
     }
 }
 
-/// A load that defines the variables which the code declares `extern`. From [`Agent::loader`].
+/// Loads code, and defines the variables that the code declares `extern`. [`Agent::loader`] makes
+/// one.
+///
+/// # Examples
 ///
 /// ```
 /// # let gpu = samples::gpu();
@@ -69,8 +83,10 @@ pub struct Loader {
 }
 
 impl Loader {
-    /// Makes `buffer` the variable `name`. The executable owns it from then on, and
-    /// [`Executable::global`] reaches it.
+    /// Makes `buffer` the variable `name`.
+    ///
+    /// The executable owns the buffer from then on. [`Executable::global`] reads and writes it.
+    #[doc(alias = "hsa_executable_agent_global_variable_define")]
     pub fn define<T: Pod>(mut self, name: &str, buffer: Buffer<T>) -> Self {
         let bytes = buffer.len() * size_of::<T>();
         self.externals.push(External {
@@ -82,6 +98,8 @@ impl Loader {
     }
 
     /// Puts the variable `name` at an address, such as that of another executable's global.
+    ///
+    /// Nothing keeps that memory alive, or orders the work on it.
     pub fn define_address(mut self, name: &str, address: Address) -> Self {
         self.externals.push(External {
             name: name.into(),
@@ -91,38 +109,63 @@ impl Loader {
         self
     }
 
-    /// Picks the code for this GPU from `bytes`, validates and loads it, and runs its init
-    /// kernels. The code is copied.
+    /// Picks the code for this GPU from `bytes`, validates it, loads it, and runs its init kernels.
     ///
-    /// A HIP library has a code object for each source file. One is loaded now, and each other when
-    /// one of its kernels or globals is first asked for.
+    /// The code is copied, so `bytes` can be dropped afterwards. The call first waits for all work
+    /// on the buffers that were given to [`Loader::define`]. If it fails, they are dropped.
+    ///
+    /// A HIP library has a code object for each source file. Only one is loaded now. Each of the
+    /// others is loaded when one of its kernels or globals is first asked for. Its init kernels run
+    /// then, and its errors are returned then.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::NotAGpu`] if the agent is not a GPU.
+    /// - [`Error::CodeObject`] if the bytes are damaged, hold no code for this GPU, or are a
+    ///   library whose code is in kpack archives. Use [`Loader::load_file`] for such a library.
+    /// - [`Error::CodeObjectTooNew`] if this ROCr cannot load that code object version.
+    /// - [`Error::UndefinedSymbol`] if the code uses a variable that nothing defines.
+    /// - [`Error::NulInName`] if the name of a variable that you defined contains a NUL.
+    /// - [`Error::NoAccess`] if the GPU cannot use a buffer that you defined.
+    /// - [`Error::Fault`] if an init kernel fails, and an error of
+    ///   [`QueueBuilder::build`](crate::QueueBuilder::build) or
+    ///   [`Launch::submit`](crate::Launch::submit) if one cannot start.
     ///
     /// # Safety
     ///
-    /// Validation catches damage, not malice: the code must be trusted as a shared library is.
+    /// Validation catches damage, not malice. You must trust the code as you would a shared
+    /// library.
     ///
-    /// - Its init and fini kernels must keep the rules of [`Launch::submit`](crate::Launch::submit),
-    ///   and make no hostcall if the GPU's link has no atomics. Fini kernels run some time after
-    ///   the executable is dropped, on whatever its globals then hold.
+    /// - Its init and fini kernels must keep the rules of
+    ///   [`Launch::submit`](crate::Launch::submit), and must make no hostcall if the GPU's link has
+    ///   no atomics. That must hold whatever safe code has written to the globals by then: fini
+    ///   kernels run some time after the executable is dropped, and a library's init kernels can
+    ///   run long after this call.
     /// - Each variable that you define must be as large as the code takes it to be.
-    /// - An address given to [`Loader::define_address`] must be valid and free of races whenever
-    ///   a kernel uses it, a fini kernel included.
+    /// - An address given to [`Loader::define_address`] must be valid and free of races whenever a
+    ///   kernel uses it, a fini kernel included.
+    #[doc(alias = "hsa_executable_create_alt", alias = "hsa_executable_freeze")]
+    #[doc(alias = "hsa_code_object_reader_create_from_memory")]
+    #[doc(alias = "hsa_executable_load_agent_code_object")]
     pub unsafe fn load(self, bytes: &[u8]) -> Result<Executable> {
         // SAFETY: the caller vouches for the code.
         unsafe { self.load_chosen(|isas| select::from_bytes(bytes, isas)) }
     }
 
-    /// [`load`](Self::load)s a file. From ROCm 7.13, AMD's libraries keep their code in kpack
-    /// archives, which this finds from the library's path as HIP does.
+    /// Like [`Loader::load`], from a file.
+    ///
+    /// From ROCm 7.13 on, AMD's libraries keep their code in separate files, called kpack archives.
+    /// This finds them from the library's path, as HIP does.
     ///
     /// # Errors
     ///
-    /// [`Error::File`], [`Error::NoKpackArchive`], or an error of [`load`](Self::load).
+    /// [`Error::File`] if the file or an archive cannot be read, and [`Error::NoKpackArchive`] if
+    /// no archive has the library's code for this GPU. Otherwise, as for [`Loader::load`].
     ///
     /// # Safety
     ///
-    /// As for [`load`](Self::load). The trust extends to the archives, among them any in
-    /// `ROCM_KPACK_PATH` or `ROCM_KPACK_PATH_PREFIX`.
+    /// As for [`Loader::load`]. You must trust the archives too, including any that
+    /// `ROCM_KPACK_PATH` or `ROCM_KPACK_PATH_PREFIX` leads to.
     pub unsafe fn load_file(self, path: impl AsRef<Path>) -> Result<Executable> {
         // SAFETY: the caller vouches for the code.
         unsafe { self.load_chosen(|isas| select::from_file(path.as_ref(), isas)) }

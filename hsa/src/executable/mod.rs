@@ -28,11 +28,13 @@ use crate::launch::Limits;
 use crate::sync::Usage;
 use crate::{Agent, Error, LaunchProblem, Result, process};
 
-/// A code object or a whole library on one GPU, from [`Agent::load`]. Clones are the same
-/// executable.
+/// A code object or a whole HIP library that is loaded on one GPU, from [`Agent::load`].
 ///
-/// When its last clone, kernel and global are dropped and its last launch has finished, its fini
-/// kernels run and it is unloaded. Dropping does not wait for that.
+/// Clones are the same executable, and its [`Kernel`]s and [`Global`]s keep it loaded. When all of
+/// those have been dropped and its last launch has finished, its fini kernels (the destructors of
+/// its globals) run, and it is unloaded. Dropping does not wait for that.
+///
+/// # Examples
 ///
 /// ```standalone_crate
 /// # let _folder = samples::file("saxpy.co", samples::code());
@@ -45,13 +47,16 @@ use crate::{Agent, Error, LaunchProblem, Result, process};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
+#[doc(alias = "hsa_executable_t", alias = "hsa_executable_destroy")]
+#[doc(alias = "hsa_code_object_reader_destroy", alias = "hipModule_t")]
+#[doc(alias = "hipModuleUnload", alias = "cl_program")]
 pub struct Executable(Arc<Loaded>);
 
 struct Loaded {
     gpu: Agent,
-    /// The first module's, with the kernels of the others added.
+    /// The metadata of the first module, with the kernels of the other modules added.
     metadata: Metadata<'static>,
-    /// The first is always on the GPU.
+    /// One for each code object. The first is always on the GPU.
     modules: Vec<Module>,
     externals: Vec<External>,
     limits: Limits,
@@ -82,15 +87,23 @@ impl Executable {
         &self.0.metadata
     }
 
-    /// Finds a kernel, loads its code object if need be, and prepares it for launching.
+    /// Finds a kernel by name, and prepares it for launching.
     ///
-    /// `name` is its symbol, with or without `.kd`, or its C++ name: `scale`, `blas::scale<float>`
-    /// or the whole signature. Where a library's code objects repeat a symbol, this gives the
-    /// first; [`Executable::kernel_at`] reaches the others.
+    /// `name` is the kernel's symbol, with or without `.kd`, or its C++ name: `scale`,
+    /// `blas::scale<float>` or the whole signature. If several code objects of a library have the
+    /// symbol, this gives the first, and [`Executable::kernel_at`] reaches the others.
+    ///
+    /// In a library, this loads the kernel's code object if it is not on the GPU yet.
     ///
     /// # Errors
     ///
-    /// [`Error::NoSuchKernel`], [`Error::AmbiguousKernel`], or an error of [`Loader::load`].
+    /// - [`Error::NoSuchKernel`] if no kernel has the name. The error lists those that there are.
+    /// - [`Error::AmbiguousKernel`] if a C++ name fits several. The error lists their signatures.
+    /// - [`Error::Launch`] if the kernel's metadata is missing, or describes a kernel that this
+    ///   crate cannot launch.
+    /// - An error of [`Loader::load`] if the code object fails to load.
+    #[doc(alias = "hipModuleGetFunction", alias = "clCreateKernel")]
+    #[doc(alias = "hsa_executable_get_symbol_by_name")]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let Loaded {
             metadata, modules, ..
@@ -129,11 +142,12 @@ impl Executable {
         }
     }
 
-    /// The kernel at this position among [`Executable::metadata`]'s kernels.
+    /// Like [`Executable::kernel`], for the kernel at this position in [`Executable::metadata`].
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfBounds`], or an error of [`Loader::load`].
+    /// [`Error::OutOfBounds`] if there are not that many kernels. [`Error::Launch`] and errors of
+    /// loading are as for [`Executable::kernel`].
     pub fn kernel_at(&self, index: usize) -> Result<Kernel> {
         let (loaded, all) = (&*self.0, self.0.metadata.kernels());
         let metadata = all.get(index).ok_or(Error::OutOfBounds {
@@ -152,10 +166,16 @@ impl Executable {
         })
     }
 
-    /// Finds a global variable, or a buffer given to [`Loader::define`].
+    /// Finds a global variable, or a buffer that was given to [`Loader::define`].
     ///
-    /// Where a library's code objects repeat a name, this gives the first; [`Kernel::global`] gives
-    /// the one that a kernel uses.
+    /// If several code objects of a library have the name, this gives the first. [`Kernel::global`]
+    /// gives the one that a particular kernel uses.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoSuchGlobal`] if no such variable is exported, or an error of [`Loader::load`] if
+    /// its code object fails to load.
+    #[doc(alias = "hipModuleGetGlobal")]
     pub fn global(&self, name: &str) -> Result<Global> {
         let mut modules = self.0.modules.iter();
         let module = modules.position(|module| module.exports.contains(name));
@@ -181,7 +201,15 @@ impl Executable {
         }
     }
 
-    /// The exported kernels and variables, in no particular order. This loads all of a library.
+    /// The exported kernels and variables, in no particular order.
+    ///
+    /// In a library, this loads every code object. To list only kernels, [`Executable::metadata`]
+    /// is much cheaper.
+    ///
+    /// # Errors
+    ///
+    /// An error of [`Loader::load`] if a code object fails to load.
+    #[doc(alias = "hsa_executable_iterate_agent_symbols")]
     pub fn symbols(&self) -> Result<impl Iterator<Item = Symbol<'_>>> {
         let mut symbols = Vec::new();
         for module in &self.0.modules {
@@ -199,7 +227,7 @@ impl Loaded {
     }
 }
 
-/// Never blocks: the code passes to the launches that still run it.
+/// Never blocks. If launches still run the code, it is unloaded when the last of them ends.
 impl Drop for Loaded {
     fn drop(&mut self) {
         if !process::may_free() {

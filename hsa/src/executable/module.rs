@@ -32,7 +32,7 @@ pub(super) struct Resident {
     /// By symbol name.
     pub(super) descriptors: HashMap<String, KernelDescriptor>,
     protocols: Arc<Protocols>,
-    /// The fini kernels, with an idle queue, so that starting them never has to wait.
+    /// The fini kernels, and an idle queue for them, so that starting them never has to wait.
     finalisers: Option<(Queue, Vec<Plan>)>,
 }
 
@@ -59,7 +59,7 @@ impl Module {
 
     /// Loads the module and runs its init kernels, unless that was done. A failure can be retried.
     pub(super) fn load(&self, owner: &Loaded) -> Result<&Resident> {
-        // In a child, the cell may be held for ever.
+        // In a forked child, a thread that no longer exists may hold the cell.
         process::check_not_forked()?;
         self.resident.get_or_try_init(|| {
             process::check_healthy()?;
@@ -147,7 +147,7 @@ impl Resident {
             // SAFETY: whoever called `load` vouched for the kernel, and we keep its code.
             let launch = unsafe { run_single(queue.ring, plan, &owner.usage) }?;
             if let Err(error) = launch.wait() {
-                // After a fault the GPU may not have let go of the code.
+                // After a fault the GPU may still be using the code.
                 std::mem::forget(self.native);
                 return Err(error);
             }
@@ -156,7 +156,8 @@ impl Resident {
         Ok(self)
     }
 
-    /// Starts the fini kernels. What is returned must outlive the work noted in `usage`.
+    /// Starts the fini kernels, and notes them in `usage`. The caller must keep the returned
+    /// executable until they have finished.
     pub(super) fn finalise(self, usage: &Usage) -> NativeExecutable {
         if let Some((queue, plans)) = self.finalisers {
             for plan in &plans {

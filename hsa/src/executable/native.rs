@@ -19,8 +19,10 @@ pub(super) struct External {
     pub(super) owned: Option<(Storage, usize)>,
 }
 
-/// Destroyed when dropped: its holder makes sure that none of its kernels still runs, and that
-/// its externals outlive it.
+/// ROCr's executable, which is destroyed when this is dropped.
+///
+/// Its holder must make sure that none of its kernels still runs by then, and that its external
+/// variables outlive it.
 pub(super) struct NativeExecutable {
     pub(super) raw: hsa_executable_t,
     pub(super) gpu: Agent,
@@ -30,9 +32,11 @@ pub(super) struct NativeExecutable {
 }
 
 impl NativeExecutable {
+    /// Defines the external variables, loads the code and freezes the executable.
+    ///
     /// # Safety
     ///
-    /// ROCr's loader trusts `code`: it is a well-formed code object.
+    /// `code` is a well-formed code object. ROCr's loader does not check that.
     pub(super) unsafe fn load(
         gpu: Agent,
         code: &AlignedCode,

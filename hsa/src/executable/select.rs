@@ -8,8 +8,8 @@ use amdgpu_code_object::{self as reader, Container, Image, KpackReference, Targe
 use super::aligned::AlignedCode;
 use crate::{Error, Result};
 
-/// Copies each bundle's best code object for a GPU with these ISAs: at least one, and the best of
-/// all first.
+/// Copies the best code object of each bundle, for a GPU with these ISAs. The list is never empty,
+/// and starts with the best match of all.
 pub(super) fn from_bytes(bytes: &[u8], isas: &[TargetId]) -> Result<Vec<AlignedCode>> {
     let (container, mut chosen) = (Container::new(bytes), Vec::new());
     let mut images = container.images().peekable();
@@ -25,14 +25,14 @@ pub(super) fn from_bytes(bytes: &[u8], isas: &[TargetId]) -> Result<Vec<AlignedC
     }
     match best_first(chosen, isas) {
         Some(chosen) => Ok(chosen),
-        // This says what the file holds instead.
+        // No bundle matches, so `best_match` fails, and its error says what the file holds.
         None => Ok(vec![AlignedCode::new(
             container.best_match(isas)?.parse()?.bytes(),
         )]),
     }
 }
 
-/// The same for a file, or for the kpack archives that it refers to.
+/// Like [`from_bytes`], for a file or the kpack archives that it refers to.
 pub(super) fn from_file(path: &Path, isas: &[TargetId]) -> Result<Vec<AlignedCode>> {
     match from_bytes(&read(path)?, isas) {
         Err(Error::CodeObject(reader::Error::InKpack(reference))) => {

@@ -16,6 +16,7 @@ use crate::{Address, Error, Result, Status, attribute, callback};
 /// What a [`Symbol`] names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[doc(alias = "hsa_symbol_kind_t")]
 pub enum SymbolKind {
     /// A kernel's descriptor. Its name ends in `.kd`.
     Kernel,
@@ -25,7 +26,10 @@ pub enum SymbolKind {
     Other,
 }
 
-/// A kernel or variable that an [`Executable`](crate::Executable) exports.
+/// A kernel or variable that an [`Executable`](crate::Executable) exports, from
+/// [`Executable::symbols`](crate::Executable::symbols).
+///
+/// # Examples
 ///
 /// ```
 /// # let program = samples::program();
@@ -35,6 +39,8 @@ pub enum SymbolKind {
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(alias = "hsa_executable_symbol_t")]
+#[doc(alias = "hsa_executable_symbol_get_info")]
 pub struct Symbol<'a> {
     raw: hsa_executable_symbol_t,
     name: String,
@@ -94,7 +100,7 @@ impl<'a> Symbol<'a> {
         }
     }
 
-    /// `raw` is a symbol of `_executable`, which owns it.
+    /// Reads the attributes of `raw`, which must be a symbol of `_executable`.
     fn read(_executable: &'a NativeExecutable, raw: hsa_executable_symbol_t) -> Result<Self> {
         fn get<T: Pod>(
             raw: hsa_executable_symbol_t,

@@ -17,11 +17,13 @@ pub enum ImageProblem {
     /// The GPU does not have that format for that geometry.
     #[error("the GPU lacks that format; pick one from `Agent::image_formats`")]
     Format,
-    /// An axis is 0, or over the GPU's limit.
+    /// An axis is 0, or is over the GPU's limit.
     #[error("the GPU does not offer that size; most take 1 to 16,384 pixels, and 8,192 layers")]
     Size,
-    /// From gfx12 on, arrays and volumes have rows that are padded to 128 bytes, within layers
-    /// that are sized for 256. Only widths for which the two agree are offered.
+    /// From gfx12 on, the width of a 2D array or a volume is not one that the GPU can address.
+    ///
+    /// These GPUs pad each row to 128 bytes, within layers that are sized for rows padded to 256
+    /// bytes. Only widths for which both give the same length are accepted.
     #[error("on this GPU the rows of an array or a volume must be a multiple of 256 bytes")]
     RowLength,
 }
@@ -38,7 +40,8 @@ impl Agent {
     ///
     /// # Errors
     ///
-    /// [`Error::NoImages`].
+    /// [`Error::NoImages`] if the agent does not [support images](Self::supports_images).
+    #[doc(alias = "clGetSupportedImageFormats")]
     #[doc(alias = "hsa_ext_image_get_capability_with_layout")]
     pub fn image_formats(&self, geometry: Geometry) -> Result<Vec<ImageFormat>> {
         self.require_images()?;
@@ -56,12 +59,16 @@ impl Agent {
         Ok(formats)
     }
 
-    /// Allocates an image whose bytes are zero.
+    /// Allocates an image whose bytes are zero. [`Image`] has an example.
     ///
     /// # Errors
     ///
-    /// [`Error::NoImages`], [`Error::Image`] or [`Error::OutOfMemory`].
+    /// - [`Error::NoImages`] if the agent does not [support images](Self::supports_images).
+    /// - [`Error::Image`] if the GPU lacks that format or size. Its [`ImageProblem`] says which.
+    /// - [`Error::OutOfMemory`] if there is no room for the pixels.
     #[doc(alias = "hsa_ext_image_create_with_layout")]
+    #[doc(alias = "hsa_ext_image_data_get_info_with_layout")]
+    #[doc(alias = "clCreateImage")]
     pub fn image(&self, shape: ImageShape, format: ImageFormat) -> Result<Image> {
         use hsa_sys::{HSA_ACCESS_PERMISSION_RO, HSA_ACCESS_PERMISSION_RW};
 

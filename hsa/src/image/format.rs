@@ -26,6 +26,7 @@ macro_rules! native_enum {
 
 native_enum! {
     /// A pixel's channels, in their order in memory. A kernel always sees red, green, blue, alpha.
+    #[doc(alias = "hsa_ext_image_channel_order_t")]
     ChannelOrder {
         /// Alpha.
         A = HSA_EXT_IMAGE_CHANNEL_ORDER_A, 1;
@@ -56,6 +57,7 @@ native_enum! {
 
 native_enum! {
     /// How a channel is stored. A kernel sees a *unorm* as 0 to 1, and an *snorm* as -1 to 1.
+    #[doc(alias = "hsa_ext_image_channel_type_t")]
     ChannelType {
         /// An `i8`, normalised.
         Snorm8 = HSA_EXT_IMAGE_CHANNEL_TYPE_SNORM_INT8, 1;
@@ -119,12 +121,12 @@ impl ImageFormat {
         self.order
     }
 
-    /// How each is stored.
+    /// How each channel is stored.
     pub const fn channel_type(self) -> ChannelType {
         self.channel_type
     }
 
-    /// The bytes of one pixel.
+    /// The size of one pixel, in bytes.
     pub const fn pixel_size(self) -> usize {
         self.order.native_and_size().1 * self.channel_type.native_and_size().1
     }

@@ -1,6 +1,6 @@
 //! Images and samplers.
 //!
-//! An image is a buffer, and a descriptor that ROCr makes for it. A kernel gets the descriptor's
+//! An image is a buffer plus a descriptor that ROCr makes for it. A kernel gets the descriptor's
 //! address. Pixels lie in rows, not tiles, so that ordinary copies can move them.
 
 mod create;
@@ -26,10 +26,13 @@ use crate::{Agent, Buffer, Result, process};
 /// Texture units need each row to start at a multiple of this many bytes.
 const ROW_ALIGN: usize = 256;
 
-/// Pixels in a GPU's memory, which kernels reach through its texture units.
+/// Pixels in a GPU's memory, which kernels reach through its texture units. [`Agent::image`] makes
+/// one.
 ///
-/// Pass `&image` for a `read_only` parameter and `&mut image` for the others. An image is ordered
-/// and kept alive as a [`Buffer`] is.
+/// Pass `&image` for a `read_only` parameter, and `&mut image` for any other. Work on an image is
+/// ordered as work on a [`Buffer`] is, and an image too can be dropped while launches use it.
+///
+/// # Examples
 ///
 /// ```
 /// use hsa::{ChannelOrder, ChannelType, ImageFormat, ImageShape};
@@ -41,7 +44,7 @@ const ROW_ALIGN: usize = 256;
 /// assert_eq!(image.to_vec::<u8>()?, [255, 0, 0, 255, 0, 0, 255, 255]);
 /// # Ok::<(), hsa::Error>(())
 /// ```
-#[doc(alias = "hsa_ext_image_t")]
+#[doc(alias = "hsa_ext_image_t", alias = "hsa_ext_image_destroy")]
 pub struct Image {
     raw: hsa_ext_image_t,
     gpu: Agent,
@@ -72,13 +75,18 @@ impl Image {
         self.format
     }
 
-    /// Waits for all work on the image, then copies in every pixel: row after row, with no gaps.
+    /// Waits for all work on the image, then copies in every pixel.
     ///
-    /// `T` can be a pixel, a channel or a byte.
+    /// `pixels` holds one row after another, with no gaps. `T` can be a pixel, a channel or a byte.
     ///
     /// # Errors
     ///
-    /// [`Error::LengthMismatch`], which counts bytes, or the fault of that work.
+    /// - [`Error::LengthMismatch`](crate::Error::LengthMismatch) if `pixels` does not have the
+    ///   image's size. Its lengths are in bytes.
+    /// - [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the host has no room for a copy with
+    ///   padded rows.
+    /// - [`Error::Fault`](crate::Error::Fault) if work on the image has failed.
+    #[doc(alias = "clEnqueueWriteImage")]
     pub fn write<T: Pod>(&mut self, pixels: &[T]) -> Result<()> {
         let (row, pitch, count) = self.layout();
         same_length(row * count, size_of_val(pixels))?;
@@ -93,11 +101,13 @@ impl Image {
         self.rows.slice_mut(..pitch * count)?.write(bytes)
     }
 
-    /// Waits for the last writer, then copies out every pixel, laid out as for [`Image::write`].
+    /// Waits for the work that writes the image, then copies out every pixel, laid out as for
+    /// [`Image::write`].
     ///
     /// # Errors
     ///
-    /// [`Error::LengthMismatch`], which counts bytes, or the fault of that writer.
+    /// As for [`Image::write`].
+    #[doc(alias = "clEnqueueReadImage")]
     pub fn read<T: Pod>(&self, out: &mut [T]) -> Result<()> {
         let (row, pitch, count) = self.layout();
         same_length(size_of_val(out), row * count)?;
@@ -118,14 +128,15 @@ impl Image {
     ///
     /// # Errors
     ///
-    /// As for that, if the image is no whole number of `T`.
+    /// [`Error::LengthMismatch`](crate::Error::LengthMismatch) if the image is not a whole number
+    /// of `T`. Otherwise, as for [`Image::write`].
     pub fn to_vec<T: Pod>(&self) -> Result<Vec<T>> {
         let (row, _, count) = self.layout();
         let mut pixels = zeroed_vec((row * count).checked_div(size_of::<T>()).unwrap_or(0))?;
         self.read(&mut pixels).map(|()| pixels)
     }
 
-    /// A row's bytes without and with its padding, and the number of rows.
+    /// The bytes in a row, the bytes in a row with its padding, and the number of rows.
     fn layout(&self) -> (usize, usize, usize) {
         let [width, height, layers] = self.shape.size();
         let row = width * self.format.pixel_size();

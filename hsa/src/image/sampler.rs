@@ -10,23 +10,25 @@ use crate::{Agent, Result};
 /// What a [`Sampler`] reads outside the image.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[doc(alias = "hsa_ext_sampler_addressing_mode_t")]
 pub enum Addressing {
-    /// Anything: the kernel promises to stay inside. OpenCL's `CLK_ADDRESS_NONE`.
+    /// The result is undefined, so the kernel should stay inside. OpenCL's `CLK_ADDRESS_NONE`.
     None,
     /// The nearest pixel of the edge.
     #[default]
     ClampToEdge,
     /// Zeros. OpenCL's `CLK_ADDRESS_CLAMP`.
     ClampToBorder,
-    /// The image again. It needs normalised coordinates.
+    /// The image again. As in OpenCL, the result is defined only for normalised coordinates.
     Repeat,
-    /// The image again, flipped each time. It needs normalised coordinates.
+    /// Like [`Addressing::Repeat`], but every other copy of the image is flipped.
     MirroredRepeat,
 }
 
 /// What a [`Sampler`] reads between the centres of pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[doc(alias = "hsa_ext_sampler_filter_mode_t")]
 pub enum Filter {
     /// The nearest pixel.
     #[default]
@@ -45,10 +47,12 @@ pub struct SamplerBuilder {
     filter: Filter,
 }
 
-/// How a kernel reads an image, for a `sampler_t` parameter. Pass it as `&sampler`.
+/// How a kernel reads an image. Pass `&sampler` for a `sampler_t` parameter.
 ///
-/// It can be dropped while launches use it. A sampler that is a constant in the kernel's source
-/// needs none of this.
+/// [`Agent::sampler`] makes one. It can be dropped while launches use it. You need none for a
+/// sampler that is a constant in the kernel's source.
+///
+/// # Examples
 ///
 /// ```
 /// use hsa::{Addressing, Filter};
@@ -60,7 +64,8 @@ pub struct SamplerBuilder {
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Debug)]
-#[doc(alias = "hsa_ext_sampler_t")]
+#[doc(alias = "hsa_ext_sampler_t", alias = "hsa_ext_sampler_destroy")]
+#[doc(alias = "cl_sampler")]
 pub struct Sampler {
     raw: hsa_ext_sampler_t,
     gpu: Agent,
@@ -69,7 +74,10 @@ pub struct Sampler {
 
 /// # Samplers
 impl Agent {
-    /// Starts to describe a sampler: in pixels, clamped to the edge and unfiltered, unless set.
+    /// Returns a builder for a [`Sampler`].
+    ///
+    /// By default, coordinates count pixels, reads are clamped to the edge, and they give the
+    /// nearest pixel.
     pub fn sampler(&self) -> SamplerBuilder {
         SamplerBuilder {
             gpu: *self,
@@ -81,19 +89,19 @@ impl Agent {
 }
 
 impl SamplerBuilder {
-    /// Whether coordinates run from 0 to 1, rather than count pixels.
+    /// Sets whether coordinates run from 0 to 1, rather than count pixels.
     pub fn normalized(mut self, enabled: bool) -> Self {
         self.normalized = enabled;
         self
     }
 
-    /// What lies outside the image.
+    /// Sets what a read outside the image gives.
     pub fn addressing(mut self, addressing: Addressing) -> Self {
         self.addressing = addressing;
         self
     }
 
-    /// What lies between pixels.
+    /// Sets what a read between the centres of pixels gives.
     pub fn filter(mut self, filter: Filter) -> Self {
         self.filter = filter;
         self
@@ -103,8 +111,9 @@ impl SamplerBuilder {
     ///
     /// # Errors
     ///
-    /// [`Error::NoImages`](crate::Error::NoImages), or an error of the runtime.
-    #[doc(alias = "hsa_ext_sampler_create")]
+    /// [`Error::NoImages`](crate::Error::NoImages) if the agent does not [support
+    /// images](Agent::supports_images).
+    #[doc(alias = "hsa_ext_sampler_create", alias = "clCreateSampler")]
     pub fn build(self) -> Result<Sampler> {
         self.gpu.require_images()?;
         let descriptor = hsa_ext_sampler_descriptor_t {

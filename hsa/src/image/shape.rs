@@ -60,6 +60,7 @@ impl Geometry {
 /// assert_eq!((shape.geometry(), shape.size()), (hsa::Geometry::D2, [640, 480, 1]));
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(alias = "hsa_ext_image_descriptor_t", alias = "cl_image_desc")]
 pub struct ImageShape {
     geometry: Geometry,
     size: [usize; 3],
@@ -110,7 +111,8 @@ impl ImageShape {
         self.size
     }
 
-    /// HSA wants 0 for an unused axis. A volume is described as an array: see `make_volume`.
+    /// HSA wants 0 for an unused axis. A volume is described as a 2D array, which `make_volume`
+    /// corrects afterwards.
     pub(super) fn to_raw(self, format: ImageFormat) -> hsa_ext_image_descriptor_t {
         use Geometry::*;
         let [width, height, layers] = self.size;

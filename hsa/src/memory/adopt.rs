@@ -14,11 +14,35 @@ use crate::{Agent, DeviceKind, Error, Result, process};
 
 /// # Memory of other libraries
 impl Agent {
-    /// Makes a buffer of `len` elements that HIP, PyTorch or another user of ROCr allocated.
+    /// Makes a buffer of `len` elements in memory that HIP, PyTorch or another user of ROCr
+    /// allocated.
     ///
-    /// `owner` is whatever keeps the memory allocated, or `()`. It is dropped, on a thread of this
-    /// crate's, once the buffer has been dropped and its work has finished; never, if that fails.
-    /// The buffer is usable by the GPUs that have the memory mapped now, and no others.
+    /// `owner` is whatever keeps the memory allocated, or `()`. It is dropped on a thread of this
+    /// crate's, once the buffer has been dropped and its work has finished. If that work fails,
+    /// `owner` is leaked.
+    ///
+    /// The GPUs that have the memory mapped now can use the buffer. [`Buffer::allow_access`] cannot
+    /// add others.
+    ///
+    /// # Errors
+    ///
+    /// - [`Error::NotAGpu`] if this agent is not a GPU.
+    /// - [`Error::NotAdoptable`] unless all the bytes lie in one allocation of ROCr's that this GPU
+    ///   has mapped.
+    /// - [`Error::Cast`] if `address` is not aligned for `T`.
+    ///
+    /// After an error, `owner` has been dropped.
+    ///
+    /// # Safety
+    ///
+    /// - The memory must stay allocated, writable and mapped until `owner` is dropped.
+    /// - The buffer and other users of the memory must take turns, unless all of them only read.
+    ///   Others may use it before the buffer's first use, and between a call of
+    ///   [`Buffer::synchronize`] and the buffer's next use. Their work must have finished by that
+    ///   use: with HIP, synchronise the stream.
+    /// - If it is host memory, it must be initialised.
+    ///
+    /// # Examples
     ///
     /// ```
     /// # let gpu = hsa::Runtime::get()?.first_gpu()?;
@@ -29,19 +53,6 @@ impl Agent {
     /// assert_eq!(buffer.to_vec()?, [1.0, 2.0]);
     /// # Ok::<(), hsa::Error>(())
     /// ```
-    ///
-    /// # Errors
-    ///
-    /// [`Error::NotAdoptable`] unless ROCr has all the bytes in one allocation that this GPU has
-    /// mapped, and [`Error::Cast`] if they are not aligned for `T`. `owner` is then dropped.
-    ///
-    /// # Safety
-    ///
-    /// - The memory stays allocated, writable and mapped until `owner` is dropped.
-    /// - Anything else uses it only before the buffer's first use, or between a call of
-    ///   [`Buffer::synchronize`] and its next, and has finished by then: with HIP, synchronise the
-    ///   stream. Only reads can overlap.
-    /// - If it is host memory, it is initialised.
     #[doc(alias = "hsa_amd_pointer_info")]
     pub unsafe fn adopt<T: Pod>(
         &self,
@@ -103,7 +114,7 @@ fn locate(gpu: Agent, address: u64, bytes: usize) -> Result<Place> {
 /// What ROCr knows of an address, and the GPUs that have it mapped.
 fn pointer_info(address: u64) -> Result<(hsa_amd_pointer_info_t, GpuSet)> {
     thread_local! {
-        /// Where ROCr lists the agents: its allocator takes no context.
+        /// The room for ROCr's list of agents. It is here because `allocate` gets no user data.
         static AGENTS: RefCell<Vec<hsa_agent_t>> = const { RefCell::new(Vec::new()) };
     }
 

@@ -14,7 +14,7 @@ use crate::process::lock;
 use crate::sync::CLOSURES;
 use crate::{Agent, DeviceKind, Error, MemoryPool, PoolAccess, Result, Runtime, Status, process};
 
-/// Owns memory, and frees it when dropped: its holder makes sure that no GPU still uses it.
+/// Owns memory, and frees it when dropped. Its holder must make sure that no GPU still uses it.
 pub(crate) struct Allocation {
     pub(crate) place: Place,
     backing: Backing,
@@ -24,11 +24,11 @@ enum Backing {
     /// ROCr refuses a size of zero, so an empty buffer has no memory.
     Empty,
     Pool(MemoryPool),
-    /// A `Vec`, whose elements are locked.
+    /// A `Vec` whose elements are page-locked.
     Pinned(Box<dyn Any + Send + Sync>),
-    /// A part of an allocation, which its last part frees.
+    /// A part of an allocation. The allocation is freed with its last part.
     Part(Arc<Mutex<Allocation>>),
-    /// Another library's memory, and what keeps it allocated. The lock only makes that `Sync`.
+    /// Whatever keeps another library's memory allocated. The mutex only makes it `Sync`.
     Foreign(Mutex<Box<dyn Send>>),
 }
 
@@ -125,7 +125,8 @@ impl Allocation {
         Self { place, backing }
     }
 
-    /// Takes in `next`, if that is the part of the same allocation which starts after `bytes`.
+    /// Checks that `next` is the part of the same allocation that starts `bytes` after this one,
+    /// and takes on the access of the whole allocation.
     pub(super) fn extend(&mut self, bytes: usize, next: &Self) -> Result<()> {
         match (&self.backing, &next.backing) {
             (Backing::Part(whole), Backing::Part(theirs))
@@ -139,7 +140,8 @@ impl Allocation {
         }
     }
 
-    /// Unlocks pinned memory and returns its vector, if it is the whole of one of `T`.
+    /// Unlocks pinned memory and returns its vector. Returns `None` unless this is a whole, unsplit
+    /// `Vec<T>`.
     pub(super) fn unpin<T: 'static>(&mut self) -> Result<Option<Vec<T>>> {
         if !matches!(&self.backing, Backing::Pinned(values) if values.is::<Vec<T>>()) {
             return Ok(None);

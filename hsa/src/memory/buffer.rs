@@ -20,9 +20,28 @@ pub type PinnedBuffer<T> = Buffer<T, Pinned>;
 
 /// An array of `T` that GPUs can use.
 ///
-/// A buffer remembers the unfinished work that writes or reads it. Host access waits for that
-/// work, launches and copies are ordered after it, and a buffer dropped meanwhile is freed when
-/// it ends. Work that writes takes the buffer as `&mut`, but only while it is being submitted.
+/// `T` is any [`Pod`] type, because a GPU can write any bits. `M` says where the memory is:
+///
+/// | Type | Made by | The host can |
+/// | --- | --- | --- |
+/// | `Buffer<T>` | [`Agent::zeroed`], [`Agent::upload`], [`Agent::uncleared`] | copy with [`read`](Self::read) and [`write`](Self::write) |
+/// | [`HostBuffer<T>`] | [`Agent::host_zeroed`] | also borrow the elements with [`as_slice`](Self::as_slice) |
+/// | [`PinnedBuffer<T>`] | [`Agent::pin`] | also get the vector back with [`into_vec`](Self::into_vec) |
+///
+/// # Order and lifetime
+///
+/// A buffer remembers the unfinished launches and copies that use it. Work that takes the buffer as
+/// `&mut` is a *writer*, and other work is a *reader*. A reader runs after the earlier writers, and
+/// a writer runs after all earlier work. The host follows the same rule by blocking. The Rust
+/// borrow lasts only while the work is being submitted.
+///
+/// A buffer can be dropped at any time. Dropping does not wait: the memory is freed when the last
+/// work on it has finished.
+///
+/// If a writer fails, the contents are lost, and later uses of the buffer return
+/// [`Error::Fault`](crate::Error::Fault). A failed reader does the same to later writes.
+///
+/// # Examples
 ///
 /// ```
 /// let gpu = hsa::Runtime::get()?.first_gpu()?;
@@ -34,6 +53,8 @@ pub type PinnedBuffer<T> = Buffer<T, Pinned>;
 /// # Ok::<(), hsa::Error>(())
 /// ```
 #[derive(Debug)]
+#[doc(alias = "hsa_amd_memory_pool_free", alias = "hipFree")]
+#[doc(alias = "cl_mem")]
 pub struct Buffer<T, M: Memory = Device> {
     pub(crate) storage: Storage,
     pub(super) len: usize,
@@ -57,7 +78,8 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
         self.len == 0
     }
 
-    /// The first element's address on GPUs. Null if it was allocated with no bytes.
+    /// The address of the first element on GPUs. It is null for a buffer that was allocated with no
+    /// bytes.
     #[inline]
     pub fn address(&self) -> Address {
         Address::new(self.storage.allocation.place.device)
@@ -73,7 +95,17 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
         self.storage.allocation.place.access.contains(gpu)
     }
 
-    /// Lets `gpu` use the buffer as well. The first grant to a GPU waits for all work on it.
+    /// Lets `gpu` use the buffer too, in kernels and in copies.
+    ///
+    /// If `gpu` has no access yet, this first waits for all work on the buffer.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotAGpu`](crate::Error::NotAGpu) if `gpu` is not a GPU.
+    /// [`Error::NoPeerAccess`](crate::Error::NoPeerAccess) if it has no link to the memory, or if
+    /// the memory was [adopted](Agent::adopt).
+    #[doc(alias = "hsa_amd_agents_allow_access")]
+    #[doc(alias = "hipDeviceEnablePeerAccess")]
     pub fn allow_access(&mut self, gpu: Agent) -> Result<()> {
         if gpu.kind() == DeviceKind::Gpu && !self.is_accessible_from(gpu) {
             self.storage.usage.wait(Access::Write)?;
@@ -81,17 +113,26 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
         self.storage.allocation.allow(gpu)
     }
 
-    /// A range of the buffer, to read.
+    /// Borrows a range of the buffer, to read.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if the range is not within the buffer.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Slice<'_, T>> {
         Slice::from(self).slice(range)
     }
 
-    /// A range of the buffer, to write.
+    /// Borrows a range of the buffer, to write.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if the range is not within the buffer.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<SliceMut<'_, T>> {
         SliceMut::from(self).narrow(range)
     }
 
-    /// The elements before `mid`, and the rest, to write: see [`SliceMut::split_at_mut`].
+    /// Borrows the elements before `mid`, and the rest, to write. Work on one side does not wait
+    /// for work on the other: see [`SliceMut::split_at_mut`].
     ///
     /// # Errors
     ///
@@ -101,55 +142,95 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
     }
 
     /// Waits for all work on the buffer, so that another library can read or write its memory.
-    /// The buffer's next use sees what that has finished writing.
+    ///
+    /// The buffer's next use sees every write that the other library has finished by then.
     ///
     /// # Errors
     ///
-    /// The [`Fault`](crate::Fault) that ended the work.
+    /// [`Error::Fault`](crate::Error::Fault) if work on the buffer has failed.
     pub fn synchronize(&mut self) -> Result<()> {
         self.storage.usage.wait_to_write()
     }
 
-    /// Waits for the last writer, then copies the elements into `out`, of the same length.
+    /// Waits for the buffer's writers, then copies the elements into `out`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::LengthMismatch`](crate::Error::LengthMismatch) if `out` has another length.
+    #[doc(alias = "hipMemcpyDtoH", alias = "clEnqueueReadBuffer")]
     pub fn read(&self, out: &mut [T]) -> Result<()> {
         Slice::from(self).read(out)
     }
 
-    /// Waits for the last writer, then copies the elements into a vector.
+    /// Waits for the buffer's writers, then copies the elements into a new vector.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the host has no room for the vector.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         Slice::from(self).to_vec()
     }
 
-    /// Waits for all work on the buffer, then copies in `values`, of the same length.
+    /// Waits for all work on the buffer, then copies `values` into it.
+    ///
+    /// For device memory, the bytes pass through a staging buffer. For large or repeated transfers,
+    /// [copy](Self::copy_from_async) from a [`HostBuffer`] or a [`PinnedBuffer`] instead.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::LengthMismatch`](crate::Error::LengthMismatch) if `values` has another length.
+    #[doc(alias = "hipMemcpyHtoD", alias = "clEnqueueWriteBuffer")]
     pub fn write(&mut self, values: &[T]) -> Result<()> {
         SliceMut::from(self).write(values)
     }
 
     /// Waits for all work on the buffer, then sets every element to `value`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Fault`](crate::Error::Fault) if work on the buffer has failed.
+    #[doc(alias = "hsa_amd_memory_fill", alias = "hipMemset")]
+    #[doc(alias = "clEnqueueFillBuffer")]
     pub fn fill(&mut self, value: T) -> Result<()> {
         SliceMut::from(self).fill(value)
     }
 
-    /// Starts to set every element to `value`.
+    /// Starts to set every element to `value`, and does not wait. See [`SliceMut::fill_async`].
     ///
     /// # Errors
     ///
-    /// As for [`SliceMut::fill_async`].
+    /// [`Error::Fault`](crate::Error::Fault) if work on the buffer has failed.
+    #[doc(alias = "hipMemsetAsync")]
     pub fn fill_async(&mut self, value: T) -> Result<Completion> {
         SliceMut::from(self).fill_async(value)
     }
 
-    /// Copies in another buffer or range of the same length, and waits for that.
+    /// Copies another buffer or range into this one, and waits for the copy.
+    ///
+    /// # Errors
+    ///
+    /// As for [`SliceMut::copy_from`].
+    #[doc(alias = "hipMemcpy", alias = "hipMemcpyDtoD")]
+    #[doc(alias = "hipMemcpyPeer")]
     pub fn copy_from<'s>(&mut self, source: impl Into<Slice<'s, T>>) -> Result<()> {
         SliceMut::from(self).copy_from(source)
     }
 
-    /// Starts to copy in another buffer or range. See [`SliceMut::copy_from_async`].
+    /// Starts to copy another buffer or range into this one, and does not wait.
+    ///
+    /// The copy is [ordered](Self#order-and-lifetime) with other work on both buffers.
+    ///
+    /// # Errors
+    ///
+    /// As for [`SliceMut::copy_from_async`].
+    #[doc(alias = "hsa_amd_memory_async_copy", alias = "hipMemcpyAsync")]
+    #[doc(alias = "clEnqueueCopyBuffer")]
     pub fn copy_from_async<'s>(&mut self, source: impl Into<Slice<'s, T>>) -> Result<Completion> {
         SliceMut::from(self).copy_from_async(source)
     }
 
-    /// Copies the elements of `source` to those from index `destination` on, and waits for that.
+    /// Copies the range `source` to index `destination`, and waits for the copy. The two ranges may
+    /// overlap.
     ///
     /// # Errors
     ///
@@ -162,7 +243,8 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
         SliceMut::from(self).copy_within(source, destination)
     }
 
-    /// Starts to copy the elements of `source` to those from index `destination` on.
+    /// Starts to copy the range `source` to index `destination`, and does not wait. The two ranges
+    /// may overlap.
     ///
     /// # Errors
     ///
@@ -175,11 +257,12 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
         SliceMut::from(self).copy_within_async(source, destination)
     }
 
-    /// Copies in a [`Rectangle`] of another buffer or range, and waits for that.
+    /// Copies a [`Rectangle`] of another buffer or range into this one, and waits for the copy.
     ///
     /// # Errors
     ///
     /// As for [`SliceMut::copy_2d_from`].
+    #[doc(alias = "hipMemcpy2D")]
     pub fn copy_2d_from<'s>(
         &mut self,
         source: impl Into<Slice<'s, T>>,
@@ -188,11 +271,12 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
         SliceMut::from(self).copy_2d_from(source, shape)
     }
 
-    /// Starts to copy in a [`Rectangle`] of another buffer or range.
+    /// Starts to copy a [`Rectangle`] of another buffer or range into this one, and does not wait.
     ///
     /// # Errors
     ///
     /// As for [`SliceMut::copy_2d_from_async`].
+    #[doc(alias = "hipMemcpy2DAsync", alias = "clEnqueueCopyBufferRect")]
     pub fn copy_2d_from_async<'s>(
         &mut self,
         source: impl Into<Slice<'s, T>>,
@@ -203,7 +287,12 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
 }
 
 impl<T: Pod, M: HostMemory> Buffer<T, M> {
-    /// Waits for the last writer, then borrows the elements.
+    /// Waits for the buffer's writers, then borrows the elements.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Fault`](crate::Error::Fault) if a writer has failed.
+    #[doc(alias = "clEnqueueMapBuffer")]
     pub fn as_slice(&self) -> Result<&[T]> {
         self.storage.usage.wait(Access::Read)?;
         // SAFETY: the elements are initialised, and no work can write them without `&mut self`.
@@ -211,6 +300,10 @@ impl<T: Pod, M: HostMemory> Buffer<T, M> {
     }
 
     /// Waits for all work on the buffer, then borrows the elements.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Fault`](crate::Error::Fault) if work on the buffer has failed.
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         self.synchronize()?;
         // SAFETY: the elements are initialised, and no work can use them while they are borrowed.
@@ -224,8 +317,16 @@ impl<T: Pod, M: HostMemory> Buffer<T, M> {
 }
 
 impl<T: Pod> Buffer<T, Pinned> {
-    /// Waits for all work on the buffer, unlocks it, and gives the vector back. Once the
-    /// buffer has been split, or while it is cast, the vector is a copy.
+    /// Waits for all work on the buffer, unlocks its memory, and gives the vector back.
+    ///
+    /// If the buffer has ever been split with [`split_off`](Self::split_off), or is cast to another
+    /// type than the vector's, the result is a copy.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Fault`](crate::Error::Fault) if work on the buffer has failed, and
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the host has no room for a copy.
+    #[doc(alias = "hsa_amd_memory_unlock", alias = "hipHostUnregister")]
     pub fn into_vec(mut self) -> Result<Vec<T>> {
         self.storage.usage.wait(Access::Write)?;
         match self.storage.allocation.unpin()? {

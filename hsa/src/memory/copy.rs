@@ -11,27 +11,41 @@ use crate::sync::{Usage, submit_copy};
 use crate::{Completion, Result, process};
 
 impl<T: Pod> SliceMut<'_, T> {
-    /// Copies in another buffer or range of the same length, and waits for that.
+    /// Copies another buffer or range into this one, and waits for the copy.
+    ///
+    /// # Errors
+    ///
+    /// As for [`SliceMut::copy_from_async`], and [`Error::Fault`](crate::Error::Fault) if the copy
+    /// fails.
     pub fn copy_from<'s>(&mut self, source: impl Into<Slice<'s, T>>) -> Result<()> {
         self.copy_from_async(source)?.wait()
     }
 
-    /// Starts to copy in another buffer or range of the same length.
+    /// Starts to copy another buffer or range into this one, and does not wait.
     ///
-    /// The copy runs after earlier work on either buffer that conflicts with it, and later work
-    /// runs after it. Unless both are in host memory, some GPU must have access to both.
-    pub fn copy_from_async<'s>(&mut self, source: impl Into<Slice<'s, T>>) -> Result<Completion> {
-        let source = source.into();
-        same_length(self.len(), source.len())?;
-        // SAFETY: the ranges are equally long, and apart as one is borrowed mutably.
-        unsafe { self.copy_in(source.span.place(), Some(source.usage)) }
-    }
-
-    /// Copies the elements of `source` to those from index `destination` on, and waits for that.
+    /// The copy runs after the source's earlier writers, and after all earlier work on the
+    /// destination. Later work that conflicts with the copy runs after it. Either buffer can be
+    /// dropped meanwhile.
     ///
     /// # Errors
     ///
-    /// As for [`SliceMut::copy_within_async`], or the copy's [`Fault`](crate::Fault).
+    /// - [`Error::LengthMismatch`](crate::Error::LengthMismatch) if the two have different lengths.
+    /// - [`Error::NoAccess`](crate::Error::NoAccess) if no GPU can use both, unless both are in
+    ///   host memory. See [`Buffer::allow_access`](crate::Buffer::allow_access).
+    /// - [`Error::Fault`](crate::Error::Fault) if work that the copy must wait for has failed.
+    pub fn copy_from_async<'s>(&mut self, source: impl Into<Slice<'s, T>>) -> Result<Completion> {
+        let source = source.into();
+        same_length(self.len(), source.len())?;
+        // SAFETY: the ranges are equally long, and cannot overlap as one is borrowed mutably.
+        unsafe { self.copy_in(source.span.place(), Some(source.usage)) }
+    }
+
+    /// Copies the range `source` to index `destination`, and waits for the copy.
+    ///
+    /// # Errors
+    ///
+    /// As for [`SliceMut::copy_within_async`], and [`Error::Fault`](crate::Error::Fault) if the
+    /// copy fails.
     pub fn copy_within(
         &mut self,
         source: impl RangeBounds<usize>,
@@ -40,14 +54,15 @@ impl<T: Pod> SliceMut<'_, T> {
         self.copy_within_async(source, destination)?.wait()
     }
 
-    /// Starts to copy the elements of `source` to those from index `destination` on.
+    /// Starts to copy the range `source` to index `destination`, and does not wait.
     ///
-    /// The two may overlap, and the elements then pass through a temporary allocation.
+    /// If the two ranges overlap, the elements pass through a temporary buffer.
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds), or
-    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory) for that allocation.
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if either range is not within this one,
+    /// and [`Error::OutOfMemory`](crate::Error::OutOfMemory) if there is no room for the temporary
+    /// buffer.
     pub fn copy_within_async(
         &mut self,
         source: impl RangeBounds<usize>,
@@ -57,7 +72,7 @@ impl<T: Pod> SliceMut<'_, T> {
         let mut to = self.slice_mut(destination..destination.saturating_add(span.len))?;
         let from = span.place();
         if to.address().get().abs_diff(from.device) >= span.bytes() as u64 {
-            // SAFETY: the ranges are equally long and apart, and share their usage.
+            // SAFETY: the ranges are equally long, do not overlap, and share their usage.
             return unsafe { to.copy_in(from, None) };
         }
         let mut temporary = from.owner.uncleared(span.len)?;
@@ -66,10 +81,12 @@ impl<T: Pod> SliceMut<'_, T> {
         to.copy_from_async(&temporary)
     }
 
+    /// Submits a copy from `from` to this range.
+    ///
     /// # Safety
     ///
-    /// `from` has as many bytes as this range, apart from it. `source` tracks them, or else this
-    /// range's usage does.
+    /// `from` has as many bytes as this range, and does not overlap it. `source` tracks the work on
+    /// those bytes. If it is `None`, this range's own usage does.
     unsafe fn copy_in(&mut self, from: Place, source: Option<&Usage>) -> Result<Completion> {
         process::check_healthy()?;
         if self.span.bytes() == 0 {

@@ -11,6 +11,10 @@ use crate::{Completion, Result, process};
 
 impl<T: Pod> SliceMut<'_, T> {
     /// Waits for all work on the buffer, then sets every element to `value`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Fault`](crate::Error::Fault) if work on the buffer has failed.
     pub fn fill(&mut self, value: T) -> Result<()> {
         self.usage.wait_to_write()?;
         // SAFETY: the range is in bounds and ours alone.
@@ -23,13 +27,14 @@ impl<T: Pod> SliceMut<'_, T> {
         }
     }
 
-    /// Starts to set every element to `value`, after earlier work on the buffer and before later.
+    /// Starts to set every element to `value`, and does not wait.
     ///
-    /// ROCr's only fill blocks, so it runs on a thread of this crate's, and records no timestamps.
+    /// The fill runs after earlier work on the buffer, and before later work. ROCr has only a
+    /// blocking fill, so it runs on a thread of this crate's, and records no timestamps.
     ///
     /// # Errors
     ///
-    /// [`Error::Fault`](crate::Error::Fault) if earlier work on the buffer has failed.
+    /// [`Error::Fault`](crate::Error::Fault) if work on the buffer has failed.
     pub fn fill_async(&mut self, value: T) -> Result<Completion> {
         let (place, bytes) = (self.span.place(), self.span.bytes());
         let element = bytemuck::bytes_of(&value).to_vec();
@@ -40,9 +45,11 @@ impl<T: Pod> SliceMut<'_, T> {
     }
 }
 
+/// Repeats `element` over a range: on the GPU if it can be done in words, or else by uploading.
+///
 /// # Safety
 ///
-/// `place` has `bytes`, a whole number of elements, which nothing else touches.
+/// `place` has `bytes` bytes, which are a whole number of elements. Nothing else touches them.
 unsafe fn fill(place: Place, bytes: usize, element: &[u8]) -> Result<()> {
     if bytes == 0 {
         return Ok(());

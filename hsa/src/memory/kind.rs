@@ -4,13 +4,13 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// Where a [`Buffer`] lives: [`Device`], [`Host`] or [`Pinned`].
+/// Where a [`Buffer`](crate::Buffer) lives: [`Device`], [`Host`] or [`Pinned`].
 pub trait Memory: sealed::Sealed {}
 
 /// Memory that the host can borrow as a slice: [`Host`] or [`Pinned`].
 pub trait HostMemory: Memory {}
 
-/// Memory that the host reaches only through copies.
+/// Memory that the host reaches only through copies. It is usually a GPU's own memory.
 #[derive(Debug)]
 pub enum Device {}
 
@@ -18,7 +18,7 @@ pub enum Device {}
 #[derive(Debug)]
 pub enum Host {}
 
-/// The elements of a `Vec`, locked in place.
+/// The elements of a `Vec`, page-locked so that GPUs can reach them.
 #[derive(Debug)]
 pub enum Pinned {}
 

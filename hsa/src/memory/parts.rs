@@ -10,12 +10,19 @@ use crate::sync::Usage;
 
 /// # Parts and casts
 ///
-/// None of these waits, copies or allocates on the GPU. Unfinished work stays ordered.
+/// None of these methods waits, copies or allocates GPU memory. Later work is still ordered after
+/// the buffer's unfinished work.
 impl<T: Pod, M: Memory> Buffer<T, M> {
     /// Shortens the buffer to `at` elements, and returns the rest as a buffer of its own.
     ///
     /// From then on, work on one part does not wait for work on the other. The allocation is freed
     /// when all its parts have been dropped and their work has finished.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if `at` is past the end.
+    ///
+    /// # Examples
     ///
     /// ```
     /// # let gpu = hsa::Runtime::get()?.first_gpu()?;
@@ -27,10 +34,7 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
     /// assert_eq!(bytes.slice(512..516)?.to_vec()?, 1.5f32.to_le_bytes());
     /// # Ok::<(), hsa::Error>(())
     /// ```
-    ///
-    /// # Errors
-    ///
-    /// [`Error::OutOfBounds`] if `at` is past the end.
+    #[doc(alias = "clCreateSubBuffer")]
     pub fn split_off(&mut self, at: usize) -> Result<Self> {
         let len = self.slice(at..)?.len();
         let storage = Storage {
@@ -41,11 +45,12 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
         Ok(Self::new(storage, len))
     }
 
-    /// Lengthens the buffer with the part that follows it in its allocation.
+    /// Undoes [`Buffer::split_off`]: lengthens the buffer with the part that follows it.
     ///
     /// # Errors
     ///
-    /// [`Error::NotAdjacent`], with `next`, if that is any other buffer.
+    /// [`Error::NotAdjacent`](crate::Error::NotAdjacent) unless `next` starts where this buffer
+    /// ends, in the same allocation. The [`Refused`] gives `next` back.
     pub fn unsplit(&mut self, mut next: Self) -> Result<(), Refused<Self>> {
         let (ours, theirs) = (&mut self.storage, &mut next.storage);
         let joined = Usage::join(&[&ours.usage, &theirs.usage]).and_then(|usage| {
@@ -56,17 +61,18 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
             Ok(usage) => ours.usage = usage,
             Err(error) => return Err(Refused::new(error, next)),
         }
-        // Its work is ours to wait for now.
+        // This buffer now tracks `next`'s work, so dropping `next` need not defer anything.
         mem::take(&mut theirs.usage);
         self.len += next.len;
         Ok(())
     }
 
-    /// The same bytes as elements of another type.
+    /// Reinterprets the buffer's bytes as elements of another type.
     ///
     /// # Errors
     ///
-    /// [`Error::Cast`], with the buffer, unless they are a whole number of `U` and aligned for it.
+    /// [`Error::Cast`](crate::Error::Cast) unless the bytes are a whole number of `U`, and are
+    /// aligned for it. The [`Refused`] gives the buffer back.
     pub fn cast<U: Pod>(self) -> Result<Buffer<U, M>, Refused<Self>> {
         match Slice::from(&self).cast::<U>().map(|slice| slice.len()) {
             Ok(len) => Ok(Buffer::new(self.storage, len)),

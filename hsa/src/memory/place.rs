@@ -11,7 +11,7 @@ use crate::agent::GpuSet;
 pub(crate) struct Place {
     /// The address on GPUs.
     pub(crate) device: u64,
-    /// The address on the host, which differs for pinned memory, or 0 for device memory.
+    /// The address on the host, or 0 for device memory. For pinned memory it differs from `device`.
     pub(crate) host: usize,
     pub(crate) owner: Agent,
     pub(crate) access: GpuSet,

@@ -14,12 +14,15 @@ use crate::{Agent, Completion, Error, Result};
 
 /// The widest pitch that a copy engine's packet can hold, in bytes.
 const MAX_PITCH: usize = 1 << 28;
-/// How many rows ROCr has at once, when they are copied one by one.
+/// How many copies are in flight at once when rows are copied one by one.
 const ROWS_IN_FLIGHT: usize = 16;
 
-/// The shape of a 2D copy, in elements. A pitch is the distance from one row's start to the next's.
+/// The shape of a 2D copy, in elements.
 ///
-/// The rectangle starts at the first element of each side, so take slices to place it.
+/// A *pitch* is the distance from the start of one row to the start of the next. The rectangle
+/// starts at the first element of the source and of the destination, so take slices to place it.
+///
+/// # Examples
 ///
 /// ```
 /// # let gpu = hsa::Runtime::get()?.first_gpu()?;
@@ -75,11 +78,11 @@ impl Rectangle {
 }
 
 impl<T: Pod> SliceMut<'_, T> {
-    /// Copies in a [`Rectangle`] of another buffer or range, and waits for that.
+    /// Copies a [`Rectangle`] of another buffer or range into this one, and waits for the copy.
     ///
     /// # Errors
     ///
-    /// As for [`SliceMut::copy_2d_from_async`], or the copy's [`Fault`](crate::Fault).
+    /// As for [`SliceMut::copy_2d_from_async`], and [`Error::Fault`] if the copy fails.
     pub fn copy_2d_from<'s>(
         &mut self,
         source: impl Into<Slice<'s, T>>,
@@ -88,17 +91,20 @@ impl<T: Pod> SliceMut<'_, T> {
         self.copy_2d_from_async(source, shape)?.wait()
     }
 
-    /// Starts to copy in a [`Rectangle`] of another buffer or range, ordered as
-    /// [`copy_from_async`](SliceMut::copy_from_async) is.
+    /// Starts to copy a [`Rectangle`] of another buffer or range into this one, and does not wait.
+    /// It is ordered as [`copy_from_async`](SliceMut::copy_from_async) is.
     ///
-    /// A copy engine takes it whole if both pitches are multiples of 4 bytes. Otherwise it goes row
-    /// by row, which is much slower. Rows without gaps are an ordinary copy; no others record
-    /// timestamps.
+    /// If neither side has gaps between its rows, this is an ordinary copy. With gaps, a copy
+    /// engine (SDMA) does it in one transfer if both pitches are multiples of 4 bytes, up to 256
+    /// MiB. Otherwise the rows are copied one by one, which is much slower. A copy with gaps
+    /// records no timestamps.
     ///
     /// # Errors
     ///
-    /// [`Error::Pitch`] if a pitch is less than the width, [`Error::OutOfBounds`] if the last row
-    /// ends outside either side, and [`Error::NoAccess`] if no GPU reaches both.
+    /// - [`Error::Pitch`] if a pitch is less than the width.
+    /// - [`Error::OutOfBounds`] if the last row ends outside the source or the destination.
+    /// - [`Error::NoAccess`] if no GPU can use both, unless both are in host memory.
+    /// - [`Error::Fault`] if work that the copy must wait for has failed.
     #[doc(alias = "hsa_amd_memory_async_copy_rect")]
     pub fn copy_2d_from_async<'s>(
         &mut self,
@@ -120,8 +126,8 @@ impl<T: Pod> SliceMut<'_, T> {
             height: shape.height,
         };
         let gpu = Transfer::new(rows.to.0, rows.from.0, rows.width)?.gpu();
-        // SAFETY: the rows are in bounds, and the sides apart as one is borrowed mutably. Their
-        // usage makes host access and frees wait for `done`.
+        // SAFETY: the rows are in bounds, and the sides cannot overlap as one is borrowed mutably.
+        // Their usage makes host access and frees wait for `done`.
         submit_copy(Some(source.usage), self.usage, false, move |done| unsafe {
             match gpu.and_then(|gpu| rows.start_whole(gpu, done)) {
                 // ROCr refuses if the GPU has no copy engine for it, or they are turned off.
@@ -200,7 +206,8 @@ impl Rows {
     ///
     /// # Safety
     ///
-    /// As for [`Transfer::start`], until this returns and for ever if it fails.
+    /// As for [`Transfer::start`], until this returns. If it fails, rows may still be in flight, so
+    /// the memory must then be leaked.
     unsafe fn copy_each(self) -> Result<()> {
         let mut in_flight = VecDeque::<Event>::new();
         for row in 0..self.height {

@@ -4,7 +4,11 @@ use std::{error, fmt};
 
 use crate::Error;
 
-/// An error, with the buffer that the failed call had taken. `?` turns it into the [`Error`].
+/// The error of a call that took a buffer by value. It gives the buffer back.
+///
+/// The `?` operator converts it to an [`Error`], and drops the buffer.
+///
+/// # Examples
 ///
 /// ```
 /// # let gpu = hsa::Runtime::get()?.first_gpu()?;

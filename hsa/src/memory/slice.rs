@@ -11,7 +11,12 @@ use crate::Result;
 use crate::agent::GpuSet;
 use crate::sync::{Access, Usage};
 
-/// A range of a [`Buffer`](crate::Buffer), for reading. Pending work is tracked for the whole buffer.
+/// A borrowed range of a [`Buffer`](crate::Buffer), for reading.
+///
+/// Kernels and copies take it as they take `&Buffer`. Unfinished work is tracked for the whole
+/// buffer, so reading a range also waits for writers of other ranges.
+///
+/// # Examples
 ///
 /// ```
 /// # let gpu = hsa::Runtime::get()?.first_gpu()?;
@@ -25,8 +30,12 @@ pub struct Slice<'a, T> {
     pub(super) span: Span<'a, T>,
 }
 
-/// A range of a [`Buffer`](crate::Buffer), for writing. Pending work is tracked for the whole
-/// buffer, or for each side of a [split](SliceMut::split_at_mut).
+/// A borrowed range of a [`Buffer`](crate::Buffer), for writing.
+///
+/// Kernels take it as they take `&mut Buffer`. Unfinished work is tracked for the whole buffer,
+/// unless [`split_at_mut`](SliceMut::split_at_mut) has made two sides of it.
+///
+/// # Examples
 ///
 /// ```
 /// # let gpu = hsa::Runtime::get()?.first_gpu()?;
@@ -69,27 +78,32 @@ impl<'a, T: Pod> Slice<'a, T> {
         self.span.gpus()
     }
 
-    /// A part of this range.
+    /// A part of this range. The indices count from the start of this range.
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfBounds`].
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if `range` is not within this one.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         let span = self.span.narrow(range)?;
         Ok(Self { span, ..*self })
     }
 
-    /// The same bytes as elements of another type.
+    /// Reinterprets the range's bytes as elements of another type.
     ///
     /// # Errors
     ///
-    /// [`Error::Cast`] unless they are a whole number of `U`, and aligned for it.
+    /// [`Error::Cast`](crate::Error::Cast) unless the bytes are a whole number of `U`, and are
+    /// aligned for it.
     pub fn cast<U: Pod>(&self) -> Result<Slice<'a, U>> {
         let (usage, span) = (self.usage, self.span.cast()?);
         Ok(Slice { usage, span })
     }
 
-    /// Waits for the last writer, then copies the elements into `out`, of the same length.
+    /// Waits for the buffer's writers, then copies the elements into `out`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::LengthMismatch`](crate::Error::LengthMismatch) if `out` has another length.
     pub fn read(&self, out: &mut [T]) -> Result<()> {
         same_length(out.len(), self.len())?;
         self.usage.wait(Access::Read)?;
@@ -100,7 +114,11 @@ impl<'a, T: Pod> Slice<'a, T> {
         unsafe { staging::download(self.span.place(), bytemuck::cast_slice_mut(out)) }
     }
 
-    /// Waits for the last writer, then copies the elements into a vector.
+    /// Waits for the buffer's writers, then copies the elements into a new vector.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the host has no room for the vector.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut values = staging::zeroed_vec(self.len())?;
         self.read(&mut values)?;
@@ -143,29 +161,39 @@ impl<'a, T: Pod> SliceMut<'a, T> {
         Slice::from(self).address()
     }
 
-    /// A part of this range, to read.
+    /// Borrows a part of this range, to read.
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfBounds`].
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if `range` is not within this one.
     pub fn slice(&self, range: impl RangeBounds<usize>) -> Result<Slice<'_, T>> {
         Slice::from(self).slice(range)
     }
 
-    /// A part of this range, to write. With `..`, it passes the range on without giving it up.
+    /// Borrows a part of this range, to write.
+    ///
+    /// `slice_mut(..)` reborrows the whole range, so that you can pass it on and use it again
+    /// later.
     ///
     /// # Errors
     ///
-    /// [`Error::OutOfBounds`].
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if `range` is not within this one.
     pub fn slice_mut(&mut self, range: impl RangeBounds<usize>) -> Result<SliceMut<'_, T>> {
         let (usage, span) = (&mut *self.usage, self.span);
         SliceMut { usage, span }.narrow(range)
     }
 
-    /// The elements before `mid`, and the rest.
+    /// Divides the range into the elements before `mid`, and the rest.
     ///
-    /// Work on one side does not wait for work on the other, so they can be the input and output
-    /// of one launch, or be used on two queues at once. Later work on the buffer waits for both.
+    /// Work on one side does not wait for work on the other. So the sides can be the input and
+    /// output of one launch, or be used on two queues at once. Later work on the buffer waits for
+    /// both.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::OutOfBounds`](crate::Error::OutOfBounds) if `mid` is past the end.
+    ///
+    /// # Examples
     ///
     /// ```
     /// # let gpu = hsa::Runtime::get()?.first_gpu()?;
@@ -175,10 +203,6 @@ impl<'a, T: Pod> SliceMut<'a, T> {
     /// assert_eq!(buffer.to_vec()?, [1, 2, 1, 2]);
     /// # Ok::<(), hsa::Error>(())
     /// ```
-    ///
-    /// # Errors
-    ///
-    /// [`Error::OutOfBounds`] if `mid` is past the end.
     pub fn split_at_mut(self, mid: usize) -> Result<(Self, Self)> {
         let (front, back) = (self.span.narrow(..mid)?, self.span.narrow(mid..)?);
         let (first, second) = self.usage.split()?;
@@ -186,17 +210,22 @@ impl<'a, T: Pod> SliceMut<'a, T> {
         Ok((side(first, front), side(second, back)))
     }
 
-    /// The same bytes as elements of another type.
+    /// Reinterprets the range's bytes as elements of another type.
     ///
     /// # Errors
     ///
-    /// [`Error::Cast`] unless they are a whole number of `U`, and aligned for it.
+    /// [`Error::Cast`](crate::Error::Cast) unless the bytes are a whole number of `U`, and are
+    /// aligned for it.
     pub fn cast<U: Pod>(self) -> Result<SliceMut<'a, U>> {
         let (usage, span) = (self.usage, self.span.cast()?);
         Ok(SliceMut { usage, span })
     }
 
-    /// Waits for all work on the buffer, then copies in `values`, of the same length.
+    /// Waits for all work on the buffer, then copies `values` into the range.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::LengthMismatch`](crate::Error::LengthMismatch) if `values` has another length.
     pub fn write(&mut self, values: &[T]) -> Result<()> {
         same_length(self.len(), values.len())?;
         self.usage.wait_to_write()?;

@@ -8,11 +8,11 @@ use super::Place;
 use crate::agent::GpuSet;
 use crate::{Error, Result};
 
-/// Some elements within a buffer.
+/// A run of elements within a buffer, without the record of the work on them.
 #[derive(Clone, Copy)]
 pub(super) struct Span<'a, T> {
     buffer: &'a Place,
-    /// In bytes.
+    /// The distance from the buffer's start, in bytes.
     offset: usize,
     pub(super) len: usize,
     element: PhantomData<T>,

@@ -1,7 +1,7 @@
 //! Blocking copies between ordinary Rust memory and a GPU.
 //!
-//! They pass through buffers of our own. ROCr's blocking copy would lend the caller's memory to
-//! the GPU and never return after a fault.
+//! They pass through staging buffers of our own. ROCr's blocking copy would give the GPU access to
+//! the caller's memory, and would never return after a fault.
 
 use std::sync::Mutex;
 
@@ -16,10 +16,11 @@ use crate::{Agent, Error, Result};
 /// The most bytes that move at once.
 pub(super) const CHUNK: usize = 1 << 20;
 
-/// Idle stages: two for each thread that has copied at the same time as others.
+/// The staging buffers that are not in use. There are two for each thread that has copied at the
+/// same time as others.
 static IDLE: Mutex<Vec<(Agent, Allocation)>> = Mutex::new(Vec::new());
 
-/// `CHUNK` bytes of host memory that one GPU can reach.
+/// A staging buffer: `CHUNK` bytes of host memory that one GPU can reach.
 struct Stage {
     gpu: Agent,
     memory: Option<Allocation>,
@@ -54,9 +55,12 @@ impl Stage {
         Ok(std::ptr::with_exposed_provenance_mut(self.place.host))
     }
 
+    /// Starts a copy to or from the stage.
+    ///
     /// # Safety
     ///
-    /// The stage is ready, and one of the places. The other has the bytes, and outlives it.
+    /// The stage is idle, and is one of the two places. The other place has `bytes` bytes, and
+    /// outlives the stage.
     unsafe fn start(&mut self, to: Place, from: Place, bytes: usize) -> Result<()> {
         let done = Event::new()?;
         // SAFETY: the stage holds its memory and `done` until it has waited, or leaks them.
@@ -109,6 +113,8 @@ pub(super) unsafe fn upload_chunks<'a>(
         .try_for_each(|stage| stage.ready().map(drop))
 }
 
+/// Copies `bytes` to `to`, and blocks until that is done.
+///
 /// # Safety
 ///
 /// `to` has room for `bytes`, and nothing else touches it if it is host memory.
@@ -117,6 +123,8 @@ pub(crate) unsafe fn upload(to: Place, bytes: &[u8]) -> Result<()> {
     unsafe { upload_chunks(to, bytes.chunks(CHUNK)) }
 }
 
+/// Fills `out` from `from`, and blocks until that is done.
+///
 /// # Safety
 ///
 /// `from` has as many bytes as `out`, and nothing writes them if it is host memory.

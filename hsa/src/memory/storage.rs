@@ -22,9 +22,10 @@ static DEFERRED: Mutex<Deferred> = Mutex::new(Deferred {
 });
 static FREED: Condvar = Condvar::new();
 
-/// How long an allocation that finds no room waits, in all, for those to be freed.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// How long, in all, an allocation that finds no room waits for dropped buffers to be freed.
+const MAX_WAIT: Duration = Duration::from_secs(1);
 
+/// An allocation, and the unfinished work that uses it.
 pub(crate) struct Storage {
     pub(crate) allocation: Allocation,
     pub(crate) usage: Usage,
@@ -39,7 +40,7 @@ impl Storage {
     /// Allocates uninitialised memory.
     pub(crate) fn allocate(pool: MemoryPool, bytes: usize) -> Result<Self> {
         process::check_healthy()?;
-        let deadline = Deadline::after(PATIENCE);
+        let deadline = Deadline::after(MAX_WAIT);
         loop {
             let before = *lock(&DEFERRED);
             match Allocation::new(pool, bytes) {
@@ -51,7 +52,7 @@ impl Storage {
     }
 }
 
-/// Whether more has been freed than `before`, with time left to try again.
+/// Waits for a free that was pending at `before`. Returns whether one came before the deadline.
 fn wait_for_a_free(before: Deferred, deadline: Deadline) -> bool {
     let left = deadline.remaining();
     if before.freed == before.dropped || left.is_zero() {
@@ -71,8 +72,10 @@ impl fmt::Debug for Storage {
     }
 }
 
-/// Never blocks: memory in use passes to the work that uses it. If this never runs, nothing
-/// frees the memory, which is why a launch needs no reference count on its buffers.
+/// Never blocks. If work still uses the memory, the end of that work frees it.
+///
+/// Nothing else frees the memory, so a launch needs no reference count on its buffers: forgetting a
+/// buffer only leaks it.
 impl Drop for Storage {
     fn drop(&mut self) {
         // In a forked child this fails, and the allocation's own destructor does nothing.

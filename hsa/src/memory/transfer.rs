@@ -11,7 +11,8 @@ use crate::{Agent, DeviceKind, Error, Result, Runtime, process};
 /// Whether copies record timestamps. ROCr's switch is not safe to flip while a copy is starting.
 static PROFILING: RwLock<bool> = RwLock::new(false);
 
-/// The copies that ROCr has been given, the finished ones until the next starts.
+/// The completion signals of the copies that ROCr has been given. Those that have fired are removed
+/// when the next copy starts.
 static STARTED: Mutex<Vec<Event>> = Mutex::new(Vec::new());
 
 pub(crate) fn has_unfinished_copies() -> bool {
@@ -27,7 +28,8 @@ pub(crate) fn enable_copy_profiling() -> Result<()> {
     Ok(())
 }
 
-/// Calls `start`, which hands `done` to whatever will fire it, and counts that as unfinished.
+/// Calls `start`, which must arrange for `done` to fire, and counts the copy as unfinished until it
+/// does.
 pub(super) fn track(done: &Event, start: impl FnOnce() -> Result<()>) -> Result<()> {
     process::check_healthy()?;
     let _profiling = PROFILING.read().unwrap_or_else(PoisonError::into_inner);
@@ -38,7 +40,8 @@ pub(super) fn track(done: &Event, start: impl FnOnce() -> Result<()>) -> Result<
     Ok(())
 }
 
-/// Runs a transfer that blocks on a thread of its own, and fires `done` as ROCr would.
+/// Runs a blocking `transfer` on our thread, then sets `done` as ROCr would: to 0, or to -1 after a
+/// failure.
 pub(super) fn start_on_thread(
     done: &Event,
     transfer: impl FnOnce() -> Result<()> + Send + 'static,
@@ -62,7 +65,8 @@ pub(super) struct Transfer {
 }
 
 impl Transfer {
-    /// Picks the agents to name, which decide the engine. It must reach both places.
+    /// Picks the two agents to name to ROCr, which picks the copy engine from them. That engine's
+    /// GPU must have access to both places.
     pub(super) fn new(to: Place, from: Place, bytes: usize) -> Result<Self> {
         let reaches_both = |gpu: &Agent| to.access.contains(*gpu) && from.access.contains(*gpu);
         let owner_can_copy = |side: Place| side.host != 0 || reaches_both(&side.owner);

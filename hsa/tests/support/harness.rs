@@ -17,7 +17,7 @@ pub enum Needs {
     /// Any GPU, simulated or real.
     Gpu,
     TwoGpus,
-    /// A GPU that runs instructions.
+    /// A GPU that runs instructions: a real one, or the emulator.
     RealGpu,
     Simulator,
     TwoSimulatedGpus,
