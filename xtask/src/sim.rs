@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::process::CommandExt;
 use crate::rocm::{PROCESSORS, Rocm};
-use crate::{fetch, runner, workspace};
+use crate::{runner, workspace};
 
 const EMULATOR: &str = "libkfd_emulator.so";
 
@@ -87,10 +87,10 @@ fn linked_libraries(rocm: &Rocm, program: &OsStr) -> Vec<PathBuf> {
     if rocm.c_library.is_some() {
         return Vec::new();
     }
-    // A script is linked to nothing.
-    let needed = fetch::patchelf()
-        .and_then(|mut patchelf| patchelf.arg("--print-needed").arg(program).read())
-        .unwrap_or_default();
+    // Rust's linker needs binutils too, so this is there. It fails on a script, which links nothing.
+    let mut readelf = Command::new("readelf");
+    let needed = readelf.arg("--dynamic").arg(program).read();
+    let needed = needed.unwrap_or_default();
     let is_needed = |library: &&PathBuf| {
         let name = library.file_name().and_then(OsStr::to_str);
         name.is_some_and(|name| needed.contains(name))
