@@ -262,7 +262,7 @@ impl Signal {
         while !condition.holds(value) {
             process::check_healthy()?;
             // SAFETY: `self` keeps the signal alive.
-            value = unsafe { sleep(self.as_raw(), condition, deadline.next_slice()?) }?;
+            value = unsafe { sleep(self.as_raw(), condition, deadline.next_sleep()?) }?;
         }
         note_outside_write();
         Ok(value)
@@ -302,7 +302,7 @@ impl Signal {
                 }
             }
             process::check_healthy()?;
-            if let Some(met) = sleep_on_any(waits, deadline.next_slice()?)? {
+            if let Some(met) = sleep_on_any(waits, deadline.next_sleep()?)? {
                 break met;
             }
         };

@@ -170,7 +170,7 @@ impl Ring {
             match oldest {
                 Some(oldest) => {
                     let oldest = oldest?;
-                    oldest.sleep(Deadline::NEVER.next_slice()?)?;
+                    oldest.sleep(Deadline::NEVER.next_sleep()?)?;
                     stalled = !oldest.has_fired();
                 }
                 None if turn.is_none() => turn = Some(lock(&self.turn)),

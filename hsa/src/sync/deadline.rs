@@ -24,7 +24,7 @@ impl Deadline {
     }
 
     /// How long to sleep next, or [`Error::Timeout`].
-    pub(crate) fn next_slice(self) -> Result<Duration> {
+    pub(crate) fn next_sleep(self) -> Result<Duration> {
         match self.remaining() {
             Duration::ZERO => Err(Error::Timeout),
             remaining => Ok(remaining.min(MAX_SLEEP)),

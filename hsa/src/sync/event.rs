@@ -148,7 +148,7 @@ impl Event {
     /// Sleeps until a copy that has started ends.
     pub(crate) fn wait_for_copy(&self) -> Result<()> {
         while !self.copy_status()? {
-            self.sleep(Deadline::NEVER.next_slice()?)?;
+            self.sleep(Deadline::NEVER.next_sleep()?)?;
         }
         Ok(())
     }

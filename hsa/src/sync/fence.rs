@@ -52,10 +52,10 @@ impl Fence {
 
     pub(crate) fn wait(&self, deadline: Deadline) -> Result<()> {
         while !self.poll()? {
-            let slice = deadline.next_slice()?;
+            let most = deadline.next_sleep()?;
             // If the work has just ended, the next poll says how.
             match self.event() {
-                Ok(Some(event)) => event.sleep(slice)?,
+                Ok(Some(event)) => event.sleep(most)?,
                 Ok(None) | Err(Error::Fault(_)) => {}
                 Err(error) => return Err(error),
             }
