@@ -13,6 +13,7 @@ pages! {
     code_objects = "docs/code-objects.md",
     coverage = "docs/coverage.md",
     device_services = "docs/device-services.md",
+    emulator = "docs/emulator.md",
     images = "docs/images.md",
     finding_rocm = "docs/finding-rocm.md",
     launching = "docs/launching.md",
