@@ -43,6 +43,7 @@
 //! | load code | [`Agent::load`] | [`Executable`], with its [`Kernel`]s and [`Global`]s | module |
 //! | get a place to run it | [`Agent::queue`] | [`Queue`] | stream |
 //! | launch a kernel | [`Queue::launch`] | [`Launch`], over a [`Grid`] | `hipModuleLaunchKernel` |
+//! | check its arguments' types | [`Kernel::typed`], or the `comgr-build` crate | | |
 //! | wait for work, or time it | [`Launch::submit`], [`Buffer::copy_from_async`] | [`Completion`] | event |
 //! | repeat launches cheaply | [`Launch::record`] | [`Recording`] | graph |
 //! | use texture units | [`Agent::image`], [`Agent::sampler`] | [`Image`], [`Sampler`] | texture |

@@ -18,5 +18,7 @@ pages! {
     finding_rocm = "docs/finding-rocm.md",
     launching = "docs/launching.md",
     memory = "docs/memory.md",
+    porting = "docs/porting.md",
+    typed_kernels = "docs/typed-kernels.md",
     testing_without_a_gpu = "docs/testing-without-a-gpu.md",
 }
