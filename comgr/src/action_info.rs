@@ -77,6 +77,7 @@ impl Comgr {
     ///
     /// Only the [common errors](crate::Error#common-errors).
     #[doc(alias = "amd_comgr_create_action_info")]
+    #[doc(alias = "amd_comgr_destroy_action_info")]
     pub fn action_info(self) -> Result<ActionInfo> {
         let mut raw = amd_comgr_action_info_t::default();
         // SAFETY: `raw` is writable.

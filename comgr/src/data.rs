@@ -124,6 +124,7 @@ impl Comgr {
     /// [`Error::Unsupported`] if this release lacks the kind.
     #[doc(alias = "amd_comgr_create_data")]
     #[doc(alias = "amd_comgr_set_data")]
+    #[doc(alias = "amd_comgr_release_data")]
     pub fn data(self, kind: DataKind, bytes: impl AsRef<[u8]>) -> Result<Data> {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let number = NEXT.fetch_add(1, Ordering::Relaxed);

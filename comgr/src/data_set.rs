@@ -41,6 +41,7 @@ impl Comgr {
     ///
     /// Only the [common errors](crate::Error#common-errors).
     #[doc(alias = "amd_comgr_create_data_set")]
+    #[doc(alias = "amd_comgr_destroy_data_set")]
     pub fn data_set(self) -> Result<DataSet> {
         let mut raw = amd_comgr_data_set_t::default();
         // SAFETY: `raw` is writable.

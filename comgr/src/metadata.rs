@@ -59,6 +59,7 @@ impl Data {
     /// - [`Error::InvalidInput`] if the object is empty.
     /// - [`Error::Call`] if it is not a code object, or has no metadata.
     #[doc(alias = "amd_comgr_get_data_metadata")]
+    #[doc(alias = "amd_comgr_destroy_metadata")]
     pub fn metadata(&self) -> Result<Metadata> {
         let (comgr, data, mut raw) = (self.comgr(), self.raw_to_parse()?, Node::default());
         // SAFETY: the object is live and has bytes, and success stores a node for us to destroy.

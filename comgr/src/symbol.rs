@@ -63,6 +63,7 @@ pub struct Symbol {
 
 impl Symbol {
     /// Its name, mangled if it is C++.
+    #[doc(alias = "amd_comgr_symbol_get_info")]
     pub fn name(&self) -> &str {
         &self.name
     }

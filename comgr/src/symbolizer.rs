@@ -42,6 +42,7 @@ impl Data {
     /// - [`Error::Call`](crate::Error::Call) if it is not a code object.
     /// - [`Error::MissingFunction`](crate::Error::MissingFunction) before Comgr 2.4.
     #[doc(alias = "amd_comgr_create_symbolizer_info")]
+    #[doc(alias = "amd_comgr_destroy_symbolizer_info")]
     pub fn symbolizer(&self) -> Result<Symbolizer<'_>> {
         let (comgr, data) = (self.comgr(), self.raw_to_parse()?);
         let mut raw = amd_comgr_symbolizer_info_t::default();

@@ -122,6 +122,7 @@ impl Agent {
     /// # Errors
     ///
     /// Only the [errors common to the crate](crate::Error).
+    #[doc(alias = "hsa_agent_get_info")]
     pub fn name(&self) -> Result<String> {
         self.text(hsa_sys::HSA_AGENT_INFO_NAME.0)
     }

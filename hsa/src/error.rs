@@ -96,6 +96,7 @@ pub enum Error {
     },
     /// The GPU failed the work, or work that it depends on.
     #[error(transparent)]
+    #[doc(alias = "hsa_amd_register_system_event_handler")]
     Fault(#[from] Fault),
     /// A wait timed out. The work continues, and can be waited for again.
     #[error("timed out; the work has not finished yet")]

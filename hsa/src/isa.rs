@@ -37,6 +37,7 @@ impl Isa {
     /// # Errors
     ///
     /// Only the [errors common to the crate](crate::Error).
+    #[doc(alias = "hsa_isa_get_info_alt")]
     pub fn name(&self) -> Result<String> {
         // The length counts the NUL, though ROCr's header says otherwise.
         let len: u32 = self.attribute(hsa_sys::HSA_ISA_INFO_NAME_LENGTH.0)?;

@@ -114,6 +114,7 @@ impl MemoryPool {
     /// # Errors
     ///
     /// Only the [errors common to the crate](crate::Error).
+    #[doc(alias = "hsa_amd_memory_pool_get_info")]
     pub fn segment(&self) -> Result<Segment> {
         self.attribute(hsa_sys::HSA_AMD_MEMORY_POOL_INFO_SEGMENT.0)
             .map(Segment::from_raw)

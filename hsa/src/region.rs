@@ -39,6 +39,7 @@ impl Region {
     /// # Errors
     ///
     /// Only the [errors common to the crate](crate::Error).
+    #[doc(alias = "hsa_region_get_info")]
     pub fn segment(&self) -> Result<Segment> {
         self.attribute(hsa_sys::HSA_REGION_INFO_SEGMENT.0)
             .map(Segment::from_raw)

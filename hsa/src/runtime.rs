@@ -163,6 +163,7 @@ impl Runtime {
     /// # Errors
     ///
     /// Only the [errors common to the crate](crate::Error).
+    #[doc(alias = "hsa_system_get_info")]
     pub fn version(&self) -> Result<(u16, u16)> {
         Ok((
             attribute::of_system(hsa_sys::HSA_SYSTEM_INFO_VERSION_MAJOR)?,

@@ -151,6 +151,7 @@ impl Signal {
     ///
     /// Those of [`Runtime::get`].
     #[doc(alias = "hsa_signal_create", alias = "hsa_amd_signal_create")]
+    #[doc(alias = "hsa_signal_destroy")]
     pub fn new(value: i64) -> Result<Self> {
         Runtime::get()?;
         create(value).map(|raw| Self(Arc::new(Owned(raw))))

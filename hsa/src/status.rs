@@ -40,6 +40,7 @@ impl Status {
     pub const RESOURCE_NOT_READY: Self = Self(50);
 
     /// Wraps a status that a raw call returned.
+    #[doc(alias = "hsa_status_string")]
     pub const fn from_raw(status: hsa_status_t) -> Self {
         Self(status.0)
     }

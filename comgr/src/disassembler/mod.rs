@@ -85,6 +85,7 @@ impl Comgr {
     /// - [`Error::InvalidInput`] for gfx6 and gfx7, which LLVM cannot disassemble.
     /// - [`Error::UnknownTarget`] if this release does not know the processor.
     #[doc(alias = "amd_comgr_create_disassembly_info")]
+    #[doc(alias = "amd_comgr_destroy_disassembly_info")]
     pub fn disassembler(self, target: &TargetId) -> Result<Disassembler> {
         // Features do not change the encoding, and 2.4 to 2.8 garble a list of two.
         let isa = format!("amdgcn-amd-amdhsa--{}", target.processor());

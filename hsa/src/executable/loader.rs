@@ -147,6 +147,10 @@ impl Loader {
     #[doc(alias = "hsa_executable_create_alt", alias = "hsa_executable_freeze")]
     #[doc(alias = "hsa_code_object_reader_create_from_memory")]
     #[doc(alias = "hsa_executable_load_agent_code_object")]
+    #[doc(
+        alias = "hsa_executable_destroy",
+        alias = "hsa_code_object_reader_destroy"
+    )]
     pub unsafe fn load(self, bytes: &[u8]) -> Result<Executable> {
         // SAFETY: the caller vouches for the code.
         unsafe { self.load_chosen(|isas| select::from_bytes(bytes, isas)) }

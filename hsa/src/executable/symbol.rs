@@ -149,6 +149,7 @@ impl<'a> Symbol<'a> {
     }
 
     /// The name, mangled if the language mangles.
+    #[doc(alias = "hsa_executable_symbol_get_info")]
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -69,6 +69,7 @@ impl Agent {
     #[doc(alias = "hsa_ext_image_create_with_layout")]
     #[doc(alias = "hsa_ext_image_data_get_info_with_layout")]
     #[doc(alias = "clCreateImage")]
+    #[doc(alias = "hsa_ext_image_destroy")]
     pub fn image(&self, shape: ImageShape, format: ImageFormat) -> Result<Image> {
         use hsa_sys::{HSA_ACCESS_PERMISSION_RO, HSA_ACCESS_PERMISSION_RW};
 

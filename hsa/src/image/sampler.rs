@@ -114,6 +114,7 @@ impl SamplerBuilder {
     /// [`Error::NoImages`](crate::Error::NoImages) if the agent does not [support
     /// images](Agent::supports_images).
     #[doc(alias = "hsa_ext_sampler_create", alias = "clCreateSampler")]
+    #[doc(alias = "hsa_ext_sampler_destroy")]
     pub fn build(self) -> Result<Sampler> {
         self.gpu.require_images()?;
         let descriptor = hsa_ext_sampler_descriptor_t {

@@ -43,6 +43,7 @@ impl Agent {
     /// [`Error::OutOfMemory`] if there is no room.
     #[doc(alias = "hsa_amd_memory_pool_allocate", alias = "hipMalloc")]
     #[doc(alias = "uninit")]
+    #[doc(alias = "hsa_amd_memory_pool_free", alias = "hipFree")]
     pub fn uncleared<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         self.with_access(self.own_pool()?.uncleared(len)?)
     }
