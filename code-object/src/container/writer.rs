@@ -65,6 +65,7 @@ impl<'a> BundleWriter<'a> {
     }
 
     /// The bundle's bytes.
+    #[expect(clippy::missing_panics_doc, reason = "writing to a Vec cannot fail")]
     pub fn to_vec(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         self.write_to(&mut bytes)
