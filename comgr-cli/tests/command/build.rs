@@ -94,6 +94,17 @@ fn the_cache_is_on_unless_refused_and_sees_changed_headers() {
 }
 
 #[test]
+fn a_forced_include_that_appears_in_the_current_folder_is_a_miss() {
+    let folder = Folder::new().with("a.cl", "kernel void NAME() {}");
+    let line = "build a.cl --target gfx900 -o out -- -include opencl-c-base.h";
+    // Only some releases have a header of that name in memory, so this may fail.
+    folder.run(line);
+    let folder = folder.with("opencl-c-base.h", "#define NAME own");
+    folder.succeed(line);
+    assert_eq!(folder.kernels("out"), ["own"]);
+}
+
+#[test]
 fn a_cache_hit_starts_no_worker() {
     let folder = Folder::new().with("a.cl", IDLE);
     let line = "build a.cl --target gfx900 -o out";

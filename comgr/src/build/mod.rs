@@ -378,14 +378,13 @@ impl Build {
         if !matches!(self.runner, Runner::Workers(_)) {
             llvm_options::check_in_process(&job.options)?;
         }
-        // Clang lists the OpenCL and HIP files among those that it read.
-        let others = job.inputs.iter().filter(|input| !input.kind.is_c());
-        let other_files: Vec<_> = others.filter_map(|input| input.path.clone()).collect();
+        // Clang's list of what it read has only OpenCL and HIP files, and an option can divert it.
+        let sources = Vec::from_iter(job.inputs.iter().filter_map(|input| input.path.clone()));
         let (mut output, caching) = match &self.cache {
             Some(cache) => cache.run(job, self.runner.comgr(), |job| self.runner.run(job))?,
             None => (self.runner.run(job)?, Caching::Unused),
         };
-        output.reads.files.extend(other_files);
+        output.reads.files.extend(sources);
         Ok(Built::new(output, caching))
     }
 

@@ -52,7 +52,7 @@ pub(super) fn compile(
     if !settings.options.include_dirs.is_empty() {
         // A base header that later appears in one of those folders would change the build.
         reads.from_memory.insert(BASE_HEADER.into());
-    } else if reads.files.is_empty() {
+    } else if reads.files.is_empty() && !settings.options.includes_from_current_folder {
         // From ROCm 7.2 Clang lists Comgr's own, which no file on disk can replace in this build.
         reads.from_memory.remove(OsStr::new(BASE_HEADER));
     }
