@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use amdgpu_code_object::{BundleWriter, CodeObject, TargetId};
-use comgr::{Build, Built, Source};
+use comgr::{Build, Built, Comgr, Source};
 
 use crate::function::{self, Function};
 use crate::{Error, render};
@@ -15,8 +15,16 @@ const PORTABLE_VERSION: u8 = 5;
 /// Generic targets exist only from this version on.
 const GENERIC_VERSION: u8 = 6;
 
-/// The variables that choose which Comgr is found.
-const SEARCH_VARIABLES: [&str; 3] = ["COMGR_LIBRARY", "ROCM_PATH", "ROCM_HOME"];
+/// The variables that choose which Comgr and which headers are found.
+const SEARCH_VARIABLES: [&str; 7] = [
+    "COMGR_LIBRARY",
+    "ROCM_PATH",
+    "ROCM_HOME",
+    "HIP_PATH",
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH",
+];
 
 /// Sources and targets, ready to become a Rust module.
 ///
@@ -94,7 +102,7 @@ impl Builder {
     /// In a build script, builds the kernels and writes the module `file` into `OUT_DIR`.
     ///
     /// It prints Cargo's instructions to standard output: the compiler's warnings, and to run the
-    /// script again when a source or a header that was read changes.
+    /// script again when a source, a header that was read, or Comgr changes.
     ///
     /// # Errors
     ///
@@ -105,7 +113,8 @@ impl Builder {
         for variable in SEARCH_VARIABLES {
             println!("cargo::rerun-if-env-changed={variable}");
         }
-        for file in BTreeSet::from_iter(built.iter().flat_map(Built::included_files)) {
+        let files = BTreeSet::from_iter(built.iter().flat_map(Built::included_files));
+        for file in files.into_iter().chain(Comgr::load()?.path()) {
             // An instruction ends at a line break. Cargo always reruns for a path that is not there.
             let file = file.to_string_lossy().replace('\n', " ");
             println!("cargo::rerun-if-changed={file}");

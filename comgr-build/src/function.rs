@@ -39,7 +39,8 @@ pub(crate) enum Kind {
         written: bool,
         of: Type,
     },
-    /// HIP records neither a pointer's type nor its `const`.
+    /// One of HIP's, which have no type or `const` in the metadata. Or a structure of one pointer,
+    /// which Clang passes as that pointer.
     AnyPointer,
     Local,
     Image {
@@ -131,7 +132,8 @@ impl Function {
         Self {
             name,
             symbol: symbol(kernel).into(),
-            declaration: declaration(kernel),
+            // It goes into a line comment, and assembly can put any text in the metadata.
+            declaration: declaration(kernel).replace(char::is_control, " "),
             parameters: arguments.map(parameter).collect(),
         }
     }
@@ -145,7 +147,7 @@ fn kind(argument: &Argument<'_>, rust_types: &BTreeMap<String, String>) -> Kind 
         (None, None) => Type::Unknown,
     };
     match argument.kind() {
-        ArgumentKind::GlobalBuffer if argument.type_name().is_none() => Kind::AnyPointer,
+        ArgumentKind::GlobalBuffer if !is_declared_as_pointer(argument) => Kind::AnyPointer,
         // What the source declares, not what one compiler proved: that must not change a signature.
         ArgumentKind::GlobalBuffer => Kind::Buffer {
             written: !argument.is_const()
@@ -165,15 +167,18 @@ fn kind(argument: &Argument<'_>, rust_types: &BTreeMap<String, String>) -> Kind 
     }
 }
 
+fn is_declared_as_pointer(argument: &Argument<'_>) -> bool {
+    argument.type_name().is_some_and(|name| name.ends_with('*'))
+}
+
 fn declaration(kernel: &Kernel<'_>) -> String {
     let declare = |argument: &Argument<'_>| {
-        let is_pointer = argument.type_name()?.ends_with('*');
-        let space = argument.address_space().filter(|_| is_pointer);
+        let space = (argument.address_space()).filter(|_| is_declared_as_pointer(argument));
         let is_const = argument.is_const() && space != Some(AddressSpace::Constant);
         let words = [
             space.map(AddressSpace::as_str),
             is_const.then_some("const"),
-            argument.type_name(),
+            Some(argument.type_name()?),
             argument.name(),
         ];
         Some(Vec::from_iter(words.into_iter().flatten()).join(" "))

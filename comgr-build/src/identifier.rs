@@ -9,7 +9,7 @@ const RESERVED: &str = "_ abstract as async await become box break const continu
 /// Joins the words of a C or C++ name: `blas::scale<float, 2>` gives `blas_scale_float_2`.
 /// A reserved word gains an underscore.
 pub(crate) fn identifier(name: &str) -> String {
-    let name = name.replace('*', " ptr ");
+    let name = name.replace('*', " ptr ").replace('-', " neg ");
     let words = name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
     let joined = Vec::from_iter(words.filter(|word| !word.is_empty())).join("_");
     match joined.chars().next() {
@@ -29,6 +29,7 @@ mod tests {
             ("XgemmDirectNN", "XgemmDirectNN"),
             ("blas::scale<float, 2>", "blas_scale_float_2"),
             ("fill(unsigned int*)", "fill_unsigned_int_ptr"),
+            ("fft<-1>", "fft_neg_1"),
             ("in", "in_"),
             ("_", "__"),
             ("größe", "gr_e"),

@@ -74,6 +74,17 @@ fn the_version_can_be_chosen_and_a_target_repeated() {
 }
 
 #[test]
+fn a_structure_of_one_pointer_takes_any_buffer() {
+    let text = "struct View { global float *data; }; kernel void a(struct View view) {}";
+    let (folder, builder) = source("a.cl", text);
+    let builder = builder.configure(|build| build.standard("CL2.0"));
+    let module = folder.path().join("a.rs");
+    builder.targets(["gfx90a"]).write(&module).unwrap();
+    let rust = fs::read_to_string(module).unwrap();
+    assert!(rust.contains("view: impl Into<::hsa::AnyArg"), "{rust}");
+}
+
+#[test]
 fn a_build_script_tells_cargo_its_files_and_gives_the_same_result_anywhere() {
     if env::var_os("AS_BUILD_SCRIPT").is_some() {
         let builder = Builder::new("a.cl").file("a.hip").targets(TARGETS);
@@ -90,10 +101,9 @@ fn a_build_script_tells_cargo_its_files_and_gives_the_same_result_anywhere() {
     // Cargo takes a relative path, which Comgr 2.4 can give, to start at the package.
     let files = told("cargo::rerun-if-changed=").into_iter();
     let files = Vec::from_iter(files.map(|file| folder.join(file)));
-    assert_eq!(
-        files,
-        ["a.cl", "a.hip", "b.h"].map(|name| folder.join(name))
-    );
+    let mut expected = Vec::from(["a.cl", "a.hip", "b.h"].map(|name| folder.join(name)));
+    expected.extend(comgr::Comgr::load().unwrap().path().map(Into::into));
+    assert_eq!(files, expected);
     assert!(told("cargo::rerun-if-env-changed=").contains(&"COMGR_LIBRARY"));
     let warnings = told("cargo::warning=");
     assert!(
