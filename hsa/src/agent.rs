@@ -201,6 +201,21 @@ impl Agent {
         max_queue_size: u32 = HSA_AGENT_INFO_QUEUE_MAX_SIZE;
     }
 
+    /// The most bytes of LDS that a work-group can have. It is 0 for an agent that is not a GPU.
+    ///
+    /// # Errors
+    ///
+    /// Only the [errors common to the crate](crate::Error).
+    #[doc(alias = "sharedMemPerBlock", alias = "CL_DEVICE_LOCAL_MEM_SIZE")]
+    pub fn max_group_memory(&self) -> Result<usize> {
+        for pool in self.memory_pools()? {
+            if pool.segment()? == Segment::Group {
+                return pool.size();
+            }
+        }
+        Ok(0)
+    }
+
     /// The target to compile for, with this GPU's `xnack` and `sramecc` settings.
     ///
     /// # Errors

@@ -1,7 +1,9 @@
 //! The crate's error type.
 
+use std::borrow::Cow;
 use std::io;
 
+use amdgpu_code_object::names;
 use hsa_sys::{LoadError, MissingFunction};
 
 use crate::{
@@ -241,7 +243,7 @@ pub enum Error {
     #[error("a variable's name cannot contain a NUL")]
     NulInName,
     /// The executable has no such kernel.
-    #[error("there is no kernel `{name}`; the executable has {}", some_of(.available))]
+    #[error("there is no kernel `{name}`; the executable has {}{}", some_of(.available, names::short), template_advice(.name))]
     #[non_exhaustive]
     NoSuchKernel {
         /// The name asked for.
@@ -250,7 +252,7 @@ pub enum Error {
         available: Vec<String>,
     },
     /// A C++ name fits several kernels.
-    #[error("`{name}` could be {} kernels; give one's template arguments or parameters: {}", .candidates.len(), some_of(.candidates))]
+    #[error("`{name}` could be {} kernels; give one's template arguments or parameters: {}", .candidates.len(), some_of(.candidates, |name| name.into()))]
     #[non_exhaustive]
     AmbiguousKernel {
         /// The name asked for.
@@ -260,7 +262,7 @@ pub enum Error {
     },
     /// The executable exports no such variable.
     #[error(
-        "the executable exports no variable `{name}`; in OpenCL, declare it with __attribute__((visibility(\"protected\")))"
+        "the executable exports no variable `{name}`; see `Executable::symbols` for those that it does. One of OpenCL's needs __attribute__((visibility(\"protected\")))"
     )]
     #[non_exhaustive]
     NoSuchGlobal {
@@ -318,7 +320,7 @@ pub enum Error {
     NotRecorded,
     /// The work recorded no timestamps.
     #[error(
-        "no timestamps were recorded; use `QueueBuilder::profiling` or `Runtime::enable_copy_profiling`"
+        "no timestamps were recorded; use `QueueBuilder::profiling` or `Runtime::enable_copy_profiling`, and ask a launch or a copy, since a flush has none"
     )]
     NotProfiled,
     /// An axis of a grid or of its work-groups is 0, or too large for a dispatch packet.
@@ -391,11 +393,19 @@ impl Error {
     }
 }
 
-fn some_of(names: &[String]) -> String {
-    match names.split_at_checked(8) {
+fn some_of(names: &[String], show: fn(&str) -> Cow<'_, str>) -> String {
+    let shown = Vec::from_iter(names.iter().take(8).map(|name| show(name)));
+    match names.len() - shown.len() {
         _ if names.is_empty() => "none".into(),
-        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
-        _ => names.join(", "),
+        0 => shown.join(", "),
+        rest => format!("{} and {rest} more", shown.join(", ")),
+    }
+}
+
+fn template_advice(name: &str) -> &'static str {
+    match name.contains('<') {
+        true => "; to instantiate a template, build with `name_expression`",
+        false => "",
     }
 }
 

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use crate::Component;
 
 /// A library could not be loaded. The message lists each place tried and why it failed.
-#[derive(Clone, Debug, thiserror::Error)]
+/// So does its `Debug` form, which is what `unwrap` and `main` print.
+#[derive(Clone, thiserror::Error)]
 #[non_exhaustive]
 pub struct LoadError {
     component: &'static Component,
@@ -43,6 +44,12 @@ impl LoadError {
     /// The places tried, in order. Each keeps the system loader's error as its source.
     pub fn attempts(&self) -> &[Attempt] {
         &self.attempts
+    }
+}
+
+impl fmt::Debug for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

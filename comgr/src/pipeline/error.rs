@@ -37,6 +37,7 @@ impl fmt::Display for Stage {
 }
 
 /// A build that the compiler, assembler or linker rejected. It displays with its whole log.
+/// So does its `Debug` form, which is what `unwrap` and `main` print.
 ///
 /// ```
 /// use comgr::{Build, Error, Source, Stage};
@@ -50,7 +51,7 @@ impl fmt::Display for Stage {
 /// assert_eq!((first.file(), first.line()), (Some("typo.cl"), Some(2)));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, thiserror::Error)]
 #[error("{stage} failed{}", on_new_line(log))]
 pub struct BuildError {
     stage: Stage,
@@ -80,5 +81,11 @@ impl BuildError {
     /// Everything that the stages logged, source excerpts included.
     pub fn log(&self) -> &str {
         &self.log
+    }
+}
+
+impl fmt::Debug for BuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }

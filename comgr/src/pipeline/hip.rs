@@ -96,10 +96,10 @@ fn wanted_hip(error: &Error, reads: &Reads) -> bool {
         .iter()
         .map(Path::new)
         .chain(includers.map(Path::new));
-    missing_header(error).is_some() || files.any(is_hip_header)
+    missing_header(error).is_some_and(|name| name.starts_with("hip/")) || files.any(is_hip_header)
 }
 
-/// The header under `hip/` that a compilation did not find.
+/// The header that a compilation did not find.
 fn missing_header(error: &Error) -> Option<&str> {
     let Error::Build(error) = error else {
         return None;
@@ -109,7 +109,7 @@ fn missing_header(error: &Error) -> Option<&str> {
             .message()
             .strip_prefix('\'')?
             .split_once("' file not found")?;
-        name.starts_with("hip/").then_some(name)
+        Some(name)
     })
 }
 
@@ -155,15 +155,25 @@ fn with_runtime(
     };
     let headers = stand_ins(&runtime, settings, unit);
     let output = run(actions, settings, unit, prelude, headers, reads);
-    output.map_err(|error| match missing_header(&error) {
-        Some(name) => {
-            let message = format!(
-                "{name} is not part of hipRTC's header: install hip-dev (AMD's packages) or \
-                 libamdhip64-dev (Debian and Ubuntu), and add its folder with -I"
-            );
-            actions.fail(Stage::Compile, &message)
-        }
+    output.map_err(|error| match missing_header(&error).and_then(advice) {
+        Some(message) => actions.fail(Stage::Compile, &message),
         None => error,
+    })
+}
+
+/// What to do about a missing header that is HIP's, or named like those of the C++ library.
+fn advice(header: &str) -> Option<String> {
+    if header.starts_with("hip/") {
+        return Some(format!(
+            "{header} is not part of hipRTC's header: install hip-dev (AMD's packages) or \
+             libamdhip64-dev (Debian and Ubuntu), and add its folder with -I"
+        ));
+    }
+    (!header.contains(['.', '/'])).then(|| {
+        format!(
+            "device code has no C++ standard library, as with hipRTC: remove #include <{header}>, \
+             since <hip/hip_runtime.h> declares printf, the math functions and the sized integers"
+        )
     })
 }
 

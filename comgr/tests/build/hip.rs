@@ -102,6 +102,10 @@ fn errors_are_the_users_own_and_name_what_is_missing() {
 
     let error = failure(&hip("#include <hip/no_such.h>"));
     assert!(error.log().contains("libamdhip64-dev"), "{error}");
+    assert_eq!(format!("{error:?}"), error.to_string());
+
+    let error = failure(&hip(&format!("{HEADERS}#include <cstdio>")).option("-nostdinc++"));
+    assert!(error.log().contains("remove #include <cstdio>"), "{error}");
 }
 
 #[test]

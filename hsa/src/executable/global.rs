@@ -78,8 +78,8 @@ impl Global {
 
     /// Sets the variable to `value`.
     ///
-    /// Writing a constant may have no effect, because the compiler may have copied its initial
-    /// value into the code that uses it.
+    /// Writing a variable that is `const`, or OpenCL's `constant`, may have no effect, because the
+    /// compiler may have copied its initial value into the code. HIP's `__constant__` can be written.
     ///
     /// # Errors
     ///

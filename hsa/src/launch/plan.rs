@@ -10,7 +10,7 @@ use super::LaunchProblem;
 use super::arg::Role;
 use super::hidden::Hidden;
 use crate::service::Protocols;
-use crate::{Agent, Error, Geometry, Result, Segment, Service};
+use crate::{Agent, Error, Geometry, Result, Service};
 
 /// Kernarg segments come from page-aligned memory.
 pub(super) const MAX_ARGUMENT_ALIGN: usize = 4096;
@@ -28,17 +28,11 @@ pub(crate) struct Limits {
 
 impl Limits {
     pub(crate) fn of(gpu: Agent) -> Result<Self> {
-        let mut group_memory = 0;
-        for pool in gpu.memory_pools()? {
-            if pool.segment()? == Segment::Group {
-                group_memory = pool.size()?;
-            }
-        }
         Ok(Self {
             group_axes: gpu.max_workgroup_dimensions()?,
             group_items: gpu.max_workgroup_size()?,
             grid_items: gpu.isas()?.next().ok_or(Error::NotAGpu)?.max_grid_size()?,
-            group_memory,
+            group_memory: gpu.max_group_memory()?,
         })
     }
 }

@@ -140,7 +140,7 @@ pub enum LaunchProblem {
 #[non_exhaustive]
 pub enum ArgumentProblem {
     /// A value has the wrong size.
-    #[error("it has {expected} bytes, but was given {given}")]
+    #[error("it takes {expected} bytes, but was given {given}")]
     #[non_exhaustive]
     Size {
         /// The size in the kernel.

@@ -86,6 +86,17 @@ impl Agent {
         Ok(Buffer::new(Storage::new(allocation), len))
     }
 
+    /// The size in bytes of the memory that this GPU's buffers come from.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotAGpu`] for any other agent.
+    #[doc(alias = "totalGlobalMem", alias = "CL_DEVICE_GLOBAL_MEM_SIZE")]
+    pub fn total_memory(&self) -> Result<usize> {
+        self.require_gpu()?;
+        self.own_pool()?.size()
+    }
+
     /// How many bytes of this GPU's memory the driver could allocate now, to any process.
     ///
     /// ROCr carves allocations under 2 MiB out of blocks that it keeps, so those may not change the

@@ -42,6 +42,7 @@ fn limits_have_their_real_widths() -> Outcome {
     let (gpu, isa) = (gpu(), gpu().isas()?.next().unwrap());
     assert_eq!(gpu.max_workgroup_dimensions()?, [1024; 3]);
     assert_eq!(isa.max_workgroup_dimensions()?, [1024; 3]);
+    assert_eq!(gpu.max_group_memory()?, 64 << 10);
     assert_eq!(
         (gpu.max_workgroup_size()?, isa.max_workgroup_size()?),
         (1024, 1024)

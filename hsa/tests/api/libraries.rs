@@ -101,7 +101,12 @@ fn kernels_are_found_by_their_cpp_names() -> Outcome {
         "(double*)",
         "(float*)"
     );
-    assert_fails!(library.kernel("scale<int, 2>"), Error::NoSuchKernel { .. });
+    assert_fails!(
+        library.kernel("scale<int, 2>"),
+        Error::NoSuchKernel { .. },
+        "scale<float, 2>",
+        "`name_expression`"
+    );
     let Err(Error::AmbiguousKernel { candidates, .. }) = library.kernel("read") else {
         panic!("`read` is overloaded");
     };

@@ -184,6 +184,7 @@ fn free_memory_follows_allocations() -> Outcome {
         runtime().cpus().next().unwrap().free_memory(),
         Error::NotAGpu
     );
+    assert_eq!(gpu().total_memory()?, 256 << 20);
     if runtime().entry_points().hsa_amd_vmem_map.is_none() {
         assert_fails!(gpu().free_memory(), Error::Call { .. });
         return Ok(());
