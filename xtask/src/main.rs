@@ -43,6 +43,8 @@ enum Task {
 }
 
 fn main() -> ExitCode {
+    // Before any build can replace the file.
+    workspace::xtask();
     run(Task::parse()).unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         ExitCode::FAILURE

@@ -9,6 +9,7 @@ use anyhow::Result;
 
 use crate::release::DEFAULT;
 use crate::rocm::Rocm;
+use crate::workspace;
 
 pub fn is_cargo(command: &[OsString]) -> bool {
     Path::new(&command[0]).file_stem() == Some("cargo".as_ref())
@@ -18,7 +19,7 @@ pub fn is_cargo(command: &[OsString]) -> bool {
 /// Cargo and the compiler themselves stay on the machine's libraries.
 pub fn cargo(command: &[OsString], rocm: &Rocm, runner: &[&str]) -> Result<Command> {
     // Cargo splits the runner at spaces, so xtask is named through PATH.
-    let xtask = env::current_exe()?;
+    let xtask = workspace::xtask();
     let path = env::var_os("PATH").unwrap_or_default();
     let path = env::join_paths(env::split_paths(&path).chain(xtask.parent().map(Into::into)))?;
     let triple = format!("{}_UNKNOWN_LINUX_GNU", env::consts::ARCH.to_uppercase());

@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
 
@@ -12,10 +13,17 @@ pub fn root() -> &'static Path {
         .expect("xtask is inside the workspace")
 }
 
+/// This program's path, as it was at the first call. Building the tests replaces the file, after which
+/// Linux adds " (deleted)" to `current_exe`.
+pub fn xtask() -> &'static Path {
+    static PATH: LazyLock<PathBuf> =
+        LazyLock::new(|| env::current_exe().expect("/proc is mounted"));
+    &PATH
+}
+
 /// Cargo's output folder, wherever it is configured to be: this program is in it.
 pub fn target_dir() -> Result<PathBuf> {
-    let program = env::current_exe()?;
-    Ok(program
+    Ok(xtask()
         .ancestors()
         .nth(2)
         .context("xtask is outside Cargo's target folder")?

@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let libclang = llvm::libclang(&llvm)?;
     // bindgen takes its libclang from the environment only, so start again with that set.
     if env::var_os("LIBCLANG_PATH").as_deref() != Some(libclang.as_os_str()) {
-        let mut again = Command::new(env::current_exe()?);
+        let mut again = Command::new(workspace::xtask());
         again.arg("bindgen").args(args.check.then_some("--check"));
         return again.env("LIBCLANG_PATH", libclang).hand_over();
     }

@@ -1,8 +1,8 @@
 //! What a full run checks besides the test programs.
 
+use std::fs;
 use std::process::Command;
 use std::time::{Duration, Instant};
-use std::{env, fs};
 
 use anyhow::{Context, Result};
 
@@ -44,11 +44,15 @@ pub fn run(releases: &[Rocm], selection: &[String], report: &mut Report) {
     check(
         "check: bindings",
         None,
-        has_all_headers.then(|| xtask(&["bindgen", "--check"])),
+        has_all_headers.then(|| Ok(xtask(&["bindgen", "--check"]))),
     );
 
     let rocm = fetched(DEFAULT.name).or(releases.iter().rfind(|rocm| rocm.hsa.is_some()));
-    check("doctests", rocm, rocm.map(|rocm| doctests(rocm, selection)));
+    check(
+        "doctests",
+        rocm,
+        rocm.map(|rocm| Ok(doctests(rocm, selection))),
+    );
     check(
         "feature link",
         fetched(DEFAULT.name),
@@ -74,7 +78,7 @@ pub fn run(releases: &[Rocm], selection: &[String], report: &mut Report) {
         check(
             "demo",
             Some(rocm),
-            Some(xtask(&["demo", "--rocm", rocm.name])),
+            Some(Ok(xtask(&["demo", "--rocm", rocm.name]))),
         );
         // xtask itself cannot load a release that needs another C library.
         if rocm.c_library.is_none() {
@@ -93,29 +97,29 @@ fn cargo_with(arguments: &str) -> Command {
     cargo
 }
 
-fn xtask(arguments: &[&str]) -> Result<Command> {
-    let mut xtask = Command::new(env::current_exe()?);
+fn xtask(arguments: &[&str]) -> Command {
+    let mut xtask = Command::new(workspace::xtask());
     xtask.args(arguments);
-    Ok(xtask)
+    xtask
 }
 
 /// The demo, left to find the release by the search and with no knowledge of which it is.
 fn demo_as_installed(rocm: &Rocm) -> Result<Command> {
     let folder = rocm.hsa.as_deref().and_then(|file| file.parent());
-    let mut demo = xtask(&["demo"])?;
+    let mut demo = xtask(&["demo"]);
     demo.env("ROCM_PATH", folder.context("no ROCr")?);
     Ok(demo)
 }
 
-fn doctests(rocm: &Rocm, selection: &[String]) -> Result<Command> {
-    let mut doctests = xtask(&["sim", "--emulate", "--rocm", rocm.name, "--"])?;
+fn doctests(rocm: &Rocm, selection: &[String]) -> Command {
+    let mut doctests = xtask(&["sim", "--emulate", "--rocm", rocm.name, "--"]);
     doctests
         .arg(cargo().get_program())
         .args(["test", "--quiet", "--doc", "--no-fail-fast"])
         .args(selection)
         .current_dir(workspace::root())
         .env("AMD_COMGR_CACHE", "0");
-    Ok(doctests)
+    doctests
 }
 
 fn link(rocm: &Rocm) -> Result<Command> {
@@ -156,8 +160,8 @@ fn lint_example_crate(compiler: &Rocm) -> Result<Command> {
 fn test_example_crate(compiler: &Rocm, runtime: &Rocm) -> Result<Command> {
     let mut cargo = example_crate("test --quiet")?;
     compiler.set_variables(&mut cargo)?;
-    let xtask = env::current_exe()?;
-    let xtask = xtask.to_str().context("xtask's path is not UTF-8")?;
+    let xtask = workspace::xtask().to_str();
+    let xtask = xtask.context("xtask's path is not UTF-8")?;
     set_runner(
         &mut cargo,
         &[xtask, "sim", "--emulate", "--rocm", runtime.name, "--"],
