@@ -394,8 +394,11 @@ impl Error {
 }
 
 fn some_of(names: &[String], show: fn(&str) -> Cow<'_, str>) -> String {
-    let shown = Vec::from_iter(names.iter().take(8).map(|name| show(name)));
-    match names.len() - shown.len() {
+    let mut shown = Vec::from_iter(names.iter().take(8).map(|name| show(name)));
+    let rest = names.len() - shown.len();
+    // Overloads have one short name.
+    shown.dedup();
+    match rest {
         _ if names.is_empty() => "none".into(),
         0 => shown.join(", "),
         rest => format!("{} and {rest} more", shown.join(", ")),

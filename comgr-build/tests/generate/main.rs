@@ -75,9 +75,11 @@ fn the_version_can_be_chosen_and_a_target_repeated() {
 
 #[test]
 fn a_structure_of_one_pointer_takes_any_buffer() {
-    let text = "struct View { global float *data; }; kernel void a(struct View view) {}";
-    let (folder, builder) = source("a.cl", text);
-    let builder = builder.configure(|build| build.standard("CL2.0"));
+    // What Clang makes of `struct View { global float *data; }`. Version 15 refuses that source.
+    let text = r#"target triple = "amdgcn-amd-amdhsa"
+        define amdgpu_kernel void @a(ptr addrspace(1) %view) !kernel_arg_type !0 { ret void }
+        !0 = !{!"struct View"}"#;
+    let (folder, builder) = source("a.ll", text);
     let module = folder.path().join("a.rs");
     builder.targets(["gfx90a"]).write(&module).unwrap();
     let rust = fs::read_to_string(module).unwrap();

@@ -104,7 +104,8 @@ fn kernels_are_found_by_their_cpp_names() -> Outcome {
     assert_fails!(
         library.kernel("scale<int, 2>"),
         Error::NoSuchKernel { .. },
-        "scale<float, 2>",
+        "blas::scale<double, ",
+        ", read;",
         "`name_expression`"
     );
     let Err(Error::AmbiguousKernel { candidates, .. }) = library.kernel("read") else {
