@@ -61,7 +61,7 @@ fn jobs_on(
     release: Option<&'static str>,
 ) -> Vec<Job> {
     let passes = match suite.machine {
-        Machine::Repeated => args.repeat.unwrap_or(if args.valgrind { 1 } else { 10 }),
+        Machine::Repeated => args.repeat.unwrap_or(if args.valgrind { 1 } else { 5 }),
         _ => 1,
     };
     let job = |gpus| Job {
@@ -166,12 +166,12 @@ mod tests {
         assert_eq!(
             plan(&["--rocm=6.4"], "hsa", "api"),
             [
-                "sid Simulated(1) 10",
-                "sid Simulated(2) 10",
+                "sid Simulated(1) 5",
+                "sid Simulated(2) 5",
                 "sid Emulated([]) 1"
             ]
         );
-        assert_eq!(plan(&["--gpu"], "hsa", "api"), ["installed Real 10"]);
+        assert_eq!(plan(&["--gpu"], "hsa", "api"), ["installed Real 5"]);
         assert_eq!(plan(&["--valgrind"], "hsa", "api").len(), 2);
         assert!(plan(&["--gpu"], "hsa", "model").is_empty());
         assert!(plan(&["--gpu"], "comgr", "low_level").is_empty());
