@@ -13,7 +13,7 @@ pub(super) use kept::KeptUse;
 use kept::sealed::Resource;
 pub use kept::{Keep, Kept};
 use replay::Summary;
-use step::{Recorded, Step};
+use step::{Encoded, Recorded, Step};
 
 use crate::{Arguments, Error, Grid, HostBuffer, KernelArg, Launch, Result};
 
@@ -49,6 +49,8 @@ pub struct Recording {
     /// The indices in `kept` of what may have been replaced since its launches were encoded.
     maybe_replaced: Vec<usize>,
     steps: Vec<Step>,
+    /// One for each step. A replay reads little else, so they lie together in few cache lines.
+    encoded: Vec<Encoded>,
     /// Worked out by the first replay after a change to what the launches use.
     summary: Option<Summary>,
     /// The steps' kernargs, where the GPU can read them. The first replay after a step is added
@@ -79,7 +81,9 @@ impl<A: Arguments> Launch<'_, A> {
             })
             .map(drop)?;
         let mut step = Step::new(self.queue.ring, self.kernel, self.settings, args);
-        step.encode(&mut recording.kept)?;
+        let mut encoded = Encoded::blank();
+        step.encode(&mut recording.kept, &mut encoded)?;
+        recording.encoded.push(encoded);
         recording.steps.push(step);
         (recording.summary, recording.resident) = (None, None);
         Ok(recording.steps.len() - 1)
@@ -96,6 +100,7 @@ impl Recording {
             kept: Vec::new(),
             maybe_replaced: Vec::new(),
             steps: Vec::new(),
+            encoded: Vec::new(),
             summary: None,
             resident: None,
         }
@@ -160,7 +165,8 @@ impl Recording {
     /// [`Launch::record`]. After an error the launch is unchanged.
     #[doc(alias = "hipGraphExecKernelNodeSetParams")]
     pub fn set_arg(&mut self, step: usize, index: usize, mut arg: impl KernelArg) -> Result<()> {
-        let step = self.steps.get_mut(step).ok_or(Error::NotRecorded)?;
+        let encoded = self.encoded.get_mut(step).ok_or(Error::NotRecorded)?;
+        let step = &mut self.steps[step];
         let place = step.args.get_mut(index).ok_or(Error::NotRecorded)?;
         let new = Recorded::new(arg.describe(), self.id);
         let new = new.map_err(|problem| step.kernel.plan().refuse(problem))?;
@@ -168,7 +174,7 @@ impl Recording {
             self.summary = None;
         }
         let old = std::mem::replace(place, new);
-        (step.encode(&mut self.kept)).inspect_err(|_| step.args[index] = old)
+        (step.encode(&mut self.kept, encoded)).inspect_err(|_| step.args[index] = old)
     }
 
     /// Changes the grid of one launch, for later replays.
@@ -178,9 +184,10 @@ impl Recording {
     /// [`Error::NotRecorded`] if there is no such step, or [`Error::Launch`] if the kernel or the
     /// GPU does not allow the grid. After an error the launch is unchanged.
     pub fn set_grid(&mut self, step: usize, grid: Grid) -> Result<()> {
-        let step = self.steps.get_mut(step).ok_or(Error::NotRecorded)?;
+        let encoded = self.encoded.get_mut(step).ok_or(Error::NotRecorded)?;
+        let step = &mut self.steps[step];
         let old = step.settings.grid.replace(grid);
-        (step.encode(&mut self.kept)).inspect_err(|_| step.settings.grid = old)
+        (step.encode(&mut self.kept, encoded)).inspect_err(|_| step.settings.grid = old)
     }
 
     /// Checks and encodes again the launches whose buffers may have been replaced.
@@ -188,10 +195,10 @@ impl Recording {
         if self.maybe_replaced.is_empty() {
             return Ok(());
         }
-        for step in &mut self.steps {
+        for (step, encoded) in self.steps.iter_mut().zip(&mut self.encoded) {
             let mut uses = step.args.iter().filter_map(Recorded::kept);
             if uses.any(|kept| self.maybe_replaced.contains(&kept.index)) {
-                step.encode(&mut self.kept)?;
+                step.encode(&mut self.kept, encoded)?;
             }
         }
         self.maybe_replaced.clear();

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::kept::sealed::Resource;
-use super::step::{Recorded, Resolved, Step, make_resident};
+use super::step::{Encoded, Recorded, Resolved, Step, make_resident};
 use super::{KeptUse, Recording};
 use crate::launch::dispatch::{order_after_other_work, track};
 use crate::queue::{Hazard, Ring};
@@ -103,7 +103,7 @@ impl Queue {
     pub unsafe fn replay(&self, recording: &mut Recording) -> Result<Completion> {
         process::check_healthy()?;
         recording.refresh()?;
-        let (ring, steps, kept) = (self.ring, &mut recording.steps, &mut recording.kept);
+        let (ring, steps, kept) = (self.ring, &recording.steps, &mut recording.kept);
         let summary = (recording.summary).get_or_insert_with(|| Summary::new(steps, kept.len()));
         let mut plans = summary
             .executables
@@ -114,12 +114,13 @@ impl Queue {
         }
         let resident = match &mut recording.resident {
             Some(resident) => resident,
-            none => none.insert(make_resident(steps, ring.gpu)?),
+            none => none.insert(make_resident(steps, &mut recording.encoded, ring.gpu)?),
         };
         let mut replay = Replay {
             resident: &resident.storage.usage,
             ring,
             steps,
+            encoded: &recording.encoded,
             kept,
             summary,
         };
@@ -138,6 +139,7 @@ impl Queue {
 struct Replay<'a> {
     ring: &'static Ring,
     steps: &'a [Step],
+    encoded: &'a [Encoded],
     kept: &'a mut [Box<dyn Resource>],
     summary: &'a Summary,
     resident: &'a Usage,
@@ -194,21 +196,22 @@ impl Replay<'_> {
         let mut served = provisions.iter().peekable();
         let mut index = batch.start;
         while index < batch.end {
-            let (step, mut own) = (&self.steps[index], summary.hazards[index]);
+            let (encoded, mut own) = (&self.encoded[index], summary.hazards[index]);
             own.after = match own.after.saturating_sub(start) {
                 0 => 0,
                 _ if own.after == Hazard::UNKNOWN.after => own.after,
                 steps => first + steps,
             };
             hazard |= own;
-            let mut packet = step.encoded.packet;
-            if !step.encoded.is_resident {
+            let mut packet = encoded.packet;
+            if !encoded.is_resident {
+                let step = &self.steps[index];
                 let mut settings = step.settings;
                 if let Some((_, provision)) = served.next_if(|(step, _)| *step == index) {
                     settings.services = provision.addresses;
                     hazard |= provision.note(ticket_of(index));
                 }
-                let segment = slot.kernargs(step.encoded.kernargs.len());
+                let segment = slot.kernargs(step.kernargs.len());
                 step.write_kernargs(ring, &settings, segment);
                 packet = packet.with_kernargs(segment);
             }
@@ -217,12 +220,12 @@ impl Replay<'_> {
             unsafe { slot.push_launch(packet, std::mem::take(&mut hazard)) };
             index += 1;
 
-            let rest = self.steps[index..batch.end].iter();
+            let rest = self.encoded[index..batch.end].iter();
             let run = (rest.zip(&summary.hazards[index..]))
-                .take_while(|(step, own)| {
-                    step.encoded.is_resident && own.after != Hazard::UNKNOWN.after
+                .take_while(|(encoded, own)| {
+                    encoded.is_resident && own.after != Hazard::UNKNOWN.after
                 })
-                .map(|(step, _)| &step.encoded.packet);
+                .map(|(encoded, _)| &encoded.packet);
             // SAFETY: likewise. Their buffers are tracked, and the batch's first launch acquired
             // them.
             index += unsafe { slot.push_run(run) };

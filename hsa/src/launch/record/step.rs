@@ -83,19 +83,27 @@ pub(super) struct Step {
     pub(super) kernel: Kernel,
     pub(super) settings: Settings,
     pub(super) args: Vec<Recorded>,
-    pub(super) encoded: Encoded,
-}
-
-/// What a replay copies into the queue.
-pub(super) struct Encoded {
-    pub(super) packet: Packet,
-    /// Whether the packet points to a copy of `kernargs` in the recording's own memory.
-    pub(super) is_resident: bool,
     /// The start of the segment; the rest is zero.
     pub(super) kernargs: Vec<u8>,
     /// The grid, if the hidden arguments depend on the queue. They are then left out of `kernargs`,
     /// and each replay writes them.
-    pub(super) deferred_grid: Option<Grid>,
+    deferred_grid: Option<Grid>,
+}
+
+/// What a replay copies into the queue for one step.
+pub(super) struct Encoded {
+    pub(super) packet: Packet,
+    /// Whether the packet points to a copy of the step's kernargs in the recording's own memory.
+    pub(super) is_resident: bool,
+}
+
+impl Encoded {
+    pub(super) fn blank() -> Self {
+        Self {
+            packet: Packet::from_bytes([0; 64]),
+            is_resident: false,
+        }
+    }
 }
 
 impl Step {
@@ -105,24 +113,23 @@ impl Step {
         settings: Settings,
         args: Vec<Recorded>,
     ) -> Self {
-        let encoded = Encoded {
-            packet: Packet::from_bytes([0; 64]),
-            is_resident: false,
-            kernargs: Vec::new(),
-            deferred_grid: None,
-        };
         Self {
             ring,
             kernel: kernel.clone(),
             settings,
             args,
-            encoded,
+            kernargs: Vec::new(),
+            deferred_grid: None,
         }
     }
 
     /// Checks the launch as it now is, and encodes it. If it is refused, nothing changes.
-    pub(super) fn encode(&mut self, kept: &mut [Box<dyn Resource>]) -> Result<()> {
-        let (plan, settings, encoded) = (self.kernel.plan(), &self.settings, &mut self.encoded);
+    pub(super) fn encode(
+        &mut self,
+        kept: &mut [Box<dyn Resource>],
+        encoded: &mut Encoded,
+    ) -> Result<()> {
+        let (plan, settings) = (self.kernel.plan(), &self.settings);
         let args = &mut Resolved {
             args: &self.args,
             kept,
@@ -134,13 +141,12 @@ impl Step {
             (plan.hidden).write(self.ring, settings, &checked.grid, &mut kernargs);
         }
         encode::write_explicit(plan, locals_start(plan, settings), args, &mut kernargs)?;
-        let is_same = kernargs == encoded.kernargs && packet == encoded.packet.without_kernargs();
-        if !is_same || deferred_grid != encoded.deferred_grid {
+        let is_same = kernargs == self.kernargs && packet == encoded.packet.without_kernargs();
+        if !is_same || deferred_grid != self.deferred_grid {
+            (self.kernargs, self.deferred_grid) = (kernargs, deferred_grid);
             *encoded = Encoded {
                 packet,
                 is_resident: false,
-                kernargs,
-                deferred_grid,
             };
         }
         Ok(())
@@ -148,11 +154,11 @@ impl Step {
 
     /// Fills a zeroed kernarg segment for `ring`. `settings` has the services' addresses.
     pub(super) fn write_kernargs(&self, ring: &Ring, settings: &Settings, segment: &mut [u8]) {
-        if let Some(grid) = &self.encoded.deferred_grid {
+        if let Some(grid) = &self.deferred_grid {
             (self.kernel.plan().hidden).write(ring, settings, grid, segment);
         }
         // An explicit argument may share a word with a hidden one.
-        for (byte, recorded) in segment.iter_mut().zip(&self.encoded.kernargs) {
+        for (byte, recorded) in segment.iter_mut().zip(&self.kernargs) {
             *byte |= recorded;
         }
     }
@@ -162,7 +168,11 @@ impl Step {
 ///
 /// Replays in flight may be reading it, so it is never written again. A step that changes later
 /// goes back to the queue's own blocks.
-pub(super) fn make_resident(steps: &mut [Step], gpu: Agent) -> Result<HostBuffer<u8>> {
+pub(super) fn make_resident(
+    steps: &[Step],
+    encoded: &mut [Encoded],
+    gpu: Agent,
+) -> Result<HostBuffer<u8>> {
     let mut end = 0_usize;
     let mut place = |step: &Step| {
         let size = step.kernel.plan().block_size;
@@ -174,11 +184,11 @@ pub(super) fn make_resident(steps: &mut [Step], gpu: Agent) -> Result<HostBuffer
     let mut memory = gpu.host_pool_with(MemoryFlags::KERNARG)?.host_zeroed(end)?;
     memory.allow_access(gpu)?;
     let bytes = memory.as_mut_slice()?;
-    for (Step { encoded, .. }, start) in steps.iter_mut().zip(starts) {
-        let segment = &mut bytes[start..][..encoded.kernargs.len()];
-        segment.copy_from_slice(&encoded.kernargs);
+    for ((step, encoded), start) in steps.iter().zip(encoded).zip(starts) {
+        let segment = &mut bytes[start..][..step.kernargs.len()];
+        segment.copy_from_slice(&step.kernargs);
         encoded.packet = encoded.packet.with_kernargs(segment);
-        encoded.is_resident = encoded.deferred_grid.is_none();
+        encoded.is_resident = step.deferred_grid.is_none();
     }
     Ok(memory)
 }
