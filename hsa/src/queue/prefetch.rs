@@ -1,8 +1,9 @@
 //! Prefetching the cache lines that later launches will write.
 //!
 //! A launch writes three lines that the GPU was the last to read: its slot, and two of its kernarg
-//! block. Unlocking the ring waits for those stores, so the aim is to have the lines by then. This
-//! is only a hint, and its gain has not been measured on its own or with a real GPU.
+//! block. Unlocking the ring waits for those stores, so the aim is to have the lines by then. Over
+//! the simulated driver this nearly halves a launch's cost on a Xeon, and gains nothing on an EPYC.
+//! It has not been measured with a real GPU.
 
 /// How many packets ahead to fetch.
 pub(super) const AHEAD: usize = 4;
