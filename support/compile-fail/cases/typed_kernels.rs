@@ -3,7 +3,7 @@
 use hsa::{Buffer, Image, Queue, Sampler};
 
 // comgr-build's tests keep this equal to what it generates. The bundle beside it is left empty.
-#[path = "../../../comgr-build/tests/generate/kinds.rs"]
+#[path = "../../../tools/comgr-build/tests/generate/kinds.rs"]
 mod kinds;
 use kinds::Kernels;
 

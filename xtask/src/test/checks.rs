@@ -139,7 +139,7 @@ fn link(rocm: &Rocm) -> Result<Command> {
 /// Cargo in the crate that shows typed kernels. Its build script needs Comgr, so it is outside the
 /// workspace, but it shares the workspace's versions and output folder.
 fn example_crate(arguments: &str) -> Result<Command> {
-    let folder = workspace::root().join("comgr-build/example");
+    let folder = workspace::root().join("tools/comgr-build/example");
     fs::copy(
         workspace::root().join("Cargo.lock"),
         folder.join("Cargo.lock"),

@@ -4,10 +4,10 @@ mod build;
 mod containers;
 mod disasm;
 #[allow(dead_code)]
-#[path = "../../../code-object/tests/reader/elf_writer.rs"]
+#[path = "../../../../code-object/tests/reader/elf_writer.rs"]
 mod elf_writer;
 mod extract;
-#[path = "../../../code-object/tests/reader/forge.rs"]
+#[path = "../../../../code-object/tests/reader/forge.rs"]
 mod forge;
 mod inspect;
 mod messages;
