@@ -1,5 +1,5 @@
 use crate::elf::Elf;
-use crate::{Result, Symbol};
+use crate::{Family, Result, Symbol, TargetId};
 
 /// The 64 bytes that the GPU reads to start a kernel, named by the kernel's `.kd` symbol.
 ///
@@ -79,6 +79,52 @@ impl KernelDescriptor {
         self.kernel_code_properties() & (1 << 11) != 0
     }
 
+    /// The registers that each wave is given on `target`, which can be more than the code uses.
+    pub fn registers(&self, target: &TargetId) -> Registers {
+        let (rsrc1, allocated) = (self.compute_pgm_rsrc1(), self.allocated_vgprs(target));
+        let (vgprs, agprs) = if target.has_unified_registers() {
+            let first_agpr = ((self.compute_pgm_rsrc3() & 63) + 1) * 4;
+            let vgprs = first_agpr.min(allocated);
+            (vgprs, allocated - vgprs)
+        } else if target.family() == Some(Family::Cdna1) {
+            (allocated, allocated)
+        } else {
+            (allocated, 0)
+        };
+        let sgprs = (!target.has_wave32()).then_some(((rsrc1 >> 6 & 15) + 1) * 8);
+        Registers {
+            vgprs,
+            agprs,
+            sgprs,
+        }
+    }
+
+    /// Whether a work-group may spread over both compute units of a WGP. Never before gfx10.
+    pub fn wgp_mode(&self, target: &TargetId) -> bool {
+        target.has_wave32() && self.compute_pgm_rsrc1() & (1 << 29) != 0
+    }
+
+    /// Whether a work-group may be split over compute units. Only from CDNA 2 on.
+    pub fn tg_split(&self, target: &TargetId) -> bool {
+        target.has_unified_registers() && self.compute_pgm_rsrc3() & (1 << 16) != 0
+    }
+
+    /// What a wave takes of the vector register file, which holds AGPRs too where it is unified.
+    pub(crate) fn allocated_vgprs(&self, target: &TargetId) -> u32 {
+        ((self.compute_pgm_rsrc1() & 63) + 1) * self.vgpr_granule(target)
+    }
+
+    /// The unit in which the descriptor counts VGPRs.
+    pub(crate) fn vgpr_granule(&self, target: &TargetId) -> u32 {
+        if target.family() == Some(Family::Gfx125) {
+            16
+        } else if target.has_unified_registers() || self.wavefront_size() == 32 {
+            8
+        } else {
+            4
+        }
+    }
+
     pub(crate) fn read(elf: &Elf<'_>, symbol: &Symbol<'_>) -> Result<Self> {
         let bytes = symbol.bytes().and_then(<[u8]>::first_chunk);
         bytes.copied().map(Self).ok_or_else(|| {
@@ -90,4 +136,17 @@ impl KernelDescriptor {
     fn field<const N: usize>(&self, offset: usize) -> [u8; N] {
         std::array::from_fn(|index| self.0[offset + index])
     }
+}
+
+/// The registers that a [`KernelDescriptor`] reserves for each wave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Registers {
+    /// Vector registers per lane, without the accumulation registers.
+    pub vgprs: u32,
+    /// Accumulation registers per lane. Only CDNA processors have any.
+    pub agprs: u32,
+    /// Scalar registers, those for VCC, the scratch base and the XNACK mask included. `None` from
+    /// gfx10 on, where every wave has them all.
+    pub sgprs: Option<u32>,
 }

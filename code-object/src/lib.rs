@@ -36,6 +36,7 @@ mod cursor;
 mod descriptor;
 mod elf;
 mod error;
+mod family;
 mod global;
 mod limits;
 mod metadata;
@@ -53,8 +54,9 @@ pub use code_object::{CodeObject, CodeSection};
 pub use container::{
     BundleWriter, Container, Content, Contents, Image, Images, KpackReference, Unreadable,
 };
-pub use descriptor::KernelDescriptor;
+pub use descriptor::{KernelDescriptor, Registers};
 pub use error::{Error, Result};
+pub use family::Family;
 pub use global::Global;
 pub use limits::Limits;
 pub use metadata::{

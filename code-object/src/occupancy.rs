@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Kernel, KernelDescriptor, TargetId, processor};
+use crate::{Family, Kernel, KernelDescriptor, TargetId, processor};
 
 /// The registers and LDS that a kernel needs on a GPU. They give its [`Occupancy`] for any launch.
 ///
@@ -40,8 +40,6 @@ struct Unit {
     barriers: u32,
     /// The register file of one SIMD, in registers per lane.
     vgprs: Pool,
-    /// The unit in which a kernel descriptor counts VGPRs.
-    vgpr_block: u32,
     /// The most SGPRs with which 10, 9, 8 and so on waves fit. Empty from gfx10, where SGPRs do
     /// not limit occupancy.
     sgpr_steps: &'static [u32],
@@ -74,16 +72,13 @@ impl Pool {
 impl Unit {
     fn of(target: &TargetId, descriptor: KernelDescriptor) -> Option<Self> {
         const KIB: u32 = 1024;
-        const WGP_MODE: u32 = 1 << 29;
         let name = processor::by_name(target.processor())?.name;
-        let is = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
         let pool = |size, granule| Pool { size, granule };
         let gcn = Self {
             simds: 4,
             waves_per_simd: 10,
             barriers: 16,
             vgprs: pool(256, 4),
-            vgpr_block: 4,
             sgpr_steps: &[80, 88, 100],
             lds: pool(64 * KIB, 512),
             lds_per_workgroup: 64 * KIB,
@@ -91,14 +86,9 @@ impl Unit {
         let cdna2 = Self {
             waves_per_simd: 8,
             vgprs: pool(512, 8),
-            vgpr_block: 8,
             ..gcn
         };
-        let units = if descriptor.compute_pgm_rsrc1() & WGP_MODE == 0 {
-            1
-        } else {
-            2
-        };
+        let units = 1 + u32::from(descriptor.wgp_mode(target));
         // The figures are for wave32. A wave64 register takes the room of two.
         let halves = descriptor.wavefront_size() / 32;
         let rdna = |waves_per_simd, vgprs: u32, vgpr_granule: u32, lds_granule| Self {
@@ -106,35 +96,36 @@ impl Unit {
             waves_per_simd,
             barriers: 16 * units,
             vgprs: pool(vgprs / halves, vgpr_granule / halves),
-            vgpr_block: 8 / halves,
             sgpr_steps: &[],
             lds: pool(64 * KIB * units, lds_granule),
             ..gcn
         };
-        Some(match target.generation()? {
-            7 => Self {
+        Some(match target.family()? {
+            Family::Gcn if target.generation()? < 7 => return None,
+            Family::Gcn if target.generation()? == 7 => Self {
                 sgpr_steps: &[48, 56, 64, 72, 80],
                 ..gcn
             },
-            9 if is(&["gfx950"]) => Self {
+            Family::Cdna4 => Self {
                 lds: pool(160 * KIB, 1280),
                 lds_per_workgroup: 160 * KIB,
                 ..cdna2
             },
-            9 if is(&["gfx90a", "gfx94", "gfx9-4"]) => cdna2,
-            8 | 9 => gcn,
-            10 if is(&["gfx101", "gfx10-1"]) => rdna(20, 1024, 8, 512),
-            12 if is(&["gfx125", "gfx12-5"]) => Self {
+            Family::Cdna2 | Family::Cdna3 => cdna2,
+            Family::Gcn | Family::Cdna1 => gcn,
+            Family::Rdna1 => rdna(20, 1024, 8, 512),
+            Family::Gfx125 => Self {
                 simds: 4,
                 barriers: 16,
-                vgpr_block: 16,
                 lds: pool(320 * KIB, 2 * KIB),
                 lds_per_workgroup: 320 * KIB,
                 ..rdna(16, 1024, 16, KIB)
             },
-            11 | 12 if is(&["gfx1100", "gfx1101", "gfx1151", "gfx12"]) => rdna(16, 1536, 24, KIB),
-            10 | 11 => rdna(16, 1024, 16, KIB),
-            _ => return None,
+            Family::Rdna4 => rdna(16, 1536, 24, KIB),
+            Family::Rdna3 if matches!(name, "gfx1100" | "gfx1101" | "gfx1151") => {
+                rdna(16, 1536, 24, KIB)
+            }
+            Family::Rdna2 | Family::Rdna3 => rdna(16, 1024, 16, KIB),
         })
     }
 
@@ -159,8 +150,11 @@ impl Footprint {
     ) -> Option<Self> {
         let unit = Unit::of(target, descriptor)?;
         // The GPU goes by the descriptor, which can reserve more than the code uses.
-        let reserved = ((descriptor.compute_pgm_rsrc1() & 0x3f) + 1) * unit.vgpr_block;
-        let is_exact = kernel.vgpr_count().div_ceil(unit.vgpr_block) == reserved / unit.vgpr_block;
+        let (reserved, granule) = (
+            descriptor.allocated_vgprs(target),
+            descriptor.vgpr_granule(target),
+        );
+        let is_exact = kernel.vgpr_count().div_ceil(granule) == reserved / granule;
         let product = |size: [u32; 3]| size.into_iter().fold(1, u32::saturating_mul);
         Some(Self {
             unit,

@@ -55,25 +55,6 @@ impl TargetId {
         self.processor.ends_with("-generic")
     }
 
-    /// The processor's generation: 9 for `gfx90a`, 11 for `gfx1100` and `gfx11-generic`.
-    /// `None` if the name does not tell.
-    pub fn generation(&self) -> Option<u32> {
-        let model = self.processor.strip_prefix("gfx")?;
-        let model = model.split('-').next()?;
-        // The last two characters of a processor's number are its minor version and stepping.
-        let major = match self.is_generic() {
-            true => model,
-            false => model.get(..model.len().checked_sub(2)?)?,
-        };
-        major.parse().ok()
-    }
-
-    /// Whether the processor can run wavefronts of 32 lanes, as gfx10 and later can. Compilers
-    /// default to 32 lanes there.
-    pub fn has_wave32(&self) -> bool {
-        self.generation().is_some_and(|major| major >= 10)
-    }
-
     /// Whether code built for `self` runs on `device`.
     ///
     /// The processor must be the device's or its family's generic one, and each feature that the

@@ -160,3 +160,39 @@ fn the_best_size_keeps_the_most_waves_resident() {
         assert!(occupancy.bottlenecks()[0].to_string().contains(advice));
     }
 }
+
+#[test]
+fn a_descriptor_gives_the_registers_and_modes_that_llvm_asked_for() {
+    for (options, clobbers, registers, wgp_mode, tg_split) in [
+        ("gfx900", "", (36, 0, Some(48)), false, false),
+        ("gfx908", r#", "a40""#, (44, 44, Some(48)), false, false),
+        ("gfx90a", r#", "a40""#, (36, 44, Some(48)), false, false),
+        ("gfx942 -mtgsplit", "", (36, 4, Some(48)), false, true),
+        ("gfx1030", "", (40, 0, None), true, false),
+        (
+            "gfx1100 -mcumode -mwavefrontsize64",
+            "",
+            (36, 0, None),
+            false,
+            false,
+        ),
+    ] {
+        let source =
+            format!(r#"kernel void k() {{ __asm__ volatile("" ::: "v32", "s40"{clobbers}); }}"#);
+        let folder = Folder::with(&[("in.cl", source.as_bytes())]);
+        folder.run(&format!(
+            "clang --target=amdgcn-amd-amdhsa -nogpulib -O1 -c in.cl -o out -mcpu={options}"
+        ));
+        let bytes = folder.read("out");
+        let object = CodeObject::parse(&bytes).unwrap();
+        let (target, descriptor) = (object.target(), object.descriptor("k").unwrap().unwrap());
+        let found = descriptor.registers(target);
+        assert_eq!(
+            (found.vgprs, found.agprs, found.sgprs),
+            registers,
+            "{options}"
+        );
+        assert_eq!(descriptor.wgp_mode(target), wgp_mode, "{options}");
+        assert_eq!(descriptor.tg_split(target), tg_split, "{options}");
+    }
+}

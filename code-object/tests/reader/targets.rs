@@ -62,6 +62,28 @@ fn generation_decides_wave32() {
 }
 
 #[test]
+fn a_generic_processor_is_of_its_members_family() {
+    use amdgpu_code_object::Family::*;
+    for (names, family) in [
+        ("gfx700 gfx810 gfx906 gfx90c gfx9-generic", Some(Gcn)),
+        ("gfx908", Some(Cdna1)),
+        ("gfx90a", Some(Cdna2)),
+        ("gfx940 gfx942 gfx9-4-generic", Some(Cdna3)),
+        ("gfx950", Some(Cdna4)),
+        ("gfx1013 gfx10-1-generic", Some(Rdna1)),
+        ("gfx1036 gfx10-3-generic", Some(Rdna2)),
+        ("gfx1100 gfx1151 gfx11-generic gfx11-7-generic", Some(Rdna3)),
+        ("gfx1201 gfx12-generic", Some(Rdna4)),
+        ("gfx1250 gfx1250-strict gfx12-5-generic", Some(Gfx125)),
+        ("gfx1310 gfx13-generic gfxa gfx-unknown-0x99", None),
+    ] {
+        for name in names.split(' ') {
+            assert_eq!(target(name).family(), family, "{name}");
+        }
+    }
+}
+
+#[test]
 fn compatibility_follows_the_runtime() {
     for (code, device, runs) in [
         ("gfx90a", "gfx90a:sramecc+:xnack-", true),

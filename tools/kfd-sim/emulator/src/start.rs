@@ -1,19 +1,20 @@
 //! How a work-group starts: what the kernel descriptor reserves, and what the registers hold.
 
-use amdgpu_code_object::KernelDescriptor;
+use amdgpu_code_object::{KernelDescriptor, TargetId};
 use bytemuck::cast_slice_mut;
 use kfd_sim_control::executor::Launch;
 
 use crate::isa::SCRATCH_BUFFER;
 use crate::memory::LDS_PADDING_BYTES;
 use crate::target::Target;
-use crate::wave::{AGPR, EXEC, Registers, SCC, TTMP, Wave, join};
+use crate::wave::{AGPR, EXEC, Registers, SCC, TTMP, VCC, Wave, join};
 
 #[derive(Debug)]
 pub struct Kernel {
     pub launch: Launch,
     pub target: Target,
     descriptor: KernelDescriptor,
+    reserved: Registers,
 }
 
 /// A work-group's place in the grid.
@@ -41,10 +42,19 @@ impl Kernel {
             version: launch.target_version,
             lanes: descriptor.wavefront_size() as usize,
         };
+        let id: TargetId =
+            (target.processor().parse()).expect("the driver plays only gfx processors");
+        let given = descriptor.registers(&id);
+        let reserved = Registers {
+            sgprs: given.sgprs.map_or(VCC.into(), |count| count as usize),
+            vgprs: (given.vgprs as usize).min(AGPR),
+            agprs: given.agprs as usize,
+        };
         Self {
             launch,
             target,
             descriptor,
+            reserved,
         }
     }
 
@@ -75,7 +85,7 @@ impl Kernel {
 
     pub fn wave(&self, shape: Shape, index: usize) -> Wave {
         let (packet, lanes) = (&self.launch.packet, self.target.lanes);
-        let (resources1, reserved) = (self.descriptor.compute_pgm_rsrc1(), self.reserved());
+        let (resources1, reserved) = (self.descriptor.compute_pgm_rsrc1(), self.reserved);
         let vgprs = match reserved.agprs {
             0 => reserved.vgprs,
             agprs => AGPR + agprs,
@@ -112,25 +122,6 @@ impl Kernel {
             }
         }
         wave
-    }
-
-    fn reserved(&self) -> Registers {
-        let resources1 = self.descriptor.compute_pgm_rsrc1() as usize;
-        let vector_blocks = (resources1 & 63) + 1;
-        if !self.target.is_cdna() {
-            return Registers {
-                sgprs: 106,
-                vgprs: (vector_blocks * 256 / self.target.lanes).min(AGPR),
-                agprs: 0,
-            };
-        }
-        let first_agpr = ((self.descriptor.compute_pgm_rsrc3() as usize & 63) + 1) * 4;
-        let agprs = (vector_blocks * 8).saturating_sub(first_agpr);
-        Registers {
-            sgprs: ((resources1 >> 6 & 15) + 1) * 8,
-            vgprs: vector_blocks * 8 - agprs,
-            agprs,
-        }
     }
 
     fn set_sgprs(&self, wave: &mut Wave, shape: Shape, index: usize) {
