@@ -3,12 +3,14 @@
 
 use std::sync::OnceLock;
 
+use kfd_sim_control::executor::Executor;
+
 use crate::backing::Backing;
 use crate::config::Config;
 use crate::engine::Engine;
 use crate::errno::Errno;
 use crate::events::Events;
-use crate::executor::Executor;
+use crate::executor;
 use crate::memory::Memory;
 use crate::visibility::Visibility;
 
@@ -21,7 +23,7 @@ pub struct Driver {
     pub memory: Memory,
     pub events: Events,
     pub engine: Engine,
-    pub executor: Executor,
+    pub emulator: Option<&'static Executor>,
     pub visibility: Option<Visibility>,
     process: u32,
 }
@@ -52,7 +54,7 @@ impl Driver {
             memory: Memory::new(config.vram_bytes),
             events: Events::default(),
             engine: Engine::new(&backing, config.gpus.len())?,
-            executor: Executor::new(config)?,
+            emulator: config.executor.as_deref().map(executor::load).transpose()?,
             visibility: config.visibility.map(Visibility::new),
             backing,
             process: std::process::id(),

@@ -3,7 +3,7 @@
 //! Preloaded into a process, this library answers for `/dev/kfd`, the render nodes and the
 //! topology in sysfs, and plays the GPU's packet processors and copy engines on a thread.
 //! **It executes no GPU instructions**: a kernel launch is checked and completed, nothing more,
-//! unless `KFD_SIM_EXECUTOR` attaches an emulator, such as `kfd-emulator`.
+//! unless `KFD_SIM_EXECUTOR` attaches the emulator, `kfd-emulator`.
 //!
 //! ```sh
 //! LD_PRELOAD=libkfd_sim.so KFD_SIM_GPUS=gfx1100,gfx90a rocminfo

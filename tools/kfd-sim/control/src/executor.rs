@@ -1,6 +1,6 @@
 //! The private interface between the driver and this project's emulator.
 //!
-//! Unlike `kfd_sim_execute`, it translates every address, and runs a kernel a *quantum* at a time:
+//! The driver translates every address, and runs a kernel a *quantum* at a time:
 //! a bounded number of instructions, after which the driver serves other queues. Everything here
 //! has a C layout, and any change needs a new [`SYMBOL`].
 #![allow(missing_docs, reason = "not public API")]

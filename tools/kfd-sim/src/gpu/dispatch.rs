@@ -1,5 +1,7 @@
 //! Kernel dispatch packets.
 
+use std::sync::Once;
+
 use bytemuck::{Pod, Zeroable};
 use kfd_sim_control::abi::{Operation, Slice};
 use kfd_sim_control::executor::Launch;
@@ -8,7 +10,6 @@ use kfd_sim_control::{DispatchPacket, QueueError};
 use super::blit::Blit;
 use super::execution::Execution;
 use super::{Gpu, Kernels, Ring, Stall, queue};
-use crate::driver::Driver;
 use crate::model::{GROUP_MEMORY_BYTES, MAX_WORKGROUP_ITEMS, RESIDENT_WAVES};
 
 const PROPERTY_WAVE32: u16 = 1 << 10;
@@ -30,7 +31,7 @@ pub struct Descriptor {
     reserved2: [u16; 3],
 }
 
-/// Returns what is left to run, if this project's emulator is attached.
+/// Returns what is left to run, if the emulator is attached.
 pub fn run(
     gpu: Gpu<'_>,
     ring: &Ring,
@@ -58,7 +59,7 @@ pub fn run(
     let arguments = gpu.read_bytes(packet.kernarg_address, kernarg_bytes.into())?;
     let pointers: Vec<u64> = kernel.pointers(&arguments).collect();
     // Unless its accesses are checked as it runs, the code is taken to use every pointer it is given.
-    let emulator = gpu.driver.executor.emulator();
+    let emulator = gpu.driver.emulator;
     let probe_memory = || {
         gpu.probe(entry, 4)?;
         gpu.probe(packet.kernarg_address, kernarg_bytes.into())?;
@@ -77,12 +78,9 @@ pub fn run(
     })?;
     // Again, since a test may have freed something and released its hold just after the first look.
     probe_memory()?;
-    let Driver {
-        executor, memory, ..
-    } = gpu.driver;
     gpu.note_kernel(&kernel.name, kernel.touches(&arguments));
     let Some(emulator) = emulator else {
-        (gpu.driver).as_kernel(|| executor.execute(packet, memory, &pointers))?;
+        gpu.driver.as_kernel(|| pretend(gpu));
         return Ok(None);
     };
     let launch = Launch {
@@ -96,6 +94,15 @@ pub fn run(
         resident_waves: RESIDENT_WAVES,
     };
     Ok(Some(Execution::start(emulator, &launch, &kernel.name)))
+}
+
+/// Stands in for a kernel's instructions.
+fn pretend(gpu: Gpu<'_>) {
+    static NOTICE: Once = Once::new();
+    if !gpu.driver.config.quiet {
+        let text = "this GPU is simulated: kernels complete, but no instructions run";
+        NOTICE.call_once(|| crate::report(text));
+    }
 }
 
 fn validate(packet: &DispatchPacket) -> Result<(), QueueError> {

@@ -3,7 +3,6 @@
 //! A device address is not always one that the CPU can use: VRAM behind a small BAR is
 //! inaccessible, and locked memory gets a second address. So every access is translated.
 
-mod mirror;
 mod pinned;
 
 use std::collections::HashMap;
