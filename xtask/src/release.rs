@@ -58,10 +58,7 @@ pub static RELEASES: [Release; 7] = [
     release("5.2.3", Recipe::Debian(Suite::Bookworm, BOOKWORM_PACKAGES)),
     conda_forge!("6.0.2"),
     conda_forge!("6.1.0"),
-    Release {
-        aliases: &["6.3.3-hip"],
-        ..conda_forge!("6.3.3")
-    },
+    conda_forge!("6.3.3"),
     Release {
         aliases: &["7"],
         versions: Versions {
@@ -163,7 +160,6 @@ mod tests {
             ("7.2", "7.2"),
             ("distribution", "distribution"),
             ("7.2.4", "7.2"),
-            ("6.3.3-HIP", "6.3.3"),
             (" Sid", "sid"),
         ] {
             assert_eq!(Release::named(typed).unwrap().name, name);
