@@ -88,7 +88,10 @@ struct Measurement {
 pub fn run(args: &Args) -> Result<()> {
     let wanted = |name: &str| name.contains(args.filter.as_deref().unwrap_or_default());
     let releases: Vec<_> = match args.rocm.is_empty() {
-        true => RELEASES.iter().filter(|release| release.complete).collect(),
+        true => RELEASES
+            .iter()
+            .filter(|it| it.complete && !it.is_rocr_alone())
+            .collect(),
         false => args
             .rocm
             .iter()

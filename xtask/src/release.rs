@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use crate::fetch::{Recipe, Suite};
+use crate::fetch::{Recipe, Suite, Wheel};
 
 /// A release that can be fetched.
 #[derive(Debug)]
@@ -50,7 +50,7 @@ macro_rules! conda_forge {
 }
 
 /// The oldest first.
-pub static RELEASES: [Release; 7] = [
+pub static RELEASES: [Release; 8] = [
     Release {
         complete: false,
         ..release("2.7.0", Recipe::CondaForge(&["rocm-comgr=2.7.0"]))
@@ -74,12 +74,21 @@ pub static RELEASES: [Release; 7] = [
             Recipe::Debian(Suite::Experimental, EXPERIMENTAL_PACKAGES),
         )
     },
+    release("7.15", Recipe::Wheel(AMDS_ROCR)),
 ];
+
+/// AMD's own build of ROCr: the nightly 7.15.0a20260717, of rocm-systems at feead2b1. AMD's ROCm
+/// wheels are not on PyPI, but this one, of github.com/ROCm/hrx-demos, carries a copy.
+const AMDS_ROCR: Wheel = Wheel {
+    requirement: "hrx-demos==0.2.0",
+    sha256: "7b3c593b524d1eb38d338e5a9013ad9d8f58528f9b854f14be75cc4a5905db48",
+    rocr: "hrx_demos/_native/lib/libhsa-runtime64.so.1",
+};
 
 /// The release for when none is asked for.
 pub static DEFAULT: &Release = &RELEASES[4];
 
-/// The only one with AMD's OpenCL runtime.
+/// The newest that has more than ROCr, and the only one with AMD's OpenCL runtime.
 pub static NEWEST: &Release = &RELEASES[6];
 
 /// Whichever release the machine's own apt sources have, as on Ubuntu.
@@ -134,6 +143,11 @@ impl Release {
         }
     }
 
+    /// Whether it is ROCr alone, with no headers. It borrows the Comgr of [`NEWEST`].
+    pub fn is_rocr_alone(&self) -> bool {
+        matches!(self.recipe, Recipe::Wheel(_))
+    }
+
     /// Whether its packages change under the same name. Those also need their own C library.
     pub fn moves(&self) -> bool {
         matches!(
@@ -160,6 +174,7 @@ mod tests {
             ("7.2", "7.2"),
             ("distribution", "distribution"),
             ("7.2.4", "7.2"),
+            ("7.15", "7.15"),
             (" Sid", "sid"),
         ] {
             assert_eq!(Release::named(typed).unwrap().name, name);

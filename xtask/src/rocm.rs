@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow};
 
 use crate::fetch::{self, Recipe};
 use crate::process::{CommandExt, which};
-use crate::release::{DEFAULT, DISTRIBUTION, Release};
+use crate::release::{DEFAULT, DISTRIBUTION, NEWEST, Release};
 use crate::workspace;
 
 /// The GPUs that the simulator plays and the emulator runs, in order of preference.
@@ -60,6 +60,20 @@ impl Rocm {
     /// Fetches the release, unless it is in `.rocm` already.
     pub fn fetch(release: &Release) -> Result<Self> {
         let root = release.recipe.fetch(release.name)?;
+        if let Recipe::Wheel(wheel) = &release.recipe {
+            let hsa = root.join(wheel.rocr);
+            return Ok(Self {
+                name: release.name,
+                has_moved: true,
+                processors: known_processors(&hsa),
+                hsa: Some(hsa),
+                // These are linked to the other release's ROCr.
+                hip: None,
+                opencl: None,
+                rocminfo: None,
+                ..Self::fetch(NEWEST)?
+            });
+        }
         let is_debian = matches!(release.recipe, Recipe::Debian(..));
         let (prefix, libraries) = match is_debian {
             true => (root.join("usr"), fetch::library_folder(&root)),

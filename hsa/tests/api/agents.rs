@@ -47,10 +47,9 @@ fn limits_have_their_real_widths() -> Outcome {
         (gpu.max_workgroup_size()?, isa.max_workgroup_size()?),
         (1024, 1024)
     );
-    assert_eq!(
-        (gpu.max_grid_size()?, isa.max_grid_size()?),
-        (u32::MAX, u64::MAX)
-    );
+    // ROCr 7.15 reports `i32::MAX`.
+    assert!(gpu.max_grid_size()? >= u32::MAX / 2);
+    assert_eq!(isa.max_grid_size()?, u64::MAX);
     assert!(gpu.max_grid_dimensions()?.iter().all(|&axis| axis >= 65535));
     assert!(matches!(gpu.wavefront_size()?, 32 | 64));
     assert_eq!((gpu.min_queue_size()?, gpu.max_queue_size()?), (64, 131072));

@@ -50,7 +50,7 @@ fn generate(api: &Api, builtin_headers: &Path, only_check: bool) -> Result<()> {
     let mut releases = Vec::new();
     for release in RELEASES
         .iter()
-        .filter(|it| it.complete || api.reads_oldest_release)
+        .filter(|it| (it.complete || api.reads_oldest_release) && !it.is_rocr_alone())
     {
         let rocm = Rocm::fetch(release)?;
         if rocm.has_moved {

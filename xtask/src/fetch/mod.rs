@@ -1,6 +1,7 @@
 //! Fetches packages into the ignored `.rocm` folder, without root.
 
 mod apt;
+mod wheel;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use fs4::fs_std::FileExt;
 use crate::process::{CommandExt, which};
 use crate::workspace;
 pub use apt::{Suite, has_package, library_folder, patchelf};
+pub use wheel::Wheel;
 
 /// Packages that are unpacked together, with their dependencies.
 #[derive(Debug)]
@@ -20,6 +22,7 @@ pub enum Recipe {
     Debian(Suite, &'static [&'static str]),
     /// The files of one Debian 12 package that match these patterns, with no dependencies.
     DebianFiles(&'static str, &'static [&'static str]),
+    Wheel(Wheel),
     /// A program from crates.io, as `NAME@VERSION`.
     Crate(&'static str),
 }
@@ -47,6 +50,7 @@ impl Recipe {
                     apt::relocate(folder)
                 }
                 Self::DebianFiles(package, members) => apt::unpack_files(package, members, folder),
+                Self::Wheel(ref wheel) => wheel.unpack(folder),
                 // Optimising more would take longer than the program will ever run.
                 Self::Crate(name) => workspace::cargo()
                     .args(["install", "--quiet", "--locked", name])
@@ -62,6 +66,7 @@ impl Recipe {
         match self {
             Self::CondaForge(_) => "micromamba",
             Self::Debian(..) | Self::DebianFiles(..) => "apt-get",
+            Self::Wheel(_) => "python3",
             Self::Crate(_) => "cargo",
         }
     }

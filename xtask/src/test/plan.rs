@@ -8,7 +8,7 @@ use super::job::{Gpus, Job, PIGLIT_SEED};
 use super::suites::{self, Machine, Need, Releases, Suite};
 use crate::artifacts::Program;
 use crate::process::CommandExt;
-use crate::release::NEWEST;
+use crate::release::{NEWEST, Release};
 use crate::rocm::PROCESSORS;
 use crate::workspace;
 
@@ -50,7 +50,11 @@ fn releases_of(args: &Args, suite: &Suite, releases: &[&'static str]) -> Vec<Opt
     if suite.releases == Releases::NoRocm && args.rocm.is_empty() && !args.gpu && !args.valgrind {
         return vec![None];
     }
-    let releases = releases.iter().filter(|it| suite.releases.contain(it));
+    // These run on the release that the Comgr is borrowed from.
+    let is_about_comgr = suite.machine == Machine::NoGpu || needs(Need::OwnComgr);
+    let is_repeat =
+        |name: &str| is_about_comgr && Release::named(name).is_ok_and(Release::is_rocr_alone);
+    let releases = (releases.iter()).filter(|it| suite.releases.contain(it) && !is_repeat(it));
     releases.copied().map(Some).collect()
 }
 
@@ -158,7 +162,7 @@ mod tests {
         assert_eq!(plan(&[], "piglit", "piglit"), ["- None 1"]);
         assert_eq!(plan(&[], "comgr", "low_level").len(), 7);
         assert_eq!(plan(&[], "comgr", "build").len(), 6);
-        assert_eq!(plan(&[], "hsa", "stress").len(), 6);
+        assert_eq!(plan(&[], "hsa", "stress").len(), 7);
         assert_eq!(
             plan(&[], "peer-tests", "hip"),
             ["6.3.3 Simulated(1) 1", "7.2 Simulated(1) 1"]

@@ -27,7 +27,7 @@ pub static SUITES: &[Suite] = &[
     row("hsa",                "stress",            Supported,                Simulated,   &[NoValgrind]),
     row("hsa",                OTHERS,              Supported,                Repeated,    &[]),
     row("kfd-sim",            "rocr",              Supported,                Simulated,   &[Simulator]),
-    row("kfd-emulator",       "kernels",           Supported,                EmulatedAll, &[Simulator]),
+    row("kfd-emulator",       "kernels",           Supported,                EmulatedAll, &[Simulator, OwnComgr]),
     row("piglit",             "execute",           Supported,                Piglit,      &[Files(&PIGLIT)]),
     row("peer-tests",         "hip",               Only(&["6.3.3", "7.2"]),  Simulated,   &[Simulator]),
     row("peer-tests",         "hip_memory",        Only(&["6.3.3", "7.2"]),  Simulated,   &[Simulator]),
@@ -91,6 +91,8 @@ pub enum Need {
     ProgramsOf(&'static str),
     /// It depends on the simulator, so `--gpu` leaves it out.
     Simulator,
+    /// It is slow and tells more about the compiler than about ROCr, so a ROCr alone leaves it out.
+    OwnComgr,
     /// It would take hours under valgrind, or depends on the visibility check, which is off there.
     NoValgrind,
 }

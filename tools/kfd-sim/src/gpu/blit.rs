@@ -5,7 +5,7 @@ use bytemuck::{Pod, Zeroable};
 use kfd_sim_control::DispatchPacket;
 use kfd_sim_control::abi::Operation;
 
-use super::dispatch::Descriptor;
+use super::dispatch::{Descriptor, PROPERTY_WAVE32};
 use super::{Gpu, Stall};
 use crate::memory::PAGE_BYTES;
 
@@ -35,14 +35,15 @@ struct FillArguments {
 }
 
 impl Blit {
-    /// These kernels have no names, but their descriptors are the same in ROCr 5.2 to 7.2.
+    /// These kernels have no names, but their descriptors are the same in every release, but
+    /// that ROCr 7.15 has them in wave32.
     pub fn recognise(packet: &DispatchPacket, descriptor: &Descriptor) -> Option<Self> {
         let is_built_in = packet.kernel_object.is_multiple_of(PAGE_BYTES)
             && packet.workgroup_size == [64, 1, 1]
             && descriptor.entry_offset == 256
             && descriptor.kernarg_bytes == 0
             && descriptor.resources2 == 0x84
-            && descriptor.properties == 8;
+            && descriptor.properties & !PROPERTY_WAVE32 == 8;
         let register_counts = descriptor.resources1 & 0x3ff;
         match register_counts {
             0xc2 if is_built_in => Some(Self::AlignedCopy),

@@ -12,7 +12,7 @@ use super::execution::Execution;
 use super::{Gpu, Kernels, Ring, Stall, queue};
 use crate::model::{GROUP_MEMORY_BYTES, MAX_WORKGROUP_ITEMS, RESIDENT_WAVES};
 
-const PROPERTY_WAVE32: u16 = 1 << 10;
+pub const PROPERTY_WAVE32: u16 = 1 << 10;
 
 /// What `kernel_object` points to.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
