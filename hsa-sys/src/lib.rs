@@ -5,8 +5,8 @@
 //! headers document what they mean. The `hsa` crate is the safe interface.
 //!
 //! - C enums are integer newtypes, since newer releases add values.
-//! - A structure that changed has the shape of ROCr 6.4, whose size and offsets hold in 7.2.
-//!   Layouts are those of 64-bit Linux.
+//! - A structure that changed has its newest shape. A field keeps its offset in every release
+//!   that has it, and an older one leaves it undefined. Layouts are those of 64-bit Linux.
 //! - [`HsaEntryPoints::symbol`] reaches a function that is newer than these headers.
 //! - ROCr does not export the loader extension's functions. `hsa_system_get_major_extension_table`
 //!   fills a [`hsa_ven_amd_loader_1_03_pfn_t`] with them.

@@ -364,7 +364,7 @@ rocm_loader::entry_points! {
     pub fn amd_comgr_map_name_expression_to_symbol_name(
         data: amd_comgr_data_t,
         size: *mut usize,
-        name_expression: *mut c_char,
+        name_expression: *const c_char,
         symbol_name: *mut c_char,
     ) -> amd_comgr_status_t;
     /// In `amd_comgr.h` of ROCm 5.2.3 to 7.2.4.

@@ -110,12 +110,12 @@ pub struct amd_queue_t {
     pub compute_tmpring_size: u32,
     pub scratch_resource_descriptor: [u32; 4usize],
     pub scratch_backing_memory_location: u64,
-    pub scratch_backing_memory_byte_size: u64,
+    pub reserved3: [u32; 2usize],
     pub scratch_wave64_lane_byte_size: u32,
     pub queue_properties: amd_queue_properties32_t,
-    pub reserved3: [u32; 2usize],
+    pub reserved4: [u32; 2usize],
     pub queue_inactive_signal: hsa_signal_t,
-    pub reserved4: [u32; 14usize],
+    pub reserved5: [u32; 14usize],
 }
 impl Default for amd_queue_t {
     fn default() -> Self {

@@ -48,7 +48,6 @@ impl Default for amd_signal_t {
 #[derive(Copy, Clone)]
 pub union amd_signal_t__bindgen_ty_1 {
     pub value: i64,
-    pub legacy_hardware_doorbell_ptr: *mut u32,
     pub hardware_doorbell_ptr: *mut u64,
 }
 impl Default for amd_signal_t__bindgen_ty_1 {

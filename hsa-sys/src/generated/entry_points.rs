@@ -1137,7 +1137,7 @@ rocm_loader::entry_points! {
     pub fn hsa_amd_interop_map_buffer(
         num_agents: u32,
         agents: *mut hsa_agent_t,
-        interop_handle: i32,
+        interop_handle: hsa_handle_t,
         flags: u32,
         size: *mut usize,
         ptr: *mut *mut c_void,

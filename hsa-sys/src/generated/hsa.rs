@@ -494,7 +494,7 @@ pub struct hsa_kernel_dispatch_packet_setup_width_t(pub u32);
 
 /// In `hsa.h` of ROCm 5.2.3 to 7.2.4.
 #[repr(C)]
-#[derive(Debug, Copy, Clone)]
+#[derive(Copy, Clone, Debug)]
 pub struct hsa_kernel_dispatch_packet_t {
     pub header: u16,
     pub setup: u16,
@@ -971,3 +971,6 @@ pub const HSA_CODE_SYMBOL_INFO_KERNEL_WAVEFRONT_SIZE: hsa_code_symbol_info_t =
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct hsa_code_symbol_info_t(pub u32);
+
+/// In `hsa.h` of ROCm 7.2.4.
+pub type hsa_handle_t = i32;

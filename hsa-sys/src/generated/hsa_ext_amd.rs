@@ -531,6 +531,7 @@ pub struct hsa_amd_pointer_info_t {
     pub userData: *mut c_void,
     pub agentOwner: hsa_agent_t,
     pub global_flags: u32,
+    pub registered: u8,
 }
 impl Default for hsa_amd_pointer_info_t {
     fn default() -> Self {

@@ -20,9 +20,6 @@ pub struct Api {
     pub version_macro: &'static str,
     /// The ROCm version of a release's headers.
     pub rocm_version: fn(Versions) -> &'static str,
-    /// The newest ROCm whose headers a released crate was generated from. Programs depend on those
-    /// declarations, so later headers only add new ones.
-    pub released_with: &'static str,
     /// How many functions the union has. A wrong filter would otherwise lose some silently.
     pub functions: usize,
     /// Patterns of the names that are left out.
@@ -43,7 +40,6 @@ pub static COMGR: Api = Api {
     reads_oldest_release: true,
     version_macro: "AMD_COMGR_INTERFACE_VERSION",
     rocm_version: |versions| versions.comgr,
-    released_with: "7.0.2",
     functions: 66,
     excluded: &[],
     unexported: &[],
@@ -69,15 +65,12 @@ pub static HSA: Api = Api {
     reads_oldest_release: false,
     version_macro: "HSA_AMD_INTERFACE_VERSION",
     rocm_version: |versions| versions.rocr,
-    released_with: "6.4.3",
     functions: 260,
     excluded: &[
         // ROCr 7 reshapes these.
         "hsa_amd_aie_.*",
         // Bit fields, whose layout depends on the C compiler.
         "perf_sample_.*",
-        // An `int` but on Windows. The one function that takes it was released with the `int`.
-        "hsa_handle_t",
     ],
     // These are reached through the loader extension's table.
     unexported: &["hsa_ven_amd_loader_.*"],

@@ -65,6 +65,7 @@ pub fn release(
         typedefs: take_typedefs(&mut file),
     }
     .visit_file_mut(&mut file);
+    inline_unnamed_structures(&mut file);
 
     let mut version = (0, 0);
     let mut items: Vec<Item> = Vec::new();
@@ -183,6 +184,40 @@ fn take_typedefs(file: &mut syn::File) -> HashMap<String, String> {
     typedefs
 }
 
+/// ROCr 7.2 wraps a packet's `header` and `setup` in an unnamed union, only to give the pair a
+/// second name. C still reaches them as `packet.header`, and with this so does Rust.
+fn inline_unnamed_structures(file: &mut syn::File) {
+    let mut members = HashMap::new();
+    for item in &file.items {
+        if let syn::Item::Struct(it) = item
+            && let Some(union) = it.ident.to_string().strip_suffix("__bindgen_ty_1")
+            && union.contains("__bindgen_ty")
+        {
+            members.insert(union.to_owned(), it.fields.clone());
+        }
+    }
+    let is_inlined = |name: String| members.keys().any(|union| name.starts_with(union));
+    file.items.retain_mut(|item| match item {
+        syn::Item::Struct(it) => {
+            if let syn::Fields::Named(fields) = &mut it.fields {
+                let inline = |field: &syn::Field| match members.get(&text(&field.ty)) {
+                    Some(inner) => inner.iter().cloned().collect(),
+                    None => vec![field.clone()],
+                };
+                let inlined: Vec<_> = fields.named.iter().flat_map(inline).collect();
+                if inlined.len() > fields.named.len() {
+                    it.attrs.push(parse_quote!(#[derive(Debug)]));
+                }
+                fields.named = inlined.into_iter().collect();
+            }
+            !is_inlined(it.ident.to_string())
+        }
+        syn::Item::Union(it) => !is_inlined(it.ident.to_string()),
+        syn::Item::Impl(it) => !is_inlined(text(&it.self_ty)),
+        _ => true,
+    });
+}
+
 /// Renames tags to their typedefs, shortens paths, and fixes the width of C's integers.
 struct Tidy {
     typedefs: HashMap<String, String>,
@@ -197,11 +232,19 @@ impl VisitMut for Tidy {
         }
     }
 
+    fn visit_field_mut(&mut self, field: &mut syn::Field) {
+        // Before 7.2 this `bool` is padding, which ROCr may fill with any byte.
+        if text(&field.ident) == "registered" {
+            field.ty = parse_quote!(u8);
+        }
+        visit_mut::visit_field_mut(self, field);
+    }
+
     fn visit_type_path_mut(&mut self, ty: &mut syn::TypePath) {
         if let Some(last) = ty.path.segments.last().cloned() {
             match last.ident.to_string().as_str() {
                 "c_uint" => *ty = parse_quote!(u32),
-                "c_int" | "hsa_handle_t" => *ty = parse_quote!(i32),
+                "c_int" => *ty = parse_quote!(i32),
                 "c_char" | "c_void" | "Option" => *ty = parse_quote!(#last),
                 _ => {}
             }

@@ -5,15 +5,12 @@ use anyhow::{Result, ensure};
 use super::api::Api;
 use super::parse::{Declarations, Item, Kind, text};
 
-/// Every declaration of the releases, which come oldest first, in its newest form up to
-/// the headers that were released.
+/// Every declaration of the releases, which come oldest first, in its newest form.
 /// A constant or signature that changed is an error, unless its enum is known to be renumbered.
 pub fn merge(api: &Api, releases: Vec<Declarations>) -> Result<Vec<Item>> {
     let mut all: Vec<Item> = Vec::new();
     let mut conflicts = Vec::new();
-    let mut is_frozen = false;
     for release in releases {
-        let was_released = (release.items.iter()).any(|it| it.releases.1 == api.released_with);
         // A new item goes after its neighbour in the header.
         let mut next = 0;
         for mut item in release.items {
@@ -29,16 +26,13 @@ pub fn merge(api: &Api, releases: Vec<Declarations>) -> Result<Vec<Item>> {
                 }
                 let known = &mut all[index];
                 known.releases.1 = item.releases.1;
-                if !is_frozen {
-                    (known.kind, known.module) = (item.kind, item.module);
-                }
+                (known.kind, known.module) = (item.kind, item.module);
                 next = index + 1;
-            } else if !(is_frozen && is_part_of_older_type(&item, &all)) {
+            } else {
                 all.insert(next, item);
                 next += 1;
             }
         }
-        is_frozen |= was_released;
     }
     ensure!(
         conflicts.is_empty(),
@@ -57,13 +51,6 @@ pub fn merge(api: &Api, releases: Vec<Declarations>) -> Result<Vec<Item>> {
     Ok(all)
 }
 
-/// Whether it is an unnamed member, which bindgen names after its structure.
-fn is_part_of_older_type(item: &Item, all: &[Item]) -> bool {
-    item.name.split_once("__bindgen").is_some_and(|(owner, _)| {
-        (all.iter()).any(|it| it.name == owner && it.releases.0 != item.releases.0)
-    })
-}
-
 fn is_renumbered(api: &Api, item: &Item) -> bool {
     matches!(&item.kind, Kind::Constant { of, .. } if api.renumbered.contains(&of.as_str()))
 }
@@ -75,6 +62,8 @@ fn contract(item: &Item) -> Vec<String> {
         Kind::Constant { value, .. } => vec![(*value as u32).to_string()],
         Kind::Function(signature) => (signature.inputs.iter())
             .map(|argument| match argument {
+                // ROCr 7.2 gives one `int` this name.
+                syn::FnArg::Typed(argument) if text(&argument.ty) == "hsa_handle_t" => "i32".into(),
                 syn::FnArg::Typed(argument) => text(&argument.ty).replace("* const", "* mut"),
                 syn::FnArg::Receiver(receiver) => text(receiver),
             })
@@ -106,10 +95,9 @@ mod tests {
     }
 
     #[test]
-    fn a_released_declaration_keeps_its_shape() {
+    fn a_declaration_takes_its_newest_shape() {
         let api = Api {
             functions: 0,
-            released_with: "2",
             ..COMGR
         };
         let releases = [("1", "u8"), ("2", "u16"), ("3", "u32")].map(|(name, integer)| {
@@ -120,7 +108,7 @@ mod tests {
             release
         });
         let merged = merge(&api, releases.into()).unwrap();
-        assert!(matches!(&merged[0].kind, Kind::Enum { integer } if integer == "u16"));
+        assert!(matches!(&merged[0].kind, Kind::Enum { integer } if integer == "u32"));
         assert_eq!(merged[0].releases, ("1", "3"));
     }
 

@@ -635,6 +635,7 @@ abi_check::inventory! {
         hsa_code_object_info_t {}
         hsa_code_symbol_t { handle }
         hsa_code_symbol_info_t {}
+        hsa_handle_t {}
         hsa_ext_image_t { handle }
         hsa_ext_image_geometry_t {}
         hsa_ext_image_channel_type_t {}
@@ -706,7 +707,7 @@ abi_check::inventory! {
         hsa_amd_agent_memory_pool_info_t {}
         hsa_amd_image_descriptor_t { version deviceID data }
         hsa_amd_pointer_type_t {}
-        hsa_amd_pointer_info_t { size type_ agentBaseAddress hostBaseAddress sizeInBytes userData agentOwner global_flags }
+        hsa_amd_pointer_info_t { size type_ agentBaseAddress hostBaseAddress sizeInBytes userData agentOwner global_flags registered }
         hsa_amd_ipc_memory_t { handle }
         hsa_amd_ipc_signal_t {}
         hsa_amd_event_type_t {}
@@ -744,7 +745,7 @@ abi_check::inventory! {
         amd_queue_properties_t {}
         amd_queue_capabilities32_t {}
         amd_queue_capabilities_t {}
-        amd_queue_t { hsa_queue caps reserved1 write_dispatch_id group_segment_aperture_base_hi private_segment_aperture_base_hi max_cu_id max_wave_id max_legacy_doorbell_dispatch_id_plus_1 legacy_doorbell_lock reserved2 read_dispatch_id read_dispatch_id_field_base_byte_offset compute_tmpring_size scratch_resource_descriptor scratch_backing_memory_location scratch_backing_memory_byte_size scratch_wave64_lane_byte_size queue_properties reserved3 queue_inactive_signal reserved4 }
+        amd_queue_t { hsa_queue caps reserved1 write_dispatch_id group_segment_aperture_base_hi private_segment_aperture_base_hi max_cu_id max_wave_id max_legacy_doorbell_dispatch_id_plus_1 legacy_doorbell_lock reserved2 read_dispatch_id read_dispatch_id_field_base_byte_offset compute_tmpring_size scratch_resource_descriptor scratch_backing_memory_location reserved3 scratch_wave64_lane_byte_size queue_properties reserved4 queue_inactive_signal reserved5 }
         scratch_last_used_index_xcc_t { main alt }
         amd_queue_v2_t { hsa_queue caps reserved1 write_dispatch_id group_segment_aperture_base_hi private_segment_aperture_base_hi max_cu_id max_wave_id max_legacy_doorbell_dispatch_id_plus_1 legacy_doorbell_lock reserved2 read_dispatch_id read_dispatch_id_field_base_byte_offset compute_tmpring_size scratch_resource_descriptor scratch_backing_memory_location scratch_backing_memory_byte_size scratch_wave64_lane_byte_size queue_properties scratch_max_use_index queue_inactive_signal alt_scratch_max_use_index alt_scratch_resource_descriptor alt_scratch_backing_memory_location alt_scratch_dispatch_limit_x alt_scratch_dispatch_limit_y alt_scratch_dispatch_limit_z alt_scratch_wave64_lane_byte_size alt_compute_tmpring_size reserved5 scratch_last_used_index }
         amd_signal_kind64_t {}
