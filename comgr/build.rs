@@ -9,6 +9,10 @@ use std::{fs, io};
 const SOURCES: [&str; 3] = ["src", "../code-object/src", "../comgr-sys/src"];
 
 fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=build.rs");
+    if cfg!(not(feature = "build")) {
+        return Ok(());
+    }
     let folders = source_folders(Path::new(""));
     for folder in &folders {
         println!("cargo::rerun-if-changed={}", folder.display());

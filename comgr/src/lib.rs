@@ -4,64 +4,34 @@
 //! This crate builds on a machine without ROCm. It finds Comgr at run time, and one binary works
 //! with ROCm 5.2 to 7. Compiling needs no GPU.
 //!
-//! # Compile a kernel
+
 //!
-//! A [`Build`] takes one or more [`Source`]s, a target GPU and options. [`Build::executable`] gives
-//! a code object, which the `hsa` crate or HIP's `hipModuleLoadData` can load. The [`code_object`]
-//! module reads its kernels, arguments and register counts.
+//! The crate has two layers. *The binding* is the C API made safe. *The builder*, behind the
+//! default feature `build`, goes from sources to a code object in one call, on any release.
 //!
-//! ```
-//! use comgr::code_object::CodeObject;
-//! use comgr::{Build, Source};
+//! # The binding
 //!
-//! const SCALE: &str = "kernel void scale(global float *x) { x[get_global_id(0)] *= FACTOR; }";
-//!
-//! let built = Build::new(Source::opencl("scale.cl", SCALE))
-//!     .target("gfx1030".parse()?)
-//!     .define("FACTOR", 2)
-//!     .executable()?;
-//!
-//! let metadata = CodeObject::parse(built.bytes())?.metadata()?;
-//! let kernel = &metadata.kernels()[0];
-//! assert_eq!((kernel.name(), kernel.wavefront_size()), ("scale", 32));
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-//!
-//! HIP goes through the same builder. A compile error is an [`Error::Build`], which displays the
-//! compiler's log and also has each message as a [`Diagnostic`]:
-//!
-//! ```
-//! use comgr::{Build, Error, Source};
-//!
-//! const FILL: &str = "#include <hip/hip_runtime.h>
-//!     __global__ void fill(float *x) { x[threadIdx.x] = VALUE; }";
-//!
-//! let build = Build::new(Source::hip("fill.hip", FILL)).target("gfx90a".parse()?);
-//! let Err(Error::Build(error)) = build.executable() else {
-//!     panic!("VALUE is not defined yet");
-//! };
-//! assert_eq!(error.diagnostics()[0].line(), Some(2));
-//!
-//! build.define("VALUE", "1.5f").executable()?;
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
-//!
-//! # Where to go next
-//!
-//! Most programs need only the high-level API:
-//!
-//! | To | Use |
-//! | --- | --- |
-//! | compile a file, or link several sources | [`Source::file`], [`Build::source`] |
-//! | pass the options of `clBuildProgram` | [`Build::opencl_options`] |
-//! | compile code that was written for hipRTC | [`Build::hip_runtime`], [`Build::name_expression`] |
-//! | get assembly, bitcode or a relocatable object | [`Build::assembly`], [`Build::bitcode`], [`Build::relocatable`] |
-//! | skip builds whose inputs have not changed | [`Cache`] |
-//! | build in parallel, or survive a compiler crash | [`Workers`] |
-//! | choose which Comgr is loaded | [`Comgr::load`] |
-//!
-//! The low-level API wraps each handle of the C API. Search for a C name, such as
+//! Each handle of the C API has a type, which frees it when dropped. Its `as_raw` and `into_raw`
+//! lead to C, and its `from_raw` and `borrow_raw` lead back. Search for a C name, such as
 //! `amd_comgr_do_action`, to find its wrapper. [`sys`] has the raw function table.
+//!
+//! ```
+//! use comgr::{Action, Comgr, DataKind, Language};
+//!
+//! let comgr = Comgr::load()?;
+//! let source = comgr.named_data(DataKind::Source, "idle.cl", "kernel void idle() {}")?;
+//! let mut info = comgr.action_info()?;
+//! info.set_isa_name("amdgcn-amd-amdhsa--gfx1030")?;
+//! info.set_language(Language::OpenCl12)?;
+//!
+//! let bitcode = info.run(Action::CompileToBitcode, &comgr.data_set_of([&source])?)?;
+//! let objects = info.run(Action::CodegenToRelocatable, &bitcode)?;
+//! let executable = info.run(Action::LinkToExecutable, &objects)?.get(DataKind::Executable, 0)?;
+//! executable.for_each_symbol(|symbol| println!("{}", symbol.name()))?;
+//! # Ok::<(), comgr::BindingError>(())
+//! ```
+//!
+//! The example `actions` adds OpenCL's built-ins and the device libraries.
 //!
 //! | To | Use |
 //! | --- | --- |
@@ -70,11 +40,13 @@
 //! | list symbols, or map addresses to source lines | [`Symbol`], [`Symbolizer`] |
 //! | disassemble machine code | [`Disassembler`] |
 //!
+#![cfg_attr(feature = "build", doc = concat!("\n", include_str!("build/overview.md")))]
+//!
 //! # What can end the process
 //!
 //! Comgr runs Clang, LLVM and LLD inside the calling process, and some inputs make them exit, crash
 //! or hang. No wrapper can catch that. If you build source that you do not control, use
-//! [`Workers`], which run Comgr in child processes.
+//! `Workers`, which run Comgr in child processes.
 //!
 //! | Input | Result |
 //! | --- | --- |
@@ -87,39 +59,18 @@
 //! | Exiting the program while another thread builds | crash |
 //!
 //! LLVM also prints a few things to standard error rather than to the log, such as the details of
-//! an error in inline assembly. [`Workers`] put them in the log.
+//! an error in inline assembly. `Workers` put them in the log.
 //!
 //! # Features
 //!
+//! - `build`, on by default, adds the builder. Without it the crate is the binding alone.
 //! - `tracing` records each native call as a `TRACE` event of target `comgr::call`, with the fields
 //!   `function`, `status` and `nanos`.
 //! - `link` links Comgr at build time, in place of the search at run time.
 
-mod action;
-mod action_info;
+mod binding;
+#[cfg(feature = "build")]
 mod build;
-mod cache;
-mod callback;
-mod data;
-mod data_set;
-mod diagnostic;
-mod disassembler;
-mod error;
-mod exclusive;
-mod isa;
-mod job;
-mod library;
-mod llvm_options;
-mod lookup;
-mod metadata;
-mod names;
-mod pipeline;
-mod release;
-mod store;
-mod symbol;
-mod symbolizer;
-mod text;
-mod workers;
 
 // Cargo runs no tests of a build script.
 #[cfg(test)]
@@ -127,33 +78,9 @@ mod workers;
 #[expect(dead_code, reason = "only Cargo calls its `main`")]
 mod build_script;
 
-pub use action::Action;
-pub use action_info::{ActionInfo, Language};
 pub use amdgpu_code_object as code_object;
 pub use amdgpu_code_object::TargetId;
-pub use build::{Build, Built, Source};
-pub use cache::Cache;
+pub use binding::*;
+#[cfg(feature = "build")]
+pub use build::*;
 pub use comgr_sys as sys;
-pub use data::{Data, DataKind};
-pub use data_set::DataSet;
-pub use diagnostic::{Diagnostic, Severity};
-pub use disassembler::{Disassembler, Instruction};
-pub use error::{Error, Result, Status};
-pub use library::Comgr;
-pub use lookup::FileLocation;
-pub use metadata::{Metadata, MetadataKind};
-pub use pipeline::{BuildError, Stage};
-pub use release::Version;
-pub use symbol::{Symbol, SymbolKind};
-pub use symbolizer::Symbolizer;
-pub use workers::{WorkerError, Workers, serve_if_worker};
-
-/// Identifies this crate's version and source. It is part of each cache key, and a worker must have
-/// the same one as its parent.
-const BUILDER: &str = concat!(
-    "comgr ",
-    env!("CARGO_PKG_VERSION"),
-    " (source ",
-    env!("COMGR_SOURCE_HASH"),
-    ")"
-);

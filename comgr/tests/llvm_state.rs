@@ -21,5 +21,7 @@ fn no_build_follows_an_action_that_changed_llvm() {
     info.run(Action::CodegenToRelocatable, &set).unwrap();
 
     let error = build.executable().unwrap_err();
-    assert!(matches!(&error, Error::InvalidInput(text) if text.contains("-sgpr-regalloc")));
+    assert!(
+        matches!(&error, Error::InvalidInput(text) if text.to_string().contains("-sgpr-regalloc"))
+    );
 }

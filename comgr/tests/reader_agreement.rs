@@ -6,9 +6,7 @@ use std::sync::LazyLock;
 use comgr::code_object::{
     self as reader, Argument, BundleWriter, CodeObject, Container, Kernel, Value,
 };
-use comgr::{
-    Comgr, Data, DataKind, Error, Metadata, MetadataKind, Source, SymbolKind, TargetId, Version,
-};
+use comgr::{Comgr, Data, DataKind, Metadata, MetadataKind, Source, SymbolKind, TargetId, Version};
 
 const OPENCL: &str = r#"
 #define KEPT __attribute__((used, visibility("protected")))
@@ -324,7 +322,9 @@ fn globals_lie_where_comgr_maps_their_addresses() {
         let symbol = data.symbol(name).unwrap().unwrap();
         assert_eq!(global(name).size(), symbol.size());
         match data.locate_address(symbol.value()) {
-            Err(Error::MissingFunction(_)) => assert!(comgr().version() < Version::new(2, 7)),
+            Err(comgr::BindingError::MissingFunction(_)) => {
+                assert!(comgr().version() < Version::new(2, 7))
+            }
             location => {
                 let stored =
                     Some(location.unwrap().unwrap()).filter(|place| !place.is_zero_filled());

@@ -3,9 +3,8 @@
 use std::ffi::CString;
 use std::ptr;
 
+use comgr::OPENCL_BASE_HEADER;
 use comgr_sys::*;
-
-const BASE_HEADER: &str = include_str!("../../src/pipeline/opencl-c-base.h");
 
 #[derive(Clone, Copy, Debug)]
 pub enum Sequence {
@@ -110,7 +109,11 @@ pub fn build(sequence: Sequence, source: &str) -> Vec<u8> {
         call!(amd_comgr_create_data_set(&mut set));
         for (kind, name, text) in [
             (AMD_COMGR_DATA_KIND_SOURCE, c"k.cl", source),
-            (AMD_COMGR_DATA_KIND_INCLUDE, c"opencl-c-base.h", BASE_HEADER),
+            (
+                AMD_COMGR_DATA_KIND_INCLUDE,
+                c"opencl-c-base.h",
+                OPENCL_BASE_HEADER,
+            ),
         ] {
             call!(amd_comgr_create_data(kind, &mut data));
             call!(amd_comgr_set_data(data, text.len(), text.as_ptr().cast()));

@@ -1,10 +1,12 @@
 //! The option string of OpenCL's `clBuildProgram`, as Clang's arguments.
 
+use super::error::InputError;
+
 /// Prefixes of options that do not change the code. AMD's runtime accepts them for its own binary
 /// format or for older compilers, or OpenCL leaves them optional.
 const IGNORED: [&str; 4] = ["-fbin-", "-fno-bin-", "-cl-no-subgroup-ifp", "-m64"];
 
-pub(super) fn parse(line: &str) -> Result<Vec<String>, String> {
+pub(super) fn parse(line: &str) -> Result<Vec<String>, InputError> {
     let mut options = Vec::new();
     for word in split(line.trim_start_matches('\u{feff}'))? {
         if let Some(list) = word.strip_prefix("-Wf,") {
@@ -21,7 +23,7 @@ pub(super) fn parse(line: &str) -> Result<Vec<String>, String> {
     Ok(options)
 }
 
-fn split(line: &str) -> Result<Vec<String>, String> {
+fn split(line: &str) -> Result<Vec<String>, InputError> {
     let (mut words, mut characters) = (Vec::new(), line.chars().peekable());
     let mut word = String::new();
     // `Some` while a quote is open. It holds whether the quotation marks stay in the word.
@@ -39,9 +41,7 @@ fn split(line: &str) -> Result<Vec<String>, String> {
         }
     }
     if quote.is_some() {
-        return Err(format!(
-            "the options have a quote that is not closed: {word}"
-        ));
+        return Err(InputError::OpenQuote { text: word });
     }
     words.push(word);
     words.retain(|word| !word.is_empty());
@@ -66,7 +66,12 @@ mod tests {
             "-DT=\"z\"",
         ];
         assert_eq!(parse(line).unwrap(), words);
-        assert!(parse("-I \"a").unwrap_err().contains("not closed"));
+        assert!(
+            parse("-I \"a")
+                .unwrap_err()
+                .to_string()
+                .contains("not closed")
+        );
     }
 
     #[test]

@@ -5,9 +5,9 @@ use std::{fmt, fs, slice};
 
 use amdgpu_code_object::{Container, TargetId};
 
-use crate::data::{BITCODE_MAGIC, ELF_MAGIC};
-use crate::job::{Content, Input, Kind, check_size};
-use crate::{Error, Result};
+use super::error::{Error, Result, SourceFault};
+use super::job::{BITCODE_MAGIC, ELF_MAGIC};
+use super::job::{Content, Input, Kind, check_size};
 
 /// How a plain offload bundle starts, and a compressed one.
 const BUNDLE_MAGICS: [&[u8]; 2] = [b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"];
@@ -91,10 +91,9 @@ impl Source {
             Some("s" | "asm") => Kind::Assembly,
             Some("o") => Kind::Relocatable,
             _ => {
-                return Err(Error::invalid(format!(
-                    "cannot tell the language of {}: its name must end in .cl, .clcpp, .hip, .ll, .bc, .s or .o",
-                    path.display()
-                )));
+                return Err(SourceFault::UnknownEnding
+                    .of(path.display().to_string())
+                    .into());
             }
         };
         Ok(Self::from_origin(kind, Origin::File(path)))
@@ -137,13 +136,16 @@ impl Source {
             }
         };
         if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-            let message = format!("{name} is UTF-16 or UTF-32 text: save it as UTF-8");
-            return Err(Error::invalid(message));
+            return Err(SourceFault::WideText.of(name).into());
         }
         let is_bundle = BUNDLE_MAGICS.iter().any(|magic| bytes.starts_with(magic));
         let (kind, bytes) = match is_bundle && !self.kind.is_c() {
-            true => unbundle(self.kind, &bytes, target)
-                .map_err(|error| Error::invalid(format!("{name}: {error}")))?,
+            true => unbundle(self.kind, &bytes, target).map_err(|error| {
+                SourceFault::Container {
+                    reason: error.to_string(),
+                }
+                .of(&name)
+            })?,
             false => (self.kind, bytes),
         };
         Ok(Input {
@@ -181,7 +183,7 @@ fn read(path: &Path, name: &str) -> Result<(Vec<u8>, PathBuf)> {
     let failed = || Error::io(format!("read {name}"));
     let metadata = fs::metadata(path).map_err(failed())?;
     if !metadata.is_file() {
-        return Err(Error::invalid(format!("{name} is not a regular file")));
+        return Err(SourceFault::NotAFile.of(name).into());
     }
     check_size(name, metadata.len())?;
     let bytes = fs::read(path).map_err(failed())?;

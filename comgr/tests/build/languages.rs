@@ -259,8 +259,8 @@ fn hip_may_have_many_buffered_printfs() {
 #[test]
 fn inputs_that_cannot_give_the_output_are_named() {
     let assembly = build(Source::assembly("end.s", "s_endpgm"));
-    assert!(refusal(assembly.bitcode()).starts_with("end.s: "));
-    assert!(refusal(assembly.preprocessed()).starts_with("end.s: "));
+    assert!(refusal(assembly.bitcode()).starts_with("end.s "));
+    assert!(refusal(assembly.preprocessed()).starts_with("end.s "));
 
     let conditional = build(Source::assembly("a.S", "#ifdef A\ns_nop 0\n#endif"));
     assert!(refusal(conditional.executable()).contains("C preprocessor"));

@@ -76,7 +76,7 @@ fn failure(build: &Build) -> BuildError {
 #[track_caller]
 fn refusal(result: comgr::Result<Built>) -> String {
     match result {
-        Err(Error::InvalidInput(message)) => message,
+        Err(Error::InvalidInput(error)) => error.to_string(),
         other => panic!("expected a refusal, not {other:?}"),
     }
 }

@@ -12,6 +12,9 @@ const MATH: &str = "kernel void math(global float *x) {
     x[get_global_id(0)] = shared[3];
 }";
 
+/// Changes no code, but a build with a linker option reuses no subset.
+const REUSE_NOTHING: &str = "-Wl,--no-undefined";
+
 /// How often the whole device libraries were asked for, through the library below.
 static WHOLE_LINKS: AtomicUsize = AtomicUsize::new(0);
 
@@ -79,7 +82,7 @@ fn subsets_are_cut_reused_and_grown_and_change_no_code() {
         );
         assert_eq!(
             code,
-            machine_code(&build.device_library_slices(false)),
+            machine_code(&build.option(REUSE_NOTHING)),
             "step {step}"
         );
     }
@@ -90,7 +93,7 @@ fn subsets_are_cut_reused_and_grown_and_change_no_code() {
     ] {
         assert_eq!(
             machine_code(&replaced),
-            machine_code(&replaced.device_library_slices(false))
+            machine_code(&replaced.option(REUSE_NOTHING))
         );
     }
     let undefined = of("void nowhere(void); kernel void k() { nowhere(); }");

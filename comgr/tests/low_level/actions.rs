@@ -52,7 +52,7 @@ fn a_failed_action_carries_its_log() {
     info.set_language(Language::OpenCl12).unwrap();
     let source = comgr().data(DataKind::Source, "#error on purpose").unwrap();
     let error = info.run(Action::Preprocess, &set_of(&source)).unwrap_err();
-    assert!(matches!(&error, Error::Action { log, .. } if log.contains("on purpose")));
+    assert!(matches!(&error, BindingError::Action { log, .. } if log.contains("on purpose")));
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn an_action_that_the_release_lacks_is_a_typed_error() {
 #[test]
 fn inputs_that_would_crash_or_clash_are_refused() {
     let refused = |info: &ActionInfo, action, input: &DataSet| {
-        matches!(info.run(action, input), Err(Error::InvalidInput(_)))
+        matches!(info.run(action, input), Err(BindingError::InvalidInput(_)))
     };
     let named = |text| comgr().named_data(DataKind::Source, "a.s", text).unwrap();
     let mut twins = set_of(&named("s_nop 0"));
@@ -94,7 +94,7 @@ fn bundles_are_not_linked_where_that_deletes_files() {
     if let Some(bundle) = if_present(since(2, 5), made) {
         let error = info().run(Action::LinkBitcode, &set_of(&bundle)).err();
         assert_eq!(
-            matches!(error, Some(Error::Unsupported { .. })),
+            matches!(error, Some(BindingError::Unsupported { .. })),
             !since(2, 7)
         );
     }
@@ -103,7 +103,7 @@ fn bundles_are_not_linked_where_that_deletes_files() {
 #[test]
 fn an_executable_disassembles() {
     let results = info().run(Action::DisassembleExecutable, &set_of(&executable()));
-    if let Err(error @ Error::Unsupported { .. }) = &results {
+    if let Err(error @ BindingError::Unsupported { .. }) = &results {
         return assert!(since(3, 0) && error.to_string().contains("Disassembler"));
     }
     let text = results.unwrap().get(DataKind::Source, 0).unwrap().to_vec();
@@ -119,7 +119,7 @@ fn a_bundle_is_unbundled() {
     let (mut info, id) = (info(), format!("hipv4-{ISA}"));
     for wrong in [&format!("../{id}"), "gfx900"] {
         let refused = info.set_bundle_entry_ids([wrong]);
-        assert!(matches!(refused, Err(Error::InvalidInput(_))));
+        assert!(matches!(refused, Err(BindingError::InvalidInput(_))));
     }
     if if_present(since(2, 8), info.set_bundle_entry_ids([&id])).is_none() {
         return;

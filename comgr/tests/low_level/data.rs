@@ -29,9 +29,18 @@ fn empty_and_unnamed_data_can_be_asked_anything() {
     let data = comgr().data(DataKind::Executable, b"").unwrap();
     assert_eq!(data.to_vec().unwrap(), b"");
     assert!(data.name().unwrap().ends_with(".so"));
-    assert!(matches!(data.metadata(), Err(Error::InvalidInput(_))));
-    assert!(matches!(data.isa_name(), Err(Error::InvalidInput(_))));
-    assert!(matches!(data.symbol("a"), Err(Error::InvalidInput(_))));
+    assert!(matches!(
+        data.metadata(),
+        Err(BindingError::InvalidInput(_))
+    ));
+    assert!(matches!(
+        data.isa_name(),
+        Err(BindingError::InvalidInput(_))
+    ));
+    assert!(matches!(
+        data.symbol("a"),
+        Err(BindingError::InvalidInput(_))
+    ));
 }
 
 #[test]
@@ -49,7 +58,10 @@ fn a_name_cannot_leave_the_temporary_folder() {
         &long,
     ] {
         let made = comgr().named_data(DataKind::Include, name, "x");
-        assert!(matches!(made, Err(Error::InvalidInput(_))), "{name:?}");
+        assert!(
+            matches!(made, Err(BindingError::InvalidInput(_))),
+            "{name:?}"
+        );
     }
     assert!(comgr().named_data(DataKind::Include, "a/b.h", "x").is_ok());
     assert!(comgr().named_data(DataKind::Source, "a/b.cl", "x").is_err());
@@ -77,10 +89,37 @@ fn a_range_of_a_file_is_checked_and_outlives_the_file() {
     file.write_all(&bytes).unwrap();
     let read = |range| comgr().data_from_file(DataKind::Bytes, &file, range);
 
-    assert!(matches!(read(8..2 << 20), Err(Error::InvalidInput(_))));
-    if let Some(data) = if_present(since(2, 3), read(5..900_000)) {
-        assert!(read(7..7).unwrap().is_empty().unwrap());
-        file.set_len(0).unwrap();
-        assert_eq!(data.to_vec().unwrap(), bytes[5..900_000]);
-    }
+    assert!(matches!(
+        read(8..2 << 20),
+        Err(BindingError::InvalidInput(_))
+    ));
+    let data = read(5..900_000).unwrap();
+    assert!(read(7..7).unwrap().is_empty().unwrap());
+    file.set_len(0).unwrap();
+    assert_eq!(data.to_vec().unwrap(), bytes[5..900_000]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_that_shrinks_during_the_call_is_an_error() {
+    const SIZE: u64 = 4 << 20;
+    let file = tempfile::tempfile().unwrap();
+    let read = || comgr().data_from_file(DataKind::Bytes, &file, 0..SIZE);
+    std::thread::scope(|scope| {
+        let resizing = scope.spawn(|| {
+            for length in [SIZE, 0].repeat(100) {
+                file.set_len(length).unwrap();
+                std::thread::sleep(std::time::Duration::from_micros(300));
+            }
+        });
+        while !resizing.is_finished() {
+            match read() {
+                Ok(data) => assert_eq!(data.len().unwrap() as u64, SIZE),
+                Err(error) => assert!(matches!(
+                    error,
+                    BindingError::Io { .. } | BindingError::InvalidInput(_)
+                )),
+            }
+        }
+    });
 }

@@ -5,7 +5,7 @@ use comgr::sys::{self, ComgrEntryPoints};
 
 use super::*;
 
-fn altered(alter: impl FnOnce(&mut ComgrEntryPoints)) -> comgr::Result<Comgr> {
+fn altered(alter: impl FnOnce(&mut ComgrEntryPoints)) -> Result<Comgr> {
     let mut table = comgr().as_raw().clone();
     alter(&mut table);
     // SAFETY: each replacement below keeps its function's contract.
@@ -19,7 +19,9 @@ fn an_unknown_major_version_is_refused() {
         unsafe { (*major, *minor) = (4, 1) };
     }
     let error = altered(|table| table.amd_comgr_get_version = Some(version_4)).unwrap_err();
-    assert!(matches!(error, Error::UnknownVersion(version) if version == Version::new(4, 1)));
+    assert!(
+        matches!(error, BindingError::UnknownVersion(version) if version == Version::new(4, 1))
+    );
 }
 
 #[test]
@@ -31,7 +33,7 @@ fn an_error_names_the_function() {
     let error = comgr.data_set().unwrap_err();
     assert!(matches!(
         error,
-        Error::Call {
+        BindingError::Call {
             status: Status::OUT_OF_RESOURCES,
             ..
         }
@@ -40,22 +42,27 @@ fn an_error_names_the_function() {
         error.to_string(),
         "amd_comgr_create_data_set failed: out of resources"
     );
+    assert_eq!(format!("{error:?}"), error.to_string());
 }
 
 #[test]
 fn handles_of_two_libraries_do_not_mix() {
     let theirs = altered(|_| ()).unwrap().data(DataKind::Bytes, "x").unwrap();
     let added = comgr().data_set().unwrap().add(&theirs);
-    assert!(matches!(added, Err(Error::InvalidInput(_))));
+    assert!(matches!(
+        added,
+        Err(BindingError::InvalidInput(ArgumentError::OtherLibrary))
+    ));
 }
 
 #[test]
 fn what_may_cross_threads_does() {
     fn shared<T: Send + Sync + 'static>() {}
     fn moved<T: Send>() {}
+    shared::<(Comgr, BindingError)>();
+    #[cfg(feature = "build")]
     shared::<(
-        Comgr,
-        Error,
+        comgr::Error,
         comgr::Build,
         comgr::Built,
         comgr::Workers,

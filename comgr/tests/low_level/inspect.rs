@@ -21,8 +21,8 @@ fn a_node_outlives_its_root_and_its_data() {
 
     assert_eq!(kernels.kind().unwrap(), MetadataKind::List);
     assert!(kernels.text().is_err() && kernels.get("a").is_err());
-    let name = |kernel: comgr::Result<comgr::Metadata>| kernel?.get(".name")?.unwrap().text();
-    let names: comgr::Result<Vec<_>> = kernels.items().unwrap().map(name).collect();
+    let name = |kernel: Result<comgr::Metadata>| kernel?.get(".name")?.unwrap().text();
+    let names: Result<Vec<_>> = kernels.items().unwrap().map(name).collect();
     assert_eq!(names.unwrap(), ["first", "second"]);
 }
 
@@ -54,8 +54,13 @@ fn bytes_that_are_no_object_give_errors() {
 #[test]
 fn files_that_comgr_would_print_or_exit_for_are_refused() {
     #[track_caller]
-    fn refused<T>(result: comgr::Result<T>) {
-        assert!(matches!(result, Err(Error::InvalidInput(why)) if why.contains(" is not ")));
+    fn refused<T>(result: Result<T>) {
+        assert!(matches!(
+            result,
+            Err(BindingError::InvalidInput(
+                ArgumentError::WrongFormat { .. }
+            ))
+        ));
     }
     let text = comgr().data(DataKind::Bitcode, "; IR as text").unwrap();
     refused(text.mangled_names());
@@ -99,7 +104,7 @@ fn instructions_are_decoded_to_the_last_byte() {
     let disassembler = comgr().disassembler(&"gfx906:sramecc+:xnack-".parse().unwrap());
     // A branch to itself, an end, a literal that is cut short, and a stray byte.
     let code = b"\xff\xff\x82\xbf\x00\x00\x81\xbf\xff\x00\x80\xbe\x07";
-    let all: comgr::Result<Vec<_>> = disassembler.unwrap().instructions(code, 0x100).collect();
+    let all: Result<Vec<_>> = disassembler.unwrap().instructions(code, 0x100).collect();
     let all = all.unwrap();
 
     assert!(all[0].text().starts_with("s_branch"));
@@ -118,8 +123,11 @@ fn instructions_are_decoded_to_the_last_byte() {
 #[test]
 fn processors_without_a_disassembler_are_refused() {
     let error = |name: &str| comgr().disassembler(&name.parse().unwrap()).unwrap_err();
-    assert!(matches!(error("gfx700"), Error::InvalidInput(_)));
-    assert!(matches!(error("gfx999"), Error::UnknownTarget { .. }));
+    assert!(matches!(error("gfx700"), BindingError::InvalidInput(_)));
+    assert!(matches!(
+        error("gfx999"),
+        BindingError::UnknownTarget { .. }
+    ));
 }
 
 #[test]
@@ -181,7 +189,7 @@ fn a_bundles_entry_is_found_and_checked() {
     let cut_short = comgr().data(DataKind::FatBinary, &bundle).unwrap();
     assert!(matches!(
         cut_short.find_code_object(ISA),
-        Err(Error::InvalidInput(_))
+        Err(BindingError::InvalidInput(_))
     ));
 }
 

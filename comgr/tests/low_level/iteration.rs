@@ -9,8 +9,8 @@ enum Mine {
     Comgr,
 }
 
-impl From<Error> for Mine {
-    fn from(_: Error) -> Self {
+impl From<BindingError> for Mine {
+    fn from(_: BindingError) -> Self {
         Self::Comgr
     }
 }

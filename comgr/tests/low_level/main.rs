@@ -1,12 +1,18 @@
-//! The low-level API, on whichever release `COMGR_LIBRARY` names, 1.3 included.
+//! The binding, on whichever release `COMGR_LIBRARY` names, 1.3 included.
 
 mod actions;
 mod data;
 mod fakes;
+mod handles;
 mod inspect;
 mod iteration;
 
-use comgr::{Action, ActionInfo, Comgr, Data, DataKind, DataSet, Error, Language, Version};
+use comgr::{
+    Action, ActionInfo, ArgumentError, BindingError, Comgr, Data, DataKind, DataSet, Language,
+    Version,
+};
+
+type Result<T, E = BindingError> = std::result::Result<T, E>;
 
 const ISA: &str = "amdgcn-amd-amdhsa--gfx900";
 
@@ -25,10 +31,12 @@ fn since(major: usize, minor: usize) -> bool {
 
 /// Gives the value where the release has the function, and insists on a typed error where not.
 #[track_caller]
-fn if_present<T>(present: bool, result: comgr::Result<T>) -> Option<T> {
+fn if_present<T>(present: bool, result: Result<T>) -> Option<T> {
     match result {
         Ok(value) if present => Some(value),
-        Err(Error::MissingFunction(_) | Error::Unsupported { .. }) if !present => None,
+        Err(BindingError::MissingFunction(_) | BindingError::Unsupported { .. }) if !present => {
+            None
+        }
         Ok(_) => panic!("this release should lack it"),
         Err(error) => panic!("{error}"),
     }
@@ -41,9 +49,7 @@ fn info() -> ActionInfo {
 }
 
 fn set_of(data: &Data) -> DataSet {
-    let mut set = comgr().data_set().unwrap();
-    set.add(data).unwrap();
-    set
+    comgr().data_set_of([data]).unwrap()
 }
 
 fn bitcode(language: Language, text: &str, options: &[&str]) -> Data {

@@ -55,7 +55,7 @@ fn main() {
     // Before opting in, there must be no way to start copies of this program.
     let too_early = Workers::new();
     comgr::serve_if_worker();
-    assert!(matches!(too_early, Err(Error::InvalidInput(_))));
+    assert!(matches!(too_early, Err(Error::Worker(_))));
     #[cfg(target_os = "linux")]
     if let Ok(role) = env::var(processes::ROLE) {
         return processes::play(&role);

@@ -114,7 +114,8 @@ impl Builder {
             println!("cargo::rerun-if-env-changed={variable}");
         }
         let files = BTreeSet::from_iter(built.iter().flat_map(Built::included_files));
-        for file in files.into_iter().chain(Comgr::load()?.path()) {
+        let comgr = Comgr::load().map_err(comgr::Error::from)?;
+        for file in files.into_iter().chain(comgr.path()) {
             // An instruction ends at a line break. Cargo always reruns for a path that is not there.
             let file = file.to_string_lossy().replace('\n', " ");
             println!("cargo::rerun-if-changed={file}");

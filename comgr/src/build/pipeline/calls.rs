@@ -1,0 +1,213 @@
+//! Checks the calls from one object into another.
+//!
+//! A kernel's descriptor reserves registers, stack and LDS for all that the kernel calls. For a
+//! function in another object the compiler can only guess, and the linker does not correct it.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
+
+use amdgpu_code_object::{ArgumentKind, CodeObject, Kernel, KernelDescriptor, TargetId};
+
+use super::call_graph::{CallGraph, Node};
+use super::modes::Modes;
+use crate::binding::{Comgr, Disassembler};
+use crate::build::error::Result;
+
+/// The stack that HIP and the `hsa` crate give a kernel whose own is dynamic, unless told more.
+const DEFAULT_STACK: u64 = 1024;
+
+#[derive(Default)]
+pub(super) struct Findings {
+    pub(super) errors: Vec<String>,
+    pub(super) warnings: Vec<String>,
+}
+
+/// Checks objects of one target, each given with its name.
+pub(super) fn check(comgr: Comgr, objects: &[(&str, CodeObject<'_>)]) -> Result<Findings> {
+    let mut findings = Findings::default();
+    let graph = CallGraph::new(objects.iter().map(|(_, object)| object));
+    if !graph.has_calls_between_objects() {
+        return Ok(findings);
+    }
+    let target = objects[0].1.target();
+    let Ok(disassembler) = comgr.disassembler(target) else {
+        let warning = format!("calls between objects for {target} cannot be checked");
+        findings.warnings.push(warning);
+        return Ok(findings);
+    };
+    let metadata: Vec<_> = objects.iter().map(|(_, o)| o.metadata().ok()).collect();
+    let prints = |at: usize| (metadata[at].iter()).any(|all| all.printf_formats().len() > 0);
+    let mut uses = HashMap::new();
+
+    for (caller, (_, object)) in objects.iter().enumerate() {
+        for kernel in metadata[caller].iter().flat_map(|all| all.kernels()) {
+            let entry = graph.named(kernel.symbol().trim_end_matches(".kd"));
+            let (Some(entry), Ok(Some(descriptor))) = (entry, object.descriptor(kernel.symbol()))
+            else {
+                continue;
+            };
+            let reserved = Reserved::by(kernel, &descriptor, target);
+            let (reached, stack) = graph.reach(entry);
+            let is_foreign_code = |node: &&Node<'_>| node.object != caller && !node.code.is_empty();
+            let callees: Vec<_> = reached.into_iter().filter(is_foreign_code).collect();
+            let calls = |callee: &Node<'_>, problem: &str| {
+                let (kernel, file) = (kernel.name(), objects[callee.object].0);
+                format!(
+                    "the kernel {kernel} calls {} in {file}, which {problem}: link it as bitcode",
+                    callee.name
+                )
+            };
+            for callee in &callees {
+                let uses = match uses.entry(callee.code.as_ptr()) {
+                    Entry::Occupied(known) => known.into_mut(),
+                    Entry::Vacant(new) => new.insert(Uses::of(callee.code, &disassembler)?),
+                };
+                let problem = reserved.lacks(uses, graph.modes(callee.object));
+                findings.errors.extend(problem.map(|p| calls(callee, &p)));
+            }
+            if let Some(callee) = callees.iter().find(|callee| prints(callee.object))
+                && !has_argument(kernel, ArgumentKind::HiddenPrintfBuffer)
+            {
+                let problem = "may call printf, for which the kernel has no buffer";
+                findings.warnings.push(calls(callee, problem));
+            }
+            let fixed = u64::from(descriptor.private_segment_fixed_size());
+            if let Some(callee) = callees.iter().max_by_key(|callee| callee.frame) {
+                let needs = |size| format!("takes the stack to {stack} bytes, past {size}");
+                if !kernel.uses_dynamic_stack() && stack > fixed {
+                    findings.errors.push(calls(callee, &needs(fixed)));
+                } else if stack > fixed.max(DEFAULT_STACK) {
+                    let problem =
+                        needs(fixed.max(DEFAULT_STACK)) + ", unless each launch sets its size";
+                    findings.warnings.push(calls(callee, &problem));
+                }
+            }
+        }
+    }
+    Ok(findings)
+}
+
+fn has_argument(kernel: &Kernel<'_>, kind: ArgumentKind) -> bool {
+    kernel.arguments().iter().any(|each| each.kind() == kind)
+}
+
+/// The registers and LDS that a kernel's descriptor reserves, and the modes that it sets.
+struct Reserved {
+    vgprs: u32,
+    agprs: u32,
+    sgprs: u32,
+    has_lds: bool,
+    modes: Modes,
+}
+
+impl Reserved {
+    fn by(kernel: &Kernel<'_>, descriptor: &KernelDescriptor, target: &TargetId) -> Self {
+        let (rsrc1, modes) = (
+            descriptor.compute_pgm_rsrc1(),
+            Modes::of_kernel(descriptor, target),
+        );
+        let is = |names: &[&str]| names.iter().any(|n| target.processor().starts_with(n));
+        // From gfx90a the AGPRs follow the VGPRs, in one file.
+        let is_unified = is(&["gfx90a", "gfx94", "gfx95", "gfx9-4"]);
+        let granule = match () {
+            () if is(&["gfx125", "gfx12-5"]) => 16,
+            () if is_unified || !modes.wave64 => 8,
+            () => 4,
+        };
+        let total = ((rsrc1 & 63) + 1) * granule;
+        let accum_offset = ((descriptor.compute_pgm_rsrc3() & 63) + 1) * 4;
+        let (vgprs, agprs) = match is_unified {
+            true => (accum_offset, total.saturating_sub(accum_offset)),
+            false => (total, total),
+        };
+        Self {
+            vgprs,
+            agprs,
+            // From gfx10 every wavefront has them all. Before, they come in sixteens, and the last
+            // six may hold VCC, the scratch base and the XNACK mask.
+            sgprs: match target.has_wave32() {
+                true => u32::MAX,
+                false => (((rsrc1 >> 6 & 15) + 1) * 8).next_multiple_of(16) - 6,
+            },
+            has_lds: descriptor.group_segment_fixed_size() > 0
+                || has_argument(kernel, ArgumentKind::DynamicSharedPointer),
+            modes,
+        }
+    }
+
+    /// Describes what a function needs and the kernel lacks, if anything. The function's `modes`
+    /// are known if we compiled it.
+    fn lacks(&self, uses: &Uses, modes: Option<Modes>) -> Option<String> {
+        let guess = |wave64| Modes {
+            wave64,
+            ..self.modes
+        };
+        if let Some(how) = (modes.or(uses.wave64.map(guess))).and_then(|m| m.unfit_for(self.modes))
+        {
+            return Some(format!("was compiled {how}"));
+        }
+        // LLVM places an LDS variable only for the kernels beside it. For any other caller it
+        // leaves a trap or, in LLVM 15, the address 0.
+        if uses.lds && (uses.traps || !self.has_lds) {
+            return Some("uses LDS that the kernel does not reserve".into());
+        }
+        let files = [
+            ("VGPRs", uses.vgprs, self.vgprs),
+            ("AGPRs", uses.agprs, self.agprs),
+            ("SGPRs", uses.sgprs, self.sgprs),
+        ];
+        let (file, used, reserved) = files.into_iter().find(|(_, used, has)| used > has)?;
+        Some(format!(
+            "uses {used} {file} where the kernel reserves {reserved}"
+        ))
+    }
+}
+
+/// The resources that one function uses, as its instructions show.
+#[derive(Default)]
+struct Uses {
+    vgprs: u32,
+    agprs: u32,
+    sgprs: u32,
+    lds: bool,
+    traps: bool,
+    /// Known if it saves the lane mask.
+    wave64: Option<bool>,
+}
+
+impl Uses {
+    fn of(code: &[u8], disassembler: &Disassembler) -> Result<Self> {
+        let (mut uses, mut mnemonics) = (Self::default(), BTreeSet::new());
+        for instruction in disassembler.instructions(code, 0) {
+            let instruction = instruction?;
+            let is_in_word = |c: char| c.is_ascii_alphanumeric() || "_[:".contains(c);
+            let mut words = instruction.text().split(|c| !is_in_word(c));
+            mnemonics.extend(words.next().map(String::from));
+            words.for_each(|operand| uses.note_register(operand));
+        }
+        let any = |part| mnemonics.iter().any(|name| name.contains(part));
+        // These only move values between lanes.
+        let is_lds = |name: &String| {
+            name.starts_with("ds_") && !name.contains("permute") && !name.contains("swizzle")
+        };
+        uses.lds = mnemonics.iter().any(is_lds);
+        uses.traps = any("s_trap");
+        uses.wave64 = (any("saveexec_b")).then(|| any("saveexec_b64"));
+        Ok(uses)
+    }
+
+    /// Counts an operand such as `v7` or `s[4:5`, and ignores any other.
+    fn note_register(&mut self, operand: &str) {
+        let operand = operand.trim_start_matches('[');
+        let (count, rest) = match operand.split_at_checked(1) {
+            Some(("v", rest)) => (&mut self.vgprs, rest),
+            Some(("a", rest)) => (&mut self.agprs, rest),
+            Some(("s", rest)) => (&mut self.sgprs, rest),
+            _ => return,
+        };
+        let range = rest.strip_prefix('[').and_then(|r| r.rsplit(':').next());
+        if let Ok(last) = range.unwrap_or(rest).parse::<u32>() {
+            *count = (*count).max(last + 1);
+        }
+    }
+}
