@@ -65,9 +65,10 @@ impl Fnv {
                 continue;
             }
             self.add(name.as_encoded_bytes());
-            match path.is_dir() {
-                true => self.add_tree(&path)?,
-                false => self.add(&fs::read(path)?),
+            if path.is_dir() {
+                self.add_tree(&path)?
+            } else {
+                self.add(&fs::read(path)?)
             }
         }
         Ok(())

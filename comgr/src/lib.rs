@@ -4,8 +4,6 @@
 //! This crate builds on a machine without ROCm. It finds Comgr at run time, and one binary works
 //! with ROCm 5.2 to 7. Compiling needs no GPU.
 //!
-
-//!
 //! The crate has two layers. *The binding* is the C API made safe. *The builder*, behind the
 //! default feature `build`, goes from sources to a code object in one call, on any release.
 //!

@@ -16,7 +16,7 @@ macro_rules! data_kinds {
             pub(super) const ALL: &[Self] = &[$(Self::$kind),*];
 
             /// The C value.
- pub fn as_raw(self) -> amd_comgr_data_kind_t {
+            pub fn as_raw(self) -> amd_comgr_data_kind_t {
                 match self {
                     $(Self::$kind => comgr_sys::$raw,)*
                 }

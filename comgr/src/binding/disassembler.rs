@@ -157,7 +157,10 @@ impl Drop for Disassembler {
 
 /// LLVM has no disassembler for gfx6 and gfx7, and ends the process when asked for one.
 pub(super) fn check_disassembles(isa_name: &str) -> Result<()> {
-    if isa_name.contains("--gfx6") || isa_name.contains("--gfx7") {
+    // Comgr 1 appends features with a plus sign.
+    let plain = isa_name.split(['+', ':']).next().unwrap_or_default();
+    let generation = plain.parse().ok().as_ref().and_then(TargetId::generation);
+    if generation.is_some_and(|number| number < 8) {
         return Err(ArgumentError::NoDisassembler {
             isa_name: isa_name.into(),
         }

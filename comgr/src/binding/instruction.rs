@@ -41,15 +41,7 @@ impl Instruction {
     pub fn branch_target(&self) -> Option<u64> {
         self.branch_target
     }
-}
 
-impl fmt::Display for Instruction {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.text)
-    }
-}
-
-impl Instruction {
     /// Rewrites the lane masks in the text for a wave64 kernel: `vcc_lo` becomes `vcc`, and `s4`
     /// becomes `s[4:5]`.
     ///
@@ -61,9 +53,12 @@ impl Instruction {
             && let masks @ [_, ..] = mask_operands(mnemonic)
         {
             let operands = operands.split(", ").enumerate();
-            let operands = operands.map(|(index, operand)| match masks.contains(&index) {
-                true => widened(operand),
-                false => operand.into(),
+            let operands = operands.map(|(index, operand)| {
+                if masks.contains(&index) {
+                    widened(operand)
+                } else {
+                    operand.into()
+                }
             });
             self.text = format!("{mnemonic} {}", Vec::from_iter(operands).join(", "));
         }
@@ -71,17 +66,28 @@ impl Instruction {
     }
 }
 
+impl fmt::Display for Instruction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.text)
+    }
+}
+
 /// The positions of the operands that have a bit for each lane.
 fn mask_operands(mnemonic: &str) -> &'static [usize] {
     let name = mnemonic.strip_prefix("v_").unwrap_or_default();
     let is = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
-    match () {
-        () if is(&["cmp_"]) => &[0],
-        () if is(&["cndmask_"]) => &[3],
-        () if is(&["add_co_ci_", "sub_co_ci_", "subrev_co_ci_"]) => &[1, 4],
-        () if is(&["add_co_", "sub_co_", "subrev_co_", "div_scale_"]) => &[1],
-        () if is(&["mad_co_", "mad_u64_u32", "mad_i64_i32"]) => &[1],
-        () => &[],
+    if is(&["cmp_"]) {
+        &[0]
+    } else if is(&["cndmask_"]) {
+        &[3]
+    } else if is(&["add_co_ci_", "sub_co_ci_", "subrev_co_ci_"]) {
+        &[1, 4]
+    } else if is(&["add_co_", "sub_co_", "subrev_co_", "div_scale_"])
+        || is(&["mad_co_", "mad_u64_u32", "mad_i64_i32"])
+    {
+        &[1]
+    } else {
+        &[]
     }
 }
 

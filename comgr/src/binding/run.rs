@@ -13,15 +13,13 @@ use super::exclusive::{lock, with_large_stack};
 use super::library::{Comgr, call};
 use super::llvm_options::LlvmOption;
 
-// Every Comgr keeps pointers into its lists of these inputs' paths. A list that grows past this
-// size is reallocated, and Comgr then reads freed memory.
-const MAX_LINKED: usize = 128;
-
+// Every Comgr keeps pointers into its lists of some inputs' paths. A list that grows past its limit
+// is reallocated, and Comgr then reads freed memory.
 const MAX_PRECOMPILED_HEADERS: usize = 2;
 
 impl ActionInfo {
     /// The most relocatables that one action can link.
-    pub const MAX_LINKED: usize = MAX_LINKED;
+    pub const MAX_LINKED: usize = 128;
 
     /// Runs an action on `input`, and returns its results and its log in a new set.
     ///
@@ -43,7 +41,6 @@ impl ActionInfo {
         let comgr = self.comgr();
         let kind = amd_comgr_action_kind_t(comgr.release().action(action)?);
         self.check(action, input)?;
-
         self.note_llvm_options();
 
         let output = comgr.data_set()?;
@@ -125,7 +122,7 @@ impl ActionInfo {
                 each(DataKind::Bitcode, Data::raw_to_parse)
             }
             Action::LinkToRelocatable | Action::LinkToExecutable => {
-                at_most(MAX_LINKED, DataKind::Relocatable)
+                at_most(Self::MAX_LINKED, DataKind::Relocatable)
             }
             Action::DisassembleRelocatable => disassembles(DataKind::Relocatable),
             Action::DisassembleExecutable => disassembles(DataKind::Executable),

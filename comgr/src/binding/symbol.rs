@@ -225,9 +225,10 @@ impl Data {
                 // SAFETY: the symbol lives until its callback returns.
                 let symbol = unsafe { Symbol::from_raw(comgr, raw) }?;
                 // Comgr 1.3 also lists the table's null entry.
-                match symbol.name.is_empty() && symbol.is_undefined {
-                    true => Ok(ControlFlow::Continue(())),
-                    false => visitor(symbol),
+                if symbol.name.is_empty() && symbol.is_undefined {
+                    Ok(ControlFlow::Continue(()))
+                } else {
+                    visitor(symbol)
                 }
             },
             // SAFETY: the object's bytes never change, and `each` is called only until this returns.

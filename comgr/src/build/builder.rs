@@ -397,7 +397,6 @@ impl Build {
             target: target.clone(),
             options: version.into_iter().chain(self.options.clone()).collect(),
             emit,
-
             hip_runtime: self.hip_runtime,
             store: None,
         };

@@ -75,28 +75,31 @@ impl Quirks {
     /// Comgr 3's cache splits the compile action in two, so there it is the preprocess action.
     /// Comgr 2.6 to 2.8 cannot use that one, since it fails for HIP.
     pub(crate) fn single_run(self) -> (Action, DataKind) {
-        match self.since(3, 0) {
-            true => (Action::Preprocess, DataKind::Source),
-            false => (Action::CompileToBitcode, DataKind::Bitcode),
+        if self.since(3, 0) {
+            (Action::Preprocess, DataKind::Source)
+        } else {
+            (Action::CompileToBitcode, DataKind::Bitcode)
         }
     }
 
     /// Whether the header of this major version of HIP may suit the release's Clang.
     pub(crate) fn suits_hip(self, major: u32) -> bool {
-        match () {
-            () if self.since(3, 0) => major >= 6,
-            () if self.since(2, 6) => major == 6,
-            () => major == 5,
+        if self.since(3, 0) {
+            major >= 6
+        } else {
+            major == if self.since(2, 6) { 6 } else { 5 }
         }
     }
 
     /// The code object version to build: the one `asked` for, or else the release's default.
     /// Generic targets need version 6.
     pub(crate) fn code_object_version(self, asked: Option<u8>, generic: bool) -> Result<u8> {
-        let (known, usual) = match () {
-            () if self.since(3, 0) => (4..=6, 6),
-            () if self.since(2, 8) => (4..=6, 5),
-            () => (3..=5, 4),
+        let (known, usual) = if self.since(3, 0) {
+            (4..=6, 6)
+        } else if self.since(2, 8) {
+            (4..=6, 5)
+        } else {
+            (3..=5, 4)
         };
         let version = asked.unwrap_or(if generic { 6 } else { usual });
         self.require(
@@ -112,9 +115,7 @@ impl Quirks {
             let isa = self.0.isa_metadata(&target.isa_name()).ok()?;
             isa.get("ImageSupport").ok()??.text().ok()
         };
-        // Comgr reports this from ROCm 7.2. In earlier releases, only the MI300 family has no
-        // images.
-        let is_mi300 = ["gfx94", "gfx95", "gfx9-4"].map(|n| target.processor().starts_with(n));
-        stated().map_or(!is_mi300.contains(&true), |text| text != "0")
+        // Comgr reports this from ROCm 7.2.
+        stated().map_or(target.has_images(), |text| text != "0")
     }
 }

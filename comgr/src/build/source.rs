@@ -139,14 +139,15 @@ impl Source {
             return Err(SourceFault::WideText.of(name).into());
         }
         let is_bundle = BUNDLE_MAGICS.iter().any(|magic| bytes.starts_with(magic));
-        let (kind, bytes) = match is_bundle && !self.kind.is_c() {
-            true => unbundle(self.kind, &bytes, target).map_err(|error| {
+        let (kind, bytes) = if is_bundle && !self.kind.is_c() {
+            unbundle(self.kind, &bytes, target).map_err(|error| {
                 SourceFault::Container {
                     reason: error.to_string(),
                 }
                 .of(&name)
-            })?,
-            false => (self.kind, bytes),
+            })?
+        } else {
+            (self.kind, bytes)
         };
         Ok(Input {
             kind,

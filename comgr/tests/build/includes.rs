@@ -145,9 +145,10 @@ fn comgr_is_given_no_file_named_as_its_base_header() {
         let real = Comgr::load().unwrap().as_raw().amd_comgr_set_data_name;
         // SAFETY: the name is a C string, and the arguments are passed on as they came.
         unsafe {
-            match CStr::from_ptr(name) == c"opencl-c-base.h" {
-                true => AMD_COMGR_STATUS_ERROR,
-                false => real.unwrap()(data, name),
+            if CStr::from_ptr(name) == c"opencl-c-base.h" {
+                AMD_COMGR_STATUS_ERROR
+            } else {
+                real.unwrap()(data, name)
             }
         }
     }

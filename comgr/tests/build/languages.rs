@@ -108,10 +108,11 @@ fn ir_with_typed_pointers_builds_or_says_why_not() {
           ret void
         }";
     let build = build(Source::llvm_ir("k.ll", ir));
-    match since(2, 5) {
-        true => assert_eq!(kernels(&build), ["k"]),
+    if since(2, 5) {
+        assert_eq!(kernels(&build), ["k"]);
+    } else {
         // LLVM 15 keeps them typed, and its device libraries' are opaque.
-        false => assert!(failure(&build).log().contains("Opaque pointers")),
+        assert!(failure(&build).log().contains("Opaque pointers"));
     }
 }
 

@@ -25,9 +25,10 @@ fn an_unknown_target_gets_the_nearest_names() {
 #[test]
 fn a_generic_target_builds_as_version_6() {
     let built = on("gfx10-3-generic", opencl(IDLE)).executable();
-    match since(2, 8) {
-        true => assert_eq!(object(&built.unwrap()).version(), 6),
-        false => assert!(matches!(built, Err(Error::UnknownTarget { .. }))),
+    if since(2, 8) {
+        assert_eq!(object(&built.unwrap()).version(), 6)
+    } else {
+        assert!(matches!(built, Err(Error::UnknownTarget { .. })))
     }
 }
 
@@ -102,9 +103,10 @@ fn math_options_choose_the_library_variants() {
         kernel void k(global int *x) {
             *x = 0x7700 | FLAG(finite_only_opt) | FLAG(unsafe_math_opt) << 1 | (FLUSHES) << 2;
         }";
-    let flushes = match since(3, 0) {
-        true => "__builtin_canonicalizef(0x1p-149f) == 0",
-        false => "FLAG(daz_opt)",
+    let flushes = if since(3, 0) {
+        "__builtin_canonicalizef(0x1p-149f) == 0"
+    } else {
+        "FLAG(daz_opt)"
     };
     let root = opencl("kernel void k(global float *x) { *x = sqrt(*x); }");
     let exact = root

@@ -177,9 +177,10 @@ impl Builder {
 
 fn build_for(build: &Build, target: &TargetId) -> comgr::Result<Built> {
     let build = build.clone().target(target.clone());
-    match target.is_generic() {
-        true => build.code_object_version(GENERIC_VERSION).executable(),
-        false => build.executable(),
+    if target.is_generic() {
+        build.code_object_version(GENERIC_VERSION).executable()
+    } else {
+        build.executable()
     }
 }
 

@@ -23,14 +23,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
-    let source = match args.input.is_standard_input() {
-        true => "stdin".into(),
-        false => args
-            .input
+    let source = if args.input.is_standard_input() {
+        "stdin".into()
+    } else {
+        args.input
             .file
             .file_name()
             .unwrap_or_default()
-            .to_string_lossy(),
+            .to_string_lossy()
     };
     // Leaves room for the rest of the name in a file system's 255 bytes.
     let stem = source.char_indices().take_while(|&(at, _)| at < 128);

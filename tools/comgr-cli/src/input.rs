@@ -56,9 +56,10 @@ impl Input {
     }
 
     pub fn name(&self) -> Cow<'_, str> {
-        match self.is_standard_input() {
-            true => "standard input".into(),
-            false => self.file.to_string_lossy(),
+        if self.is_standard_input() {
+            "standard input".into()
+        } else {
+            self.file.to_string_lossy()
         }
     }
 
@@ -84,9 +85,10 @@ impl Input {
             others: BTreeSet::new(),
             unread: BTreeSet::new(),
         };
-        let bytes = match self.is_standard_input() {
-            true => read_stream(io::stdin()),
-            false => open(&self.file),
+        let bytes = if self.is_standard_input() {
+            read_stream(io::stdin())
+        } else {
+            open(&self.file)
         };
         let outcome = (bytes.with_context(|| format!("cannot read {}", self.name())))
             .and_then(|bytes| walk.container(Container::new((*bytes).as_ref()), None))

@@ -42,9 +42,12 @@ pub fn printable_json(json: &str) -> Cow<'_, str> {
     if (json.is_ascii() && !json.as_bytes().contains(&0x7f)) || !json.contains(is_raw) {
         return json.into();
     }
-    let escape = |letter: char| match is_raw(letter) {
-        true => format!("\\u{:04x}", u32::from(letter)),
-        false => letter.into(),
+    let escape = |letter: char| {
+        if is_raw(letter) {
+            format!("\\u{:04x}", u32::from(letter))
+        } else {
+            letter.into()
+        }
     };
     json.chars().map(escape).collect()
 }

@@ -36,19 +36,21 @@ pub(crate) fn implied_version(inputs: &[Input]) -> Option<u8> {
 
 /// Fails unless a part that was made for version `theirs` can join a build of `ours`.
 pub(super) fn check_version(theirs: u32, ours: u32) -> Result<(), String> {
-    match theirs == ours {
-        true => Ok(()),
-        false => Err(format!(
+    if theirs == ours {
+        Ok(())
+    } else {
+        Err(format!(
             "it has code object version {theirs}, and the build has {ours}"
-        )),
+        ))
     }
 }
 
 /// Fails unless code for `theirs` runs on every device that `ours` stands for.
 pub(super) fn check_target(theirs: &TargetId, ours: &TargetId) -> Result<(), String> {
-    match theirs.processor() == ours.processor() && theirs.runs_on(ours) {
-        true => Ok(()),
-        false => Err(format!("it is for {theirs}, not for {ours}")),
+    if theirs.processor() == ours.processor() && theirs.runs_on(ours) {
+        Ok(())
+    } else {
+        Err(format!("it is for {theirs}, not for {ours}"))
     }
 }
 

@@ -102,36 +102,16 @@ struct Reserved {
 
 impl Reserved {
     fn by(kernel: &Kernel<'_>, descriptor: &KernelDescriptor, target: &TargetId) -> Self {
-        let (rsrc1, modes) = (
-            descriptor.compute_pgm_rsrc1(),
-            Modes::of_kernel(descriptor, target),
-        );
-        let is = |names: &[&str]| names.iter().any(|n| target.processor().starts_with(n));
-        // From gfx90a the AGPRs follow the VGPRs, in one file.
-        let is_unified = is(&["gfx90a", "gfx94", "gfx95", "gfx9-4"]);
-        let granule = match () {
-            () if is(&["gfx125", "gfx12-5"]) => 16,
-            () if is_unified || !modes.wave64 => 8,
-            () => 4,
-        };
-        let total = ((rsrc1 & 63) + 1) * granule;
-        let accum_offset = ((descriptor.compute_pgm_rsrc3() & 63) + 1) * 4;
-        let (vgprs, agprs) = match is_unified {
-            true => (accum_offset, total.saturating_sub(accum_offset)),
-            false => (total, total),
-        };
+        let registers = descriptor.registers(target);
         Self {
-            vgprs,
-            agprs,
-            // From gfx10 every wavefront has them all. Before, they come in sixteens, and the last
-            // six may hold VCC, the scratch base and the XNACK mask.
-            sgprs: match target.has_wave32() {
-                true => u32::MAX,
-                false => (((rsrc1 >> 6 & 15) + 1) * 8).next_multiple_of(16) - 6,
-            },
+            vgprs: registers.vgprs,
+            agprs: registers.agprs,
+            // They are given out in sixteens, and the last six may hold VCC, the scratch base and
+            // the XNACK mask.
+            sgprs: (registers.sgprs).map_or(u32::MAX, |count| count.next_multiple_of(16) - 6),
             has_lds: descriptor.group_segment_fixed_size() > 0
                 || has_argument(kernel, ArgumentKind::DynamicSharedPointer),
-            modes,
+            modes: Modes::of_kernel(descriptor, target),
         }
     }
 

@@ -11,8 +11,7 @@ use super::subset::{self, Variant};
 use crate::binding::{Action, DataKind};
 use crate::build::error::{Result, Stage};
 use crate::build::job::{Emit, Kind};
-use crate::build::quirks::DeviceLibraries;
-use crate::build::quirks::Quirks;
+use crate::build::quirks::{DeviceLibraries, Quirks};
 
 pub(super) fn generate(
     actions: &mut Actions,

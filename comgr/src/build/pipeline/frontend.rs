@@ -88,9 +88,10 @@ pub(super) fn run(
         Prelude::Text(text) => {
             set.add(&comgr.named_data(DataKind::Include, PRELUDE, text)?)?;
             // Preprocessed text gets only the macros, so that it builds with the prelude again.
-            match is_preprocessing {
-                true => strings(["-imacros", PRELUDE]),
-                false => strings(["-include", PRELUDE]),
+            if is_preprocessing {
+                strings(["-imacros", PRELUDE])
+            } else {
+                strings(["-include", PRELUDE])
             }
         }
         // It goes in a file. Given it as data, the Comgr of ROCm 7.2 would spend a sixth of the
@@ -123,9 +124,10 @@ pub(super) fn run(
     reads.merge(listing.into_reads());
     // No file on disk can take the place of these, so a cache hit need not look for one.
     (reads.from_memory).retain(|name| name != PRELUDE && name != WRAPPER);
-    match is_preprocessing {
-        true => Ok(without_temporary_markers(&output?)),
-        false => output,
+    if is_preprocessing {
+        Ok(without_temporary_markers(&output?))
+    } else {
+        output
     }
 }
 

@@ -33,9 +33,10 @@ pub(super) fn compile(
     // one's failure chose the second.
     let attempt = |has_runtime, mut reads: Reads| {
         let mut actions = actions.clone();
-        let bytes = match has_runtime {
-            true => with_runtime(&mut actions, settings, reuse, unit, &mut reads),
-            false => bare(&mut actions, settings, unit, &mut reads),
+        let bytes = if has_runtime {
+            with_runtime(&mut actions, settings, reuse, unit, &mut reads)
+        } else {
+            bare(&mut actions, settings, unit, &mut reads)
         };
         (bytes, actions, reads)
     };

@@ -90,9 +90,10 @@ fn check_parts(actions: &mut Actions, settings: &Settings, parts: &[Part]) -> Re
     }
     let findings = calls::check(actions.comgr(), &objects)?;
     findings.warnings.iter().for_each(|each| actions.warn(each));
-    match findings.errors.is_empty() {
-        true => Ok(()),
-        false => Err(actions.fail(Stage::Link, &findings.errors.join("\nerror: "))),
+    if findings.errors.is_empty() {
+        Ok(())
+    } else {
+        Err(actions.fail(Stage::Link, &findings.errors.join("\nerror: ")))
     }
 }
 

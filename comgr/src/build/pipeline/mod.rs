@@ -38,7 +38,6 @@ pub(crate) use agreement::implied_version;
 use frontend::Unit;
 pub(crate) use log::without_temporary_paths;
 use part::Part;
-
 use reuse::Reuse;
 use settings::Settings;
 

@@ -27,12 +27,10 @@ impl Modes {
     }
 
     pub(super) fn of_kernel(descriptor: &KernelDescriptor, target: &TargetId) -> Self {
-        const WGP_MODE: u32 = 1 << 29;
-        const TG_SPLIT: u32 = 1 << 16;
         Self {
             wave64: descriptor.wavefront_size() == 64,
-            cu_mode: target.has_wave32() && descriptor.compute_pgm_rsrc1() & WGP_MODE == 0,
-            tg_split: !target.has_wave32() && descriptor.compute_pgm_rsrc3() & TG_SPLIT != 0,
+            cu_mode: target.has_wave32() && !descriptor.wgp_mode(target),
+            tg_split: descriptor.tg_split(target),
         }
     }
 
@@ -51,12 +49,16 @@ impl Modes {
     /// If `caller` cannot call code of these modes, the end of a sentence that says how that code
     /// was compiled.
     pub(super) fn unfit_for(self, caller: Self) -> Option<&'static str> {
-        match () {
-            () if self.wave64 && !caller.wave64 => Some("for 64 lanes, not for 32"),
-            () if !self.wave64 && caller.wave64 => Some("for 32 lanes, not for 64"),
-            () if self.cu_mode && !caller.cu_mode => Some("with -mcumode, unlike its caller"),
-            () if !self.tg_split && caller.tg_split => Some("without -mtgsplit, unlike its caller"),
-            () => None,
+        if self.wave64 && !caller.wave64 {
+            Some("for 64 lanes, not for 32")
+        } else if !self.wave64 && caller.wave64 {
+            Some("for 32 lanes, not for 64")
+        } else if self.cu_mode && !caller.cu_mode {
+            Some("with -mcumode, unlike its caller")
+        } else if !self.tg_split && caller.tg_split {
+            Some("without -mtgsplit, unlike its caller")
+        } else {
+            None
         }
     }
 }

@@ -25,7 +25,6 @@ pub(super) struct Settings {
     /// Whether the device libraries get HIP's defaults rather than OpenCL's.
     pub(super) is_hip_alone: bool,
     pub(super) hip_runtime: bool,
-
     /// Whether we log each action's time, in place of a `-ftime-report` that would crash.
     pub(super) reports_time: bool,
     /// The current folder, if the user named a file from there. Clang gets absolute paths.
@@ -60,7 +59,6 @@ impl Settings {
             is_hip_alone: has(|kind| kind == Kind::Hip)
                 && !has(|kind| kind.is_c() && kind != Kind::Hip),
             hip_runtime: job.hip_runtime,
-
             reports_time,
             named_from: (job.inputs.iter().any(is_relative))
                 .then(env::current_dir)

@@ -20,8 +20,7 @@ use super::reuse::Reuse;
 use super::settings::Settings;
 use crate::binding::{Action, DataKind, DataSet, Language};
 use crate::build::error::{Result, Stage};
-use crate::build::quirks::DeviceLibraries;
-use crate::build::quirks::Quirks;
+use crate::build::quirks::{DeviceLibraries, Quirks};
 use crate::build::text::into_text;
 
 /// A subset that has been asked for more names than this starts afresh.
@@ -88,9 +87,10 @@ impl Variant {
             .chain(self.is_wave64.then_some("wavefrontsize64"))
             .chain([version.as_str()]);
         let mut info = actions.info(words)?;
-        info.set_language(match self.is_hip {
-            true => Language::Hip,
-            false => Language::OpenCl12,
+        info.set_language(if self.is_hip {
+            Language::Hip
+        } else {
+            Language::OpenCl12
         })?;
         Ok(info.run(Action::AddDeviceLibraries, modules)?)
     }
@@ -195,9 +195,10 @@ fn cut(
             let all = Variant::of(settings).with_libraries(actions, &stubs)?;
             let bitcode = link_bitcode(actions, &all)?;
             let is_widened = settings.modes.wave64 && settings.target.has_wave32();
-            match is_widened && !Quirks(comgr).gives_libraries_our_features() {
-                true => for_64_lanes(actions, &bitcode)?,
-                false => bitcode,
+            if is_widened && !Quirks(comgr).gives_libraries_our_features() {
+                for_64_lanes(actions, &bitcode)?
+            } else {
+                bitcode
             }
         }
         DeviceLibraries::LinkedByCodegen => {
@@ -227,11 +228,13 @@ fn for_64_lanes(actions: &mut Actions, bitcode: &[u8]) -> Result<Vec<u8>> {
     let action = (Action::CodegenToAssembly, DataKind::Source);
     let text =
         into_text(actions.run(Stage::Codegen, action, &actions.info(KEEP_AS_IR)?, &module)?);
-    let widen =
-        |line: &str| match line.starts_with("attributes ") && !line.contains("+wavefrontsize") {
-            true => line.replace(LIST, &format!("{LIST}+wavefrontsize64,")),
-            false => line.into(),
-        };
+    let widen = |line: &str| {
+        if line.starts_with("attributes ") && !line.contains("+wavefrontsize") {
+            line.replace(LIST, &format!("{LIST}+wavefrontsize64,"))
+        } else {
+            line.into()
+        }
+    };
     let text: String = text.split_inclusive('\n').map(widen).collect();
     parse_ir(actions, &comgr.data(DataKind::Bitcode, text)?)
 }
@@ -263,9 +266,12 @@ fn exported(module: &str, wanted: &BTreeSet<String>) -> String {
     };
     (module.split_inclusive('\n'))
         .filter(|line| !line.contains(ANCHOR))
-        .map(|line| match defines_wanted(line) {
-            true => line.replacen(" internal ", " linkonce_odr hidden ", 1),
-            false => line.into(),
+        .map(|line| {
+            if defines_wanted(line) {
+                line.replacen(" internal ", " linkonce_odr hidden ", 1)
+            } else {
+                line.into()
+            }
         })
         .collect()
 }

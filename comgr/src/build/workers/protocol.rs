@@ -113,9 +113,10 @@ pub(super) fn receive(mut from: impl Read) -> io::Result<Vec<u8>> {
     let (mut length, mut bytes) = ([0; 8], Vec::new());
     from.read_exact(&mut length)?;
     let length = u64::from_le_bytes(length);
-    match from.take(length).read_to_end(&mut bytes)? as u64 == length {
-        true => Ok(bytes),
-        false => Err(io::ErrorKind::UnexpectedEof.into()),
+    if from.take(length).read_to_end(&mut bytes)? as u64 == length {
+        Ok(bytes)
+    } else {
+        Err(io::ErrorKind::UnexpectedEof.into())
     }
 }
 

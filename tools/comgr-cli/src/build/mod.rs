@@ -179,9 +179,10 @@ pub fn run(args: &Args) -> Result<()> {
     let line = |name: &String| Some(format!("{}\t{name}\n", built[0].lowered_name(name)?));
     let names = String::from_iter(args.name_expressions.iter().filter_map(line));
     // Standard output may be where the code went.
-    match is_file {
-        true => io::stdout().write_all(output::printable_lines(&names).as_bytes())?,
-        false => output::print_stderr(&names),
+    if is_file {
+        io::stdout().write_all(output::printable_lines(&names).as_bytes())?
+    } else {
+        output::print_stderr(&names)
     }
     Ok(())
 }

@@ -53,12 +53,13 @@ pub(super) fn print(
         Some(Error::NoDeviceCode) => Ok(()),
         _ => Err(error),
     });
-    let rest = match unread.is_empty() {
-        true => String::new(),
-        false => format!(
+    let rest = if unread.is_empty() {
+        String::new()
+    } else {
+        format!(
             ",\"unreadable\":{}",
             printable_json(&serde_json::to_string(&unread)?)
-        ),
+        )
     };
     if is_open {
         writeln!(out, "\n]{rest}}}")?;
