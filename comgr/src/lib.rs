@@ -43,8 +43,8 @@
 //! # What can end the process
 //!
 //! Comgr runs Clang, LLVM and LLD inside the calling process, and some inputs make them exit, crash
-//! or hang. No wrapper can catch that. If you build source that you do not control, use
-//! `Workers`, which run Comgr in child processes.
+//! or hang. No wrapper can catch that, so `Build::new` runs Comgr in a child process. The binding
+//! and `Comgr::build` run it in yours.
 //!
 //! | Input | Result |
 //! | --- | --- |
@@ -57,13 +57,13 @@
 //! | Exiting the program while another thread builds | crash |
 //!
 //! LLVM also prints a few things to standard error rather than to the log, such as the details of
-//! an error in inline assembly. `Workers` put them in the log.
+//! an error in inline assembly. `Build::new` puts them in the log.
 //!
 //! # Features
 //!
 //! - `build`, on by default, adds the builder. Without it the crate is the binding alone.
 //! - `tracing` records each native call as a `TRACE` event of target `comgr::call`, with the fields
-//!   `function`, `status` and `nanos`.
+//!   `function`, `status` and `nanos`. A worker's calls are not recorded.
 //! - `link` links Comgr at build time, in place of the search at run time.
 
 mod binding;

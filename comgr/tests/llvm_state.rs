@@ -1,12 +1,12 @@
 //! An option that LLVM keeps. It would spoil any other test in the same process.
 
-use comgr::{Action, Build, Comgr, DataKind, Error, Source};
+use comgr::{Action, Comgr, DataKind, Error, Source};
 
 #[test]
 fn no_build_follows_an_action_that_changed_llvm() {
-    let build = Build::new(Source::opencl("k.cl", "kernel void k() {}"));
-    let build = build.target("gfx900".parse().unwrap());
     let comgr = Comgr::load().unwrap();
+    let build = comgr.build(Source::opencl("k.cl", "kernel void k() {}"));
+    let build = build.target("gfx900".parse().unwrap());
     let module = comgr.data(DataKind::Bitcode, build.bitcode().unwrap());
     let (mut info, mut set) = (comgr.action_info().unwrap(), comgr.data_set().unwrap());
     set.add(&module.unwrap()).unwrap();

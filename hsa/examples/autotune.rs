@@ -4,7 +4,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Context;
-use comgr::{Source, Workers};
+use comgr::{Build, Source};
 use hsa::code_object::{CodeObject, Footprint};
 use hsa::{Buffer, Grid, Kernel, Queue, Runtime};
 
@@ -31,7 +31,6 @@ const TAPS: u32 = 8;
 const MIN_WAVES: u32 = 4;
 
 fn main() -> anyhow::Result<()> {
-    comgr::serve_if_worker();
     let gpu = Runtime::get()?.first_gpu()?;
     let queue = gpu.queue().profiling(true).build()?;
     let input = gpu.upload(&vec![1.0f32; N + TAPS as usize])?;
@@ -39,7 +38,7 @@ fn main() -> anyhow::Result<()> {
 
     // All variants build at once, in workers, so one that crashes the compiler is only dropped.
     let source = Source::opencl("filter.cl", SOURCE);
-    let build = Workers::new()?.build(source).target(gpu.target()?);
+    let build = Build::new(source).target(gpu.target()?);
     let variants = GROUPS.map(|group| TILES.map(|tile| (group, tile))).concat();
     let start = |&(group, tile): &(usize, usize)| {
         let build = build.clone().define("GROUP", group).define("TILE", tile);

@@ -21,7 +21,6 @@ use plain::Sequence;
 const FIRST_BUILD: &str = "BENCH_FIRST_BUILD";
 
 fn main() {
-    comgr::serve_if_worker();
     if let Ok(request) = env::var(FIRST_BUILD) {
         return println!("{}", first_build(&request).as_nanos());
     }

@@ -19,8 +19,6 @@ use crate::binding::{ArgumentError, Comgr, LlvmOption};
 /// Where a build runs.
 #[derive(Clone, Debug)]
 enum Runner {
-    /// In this process, on the library that discovery finds.
-    Discovered,
     Here(Comgr),
     Workers(Workers),
 }
@@ -29,13 +27,12 @@ impl Runner {
     fn comgr(&self) -> Option<Comgr> {
         match self {
             Self::Here(comgr) => Some(*comgr),
-            _ => None,
+            Self::Workers(_) => None,
         }
     }
 
     fn run(&self, job: Job) -> Result<Output> {
         match self {
-            Self::Discovered => pipeline::run(Comgr::load()?, &job),
             Self::Here(comgr) => pipeline::run(*comgr, &job),
             Self::Workers(workers) => workers.run(job),
         }
@@ -51,8 +48,8 @@ impl Runner {
 /// The defaults are OpenCL C 1.2 and `-O3`. The device libraries are linked in the variants that
 /// the options imply.
 ///
-/// A build runs in this process, which some inputs can [end](crate#what-can-end-the-process). One
-/// that was started by [`Workers::build`] runs in a child process.
+/// The compiler runs in a [worker process](Workers), so no input can end the program, and threads
+/// build in parallel. Only a build from [`Comgr::build`] runs in this process.
 ///
 /// ```
 /// use comgr::{Build, Source};
@@ -89,7 +86,8 @@ pub struct Build {
 }
 
 impl Comgr {
-    /// Starts a build that runs on this library, in this process.
+    /// Starts a build that runs on this library, in this process, which some inputs can
+    /// [end](crate#what-can-end-the-process).
     pub fn build(self, source: Source) -> Build {
         Build::on(Runner::Here(self), source)
     }
@@ -103,11 +101,12 @@ impl Workers {
 }
 
 impl Build {
-    /// Starts a build that runs in this process, and loads Comgr only if no cache has the result.
+    /// Starts a build that runs in a worker process, unless a cache has the result. It uses the
+    /// Comgr that [`Comgr::load`] would load.
     #[doc(alias = "hiprtcCreateProgram")]
     #[doc(alias = "clCreateProgramWithSource")]
     pub fn new(source: Source) -> Self {
-        Self::on(Runner::Discovered, source)
+        Workers::shared().build(source)
     }
 
     fn on(runner: Runner, source: Source) -> Self {
@@ -219,8 +218,8 @@ impl Build {
     /// concerns, and overrides earlier ones.
     ///
     /// As on Clang's command line, an option can read and write any file. The build refuses options
-    /// whose files Comgr would lose, such as `-save-temps` and `-MD`. Outside [`Workers`], it also
-    /// refuses the `-mllvm` options that LLVM keeps for the rest of the process.
+    /// whose files Comgr would lose, such as `-save-temps` and `-MD`. One from [`Comgr::build`]
+    /// also refuses the `-mllvm` options that LLVM keeps for the rest of the process.
     pub fn option(mut self, option: impl Into<String>) -> Self {
         self.options.push(option.into());
         self
@@ -301,10 +300,9 @@ impl Build {
     ///   is refused, or hipRTC's header is needed and not installed.
     /// - [`Error::UnknownTarget`] if this Comgr does not know the processor.
     /// - [`Error::Unsupported`] if it lacks the code object version, or is older than ROCm 5.2.
-    /// - [`Error::Io`] if a source file cannot be read, or a temporary file, thread or worker
-    ///   cannot be made.
-    /// - The errors of [`Comgr::load`], if the build has to load the library.
-    /// - [`Error::Worker`] if a worker crashes, passes its time limit or cannot load Comgr.
+    /// - [`Error::Io`] if a source file cannot be read, or a temporary file or thread cannot be made.
+    /// - The errors of [`Comgr::load`], unless a cache has the result.
+    /// - [`Error::Worker`] if a worker crashes, passes its time limit or cannot start.
     ///
     /// A cache that cannot be used is not an error: see [`Built::why_not_kept`].
     #[doc(alias = "hiprtcCompileProgram")]
@@ -366,7 +364,7 @@ impl Build {
 
     fn emit(&self, emit: Emit) -> Result<Built> {
         let job = self.job(emit)?;
-        if !matches!(self.runner, Runner::Workers(_)) {
+        if let Runner::Here(_) = self.runner {
             check_in_process(&job.options)?;
         }
         // Clang's list of what it read has only OpenCL and HIP files, and an option can divert it.

@@ -35,4 +35,4 @@ pub use error::{
     BuildError, Error, InputError, OptionFault, Result, SourceFault, Stage, WorkerError,
 };
 pub use source::Source;
-pub use workers::{Workers, serve_if_worker};
+pub use workers::Workers;

@@ -37,6 +37,12 @@ fn opencl(text: &str) -> Build {
     build(Source::opencl("k.cl", text))
 }
 
+/// A build in this process.
+fn here(text: &str) -> Build {
+    let source = Source::opencl("k.cl", text);
+    on("gfx1030", Comgr::load().unwrap().build(source))
+}
+
 fn on(target: &str, build: Build) -> Build {
     build.target(target.parse().unwrap())
 }

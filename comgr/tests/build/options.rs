@@ -246,9 +246,9 @@ fn options_that_would_lose_files_or_read_standard_input_are_refused_by_name() {
 
 #[test]
 fn an_option_that_llvm_would_keep_is_refused_in_this_process() {
-    let with = |option| opencl(IDLE).options(["-mllvm", option]);
+    let with = |option| here(IDLE).options(["-mllvm", option]);
     let message = refusal(with("-vgpr-regalloc=basic").executable());
-    assert!(message.contains("-vgpr-regalloc") && message.contains("Workers"));
+    assert!(message.contains("-vgpr-regalloc") && message.contains("Build::new"));
     assert_eq!(kernels(&with("-amdgpu-early-inline-all=true")), ["idle"]);
 }
 

@@ -50,7 +50,7 @@ fn native_calls_are_recorded_with_status_and_duration() {
     // Other tests' threads have no subscriber, and with only one in the process `tracing` would
     // let the first of them to reach a call site switch it off.
     let _second = ::tracing::Dispatch::new(Calls::default());
-    ::tracing::subscriber::with_default(calls.clone(), || failure(&opencl("#error")));
+    ::tracing::subscriber::with_default(calls.clone(), || failure(&here("#error")));
     let calls = calls.0.lock().unwrap();
     let failed = "function=\"amd_comgr_do_action\" status=1 nanos=";
     assert!(

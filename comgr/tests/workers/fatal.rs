@@ -23,16 +23,13 @@ pub fn an_exit_carries_its_status_and_output() {
 
 /// Releases differ in which of these kill, which merely fail, and which they have learnt to build.
 pub fn no_input_ends_more_than_its_build() {
-    let workers = workers().count(1);
     let kernel = |body| {
-        opencl(
-            &workers,
-            &format!("kernel void k(global double *x) {{ {body}; }}"),
-        )
+        let text = format!("kernel void k(global double *x) {{ {body}; }}");
+        by_default(Source::opencl("k.cl", text))
     };
     let hip = |body| {
         let text = format!("__global__ void k(__int128 *x) {{ {body}; }}");
-        build(&workers, Source::hip("k.hip", text))
+        by_default(Source::hip("k.hip", text))
     };
     let dot = "target triple = \"amdgcn-amd-amdhsa\"
         declare i32 @llvm.amdgcn.sdot4(i32, i32, i32, i1)
@@ -43,6 +40,9 @@ pub fn no_input_ends_more_than_its_build() {
         }";
     let invalid = "define amdgpu_kernel void @k() {\n %a = add i32 %a, 1\n ret void\n}";
     let object = kernel("").relocatable().unwrap().into_bytes();
+    let mut module = kernel("*x = sqrt(*x)").bitcode().unwrap().into_bytes();
+    let middle = module.len() / 2;
+    module[middle..][..64].fill(0x55);
     let permute =
         kernel("*x = __builtin_amdgcn_ds_bpermute(*x + get_local_id(0), get_local_id(1))");
 
@@ -56,12 +56,10 @@ pub fn no_input_ends_more_than_its_build() {
         kernel("__asm(\"\" : \"=q\"(*x))"),
         kernel("void nowhere(void); nowhere()"),
         permute.target("gfx700".parse().unwrap()),
-        build(&workers, Source::llvm_ir("dot.ll", dot)),
-        build(&workers, Source::llvm_ir("invalid.ll", invalid)),
-        build(
-            &workers,
-            Source::relocatable("cut.o", &object[..object.len() - 70]),
-        ),
+        by_default(Source::llvm_ir("dot.ll", dot)),
+        by_default(Source::llvm_ir("invalid.ll", invalid)),
+        by_default(Source::bitcode("damaged.bc", module)),
+        by_default(Source::relocatable("cut.o", &object[..object.len() - 70])),
     ];
     let may_build = [
         hip("*x /= x[1]"),

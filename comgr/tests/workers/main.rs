@@ -1,4 +1,4 @@
-//! Workers, on whichever release `COMGR_LIBRARY` names. This program is its own worker.
+//! Workers, on whichever release `COMGR_LIBRARY` names.
 
 mod fatal;
 #[cfg(target_os = "linux")]
@@ -8,7 +8,7 @@ mod working;
 #[cfg(target_os = "linux")]
 use std::env;
 
-use comgr::{Build, Error, Source, WorkerError, Workers};
+use comgr::{Build, Comgr, Error, Source, WorkerError, Workers};
 use libtest_mimic::{Arguments, Trial};
 
 const IDLE: &str = "kernel void idle() {}";
@@ -28,6 +28,21 @@ fn workers() -> Workers {
 
 fn build(workers: &Workers, source: Source) -> Build {
     workers.build(source).target("gfx900".parse().unwrap())
+}
+
+/// A build in the shared workers.
+fn by_default(source: Source) -> Build {
+    Build::new(source).target("gfx900".parse().unwrap())
+}
+
+/// A build in this process.
+fn here(source: Source) -> Build {
+    let build = Comgr::load().unwrap().build(source);
+    build.target("gfx900".parse().unwrap())
+}
+
+fn idle() -> Source {
+    Source::opencl("k.cl", IDLE)
 }
 
 fn opencl(workers: &Workers, text: &str) -> Build {
@@ -52,10 +67,6 @@ macro_rules! trials {
 }
 
 fn main() {
-    // Before opting in, there must be no way to start copies of this program.
-    let too_early = Workers::new();
-    comgr::serve_if_worker();
-    assert!(matches!(too_early, Err(Error::Worker(_))));
     #[cfg(target_os = "linux")]
     if let Ok(role) = env::var(processes::ROLE) {
         return processes::play(&role);
@@ -72,7 +83,6 @@ fn main() {
         working::errors_keep_their_types,
         working::sources_spread_over_workers_link_the_same,
         working::the_cache_sees_headers_that_workers_read,
-        working::a_program_that_is_no_worker_is_explained,
     ]);
     #[cfg(target_os = "linux")]
     trials.extend(trials![
@@ -80,10 +90,13 @@ fn main() {
         processes::a_header_in_the_current_folder_is_not_taken_for_the_base_header,
         processes::temporary_paths_are_hidden_wherever_llvm_puts_them,
         processes::an_empty_tmpdir_is_the_current_folder_as_it_is_for_llvm,
-        processes::a_worker_that_lost_its_folder_does_not_run_main,
-        processes::comgrs_own_cache_does_not_hide_a_changed_file,
+        processes::the_hook_does_nothing_unasked,
+        processes::comgrs_own_cache_neither_grows_nor_hides_a_changed_file,
         processes::the_time_limit_covers_sending,
-        processes::a_worker_of_another_source_is_refused,
+        processes::a_forked_child_has_workers_of_its_own,
+        processes::a_program_that_was_removed_or_run_by_its_loader_still_builds,
+        processes::a_program_that_cannot_be_a_worker_is_told_what_to_call,
+        processes::a_temporary_folder_that_is_full_or_missing_is_an_error,
         processes::standard_input_is_not_the_request_pipe,
         processes::a_changed_variable_reaches_the_workers,
         processes::only_an_option_that_prints_a_report_ends_a_worker,

@@ -1,10 +1,11 @@
 //! Tests that need a process of their own, in which this program plays a role.
 
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
-use std::{fs, mem, thread};
+use std::{fs, io, thread};
 
 use comgr::Cache;
 use comgr::sys::ComgrEntryPoints;
@@ -27,11 +28,27 @@ pub fn play(role: &str) {
             drop(opencl(&workers(), &endless()).executable());
         }
         "drop" => drop(opencl(&workers(), IDLE).executable().unwrap()),
-        "forget" => {
-            let workers = workers();
-            opencl(&workers, IDLE).executable().unwrap();
-            mem::forget(workers);
+        "default" => drop(by_default(idle()).executable().unwrap()),
+        "exit while building" => {
+            thread::spawn(|| by_default(Source::opencl("k.cl", endless())).executable());
+            wait_until("compiling", || count(env::temp_dir()) > 0);
         }
+        "removed" => {
+            fs::remove_file(env::current_exe().unwrap()).unwrap();
+            play("default");
+        }
+        "no worker" => {
+            let error = death(by_default(idle()).executable());
+            assert!(
+                format!("{error:?}").contains("`Comgr::load()?.build(source)`"),
+                "{error}"
+            );
+            here(idle()).executable().unwrap();
+        }
+        "no room" => no_room(),
+        "stopped" => stopped(),
+        "fork" => fork(),
+        "main" => std::process::exit(7),
         "crash" => drop(death(
             opencl(&workers(), "#pragma clang __debug crash").executable(),
         )),
@@ -47,20 +64,16 @@ pub fn play(role: &str) {
             );
         }
         "no library" => {
-            let error = death(opencl(&workers(), IDLE).executable());
+            let error = by_default(idle()).executable().unwrap_err();
+            assert!(matches!(error, Error::Load(_)), "{error}");
             assert!(error.to_string().contains("absent.so"), "{error}");
         }
         "in process" => {
-            let source = Source::assembly("a.s", "bogus");
-            let build = Build::new(source).target("gfx900".parse().unwrap());
+            let build = here(Source::assembly("a.s", "bogus"));
             let error = build.executable().unwrap_err().to_string();
             assert!(error.contains("\na.s:1:1: error"), "{error}");
 
-            let build = Build::new(Source::opencl("k.cl", IDLE));
-            let built = build
-                .target("gfx900".parse().unwrap())
-                .preprocessed()
-                .unwrap();
+            let built = here(idle()).preprocessed().unwrap();
             assert!(!built.text().contains("/comgr-"), "{}", built.text());
         }
         "variable" => variable(),
@@ -116,8 +129,11 @@ pub fn nothing_is_left_however_the_parent_ends() {
         passes(&mut actor(role, temporary));
         assert!(is_clear(), "after {role}");
     }
-    passes(&mut actor("forget", temporary));
-    wait_until("clear after forgetting", is_clear);
+    passes(&mut actor("default", temporary));
+    assert_eq!(count(temporary), 0);
+    wait_until("clear after the shared workers", is_clear);
+    passes(&mut actor("exit while building", temporary));
+    wait_until("clear after an exit", is_clear);
 
     // Ctrl-C signals the whole group.
     for signal in [libc::SIGINT, libc::SIGKILL] {
@@ -151,28 +167,154 @@ pub fn an_empty_tmpdir_is_the_current_folder_as_it_is_for_llvm() {
     assert_eq!(count(&folder), 0);
 }
 
-pub fn a_worker_that_lost_its_folder_does_not_run_main() {
+pub fn the_hook_does_nothing_unasked() {
     let temporary = tempfile::tempdir().unwrap();
     let folder = temporary.path().join("comgr-worker-0");
     fs::create_dir(&folder).unwrap();
-    let mut worker = actor("drop", temporary.path());
-    let ended = worker.arg("--comgr-worker").arg(&folder).output().unwrap();
-    assert_eq!((ended.status.code(), folder.exists()), (Some(2), true));
+    let (version, source) = (env!("CARGO_PKG_VERSION"), env!("COMGR_SOURCE_HASH"));
+    let ours = format!("comgr {version} (source {source})");
+    for (builder, folder, code) in [
+        ("", &*folder, 7),
+        ("comgr 0.0.0", &folder, 7),
+        (&ours, temporary.path(), 7),
+        (&ours, &folder, 0),
+    ] {
+        let mut actor = actor("main", folder);
+        actor
+            .env("COMGR_WORKER", builder)
+            .arg("--comgr-worker")
+            .arg(folder);
+        let ended = actor.output().unwrap().status.code();
+        assert_eq!(
+            (ended, folder.exists()),
+            (Some(code), code == 7),
+            "{builder}"
+        );
+    }
 }
 
-pub fn comgrs_own_cache_does_not_hide_a_changed_file() {
+/// An actor that runs a copy of this program.
+fn copied_actor(role: &str, folder: &Path, mode: u32) -> Command {
+    let copy = folder.join("a copy");
+    // Written by another process, since our threads' children could hold the file open.
+    passes(Command::new("cp").args([&env::current_exe().unwrap(), &copy]));
+    fs::set_permissions(&copy, fs::Permissions::from_mode(mode)).unwrap();
+    let mut command = Command::new(copy);
+    command.env(ROLE, role).env("TMPDIR", folder);
+    command
+}
+
+pub fn a_program_that_was_removed_or_run_by_its_loader_still_builds() {
+    let folder = tempfile::tempdir().unwrap();
+    passes(&mut copied_actor("removed", folder.path(), 0o700));
+
+    let maps = fs::read_to_string("/proc/self/maps").unwrap();
+    let line = maps.lines().find(|line| line.contains("/ld-")).unwrap();
+    let mut loader = Command::new(&line[line.find('/').unwrap()..]);
+    passes(
+        loader
+            .arg(env::current_exe().unwrap())
+            .arg("word")
+            .env(ROLE, "default"),
+    );
+}
+
+pub fn a_program_that_cannot_be_a_worker_is_told_what_to_call() {
+    let folder = tempfile::tempdir().unwrap();
+    passes(&mut copied_actor("no worker", folder.path(), 0o4700));
+    passes(actor("no worker", folder.path()).env("COMGR_WORKER", "another"));
+}
+
+pub fn a_temporary_folder_that_is_full_or_missing_is_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    passes(&mut actor("no room", &folder.path().join("missing")));
+}
+
+fn no_room() {
+    let error = by_default(idle()).executable().unwrap_err();
+    assert!(
+        matches!(error, Error::Io { .. }) && error.to_string().ends_with("missing"),
+        "{error}"
+    );
+    fs::create_dir(env::temp_dir()).unwrap();
+    by_default(idle()).executable().unwrap();
+
+    let limit = libc::rlimit {
+        rlim_cur: 512,
+        rlim_max: 512,
+    };
+    // SAFETY: the limit is live. With the signal ignored, a write past it fails as on a full disk.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+        libc::setrlimit(libc::RLIMIT_FSIZE, &limit);
+    }
+    let error = opencl(&workers(), IDLE).executable().unwrap_err();
+    assert!(
+        matches!(error, Error::Worker(_) | Error::Build(_)),
+        "{error}"
+    );
+}
+
+pub fn a_forked_child_has_workers_of_its_own() {
     let temporary = tempfile::tempdir().unwrap();
+    let mut parent = actor("fork", temporary.path())
+        .stdin(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let _keeps_the_last_child = parent.stdin.take();
+    assert!(parent.wait().unwrap().success());
+    wait_until("no worker is left", || {
+        workers_under(temporary.path()).is_empty()
+    });
+}
+
+fn fork() {
+    let builds = [opencl(&workers(), IDLE), by_default(idle())];
+    let build_all = |builds: &[Build]| {
+        builds
+            .iter()
+            .for_each(|build| drop(build.executable().unwrap()));
+        workers_under(&env::temp_dir())
+    };
+    let ours = build_all(&builds);
+    // SAFETY: the only other threads are the workers', which are idle.
+    let fork = || unsafe { libc::fork() };
+    if fork() == 0 {
+        assert_eq!(build_all(&builds).len(), 4);
+        return;
+    }
+    let mut status = -1;
+    // SAFETY: the status is writable.
+    unsafe { libc::wait(&mut status) };
+    assert_eq!(status, 0);
+    wait_until("only ours are left", || {
+        workers_under(&env::temp_dir()) == ours
+    });
+    assert_eq!(build_all(&builds), ours);
+
+    // This one outlives us, with copies of our pipes.
+    if fork() == 0 {
+        io::read_to_string(io::stdin()).unwrap();
+    }
+}
+
+pub fn comgrs_own_cache_neither_grows_nor_hides_a_changed_file() {
+    let [temporary, cache] = [(); 2].map(|()| tempfile::tempdir().unwrap());
     let mut actor = actor("rebuild", temporary.path());
-    actor.env("AMD_COMGR_CACHE_DIR", temporary.path());
+    actor.env("AMD_COMGR_CACHE_DIR", cache.path());
     passes(actor.env_remove("AMD_COMGR_CACHE"));
+    let entries = fs::read_dir(&cache)
+        .unwrap()
+        .map(|it| it.unwrap().file_name());
+    let kept = Vec::from_iter(entries.filter(|name| name != "llvmcache.timestamp"));
+    assert!(kept.is_empty(), "{kept:?}");
 }
 
 fn rebuild() {
     let script = env::temp_dir().join("symbols.ld");
     let output = |code: &str, value: u8| {
         fs::write(&script, format!("symbol = {value};")).unwrap();
-        let build = Build::new(Source::assembly("a.s", ".include \"a.inc\""))
-            .target("gfx900".parse().unwrap())
+        let build = here(Source::assembly("a.s", ".include \"a.inc\""))
             .header("a.inc", code)
             .option(format!("-Wl,{}", script.display()));
         build.executable().unwrap().into_bytes()
@@ -181,39 +323,44 @@ fn rebuild() {
     assert!(output("s_nop 1", 1) == first);
     assert!(output("s_nop 2", 1) != first);
     assert!(output("s_nop 1", 2) != first);
-}
 
-/// Workers that send `greeting` as the real ones do, and then read nothing.
-fn deaf_workers(folder: &Path, greeting: &str) -> Workers {
-    let length = greeting.len();
-    let script = format!(
-        "#!/bin/sh\nprintf '\\n\\000%s\\n\\{:03o}\\0\\0\\0\\0\\0\\0\\0\\331\\{length:03o}%s' \
-         \"${{2##*/}}\" '{greeting}'\nexec sleep 100\n",
-        length + 2
-    );
-    // Written by another process, since our threads' children could hold the file open.
-    let mut write = Command::new("sh");
-    write.args(["-c", "printf %s \"$0\" >worker && chmod +x worker", &script]);
-    passes(write.current_dir(folder));
-    Workers::with_program(folder.join("worker")).time_limit(Duration::from_millis(200))
+    let opencl = "kernel void k(global int *x) { x[get_global_id(0)] = 1; }";
+    let hip = "#include <hip/hip_runtime.h>\n__global__ void k(int *x) { x[threadIdx.x] = 1; }";
+    for source in [Source::opencl("k.cl", opencl), Source::hip("k.hip", hip)] {
+        by_default(source.clone()).executable().unwrap();
+        let build = here(source).option("-ffast-math");
+        let object = Source::relocatable("k.o", build.relocatable().unwrap().into_bytes());
+        for build in [&build, &build, &here(object)] {
+            build.executable().unwrap();
+        }
+    }
 }
 
 pub fn the_time_limit_covers_sending() {
-    let folder = tempfile::tempdir().unwrap();
-    let (version, source) = (env!("CARGO_PKG_VERSION"), env!("COMGR_SOURCE_HASH"));
-    let workers = deaf_workers(folder.path(), &format!("comgr {version} (source {source})"));
-    let error = death(opencl(&workers, &" ".repeat(4 << 20)).executable());
-    assert!(error.is_timeout(), "{error}");
+    let temporary = tempfile::tempdir().unwrap();
+    passes(&mut actor("stopped", temporary.path()));
 }
 
-pub fn a_worker_of_another_source_is_refused() {
-    let folder = tempfile::tempdir().unwrap();
-    let greeting = concat!("comgr ", env!("CARGO_PKG_VERSION"));
-    let error = death(opencl(&deaf_workers(folder.path(), greeting), IDLE).executable());
-    assert!(
-        error.to_string().ends_with(&format!("it is {greeting}")),
-        "{error}"
-    );
+fn stopped() {
+    let workers = workers();
+    opencl(&workers, IDLE).executable().unwrap();
+    let worker = workers_under(&env::temp_dir()).remove(0);
+    let id = worker
+        .file_name()
+        .unwrap()
+        .to_str()
+        .unwrap()
+        .parse()
+        .unwrap();
+    // SAFETY: the process is our child, and no handler is set. A C program leaves SIGPIPE so.
+    unsafe {
+        libc::kill(id, libc::SIGSTOP);
+        libc::signal(libc::SIGPIPE, libc::SIG_DFL);
+    }
+    let hasty = workers.clone().time_limit(Duration::from_millis(200));
+    let error = death(opencl(&hasty, &" ".repeat(4 << 20)).executable());
+    assert!(error.is_timeout(), "{error}");
+    opencl(&workers, IDLE).executable().unwrap();
 }
 
 pub fn standard_input_is_not_the_request_pipe() {

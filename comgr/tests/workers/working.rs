@@ -14,7 +14,7 @@ pub fn results_are_those_of_this_process() {
         for n in 0..4 {
             let (theirs, source) = (opencl(&workers, &text(n)), Source::opencl("k.cl", text(n)));
             scope.spawn(move || {
-                let ours = Build::new(source).target("gfx900".parse().unwrap());
+                let ours = here(source);
                 let (theirs, ours) = (theirs.executable().unwrap(), ours.executable().unwrap());
                 assert_eq!((theirs.bytes(), theirs.log()), (ours.bytes(), ours.log()));
             });
@@ -99,25 +99,4 @@ pub fn the_cache_sees_headers_that_workers_read() {
         assert!(!build.executable().unwrap().is_cached());
         assert!(build.executable().unwrap().is_cached());
     }
-}
-
-pub fn a_program_that_is_no_worker_is_explained() {
-    let absent = opencl(&Workers::with_program("no-such-comgr"), IDLE).executable();
-    // Under valgrind a missing program is not noticed until the child exits.
-    let message = absent.unwrap_err().to_string();
-    let starts = [
-        "cannot start the worker no-such-comgr",
-        "no-such-comgr did not start",
-    ];
-    assert!(
-        starts.iter().any(|start| message.starts_with(start)),
-        "{message}"
-    );
-    let error = death(opencl(&Workers::with_program("cargo"), IDLE).executable());
-    assert!(
-        error
-            .to_string()
-            .starts_with("cargo did not start as a worker"),
-        "{error}"
-    );
 }

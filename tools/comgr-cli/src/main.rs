@@ -36,7 +36,6 @@ Environment:
 Exit codes: 0 done, 1 failed, 2 wrong usage";
 
 fn main() -> ExitCode {
-    comgr::serve_if_worker();
     let Err(mut error) = run(parse_arguments()) else {
         return ExitCode::SUCCESS;
     };

@@ -68,9 +68,9 @@ pub enum OptionFault {
     SecondOutput,
     #[error("would contradict the build's target: set that instead")]
     OtherTarget,
-    #[error("would stay in force in LLVM for the whole process: build in `Workers`")]
+    #[error("would stay in force in LLVM for the whole process: start with `Build::new`")]
     WouldLast,
-    #[error("is still in force in LLVM from an earlier action: build in `Workers`")]
+    #[error("is still in force in LLVM from an earlier action: start with `Build::new`")]
     HasLasted,
 }
 

@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use crate::build::text::on_new_line;
 
-/// The error of a worker that ended, ran out of time, or could not do its work. The pool is still
-/// usable.
-#[derive(Clone, Debug, thiserror::Error)]
+/// The error of a worker that ended, ran out of time, or could not start. The pool is still usable.
+#[derive(Clone, thiserror::Error)]
 #[error("{cause}{}", on_new_line(output))]
 pub struct WorkerError {
     cause: Cause,
@@ -19,7 +18,7 @@ pub struct WorkerError {
 pub(crate) enum Cause {
     Ended(ExitStatus),
     TimedOut(Duration),
-    /// Such as a Comgr that it could not load.
+    NotStarted(String),
     Other(String),
 }
 
@@ -28,6 +27,14 @@ impl WorkerError {
         let end = (0..=64 << 10).rfind(|&at| output.is_char_boundary(at));
         output.truncate(end.unwrap_or(0));
         Self { cause, output }
+    }
+
+    pub(crate) fn not_started(why: &impl fmt::Display) -> Self {
+        Self::new(Cause::NotStarted(why.to_string()), String::new())
+    }
+
+    pub(crate) fn into_not_started(self) -> Self {
+        Self::new(Cause::NotStarted(self.cause.to_string()), self.output)
     }
 
     /// The exit code or signal with which the worker ended, if it ended by itself.
@@ -49,6 +56,12 @@ impl WorkerError {
     }
 }
 
+impl fmt::Debug for WorkerError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -56,6 +69,11 @@ impl fmt::Display for Cause {
             Self::TimedOut(limit) => {
                 write!(f, "the Comgr worker passed its time limit of {limit:?}")
             }
+            Self::NotStarted(why) => write!(
+                f,
+                "no worker process can start: {why}; \
+                 `Comgr::load()?.build(source)` builds in this process instead"
+            ),
             Self::Other(message) => f.write_str(message),
         }
     }

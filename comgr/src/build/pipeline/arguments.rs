@@ -1,6 +1,5 @@
 //! Helpers that make arguments for Clang.
 
-use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 
 use tempfile::NamedTempFile;
@@ -15,12 +14,6 @@ pub(super) fn strings<const N: usize>(words: [&str; N]) -> Vec<String> {
 pub(super) fn for_frontend<const N: usize>(words: [&str; N]) -> Vec<String> {
     let pairs = words.iter().map(|word| strings(["-Xclang", word]));
     pairs.flatten().collect()
-}
-
-/// A random word, which makes Comgr 3's own cache miss. That cache overlooks the files that
-/// assembly includes and that linker options name.
-pub(super) fn cache_buster() -> String {
-    format!("{:016x}", RandomState::new().hash_one(()))
 }
 
 /// A file for an option to name, which lasts as long as the value.

@@ -4,13 +4,13 @@ use std::path::Path;
 use std::{fs, iter};
 
 use super::actions::Actions;
-use super::arguments::{cache_buster, strings};
+use super::arguments::strings;
 use super::frontend::Unit;
 use super::part::Part;
 use super::settings::Settings;
 use crate::binding::{Action, DataKind};
 use crate::build::error::{Result, Stage};
-use crate::build::job::scan::{assembler_includes, has_hidden_inputs};
+use crate::build::job::scan::assembler_includes;
 use crate::build::job::{Output, Reads};
 
 pub(super) fn assemble(
@@ -29,15 +29,11 @@ pub(super) fn assemble(
             .map(|folder| format!("-I{}", folder.display())),
     );
 
-    let mut part = Part {
+    let part = Part {
         name: input.name.clone(),
         kind: input.kind,
         bytes: input.bytes().into(),
     };
-    if has_hidden_inputs(&part.bytes) {
-        part.bytes
-            .extend(format!("\n; {}\n", cache_buster()).bytes());
-    }
     let source = actions.input(DataKind::Source, &part)?;
     let mut set = actions.set([&source])?;
     for (name, text) in unit.each_header() {
@@ -45,7 +41,7 @@ pub(super) fn assemble(
     }
     let action = (Action::Assemble, DataKind::Relocatable);
     Ok(Output {
-        bytes: actions.run(Stage::Assemble, action, &actions.info(options)?, &set)?,
+        bytes: actions.run(Stage::Assemble, action, actions.info(options)?, &set)?,
         reads: included_files(input.bytes(), &folders),
         ..Output::default()
     })

@@ -65,7 +65,7 @@ pub(super) fn generate(
     };
     let set = actions.set([&input])?;
     Ok(Part {
-        bytes: actions.run(Stage::Codegen, (action, output), &info, &set)?,
+        bytes: actions.run(Stage::Codegen, (action, output), info, &set)?,
         name: module.name,
         kind,
     })

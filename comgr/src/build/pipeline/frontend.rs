@@ -120,7 +120,7 @@ pub(super) fn run(
     info.set_language(recipe.language)?;
     actions.rename(WRAPPER.into(), &input.name);
     actions.rename(format!("In file included from {WRAPPER}:1:\n"), "");
-    let output = actions.run(stage, action, &info, &set);
+    let output = actions.run(stage, action, info, &set);
     reads.merge(listing.into_reads());
     // No file on disk can take the place of these, so a cache hit need not look for one.
     (reads.from_memory).retain(|name| name != PRELUDE && name != WRAPPER);
@@ -157,7 +157,7 @@ pub(super) fn precompile(
     let mut info = actions.info(options)?;
     info.set_language(language)?;
     let action = Quirks(comgr).single_run();
-    actions.run(Stage::Compile, action, &info, &set)
+    actions.run(Stage::Compile, action, info, &set)
 }
 
 fn without_temporary_markers(text: &[u8]) -> Vec<u8> {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use amdgpu_code_object::CodeObject;
 
 use super::actions::Actions;
-use super::arguments::{cache_buster, strings};
+use super::arguments::strings;
 use super::part::Part;
 use super::settings::Settings;
 use super::{agreement, calls};
@@ -47,15 +47,12 @@ fn run_linker(actions: &mut Actions, settings: &Settings, parts: &[Part]) -> Res
         action = (Action::LinkToExecutable, DataKind::Executable);
         // Comgr 2.4 would leave undefined symbols for the loader to fail on.
         options = strings(["-Wl,--no-undefined"]);
-        if !settings.options.linker.is_empty() {
-            options.extend(settings.options.linker.iter().cloned());
-            options.push(format!("-Wl,-L{}", cache_buster()));
-        }
+        options.extend(settings.options.linker.iter().cloned());
     }
     let objects = (parts.iter()).map(|part| actions.input(DataKind::Relocatable, part));
     let objects: Vec<_> = objects.collect::<Result<_>>()?;
     let (info, set) = (actions.info(options)?, few_enough(actions, &objects)?);
-    let linked = actions.run(Stage::Link, action, &info, &set)?;
+    let linked = actions.run(Stage::Link, action, info, &set)?;
     if objects.len() > 1 {
         check_kernels_kept(actions, &objects, &actions.comgr().data(action.1, &linked)?)?;
     }
@@ -67,9 +64,10 @@ fn few_enough(actions: &mut Actions, objects: &[Data]) -> Result<DataSet> {
     if objects.len() <= ActionInfo::MAX_LINKED {
         return actions.set(objects);
     }
-    let (info, mut merged) = (actions.info([""; 0])?, Vec::new());
+    let mut merged = Vec::new();
     for batch in objects.chunks(ActionInfo::MAX_LINKED) {
-        let object = actions.run(Stage::Link, MERGE, &info, &actions.set(batch)?)?;
+        let info = actions.info([""; 0])?;
+        let object = actions.run(Stage::Link, MERGE, info, &actions.set(batch)?)?;
         merged.push(actions.comgr().data(DataKind::Relocatable, object)?);
     }
     few_enough(actions, &merged)

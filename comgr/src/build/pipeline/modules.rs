@@ -63,10 +63,10 @@ fn check(settings: &Settings, parts: &[Part]) -> Result<Option<String>, String> 
 pub(super) fn parse_ir(actions: &mut Actions, text: &Data) -> Result<Vec<u8>> {
     let action = (Action::CodegenToRelocatable, DataKind::Relocatable);
     let (info, set) = (actions.info(KEEP_AS_IR)?, actions.set([text])?);
-    actions.run(Stage::Compile, action, &info, &set)
+    actions.run(Stage::Compile, action, info, &set)
 }
 
 pub(super) fn link_bitcode(actions: &mut Actions, modules: &DataSet) -> Result<Vec<u8>> {
     let action = (Action::LinkBitcode, DataKind::Bitcode);
-    actions.run(Stage::LinkBitcode, action, &actions.info([""; 0])?, modules)
+    actions.run(Stage::LinkBitcode, action, actions.info([""; 0])?, modules)
 }

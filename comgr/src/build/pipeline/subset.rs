@@ -205,7 +205,7 @@ fn cut(
             let mut info = actions.info([options, &strings(KEEP_AS_IR)].concat())?;
             info.set_device_library_linking(true)?;
             let action = (Action::CodegenToAssembly, DataKind::Source);
-            let text = actions.run(Stage::Codegen, action, &info, &actions.set([&stub])?)?;
+            let text = actions.run(Stage::Codegen, action, info, &actions.set([&stub])?)?;
             let text = exported(&into_text(text), &wanted);
             parse_ir(actions, &comgr.data(DataKind::Bitcode, text)?)?
         }
@@ -227,7 +227,7 @@ fn for_64_lanes(actions: &mut Actions, bitcode: &[u8]) -> Result<Vec<u8>> {
     let module = actions.set([&comgr.data(DataKind::Bitcode, bitcode)?])?;
     let action = (Action::CodegenToAssembly, DataKind::Source);
     let text =
-        into_text(actions.run(Stage::Codegen, action, &actions.info(KEEP_AS_IR)?, &module)?);
+        into_text(actions.run(Stage::Codegen, action, actions.info(KEEP_AS_IR)?, &module)?);
     let widen = |line: &str| {
         if line.starts_with("attributes ") && !line.contains("+wavefrontsize") {
             line.replace(LIST, &format!("{LIST}+wavefrontsize64,"))

@@ -1,19 +1,18 @@
 //! One worker process, as its parent sees it.
 
 use std::io::{self, BufRead, BufReader, PipeReader, Read};
-use std::path::{self, Path, PathBuf};
-use std::process::{self, Command};
+use std::path::{self, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::Duration;
-use std::{env, fs, mem, thread};
+use std::{env, fs, mem, process, thread};
 
-use comgr_sys::ComgrEntryPoints;
 use serde::de::DeserializeOwned;
 
 use super::protocol::{self, Request};
-use crate::build::error::{Cause, Error, Result, WorkerError};
-use crate::build::job::environment::{self, Variables};
+use super::{program, serve};
+use crate::build::error::{Cause, Result, WorkerError};
 use crate::build::pipeline::without_temporary_paths;
+use crate::build::store::BUILDER;
 use crate::build::text::into_text;
 
 /// A worker is replaced after this many, since Comgr's heap grows by a few kilobytes with each
@@ -33,7 +32,6 @@ pub(super) struct Child {
     /// The worker makes this itself, so that it never exists without someone to remove it.
     folder: PathBuf,
     requests_made: usize,
-    variables: Variables,
 }
 
 /// What a worker printed, and then its answer unless it ended first.
@@ -42,21 +40,24 @@ struct Heard {
     answer: Option<Vec<u8>>,
 }
 
+/// The command for a copy of this program that can serve.
+pub(super) fn command() -> io::Result<process::Command> {
+    // Otherwise a copy whose hook did not serve would start copies without end.
+    if env::var_os(protocol::VARIABLE).is_some() {
+        return Err(io::Error::other(format!("{} is set", protocol::VARIABLE)));
+    }
+    program::with_hook((&raw const serve::HOOK).cast())
+}
+
 impl Child {
-    pub(super) fn start(program: &Path) -> Result<Self> {
-        let failed = Error::io(format!("start the worker {}", program.display()));
-        let mut child = Self::spawn(program).map_err(failed)?;
-        let fault = match child.hear::<String>(START_LIMIT) {
-            Ok((greeting, _)) if greeting == protocol::GREETING => return Ok(child),
-            Ok((greeting, _)) => format!("it is {greeting}"),
-            Err(error) => error.to_string(),
-        };
-        let (program, ours) = (program.display(), protocol::GREETING);
-        let message = format!("{program} did not start as a worker for {ours}: {fault}");
-        Err(WorkerError::new(Cause::Other(message), String::new()).into())
+    /// The worker starts while its first request is on its way, so [`ask`](Self::ask) may yet find
+    /// that it has not.
+    pub(super) fn start() -> Result<Self, WorkerError> {
+        Self::spawn().map_err(|error| WorkerError::not_started(&error))
     }
 
-    fn spawn(program: &Path) -> io::Result<Self> {
+    fn spawn() -> io::Result<Self> {
+        let mut command = command()?;
         let folder = path::absolute(env::temp_dir().join(protocol::new_folder_name()))?;
         let (output, writer) = io::pipe()?;
         let (sender, answers) = mpsc::channel();
@@ -71,12 +72,16 @@ impl Child {
         let (requests, unsent) = mpsc::channel();
         thread::Builder::new()
             .name("comgr-requests".into())
-            .spawn(move || unsent.iter().try_for_each(|r| protocol::send(&pipe, &r)))?;
+            .spawn(move || {
+                #[cfg(unix)]
+                block_sigpipe();
+                unsent.iter().try_for_each(|r| protocol::send(&pipe, &r))
+            })?;
 
-        let mut command = Command::new(program);
         command
             .arg(protocol::FLAG)
             .arg(&folder)
+            .env(protocol::VARIABLE, BUILDER)
             .envs([("TMPDIR", &folder), ("TMP", &folder)])
             // Comgr 3's own cache grows with every build, and never saves the compile step.
             .env("AMD_COMGR_CACHE", "0")
@@ -84,14 +89,7 @@ impl Child {
             .stdin(input)
             .stdout(writer.try_clone()?)
             .stderr(writer);
-        if let Some(library) = ComgrEntryPoints::loaded().and_then(ComgrEntryPoints::path) {
-            command.env("COMGR_LIBRARY", library);
-        }
-        // Ctrl-C then ends only the parent, and the worker lives to clean up after itself.
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         Ok(Self {
-            variables: environment::variables(),
             process: command.spawn()?,
             requests,
             answers,
@@ -100,12 +98,13 @@ impl Child {
         })
     }
 
-    /// Keeps a worker that is alive, is not yet due to be replaced, and has our current environment
-    /// variables.
+    /// Keeps a worker that is alive, and is not yet due to be replaced.
     pub(super) fn if_reusable(mut self) -> Option<Self> {
-        let is_alive = matches!(self.process.try_wait(), Ok(None));
-        let is_current = self.variables == environment::variables();
-        (is_alive && is_current && self.requests_made < MAX_REQUESTS).then_some(self)
+        (self.is_alive() && self.requests_made < MAX_REQUESTS).then_some(self)
+    }
+
+    fn is_alive(&mut self) -> bool {
+        matches!(self.process.try_wait(), Ok(None))
     }
 
     /// Gives its answer and what it printed. After an error, the worker is dead.
@@ -117,6 +116,9 @@ impl Child {
         self.requests_made += 1;
         let is_last = request.task.is_last();
         let _ = self.requests.send(request);
+        if self.requests_made == 1 {
+            (self.hear::<()>(START_LIMIT)).map_err(WorkerError::into_not_started)?;
+        }
         let (answer, mut printed) = self.hear(limit)?;
         if is_last {
             let rest = self.answers.recv_timeout(limit).map(|heard| heard.printed);
@@ -133,7 +135,7 @@ impl Child {
     fn hear<T: DeserializeOwned>(&mut self, limit: Duration) -> Result<(T, String), WorkerError> {
         let (heard, timed_out) = match self.answers.recv_timeout(limit) {
             Err(RecvTimeoutError::Timeout) => {
-                let _ = self.process.kill();
+                let _ = self.end();
                 // Its pipe closes at once, unless a process that it started holds it open.
                 (self.answers.recv_timeout(Duration::from_secs(1)).ok(), true)
             }
@@ -154,8 +156,11 @@ impl Child {
     }
 
     fn end(&mut self) -> io::Result<process::ExitStatus> {
-        // This does not change the status of a process that is already on its way out.
-        let _ = self.process.kill();
+        // A program that reaps all its children has freed the ID for another process. The signal
+        // does not change the status of one that is already on its way out.
+        if self.is_alive() {
+            let _ = self.process.kill();
+        }
         self.process.wait()
     }
 }
@@ -164,6 +169,18 @@ impl Drop for Child {
     fn drop(&mut self) {
         let _ = self.end();
         let _ = fs::remove_dir_all(&self.folder);
+    }
+}
+
+/// Writing to a worker that has ended would otherwise end a program that does not ignore the signal.
+#[cfg(unix)]
+fn block_sigpipe() {
+    // SAFETY: the set is plain numbers, and only this thread's mask changes.
+    unsafe {
+        let mut set = mem::zeroed();
+        libc::sigemptyset(&mut set);
+        libc::sigaddset(&mut set, libc::SIGPIPE);
+        libc::pthread_sigmask(libc::SIG_BLOCK, &set, std::ptr::null_mut());
     }
 }
 

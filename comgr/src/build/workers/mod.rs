@@ -2,6 +2,7 @@
 
 mod child;
 mod pool;
+mod program;
 mod protocol;
 mod serve;
 mod spread;
@@ -13,79 +14,73 @@ use std::time::Duration;
 use std::{env, thread};
 
 use amdgpu_code_object::TargetId;
+use child::Child;
+use comgr_sys::ComgrEntryPoints;
+use once_cell::race::OnceBox;
+use pool::{Pool, Setup};
+use protocol::{Decoded, Failure, Request, Task};
 use serde::de::DeserializeOwned;
 
-use crate::build::job::{Job, Output};
-use child::Child;
-
-use pool::Pool;
-use protocol::{Decoded, Failure, Request, Task};
-
 use crate::binding::{Instruction, LlvmOption};
-use crate::build::error::{BuildError, Cause, Error, Result, WorkerError};
-pub use serve::serve_if_worker;
+use crate::build::error::{BuildError, Error, Result, WorkerError};
+use crate::build::job::{Job, Output, environment};
 
-/// A pool of child processes that run Comgr.
+/// A pool of child processes that run Comgr. [`Build::new`](crate::Build::new) uses one that the
+/// whole program shares. Make your own to set its size or time limit, or to end its workers early.
 ///
 /// An input that would [end the process](crate#what-can-end-the-process) ends only a worker, and
 /// becomes a [`WorkerError`]. Builds from several threads also run in parallel, which Comgr does
 /// not allow within one process.
 ///
-/// Workers start when they are needed, and stay for the next build. They exit and remove their
-/// temporary folders when the last clone of the pool is dropped, or when the program ends in any
-/// way.
+/// A worker is a copy of this program, which serves from a start-up hook and never reaches `main`.
+/// Workers start when they are needed, and stay for the next build. They exit when the last clone
+/// of the pool is dropped, or when the program ends in any way. After a `fork`, the child starts
+/// workers of its own.
 ///
-/// ```standalone_crate
+/// ```
+/// use std::time::Duration;
+///
 /// use comgr::{Error, Source, Workers};
 ///
-/// fn main() -> Result<(), Box<dyn std::error::Error>> {
-///     comgr::serve_if_worker();
-///
-///     let build = Workers::new()?
-///         .build(Source::opencl("idle.cl", "kernel void idle() {}"))
-///         .target("gfx1030".parse()?);
-///     let fatal = build.clone().options(["-mllvm", "-no-such-option"]);
-///     assert!(matches!(fatal.executable(), Err(Error::Worker(_))));
-///     build.executable()?;
-///     Ok(())
-/// }
+/// let workers = Workers::new()?.count(2).time_limit(Duration::from_secs(60));
+/// let build = workers
+///     .build(Source::opencl("idle.cl", "kernel void idle() {}"))
+///     .target("gfx1030".parse()?);
+/// let fatal = build.clone().options(["-mllvm", "-no-such-option"]);
+/// assert!(matches!(fatal.executable(), Err(Error::Worker(_))));
+/// build.executable()?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
 pub struct Workers {
-    program: PathBuf,
     count: usize,
     time_limit: Duration,
     pool: Arc<Pool>,
 }
 
 impl Workers {
-    /// Makes a pool whose workers are copies of this program. Its `main` must begin with
-    /// [`serve_if_worker`].
+    /// Makes a pool. Nothing starts until the first request.
     ///
     /// # Errors
     ///
-    /// - [`Error::Worker`] if the program has not called [`serve_if_worker`].
-    /// - [`Error::Io`] if the program's own file cannot be found.
+    /// [`Error::Worker`] if this program cannot be its own worker, as when it is set-user-ID.
     pub fn new() -> Result<Self> {
-        if !serve::is_offered() {
-            let message = "to be its own worker, a program must call `comgr::serve_if_worker()` first in `main`";
-            return Err(WorkerError::new(Cause::Other(message.into()), String::new()).into());
-        }
-        let program = env::current_exe().map_err(Error::io("find this program's file"))?;
-        Ok(Self::with_program(program))
+        child::command().map_err(|error| WorkerError::not_started(&error))?;
+        Ok(Self::unchecked())
     }
 
-    /// Makes a pool whose workers run another program: the `comgr` command, or any that calls
-    /// [`serve_if_worker`]. That program must be built from the same source of this crate.
-    ///
-    /// A bare name is looked for in `PATH`. Nothing starts until the first request.
-    pub fn with_program(program: impl Into<PathBuf>) -> Self {
+    fn unchecked() -> Self {
         Self {
-            program: program.into(),
             count: thread::available_parallelism().map_or(1, NonZero::get),
             time_limit: Duration::from_secs(600),
             pool: Arc::default(),
         }
+    }
+
+    /// The pool of [`Build::new`](crate::Build::new). It takes no lock, so it is safe after a `fork`.
+    pub(super) fn shared() -> &'static Self {
+        static SHARED: OnceBox<Workers> = OnceBox::new();
+        SHARED.get_or_init(|| Box::new(Self::unchecked()))
     }
 
     /// Sets how many workers may run at once, at least one. The default is one for each CPU.
@@ -108,10 +103,9 @@ impl Workers {
     ///
     /// # Errors
     ///
-    /// - [`Error::Worker`] if the bytes crash LLVM, the time limit passes, or the worker cannot
-    ///   load Comgr.
-    /// - [`Error::Io`] if the worker cannot be started.
-    /// - The errors of [`Comgr::disassembler`](crate::Comgr::disassembler).
+    /// - [`Error::Worker`] if the bytes crash LLVM, the time limit passes, or no worker can start.
+    /// - The errors of [`Comgr::load`](crate::Comgr::load) and
+    ///   [`Comgr::disassembler`](crate::Comgr::disassembler).
     pub fn disassemble(
         &self,
         target: &TargetId,
@@ -133,9 +127,9 @@ impl Workers {
     /// # Errors
     ///
     /// - [`Error::Worker`] if Comgr cannot read the object or its debug information, the time limit
-    ///   passes, or the worker cannot load Comgr.
+    ///   passes, or no worker can start.
     /// - [`Error::InvalidInput`] if `code_object` is empty.
-    /// - [`Error::Io`] if the worker cannot be started.
+    /// - The errors of [`Comgr::load`](crate::Comgr::load).
     pub fn symbolize(&self, code_object: &[u8], addresses: &[u64]) -> Result<Vec<String>> {
         let (object, addresses) = (code_object.into(), addresses.into());
         Ok(self.ask(Task::Symbolize { object, addresses })?.0)
@@ -157,19 +151,20 @@ impl Workers {
             Task::Build(job) => LlvmOption::among(&job.options),
             Task::Disassemble { .. } | Task::Symbolize { .. } => Vec::new(),
         };
-        let llvm_options = llvm_options
-            .into_iter()
-            .map(|o| o.as_str().into())
-            .collect();
+        let library = first_candidate();
+        let setup = Setup {
+            llvm_options: llvm_options.iter().map(|o| o.as_str().into()).collect(),
+            variables: environment::variables(),
+            library: library.clone(),
+            temporary_folder: env::temp_dir(),
+        };
         let request = Request {
             folder: env::current_dir().ok().map(PathBuf::into_os_string),
+            library: library.map(PathBuf::into_os_string),
             task,
         };
-        let mut turn = self.pool.take_turn(self.count, llvm_options);
-        let mut child = match turn.child.take() {
-            Some(child) => child,
-            None => Child::start(&self.program)?,
-        };
+        let mut turn = self.pool.take_turn(self.count, setup);
+        let mut child = turn.child.take().map_or_else(Child::start, Ok)?;
         let (answer, printed) = child.ask::<Result<T, Failure>>(request, self.time_limit)?;
         turn.child = Some(child);
         match answer.map_err(Error::from) {
@@ -180,5 +175,13 @@ impl Workers {
             }
             Err(other) => Err(other),
         }
+    }
+}
+
+/// The Comgr that this process has, such as PyTorch's, or else the first that it would try.
+fn first_candidate() -> Option<PathBuf> {
+    match ComgrEntryPoints::loaded() {
+        Some(loaded) => loaded.path().map(Into::into),
+        None => ComgrEntryPoints::candidates().into_iter().next(),
     }
 }

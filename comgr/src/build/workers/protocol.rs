@@ -12,20 +12,23 @@ use std::path::Path;
 use amdgpu_code_object::TargetId;
 use serde::{Deserialize, Serialize};
 
-use crate::binding::{ArgumentError, Instruction, Version};
+use crate::binding::{ArgumentError, Comgr, Instruction, Version};
 use crate::build::error::{BuildError, Cause, Error, InputError, Stage, WorkerError};
 use crate::build::job::{Job, target_name};
 
-/// The argument that starts a worker. Its temporary folder follows.
-pub(super) const FLAG: &str = "--comgr-worker";
+/// Makes a process a worker, if it holds this crate's [`BUILDER`](crate::build::store::BUILDER) and
+/// `TMPDIR` is a worker's folder. A worker's first message is empty, and tells that it has started.
+pub(super) const VARIABLE: &str = "COMGR_WORKER";
 
-/// A worker's first message. The two sides must be built from one source.
-pub(super) const GREETING: &str = crate::build::store::BUILDER;
+/// A worker's argument, followed by its folder. It tells people what the process is.
+pub(super) const FLAG: &str = "--comgr-worker";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Request {
     /// Where relative paths start.
     pub(super) folder: Option<OsString>,
+    /// The Comgr to try first.
+    pub(super) library: Option<OsString>,
     pub(super) task: Task,
 }
 
@@ -152,6 +155,8 @@ pub(super) enum Failure {
     Empty,
     UnknownFeature(String),
     NoDisassembler(String),
+    Io(String, Option<i32>, String),
+    Load(String),
     Other(String),
 }
 
@@ -171,6 +176,9 @@ impl From<Error> for Failure {
                 other => Self::Other(other.to_string()),
             },
             Error::InvalidInput(error) => Self::InvalidInput(error),
+            Error::Io { operation, source } => {
+                Self::Io(operation, source.raw_os_error(), source.to_string())
+            }
             other => Self::Other(format!("{other:?}")),
         }
     }
@@ -178,6 +186,7 @@ impl From<Error> for Failure {
 
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
+        let other = |message| WorkerError::new(Cause::Other(message), String::new()).into();
         match failure {
             Failure::Build(stage, log) => BuildError::new(stage, log).into(),
             Failure::UnknownTarget(target, nearest) => Self::UnknownTarget { target, nearest },
@@ -190,9 +199,14 @@ impl From<Failure> for Error {
             Failure::Empty => ArgumentError::Empty.into(),
             Failure::UnknownFeature(target) => ArgumentError::UnknownFeature { target }.into(),
             Failure::NoDisassembler(isa_name) => ArgumentError::NoDisassembler { isa_name }.into(),
-            Failure::Other(message) => {
-                WorkerError::new(Cause::Other(message), String::new()).into()
-            }
+            Failure::Io(operation, code, message) => Self::Io {
+                operation,
+                source: code
+                    .map_or_else(|| io::Error::other(message), io::Error::from_raw_os_error),
+            },
+            // The search fails here too, and gives its error with each place that it tried.
+            Failure::Load(message) => Comgr::load().map_or_else(Self::from, |_| other(message)),
+            Failure::Other(message) => other(message),
         }
     }
 }

@@ -7,9 +7,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use comgr::{Source, Workers};
-
-use crate::{Folder, bundled, program};
+use crate::{Folder, bundled};
 
 /// An `#if` that expands to 2^40 macros, in little memory.
 fn endless_source() -> String {
@@ -104,12 +102,4 @@ fn an_endless_build_stops_at_the_time_limit() {
     let folder = Folder::new().with("a.cl", endless_source());
     folder.fail("build a.cl --target gfx900 --time-limit 1", 1, "time limit");
     assert_eq!(workers_in(&folder), 0);
-}
-
-#[test]
-fn the_command_serves_as_another_programs_worker() {
-    let build =
-        Workers::with_program(program()).build(Source::opencl("a.cl", "kernel void a() {}"));
-    let built = build.target("gfx900".parse().unwrap()).assembly().unwrap();
-    assert!(built.text().contains("s_endpgm"));
 }

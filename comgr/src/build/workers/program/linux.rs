@@ -1,0 +1,108 @@
+//! On Linux, the hook may be in the program or in a shared library.
+
+use std::ffi::{OsStr, OsString, c_void};
+use std::fs::{self, File};
+use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, io, mem};
+
+/// Whether this process has rights that whoever set its environment may lack.
+pub(crate) fn is_privileged() -> bool {
+    // SAFETY: these take no pointers and cannot fail.
+    unsafe {
+        libc::getauxval(libc::AT_SECURE) != 0
+            || libc::getuid() != libc::geteuid()
+            || libc::getgid() != libc::getegid()
+    }
+}
+
+pub(super) fn prepare(command: &mut Command, hook: *const ()) -> io::Result<()> {
+    const SET_ID: u32 = libc::S_ISUID | libc::S_ISGID;
+    if is_privileged() || fs::metadata(command.get_program())?.mode() & SET_ID != 0 {
+        return Err(io::Error::other("the program runs with raised privileges"));
+    }
+    // Ctrl-C then ends only the parent, and the worker lives to clean up after itself.
+    command.process_group(0);
+    // SAFETY: it takes no pointers and cannot fail.
+    let program = unsafe { libc::getauxval(libc::AT_PHDR) };
+    if base_of(hook.cast()) != base_of(program as *const c_void) {
+        preload(command, &mapped_file(hook.addr())?)?;
+    }
+    Ok(())
+}
+
+/// For a program that was started as `ld.so PROGRAM`, what `ld.so` took for itself.
+pub(super) fn loader_arguments() -> io::Result<Vec<OsString>> {
+    // SAFETY: it takes no pointers and cannot fail.
+    if unsafe { libc::getauxval(libc::AT_BASE) } != 0 {
+        return Ok(Vec::new());
+    }
+    let line = fs::read("/proc/self/cmdline")?;
+    let words = line.strip_suffix(b"\0").unwrap_or(&line);
+    let mut words = Vec::from_iter(words.split(|&byte| byte == 0).skip(1));
+    words.truncate((words.len() + 1).saturating_sub(env::args_os().len()));
+    Ok(words
+        .into_iter()
+        .map(|word| OsStr::from_bytes(word).into())
+        .collect())
+}
+
+/// Where the program or library that holds `address` is loaded.
+fn base_of(address: *const c_void) -> *mut c_void {
+    // SAFETY: a `Dl_info` is plain pointers, and `dladdr` only compares the address.
+    unsafe {
+        let mut info = mem::zeroed();
+        libc::dladdr(address, &mut info);
+        info.dli_fbase
+    }
+}
+
+/// The dynamic linker's own name for it may be relative to a folder that we have left.
+fn mapped_file(address: usize) -> io::Result<PathBuf> {
+    let path_if_it_holds = |line: &[u8]| {
+        let (fields, path) = line.split_at(line.iter().position(|&byte| byte == b'/')?);
+        let mut bounds = str::from_utf8(fields).ok()?.split(['-', ' ']);
+        let mut bound = || usize::from_str_radix(bounds.next()?, 16).ok();
+        (bound()?..bound()?)
+            .contains(&address)
+            .then(|| PathBuf::from(OsStr::from_bytes(path)))
+    };
+    let maps = fs::read("/proc/self/maps")?;
+    (maps.split(|&byte| byte == b'\n').find_map(path_if_it_holds))
+        .filter(|path| path.is_file())
+        .ok_or_else(|| io::Error::other("the library that builds was removed or replaced"))
+}
+
+/// The program stays the same, since a plug-in may need its symbols.
+fn preload(command: &mut Command, library: &Path) -> io::Result<()> {
+    // `LD_PRELOAD` cannot quote these. A descriptor stands in for the part of the path that has
+    // them, and no more, so that `$ORIGIN` still leads to the library's neighbours.
+    let is_special = |byte: &u8| b" :$".contains(byte);
+    let has_special = |name: &OsStr| name.as_bytes().iter().any(is_special);
+    let mut name = library.to_owned();
+    if let Some(part) = library
+        .ancestors()
+        .find(|it| it.file_name().is_some_and(has_special))
+    {
+        let file = File::open(part)?;
+        name = format!("/proc/self/fd/{}", file.as_raw_fd()).into();
+        name.extend(library.iter().skip(part.iter().count()));
+        let inherit = move || {
+            // SAFETY: the descriptor is open.
+            match unsafe { libc::fcntl(file.as_raw_fd(), libc::F_SETFD, 0) } {
+                -1 => Err(io::Error::last_os_error()),
+                _ => Ok(()),
+            }
+        };
+        // SAFETY: `fcntl` may be called between `fork` and `exec`.
+        unsafe { command.pre_exec(inherit) };
+    }
+    let mut list = env::var_os("LD_PRELOAD").unwrap_or_default();
+    list.extend([" ".as_ref(), name.as_os_str()]);
+    command.env("LD_PRELOAD", list);
+    Ok(())
+}
