@@ -291,11 +291,11 @@ pub enum Error {
     },
     /// The process has as many native queues as it may.
     #[error(
-        "a process can have {limit} queues, and {failed} of them have failed, which are never freed; drop a queue of the same settings, or restart the process"
+        "on one GPU a process can have {limit} queues, and {failed} of them have failed, which are never freed; drop a queue of the same settings, or restart the process"
     )]
     #[non_exhaustive]
     TooManyQueues {
-        /// The most native queues in a process.
+        /// The most native queues that a process can have on a GPU.
         limit: usize,
         /// How many have failed.
         failed: usize,

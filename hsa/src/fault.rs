@@ -54,7 +54,7 @@ pub enum Fault {
     /// A queue stopped at a packet, for instance at a trap or an illegal instruction. Work that
     /// does not depend on that queue goes on.
     ///
-    /// A failed queue cannot be freed, and a process can have 1,000 queues.
+    /// A failed queue cannot be freed, and a process can have 100 on a GPU.
     #[error("a queue stopped with {status}; {}", Lost::advice(*.lost))]
     #[non_exhaustive]
     Queue {
@@ -101,7 +101,7 @@ impl Lost {
         match lost {
             None => {
                 "create a new queue to go on (a failed one is never freed, \
-                 and a process can have 1,000)"
+                 and a process can have 100 on a GPU)"
             }
             Some(Self::Buffer) => "a buffer that it was using is lost; allocate a new one",
             Some(Self::Executable) => "an executable that it was running is lost; load it again",

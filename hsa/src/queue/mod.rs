@@ -105,7 +105,7 @@ impl QueueBuilder {
     ///
     /// - [`Error::NotAGpu`] if the agent is not a GPU.
     /// - [`Error::QueueTooLarge`] if the size is over [`Agent::max_queue_size`].
-    /// - [`Error::TooManyQueues`] if the process has 1,000 native queues, and none can be reused.
+    /// - [`Error::TooManyQueues`] if the process has 100 queues on the GPU, and none can be reused.
     /// - [`Error::OutOfMemory`] if there is no host memory for the queue's kernargs.
     #[doc(
         alias = "hsa_queue_create",

@@ -20,9 +20,9 @@ use crate::process::{self, lock};
 use crate::sync::Deadline;
 use crate::{Agent, Error, Fault, Result, Status, callback};
 
-/// The driver gives a process 1,024 queues, and ROCr needs a few. Debian's ROCr 7.2 aborts when the
-/// driver refuses one, so we refuse first.
-const MAX_QUEUES: usize = 1000;
+/// The driver gives a process 127 queues on a GPU, and ROCr and HIP need some. Debian's ROCr 7.2
+/// aborts when the driver refuses one, so we refuse first.
+const MAX_QUEUES: usize = 100;
 /// With this many dropped queues of the right kind still busy, a new one waits for the oldest.
 const MAX_DRAINING: usize = 8;
 /// How long that wait can last, for each busy queue. It must end, since the queues may be waiting
@@ -48,7 +48,7 @@ pub(super) fn acquire(gpu: Agent, size: u32, profiling: bool) -> Result<&'static
     // Twice the slots, so that flushes do not count against the size.
     let slots = (2 * size).min(gpu.max_queue_size()?);
     let _creating = lock(&CREATING);
-    check_queue_limit()?;
+    check_queue_limit(gpu)?;
     let create = || NativeQueue::create(gpu, slots, profiling, on_error);
     let ring = Ring::new(gpu, size, profiling, create)?;
     let ring = &*Box::leak(Box::new(ring));
@@ -84,8 +84,8 @@ fn reuse(suits: impl Fn(&Ring) -> bool) -> Result<Option<&'static Ring>> {
     }
 }
 
-fn check_queue_limit() -> Result<()> {
-    let all = lock(&ALL);
+fn check_queue_limit(gpu: Agent) -> Result<()> {
+    let all = Vec::from_iter(lock(&ALL).iter().copied().filter(|it| it.gpu == gpu));
     if all.len() < MAX_QUEUES {
         return Ok(());
     }

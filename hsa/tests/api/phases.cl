@@ -19,8 +19,8 @@ long2 __ockl_hostcall_preview(uint service, ulong a, ulong b, ulong c, ulong d, 
                               ulong g, ulong h) {
     global Buffer *buffer = ((global Buffer *constant *)__builtin_amdgcn_implicitarg_ptr())[10];
     uint packet = 0;
-    while (atomic_fetch_or(buffer->occupied + packet / 32, 1u << packet % 32) >> packet % 32 & 1)
-        packet = (packet + 1) % buffer->packets;
+    while (atomic_exchange(buffer->occupied + packet / 32, 1))
+        packet = (packet + 32) % buffer->packets;
     global ulong *words = buffer->payloads + 512 * packet;
     vstore8((ulong8)(a, b, c, d, e, f, g, h), 0, words);
     buffer->headers[packet] = (Header){1, service};
@@ -31,7 +31,7 @@ long2 __ockl_hostcall_preview(uint service, ulong a, ulong b, ulong c, ulong d, 
     while (atomic_load_explicit(buffer->host + packet, memory_order_acquire, SYSTEM) != phase)
         __builtin_amdgcn_s_sleep(1);
     long2 reply = {words[0], words[1]};
-    atomic_fetch_and(buffer->occupied + packet / 32, ~(1u << packet % 32));
+    atomic_exchange(buffer->occupied + packet / 32, 0);
     return reply;
 }
 

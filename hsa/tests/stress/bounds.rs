@@ -218,13 +218,13 @@ fn running_out_of_queues_names_the_failed_ones() -> Outcome {
     for _ in 0..3 {
         // SAFETY: the GPU refuses a packet of this type before it touches anything.
         let malformed = unsafe { queue().submit_packet(Packet::from_bytes([9; 64])) }?;
-        assert_fails!(malformed.wait(), Error::Fault(Fault::Queue { .. }), "1,000");
+        assert_fails!(malformed.wait(), Error::Fault(Fault::Queue { .. }), "100");
     }
-    let mut live: Vec<_> = (0..997).map(|_| queue()).collect();
+    let mut live: Vec<_> = (0..97).map(|_| queue()).collect();
     assert_fails!(
         gpu().queue().size(64).build(),
         Error::TooManyQueues { .. },
-        "1000 queues, and 3 of them have failed"
+        "100 queues, and 3 of them have failed"
     );
     live.pop();
     Ok(queue().barrier_and([&Signal::new(0)?])?.wait()?)

@@ -17,6 +17,9 @@ pub struct Config {
     pub large_bar: bool,
     pub peer_access: bool,
     pub atomics: bool,
+    /// Whether gfx12 honours a request for uncached memory, as it does from Linux 6.14 on.
+    pub uncached: bool,
+    pub executable_kernargs: bool,
     pub vram_bytes: u64,
     pub device: DeviceNode,
     pub executor: Option<OsString>,
@@ -71,6 +74,9 @@ impl Config {
             large_bar,
             peer_access: settings.choice("KFD_SIM_PEERS", &on_first)?,
             atomics: settings.choice("KFD_SIM_ATOMICS", &on_first)?,
+            uncached: settings.choice("KFD_SIM_UNCACHED", &on_first)?,
+            executable_kernargs: settings
+                .choice("KFD_SIM_KERNARGS", &[("any", false), ("executable", true)])?,
             vram_bytes: settings.vram_mib()? << 20,
             device: settings.choice("KFD_SIM_DEVICE", &nodes)?,
             executor,

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::Mutex;
 
+use kfd_sim_control::Traffic;
 use kfd_sim_control::abi::{AllocationVisitor, Control, Observer};
 
 use crate::NEVER_POISONED;
@@ -11,10 +12,12 @@ use crate::driver::Driver;
 use crate::memory::Access;
 
 #[unsafe(no_mangle)]
-static KFD_SIM_CONTROL_1: Control = Control {
+static KFD_SIM_CONTROL_2: Control = Control {
     observe,
     wake,
     queue_count,
+    traffic,
+    set_batching,
     allocations,
     read,
     write,
@@ -38,6 +41,18 @@ extern "C" fn wake() {
 
 extern "C" fn queue_count() -> usize {
     Driver::running().map_or(0, |driver| driver.engine.queue_count())
+}
+
+#[allow(
+    improper_ctypes_definitions,
+    reason = "the table's name fixes the fields"
+)]
+extern "C" fn traffic() -> Traffic {
+    Driver::running().map_or_else(Traffic::default, |driver| *driver.traffic())
+}
+
+extern "C" fn set_batching(is_on: bool) -> u64 {
+    Driver::running().map_or(0, |driver| driver.engine.batches.set(is_on))
 }
 
 unsafe extern "C" fn allocations(context: *mut c_void, visit: AllocationVisitor) {

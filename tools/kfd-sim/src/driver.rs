@@ -1,10 +1,12 @@
 //! The driver's state. It lasts as long as the process, because the runtime keeps its descriptor
 //! and its mailbox page across `hsa_shut_down`.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
+use kfd_sim_control::Traffic;
 use kfd_sim_control::executor::Executor;
 
+use crate::NEVER_POISONED;
 use crate::backing::Backing;
 use crate::config::Config;
 use crate::engine::Engine;
@@ -25,6 +27,7 @@ pub struct Driver {
     pub engine: Engine,
     pub emulator: Option<&'static Executor>,
     pub visibility: Option<Visibility>,
+    traffic: Mutex<Traffic>,
     process: u32,
 }
 
@@ -55,10 +58,15 @@ impl Driver {
             events: Events::default(),
             engine: Engine::new(&backing, config.gpus.len())?,
             emulator: config.executor.as_deref().map(executor::load).transpose()?,
-            visibility: config.visibility.map(Visibility::new),
+            visibility: config.visibility.map(|mode| Visibility::new(config, mode)),
+            traffic: Mutex::default(),
             backing,
             process: std::process::id(),
         })
+    }
+
+    pub fn traffic(&self) -> MutexGuard<'_, Traffic> {
+        self.traffic.lock().expect(NEVER_POISONED)
     }
 
     /// Runs instructions, or plays their effect: see [`Visibility::as_kernel`].

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use crate::NEVER_POISONED;
 use crate::backing::{self, Backing, View};
+use crate::batches::{Batches, Unheard};
 use crate::driver::Driver;
 use crate::errno::Errno;
 use crate::gpu::{Gpu, Kernels, Processor, Ring};
@@ -26,6 +27,7 @@ const LONGEST_NAP: Duration = Duration::from_millis(4);
 
 #[derive(Debug)]
 pub struct Engine {
+    pub batches: Batches,
     doorbell_pages: Vec<View>,
     queues: Mutex<Queues>,
     thread: OnceLock<Result<Thread, Errno>>,
@@ -52,6 +54,7 @@ impl Engine {
         let page_bytes = u64::from(DOORBELLS_PER_GPU) * 8;
         let page = |gpu| backing.view(backing::doorbell_offset(gpu), page_bytes);
         Ok(Self {
+            batches: Batches::default(),
             doorbell_pages: (0..gpus).map(page).collect::<Result<_, _>>()?,
             queues: Mutex::default(),
             thread: OnceLock::new(),
@@ -69,6 +72,10 @@ impl Engine {
         thread.as_ref().map_err(|errno| *errno)?;
 
         let mut queues = engine.queues();
+        let on_gpu = queues.by_id.values().filter(|queue| queue.gpu == gpu);
+        if on_gpu.count() >= driver.config.gpus[gpu].max_queues {
+            return Err(Errno(libc::ENOSPC));
+        }
         let is_free = |slot: &u32| {
             let mut all = queues.by_id.values();
             all.all(|queue| (queue.gpu, queue.doorbell) != (gpu, *slot))
@@ -138,13 +145,24 @@ fn spawn(driver: &'static Driver) -> Result<Thread, Errno> {
         let mut kernels = Kernels::default();
         let mut queues = Vec::new();
         let mut last_work = Instant::now();
+        let mut unheard = Unheard::default();
         loop {
             queues.clear();
             queues.extend(driver.engine.queues().by_id.values().cloned());
             let packets: usize = queues
                 .iter()
-                .map(|queue| queue.take_turn(driver, &mut kernels))
+                .map(|queue| queue.take_turn(driver, &mut kernels, Turn::Run))
                 .sum();
+            if packets == 0 && driver.engine.batches.is_on() {
+                let rung = |queue: &Arc<Queue>| Some((queue.id, queue.rung(driver)?));
+                if unheard.is_due(queues.iter().filter_map(rung).collect()) {
+                    driver.engine.batches.note_served();
+                    for queue in &queues {
+                        queue.take_turn(driver, &mut kernels, Turn::HearBatch);
+                    }
+                    continue;
+                }
+            }
             match last_work.elapsed() {
                 _ if packets > 0 => last_work = Instant::now(),
                 _ if queues.is_empty() => thread::park(),
@@ -159,9 +177,20 @@ fn spawn(driver: &'static Driver) -> Result<Thread, Errno> {
     Ok(handle.thread().clone())
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Turn {
+    Run,
+    /// Only takes the doorbell. If a packet ran, the host's answer might join the same batch.
+    HearBatch,
+}
+
 impl Queue {
+    fn rung(&self, driver: &Driver) -> Option<u64> {
+        Some(driver.engine.doorbell(self).load(Ordering::Acquire)).filter(|value| *value != SILENT)
+    }
+
     /// Runs packets until one has to wait, and returns how many ran.
-    fn take_turn(&self, driver: &Driver, kernels: &mut Kernels) -> usize {
+    fn take_turn(&self, driver: &Driver, kernels: &mut Kernels, turn: Turn) -> usize {
         let is_active = || self.active.load(Ordering::Acquire);
         if !is_active() {
             return 0;
@@ -171,11 +200,11 @@ impl Queue {
             return 0;
         };
         let gpu = Gpu::new(driver, self.gpu, self.id);
-        let doorbell = driver.engine.doorbell(self);
+        let (doorbell, is_batch) = (driver.engine.doorbell(self), turn == Turn::HearBatch);
         // Look before swapping, so that polling does not keep taking the producer's cache line.
-        let rung = (doorbell.load(Ordering::Relaxed) != SILENT)
+        let rung = (self.rung(driver).is_some() && (is_batch || !driver.engine.batches.is_on()))
             .then(|| doorbell.swap(SILENT, Ordering::Acquire));
-        let turn = (0..TURN).take_while(|_| is_active());
+        let turn = (0..TURN).take_while(|_| !is_batch && is_active());
         processor.run(gpu, kernels, rung, turn).unwrap_or_else(|| {
             *state = None;
             0

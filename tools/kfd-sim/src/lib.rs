@@ -13,6 +13,7 @@
 #![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 
 mod backing;
+mod batches;
 mod clock;
 mod config;
 mod control;

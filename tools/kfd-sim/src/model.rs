@@ -1,4 +1,6 @@
 //! The GPUs that can be played. Each has eight compute units.
+//!
+//! Their traits are not taken from `amdgpu-code-object`, so that tests can catch its mistakes.
 
 pub const GROUP_MEMORY_BYTES: u32 = 64 << 10;
 pub const MAX_WORKGROUP_ITEMS: u64 = 1024;
@@ -12,11 +14,21 @@ pub struct Model {
     /// The PCI device ID. Up to gfx10 the runtime believes this over `target_version`.
     pub device_id: u64,
     pub firmware_version: u64,
+    /// How many compute and copy queues the driver gives a process on one GPU.
+    pub max_queues: usize,
     pub family: Family,
+    /// Whether atomics on fine-grained memory bypass the L2 cache, which alone has them all.
+    pub forwards_atomics: bool,
     /// The driver's `AMDGPU_FAMILY_*` number, by which ROCr picks its rules for image layout.
     pub driver_family: u32,
     /// The register `GB_ADDR_CONFIG`: how memory is spread over pipes and banks.
     pub address_config: u32,
+}
+
+impl Model {
+    pub fn generation(&self) -> u64 {
+        self.target_version / 1_00_00
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +45,9 @@ pub static MODELS: [Model; 5] = [
         target_version: 11_00_00,
         device_id: 0x744c,
         firmware_version: 550,
+        max_queues: 127,
         family: Family::Rdna,
+        forwards_atomics: true,
         driver_family: 145,
         address_config: 0x545,
     },
@@ -42,7 +56,9 @@ pub static MODELS: [Model; 5] = [
         target_version: 10_03_00,
         device_id: 0x73bf,
         firmware_version: 550,
+        max_queues: 127,
         family: Family::Rdna,
+        forwards_atomics: true,
         driver_family: 143,
         address_config: 0x444,
     },
@@ -51,7 +67,9 @@ pub static MODELS: [Model; 5] = [
         target_version: 9_00_10,
         device_id: 0x740f,
         firmware_version: 550,
+        max_queues: 127,
         family: Family::Cdna,
+        forwards_atomics: true,
         driver_family: 141,
         address_config: 0x2a11_4042,
     },
@@ -59,9 +77,11 @@ pub static MODELS: [Model; 5] = [
         name: "gfx942",
         target_version: 9_04_02,
         device_id: 0x74a1,
-        // Old enough that ROCr 6.4 does not expect it to reclaim scratch asynchronously.
-        firmware_version: 150,
+        // The first from which ROCr 6.4 takes back scratch while a queue runs.
+        firmware_version: 177,
+        max_queues: 255,
         family: Family::Cdna,
+        forwards_atomics: false,
         driver_family: 141,
         address_config: 0x2a11_4042,
     },
@@ -70,7 +90,9 @@ pub static MODELS: [Model; 5] = [
         target_version: 12_00_01,
         device_id: 0x7550,
         firmware_version: 550,
+        max_queues: 127,
         family: Family::Rdna,
+        forwards_atomics: false,
         driver_family: 152,
         address_config: 0x545,
     },

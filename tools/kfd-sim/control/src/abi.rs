@@ -7,10 +7,10 @@
 use std::ffi::{CStr, c_void};
 use std::marker::PhantomData;
 
-use crate::{Allocation, BarrierKind, DispatchPacket, MemoryKind, QueueError};
+use crate::{Allocation, BarrierKind, Caching, DispatchPacket, MemoryKind, QueueError, Traffic};
 
 /// The name under which the driver exports its [`Control`] table.
-pub const SYMBOL: &CStr = c"KFD_SIM_CONTROL_1";
+pub const SYMBOL: &CStr = c"KFD_SIM_CONTROL_2";
 
 /// Asked on the engine's thread before work runs, and again for as long as it answers `Hold`.
 pub type Observer = extern "C" fn(&Request<'_>) -> Verdict;
@@ -22,6 +22,9 @@ pub struct Control {
     pub observe: extern "C" fn(Option<Observer>),
     pub wake: extern "C" fn(),
     pub queue_count: extern "C" fn() -> usize,
+    pub traffic: extern "C" fn() -> Traffic,
+    /// Starts or stops serving doorbells in batches. Returns how many batches there have been.
+    pub set_batching: extern "C" fn(bool) -> u64,
     pub allocations: unsafe extern "C" fn(*mut c_void, AllocationVisitor),
     pub read: unsafe extern "C" fn(u64, *mut u8, usize) -> bool,
     pub write: unsafe extern "C" fn(u64, *const u8, usize) -> bool,
@@ -97,12 +100,22 @@ impl<'a, T> Slice<'a, T> {
     }
 }
 
-pub fn allocation(id: u64, address: u64, len: u64, kind: MemoryKind, gpus: u64) -> Allocation {
+pub fn allocation(
+    id: u64,
+    address: u64,
+    len: u64,
+    kind: MemoryKind,
+    caching: Caching,
+    is_executable: bool,
+    gpus: u64,
+) -> Allocation {
     Allocation {
         id,
         address,
         len,
         kind,
+        caching,
+        is_executable,
         gpus,
     }
 }

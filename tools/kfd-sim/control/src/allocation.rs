@@ -13,6 +13,10 @@ pub struct Allocation {
     pub len: u64,
     /// Where the bytes are.
     pub kind: MemoryKind,
+    /// Whether a GPU's L2 cache may keep them.
+    pub caching: Caching,
+    /// Whether a GPU may fetch instructions from them.
+    pub is_executable: bool,
     pub(crate) gpus: u64,
 }
 
@@ -34,4 +38,17 @@ pub enum MemoryKind {
     Host,
     /// In a page of doorbells or other registers.
     Registers,
+}
+
+/// How the runtime asked the driver to map an [`Allocation`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[repr(u32)]
+pub enum Caching {
+    /// Cached, and coherent only at fences.
+    CoarseGrained,
+    /// Coherent while a kernel runs.
+    FineGrained,
+    /// Fine grained, and never cached, as the host's kernarg pool is.
+    Uncached,
 }

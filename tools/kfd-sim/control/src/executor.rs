@@ -13,7 +13,7 @@ use crate::abi::Slice;
 use crate::{DispatchPacket, QueueError};
 
 /// The name under which the emulator exports its [`Executor`].
-pub const SYMBOL: &CStr = c"KFD_SIM_EXECUTOR_1";
+pub const SYMBOL: &CStr = c"KFD_SIM_EXECUTOR_2";
 
 /// UTF-8.
 pub type Text<'a> = Slice<'a, u8>;
@@ -67,6 +67,18 @@ pub struct Region {
     pub len: usize,
     pub host: *mut u8,
     pub writable: bool,
+    pub atomics: Atomics,
+}
+
+/// The atomics that work on a [`Region`]. Each set holds the one before. A GPU skips the others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u8)]
+pub enum Atomics {
+    None,
+    /// Integer add, swap and compare-and-swap.
+    Pcie,
+    Integer,
+    All,
 }
 
 /// The driver's side of a [`Bus`].
@@ -120,6 +132,7 @@ impl<'a> Bus<'a> {
             len: 0,
             host: ptr::null_mut(),
             writable: false,
+            atomics: Atomics::None,
         };
         // SAFETY: `new` paired the function with the device.
         unsafe { (self.region)(self.device, address, write, &mut found) }.then_some(found)

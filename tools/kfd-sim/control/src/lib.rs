@@ -12,6 +12,7 @@
 //! | Keep a kernel or a copy running for as long as a test needs | [`Simulator::hold`] |
 //! | Make it end in a memory fault or a queue error | [`Held::fault`], [`Held::fail`] |
 //! | Read or write memory as a kernel would | [`Simulator::read`], [`Simulator::write`] |
+//! | Count packets, fences, bytes copied and waits for the GPU | [`Simulator::traffic`], [`Simulator::round_trips`] |
 //! | Look for leaks and early frees | [`Simulator::allocations`], [`Simulator::queue_count`] |
 //!
 //! # Examples
@@ -51,13 +52,15 @@ mod gate;
 mod recorder;
 mod scope;
 mod simulator;
+mod traffic;
 mod watchers;
 mod work;
 
-pub use allocation::{Allocation, MemoryKind};
+pub use allocation::{Allocation, Caching, MemoryKind};
 pub use error::Error;
 pub use gate::{Gate, Held, QueueError};
 pub use recorder::Recorder;
 pub use scope::Scope;
 pub use simulator::Simulator;
+pub use traffic::Traffic;
 pub use work::{Barrier, BarrierKind, Dispatch, DispatchPacket, Transfer, Work};

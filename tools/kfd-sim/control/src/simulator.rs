@@ -1,7 +1,8 @@
 use std::ffi::c_void;
+use std::panic::{self, AssertUnwindSafe};
 
 use crate::abi::Control;
-use crate::{Allocation, Error, Gate, Recorder, Scope};
+use crate::{Allocation, Error, Gate, Recorder, Scope, Traffic};
 
 /// A handle to the simulated driver in this process.
 ///
@@ -47,6 +48,40 @@ impl Simulator {
     /// How many hardware queues exist, the runtime's own compute and copy queues included.
     pub fn queue_count(self) -> usize {
         (self.control.queue_count)()
+    }
+
+    /// What the process has had its GPUs do so far.
+    pub fn traffic(self) -> Traffic {
+        (self.control.traffic)()
+    }
+
+    /// Runs `program`, and counts how often the GPUs ran out of work before it gave them more.
+    ///
+    /// Meanwhile a GPU hears no doorbell until the host has rung none for 10 ms, and then runs
+    /// just what was submitted by then. So a program that submits everything and waits once counts
+    /// as 1. A thread that is starved can raise the count, but nothing lowers it: take the least of
+    /// a few runs. The count covers the whole process, whose runtime must have started.
+    ///
+    /// # Examples
+    ///
+    /// ```standalone_crate
+    /// # let queue = samples::queue();
+    /// # let launch_saxpy_and_wait = || samples::launch_saxpy(&queue).wait().unwrap();
+    /// let (trips, ()) = kfd_sim_control::Simulator::attach()?.round_trips(|| {
+    ///     launch_saxpy_and_wait();
+    ///     launch_saxpy_and_wait();
+    /// });
+    /// assert!(trips >= 2);
+    /// # Ok::<(), kfd_sim_control::Error>(())
+    /// ```
+    pub fn round_trips<T>(self, program: impl FnOnce() -> T) -> (u64, T) {
+        let before = (self.control.set_batching)(true);
+        let outcome = panic::catch_unwind(AssertUnwindSafe(program));
+        let trips = (self.control.set_batching)(false) - before;
+        (
+            trips,
+            outcome.unwrap_or_else(|cause| panic::resume_unwind(cause)),
+        )
     }
 
     /// Every live allocation, the runtime's own included, by rising address.

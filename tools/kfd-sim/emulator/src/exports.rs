@@ -9,7 +9,7 @@ use crate::code::Code;
 use crate::dispatch::Dispatch;
 
 #[unsafe(no_mangle)]
-static KFD_SIM_EXECUTOR_1: Executor = Executor {
+static KFD_SIM_EXECUTOR_2: Executor = Executor {
     start,
     resume,
     finish,

@@ -4,7 +4,7 @@
 use std::ptr;
 
 use kfd_sim_control::QueueError;
-use kfd_sim_control::executor::{Bus, Region, Status};
+use kfd_sim_control::executor::{Atomics, Bus, Region, Status};
 
 use crate::failure::{Step, Stop};
 use crate::wave::Wave;
@@ -25,6 +25,7 @@ pub struct Window {
     host: *mut u8,
     /// The distance between two lanes' copies, for scratch.
     lane_stride: usize,
+    pub atomics: Atomics,
 }
 
 impl Window {
@@ -34,6 +35,7 @@ impl Window {
             starts: (len + 1).saturating_sub(bytes) as u64,
             host,
             lane_stride: 0,
+            atomics: Atomics::All,
         }
     }
 
@@ -122,7 +124,8 @@ impl<'a> Memory<'a> {
         const MOST_REMEMBERED: usize = 16;
         self.written |= access.write;
         let window = |it: &Region| {
-            let window = Window::new(it.address, it.len, access.bytes, it.host);
+            let mut window = Window::new(it.address, it.len, access.bytes, it.host);
+            window.atomics = it.atomics;
             let allowed = it.writable || !access.write;
             (allowed && window.locate(address, 0).is_some()).then_some(window)
         };

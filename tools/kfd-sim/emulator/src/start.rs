@@ -157,7 +157,8 @@ impl Kernel {
             wave.set_sgpr(register, value);
         }
         if self.target.generation() >= 12 {
-            wave.set_sgpr(TTMP + 7, z << 16 | y);
+            // The IDs in y and z have 16 bits each.
+            wave.set_sgpr(TTMP + 7, z << 16 | y & 0xffff);
             wave.set_pair(TTMP + 8, join(index << 25, x));
         }
     }

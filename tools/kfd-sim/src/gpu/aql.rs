@@ -92,7 +92,9 @@ pub fn step(
         _ => return Err(QueueError::InvalidPacket.into()),
     }
 
-    gpu.note_retired(packet.retired());
+    let retired = packet.retired();
+    retired.count(&mut gpu.driver.traffic());
+    gpu.note_retired(retired);
     let next = gpu.position + 1;
     let start_ticks = std::mem::take(progress).start_ticks;
     gpu.store_u32(slot, first_word & !0xffff | u32::from(INVALID))?;

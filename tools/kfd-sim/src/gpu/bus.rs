@@ -10,6 +10,7 @@ use super::Stall;
 use crate::control;
 use crate::driver::Driver;
 use crate::memory::{Access, Cause, Fault};
+use crate::model::Model;
 
 /// One GPU, at work on one position of one queue.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +33,10 @@ impl<'a> Gpu<'a> {
 
     pub(super) fn at(self, position: u64) -> Self {
         Self { position, ..self }
+    }
+
+    pub(super) fn model(self) -> &'static Model {
+        self.driver.config.gpus[self.index]
     }
 
     fn for_each_piece(
@@ -77,11 +82,21 @@ impl<'a> Gpu<'a> {
         memory.copy(self.index, source, destination, len)?;
         self.note_transfer(source, len, false);
         self.note_transfer(destination, len, true);
+        let is_on_host = |address| memory.request_at(address).is_some_and(|it| it.is_on_host());
+        let sides = [source, destination].map(is_on_host);
+        let mut traffic = self.driver.traffic();
+        traffic.bytes_copied += len;
+        match sides {
+            [true, false] => traffic.bytes_uploaded += len,
+            [false, true] => traffic.bytes_downloaded += len,
+            _ => {}
+        }
         Ok(())
     }
 
     pub(super) fn fill(self, address: u64, len: u64, pattern: u32) -> Result<(), Fault> {
         self.note_transfer(address, len, true);
+        self.driver.traffic().bytes_filled += len;
         self.for_each_piece(address, len as usize, true, |_, host, len| {
             for word in 0..len / size_of::<u32>() {
                 // SAFETY: the word lies within the piece, which is live and writable.

@@ -10,6 +10,8 @@ use kfd_sim_control::{DispatchPacket, QueueError};
 use super::blit::Blit;
 use super::execution::Execution;
 use super::{Gpu, Kernels, Ring, Stall, queue};
+use crate::driver::Driver;
+use crate::memory::{Cause, Fault};
 use crate::model::{GROUP_MEMORY_BYTES, MAX_WORKGROUP_ITEMS, RESIDENT_WAVES};
 
 pub const PROPERTY_WAVE32: u16 = 1 << 10;
@@ -57,6 +59,7 @@ pub fn run(
         stated => stated,
     };
     let arguments = gpu.read_bytes(packet.kernarg_address, kernarg_bytes.into())?;
+    check_executable(gpu, packet.kernarg_address)?;
     let pointers: Vec<u64> = kernel.pointers(&arguments).collect();
     // Unless its accesses are checked as it runs, the code is taken to use every pointer it is given.
     let emulator = gpu.driver.emulator;
@@ -79,6 +82,7 @@ pub fn run(
     // Again, since a test may have freed something and released its hold just after the first look.
     probe_memory()?;
     gpu.note_kernel(&kernel.name, kernel.touches(&arguments));
+    gpu.note_kernargs(packet.kernarg_address, arguments);
     let Some(emulator) = emulator else {
         gpu.driver.as_kernel(|| pretend(gpu));
         return Ok(None);
@@ -90,10 +94,20 @@ pub fn run(
         queue_address: queue::address(ring),
         dispatch_id: gpu.position,
         instruction_limit: gpu.driver.config.instruction_limit,
-        target_version: gpu.driver.config.gpus[gpu.index].target_version as u32,
+        target_version: gpu.model().target_version as u32,
         resident_waves: RESIDENT_WAVES,
     };
     Ok(Some(Execution::start(emulator, &launch, &kernel.name)))
+}
+
+/// Some packet processors prefetch kernargs as they do code.
+fn check_executable(gpu: Gpu<'_>, address: u64) -> Result<(), Fault> {
+    let Driver { config, memory, .. } = gpu.driver;
+    if config.executable_kernargs && memory.request_at(address).is_some_and(|it| !it.executable) {
+        let cause = Cause::NotExecutable;
+        return Err(Fault { address, cause });
+    }
+    Ok(())
 }
 
 /// Stands in for a kernel's instructions.

@@ -6,7 +6,7 @@ use std::ffi::c_void;
 use kfd_sim_control::executor::{Bus, Device, Executor, Launch, Region, Status, Text};
 
 use super::{Gpu, Stall};
-use crate::memory::{Access, Cause, Fault, Pinned};
+use crate::memory::{Cause, Fault, Pinned};
 
 /// Older device libraries put only the low byte of an event's ID in an interrupt.
 const PARTIAL_EVENT_IDS: u32 = 256;
@@ -87,8 +87,8 @@ impl Drop for Execution {
 
 impl Quantum<'_> {
     fn find(&self, address: u64, write: bool) -> Result<Region, Fault> {
-        let gpu = Some(self.gpu.index);
-        self.memory.region(Access { gpu, write }, address)
+        let Gpu { driver, index, .. } = self.gpu;
+        self.memory.region(driver.config, index, address, write)
     }
 }
 

@@ -18,6 +18,12 @@ impl Gpu<'_> {
         }
     }
 
+    pub(super) fn note_kernargs(self, address: u64, bytes: Vec<u8>) {
+        if let Some(visibility) = &self.driver.visibility {
+            visibility.read_kernargs(self.queue, address, bytes);
+        }
+    }
+
     /// Notes one side of a copy or fill.
     pub(super) fn note_transfer(self, address: u64, len: u64, writes: bool) {
         if let (Some(visibility), 1..) = (&self.driver.visibility, len) {

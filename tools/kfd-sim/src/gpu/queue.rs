@@ -11,22 +11,31 @@ use super::{Gpu, Ring, Stall, wait_until};
 use crate::memory::Fault;
 
 const PROPERTY_PROFILING: u32 = 1 << 3;
+const FIRMWARE_RECLAIMS_SCRATCH: u32 = 1 << 0;
+const RUNTIME_RECLAIMS_SCRATCH: u32 = 1 << 1;
 const NEEDS_WAVE64_SCRATCH: u64 = 1;
 const NEEDS_WAVE32_SCRATCH: u64 = 0x400;
 
-/// The start of `amd_queue_t`.
+/// The start of `amd_queue_v2_t`. What follows `inactive_signal` exists only if the runtime
+/// reclaims scratch.
 #[repr(C)]
 struct State {
-    public_queue: [u8; 56],
+    public_queue: [u8; 40],
+    capabilities: u32,
+    reserved: [u32; 3],
     write_index: u64,
     apertures_and_limits: [u8; 64],
     read_index: u64,
     scratch_description: [u8; 40],
     scratch_bytes_per_wave64_lane: u32,
     properties: u32,
-    reserved: u64,
+    /// The last packet that may use the scratch which the queue has now.
+    scratch_max_use_index: u64,
     /// How the GPU calls for the runtime's help.
     inactive_signal: Signal,
+    alternate_scratch: [u8; 56],
+    /// To take scratch back, the runtime waits for this packet to finish.
+    scratch_last_used_index: u64,
 }
 
 /// The start of the area in which a queue's waves are saved.
@@ -69,15 +78,34 @@ pub fn require_scratch(gpu: Gpu<'_>, ring: &Ring, bytes: u32, wave32: bool) -> R
 
     let per_lane = field(ring, offset_of!(State, scratch_bytes_per_wave64_lane));
     let per_lane = u64::from(gpu.load_u32(per_lane)?);
-    let (available, request) = match wave32 {
-        true => (2 * per_lane, NEEDS_WAVE32_SCRATCH),
-        false => (per_lane, NEEDS_WAVE64_SCRATCH),
+    let (available, request) = if wave32 {
+        (2 * per_lane, NEEDS_WAVE32_SCRATCH)
+    } else {
+        (per_lane, NEEDS_WAVE64_SCRATCH)
     };
-    if u64::from(bytes) > available {
+    let is_reclaimable = agree_on_reclaiming(gpu, ring)?;
+    let max_use = field(ring, offset_of!(State, scratch_max_use_index));
+    if u64::from(bytes) > available || (is_reclaimable && gpu.position > gpu.load_u64(max_use)?) {
         signal.store(gpu, request)?;
         return Err(Stall::Waiting);
     }
+    if is_reclaimable {
+        let last_used = field(ring, offset_of!(State, scratch_last_used_index));
+        gpu.store_u64(last_used, gpu.position)?;
+    }
     Ok(())
+}
+
+/// Whether the runtime may take scratch back while the queue runs. It offers that only to firmware
+/// which is new enough, and then expects the firmware's answer.
+fn agree_on_reclaiming(gpu: Gpu<'_>, ring: &Ring) -> Result<bool, Fault> {
+    let address = field(ring, offset_of!(State, capabilities));
+    let capabilities = gpu.load_u32(address)?;
+    let is_offered = capabilities & RUNTIME_RECLAIMS_SCRATCH != 0;
+    if is_offered {
+        gpu.store_u32(address, capabilities | FIRMWARE_RECLAIMS_SCRATCH)?;
+    }
+    Ok(is_offered)
 }
 
 /// Tells the runtime why the queue has stopped.

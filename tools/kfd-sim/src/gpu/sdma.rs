@@ -39,6 +39,7 @@ pub fn step(gpu: Gpu<'_>, ring: &Ring) -> Result<u64, Stall> {
     };
     let next = gpu.position + 4 + run(gpu, header, address + 4)?;
     let opcode = header as u8;
+    gpu.driver.traffic().engine_copies += u64::from(opcode == COPY);
     gpu.note_retired(Retired::sdma(
         opcode == POLL,
         matches!(opcode, FENCE | ATOMIC_ADD),
@@ -115,7 +116,7 @@ impl Body for RectangleCopy {
     fn run(self, gpu: Gpu<'_>, header: u32) -> Result<(), Stall> {
         let element_bytes = 1 << (header >> 29);
         let row_bytes = (u64::from(self.last_x) + 1) * element_bytes;
-        let is_gfx12 = gpu.driver.config.gpus[gpu.index].target_version >= 12_00_00;
+        let is_gfx12 = gpu.model().generation() >= 12;
         let z_bits = if is_gfx12 { 16 } else { 13 };
         let sides = [self.source, self.destination];
         let row = |y, z| sides.map(|side| side.row_address(y, z, element_bytes, z_bits));

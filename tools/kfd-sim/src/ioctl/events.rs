@@ -95,8 +95,10 @@ pub fn wait(driver: &Driver, arguments: &mut Wait) -> Result<(), Errno> {
             Some(Outcome::Signalled { age }) if awaited.known_age != 0 => entry.data[0] = age,
             Some(Outcome::Faulted { gpu, fault }) => {
                 let read_only = fault.cause == Cause::ReadOnly;
+                let no_execute = fault.cause == Cause::NotExecutable;
                 entry.data = bytemuck::cast(MemoryException {
-                    not_present: (!read_only).into(),
+                    not_present: (!read_only && !no_execute).into(),
+                    no_execute: no_execute.into(),
                     read_only: read_only.into(),
                     address: fault.address,
                     gpu_id: config::gpu_id(gpu),

@@ -1,5 +1,7 @@
 //! Requests about memory. The runtime picks each address, and maps it for the CPU itself.
 
+use kfd_sim_control::Caching;
+
 use super::Array;
 use crate::driver::Driver;
 use crate::errno::Errno;
@@ -9,7 +11,9 @@ const VRAM: u32 = 1 << 0;
 const USER_POINTER: u32 = 1 << 2;
 const DOORBELL: u32 = 1 << 3;
 const REGISTER_PAGE: u32 = 1 << 4;
+const UNCACHED: u32 = 1 << 25;
 const COHERENT: u32 = 1 << 26;
+const EXECUTABLE: u32 = 1 << 30;
 const WRITABLE: u32 = 1 << 31;
 
 #[repr(C)]
@@ -36,12 +40,20 @@ pub fn allocate(driver: &Driver, arguments: &mut Allocate) -> Result<(), Errno> 
     } else {
         Source::System
     };
+    let caching = if has(UNCACHED) {
+        Caching::Uncached
+    } else if has(COHERENT) {
+        Caching::FineGrained
+    } else {
+        Caching::CoarseGrained
+    };
     let request = Request {
         address: arguments.address,
         len: arguments.len,
         source,
         writable: has(WRITABLE),
-        coherent: has(COHERENT),
+        executable: has(EXECUTABLE),
+        caching,
     };
     (arguments.handle, arguments.offset) = driver.memory.allocate(&driver.backing, request)?;
     Ok(())

@@ -99,9 +99,8 @@ pub struct EnableRuntime {
     capabilities: u32,
 }
 
+/// Linux claims no capability, so ROCr itself tries to dump a core when a queue fails.
 pub fn enable_runtime(arguments: &mut EnableRuntime) -> Result<(), Errno> {
-    // Otherwise ROCr 6.3 writes a core dump of its own when a queue fails.
-    const DRIVER_DUMPS_CORE: u32 = 1 << 31;
-    arguments.capabilities = DRIVER_DUMPS_CORE;
+    arguments.capabilities = 0;
     Ok(())
 }

@@ -3,13 +3,14 @@
 //! A device address is not always one that the CPU can use: VRAM behind a small BAR is
 //! inaccessible, and locked memory gets a second address. So every access is translated.
 
+mod caching;
 mod pinned;
 
 use std::collections::HashMap;
 use std::sync::RwLock;
 use std::{fmt, ptr};
 
-use kfd_sim_control::{Allocation, MemoryKind, abi};
+use kfd_sim_control::{Allocation, Caching, MemoryKind, abi};
 
 pub use pinned::Pinned;
 
@@ -34,8 +35,14 @@ pub struct Request {
     pub len: u64,
     pub source: Source,
     pub writable: bool,
-    /// Whether it is fine grained.
-    pub coherent: bool,
+    pub executable: bool,
+    pub caching: Caching,
+}
+
+impl Request {
+    pub fn is_on_host(&self) -> bool {
+        matches!(self.source, Source::System | Source::UserPointer { .. })
+    }
 }
 
 /// An access to memory: by which GPU (`None` for a test's own), and whether it writes.
@@ -56,6 +63,7 @@ pub enum Cause {
     NotAllocated,
     NotMapped,
     ReadOnly,
+    NotExecutable,
     Misaligned,
     Injected,
 }
@@ -66,6 +74,7 @@ impl fmt::Display for Fault {
             Cause::NotAllocated => "which was freed, or never given to the driver",
             Cause::NotMapped => "which this GPU was not given access to",
             Cause::ReadOnly => "which is read-only",
+            Cause::NotExecutable => "which holds kernargs but is not executable",
             Cause::Misaligned => "which is not aligned for an atomic access",
             Cause::Injected => "as the test asked",
         };
@@ -185,8 +194,22 @@ impl Memory {
                 Source::System | Source::UserPointer { .. } => MemoryKind::Host,
                 Source::Registers => MemoryKind::Registers,
             };
-            let Request { address, len, .. } = block.request;
-            abi::allocation(block.handle, address, len, kind, block.gpus)
+            let Request {
+                address,
+                len,
+                caching,
+                executable,
+                ..
+            } = block.request;
+            abi::allocation(
+                block.handle,
+                address,
+                len,
+                kind,
+                caching,
+                executable,
+                block.gpus,
+            )
         };
         let table = self.table.read().expect(NEVER_POISONED);
         table.blocks.iter().map(describe).collect()
@@ -280,7 +303,8 @@ mod tests {
             len: count * PAGE_BYTES,
             source: Source::Vram { gpu: 0 },
             writable,
-            coherent: false,
+            executable: false,
+            caching: Caching::CoarseGrained,
         }
     }
 

@@ -6,6 +6,7 @@ use kfd_sim_control::executor::Region;
 
 use super::{Access, Fault, Memory, Table};
 use crate::NEVER_POISONED;
+use crate::config::Config;
 
 /// Its thread must not use the [`Memory`] meanwhile: a second read lock can wait behind a writer.
 #[derive(Debug)]
@@ -18,8 +19,18 @@ impl Memory {
 }
 
 impl Pinned<'_> {
-    /// The whole allocation that holds `address`.
-    pub fn region(&self, access: Access, address: u64) -> Result<Region, Fault> {
+    /// The whole allocation that holds `address`, as `gpu` reaches it.
+    pub fn region(
+        &self,
+        config: &Config,
+        gpu: usize,
+        address: u64,
+        write: bool,
+    ) -> Result<Region, Fault> {
+        let access = Access {
+            gpu: Some(gpu),
+            write,
+        };
         let (host, _) = self.0.translate(access, address)?;
         let request = self.0.blocks[self.0.first_ending_after(address)].request;
         Ok(Region {
@@ -27,6 +38,7 @@ impl Pinned<'_> {
             len: request.len as usize,
             host: host.wrapping_sub((address - request.address) as usize),
             writable: request.writable,
+            atomics: request.atomics(config, gpu),
         })
     }
 }

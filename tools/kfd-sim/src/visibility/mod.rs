@@ -20,6 +20,7 @@ pub use timeline::Retired;
 use timeline::{Scope, Timeline};
 
 use crate::NEVER_POISONED;
+use crate::config::Config;
 use crate::memory::{Memory, Request, Source};
 
 /// What becomes of a mistake.
@@ -77,6 +78,9 @@ struct Queue {
     /// What the packet that is about to retire has done.
     kernel: Option<String>,
     touches: Vec<Touch>,
+    kernargs: Option<(u64, Vec<u8>)>,
+    /// The kernarg segments that it has read since its last acquire at system scope.
+    cached_kernargs: HashMap<u64, Vec<u8>>,
 }
 
 #[derive(Debug, Default)]
@@ -92,14 +96,19 @@ struct State {
 
 #[derive(Debug)]
 pub struct Visibility {
+    config: &'static Config,
     mode: Mode,
     state: Mutex<State>,
 }
 
 impl Visibility {
-    pub fn new(mode: Mode) -> Self {
+    pub fn new(config: &'static Config, mode: Mode) -> Self {
         let state = Mutex::default();
-        Self { mode, state }
+        Self {
+            config,
+            mode,
+            state,
+        }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -120,6 +129,10 @@ impl Visibility {
         let queue = state.queues.entry(queue).or_default();
         queue.kernel = kernel.map(str::to_owned);
         queue.touches.extend(touches);
+    }
+
+    pub fn read_kernargs(&self, queue: u32, address: u64, bytes: Vec<u8>) {
+        self.state().queues.entry(queue).or_default().kernargs = Some((address, bytes));
     }
 
     /// Runs instructions, or plays their effect, so that their accesses are not taken for the host's.
@@ -157,7 +170,9 @@ impl Visibility {
         });
         if packet.acquire == Scope::System {
             state.host_writes.acquire(id);
+            queue.cached_kernargs.clear();
         }
+        self.check_kernargs(memory, queue, &user);
         for touch in &touches {
             // The program may have freed it under the packet, which is a mistake of another kind.
             if let Some(block) = memory.request_at(touch.bytes.start) {
@@ -171,12 +186,27 @@ impl Visibility {
         timeline.end(packet, state.now);
     }
 
+    fn check_kernargs(&self, memory: &Memory, queue: &mut Queue, user: &User) {
+        let can_go_stale = |block: Request| block.can_go_stale(self.config, user.gpu);
+        if let Some((address, bytes)) = queue.kernargs.take()
+            && memory.request_at(address).is_some_and(can_go_stale)
+            && let Some(cached) = queue.cached_kernargs.insert(address, bytes)
+            && (cached.iter().zip(&queue.cached_kernargs[&address])).any(|(old, new)| old != new)
+        {
+            self.mode.raise(format_args!(
+                "{user} reads its kernargs at {address:#x}, but the host writes them, and no \
+                 system-scope acquire follows"
+            ));
+        }
+    }
+
     fn check(&self, state: &mut State, user: &Arc<User>, touch: &Touch, block: Request) {
         let (address, queues) = (touch.bytes.start, &state.queues);
         let verb = |writes| if writes { "writes" } else { "reads" };
+        let can_go_stale = block.can_go_stale(self.config, user.gpu);
         let mut first = None;
         state.history.add(user, touch, |earlier, wrote| {
-            let reads = touch.reads.then_some(block);
+            let reads = touch.reads.then_some((block.source, can_go_stale));
             if first.is_none()
                 && let Some(lack) = lack_between(queues, earlier, wrote, user, reads)
             {
@@ -189,7 +219,7 @@ impl Visibility {
             Source::Vram { .. } | Source::Registers => None,
         };
         if let (Some(host_address), Some(_)) = (host_address, &user.kernel) {
-            if !block.coherent && state.host_writes.cache(user.queue, host_address) && touch.reads {
+            if can_go_stale && state.host_writes.cache(user.queue, host_address) && touch.reads {
                 first.get_or_insert(
                     "the host writes it, and no system-scope acquire follows".into(),
                 );
@@ -210,6 +240,9 @@ impl Visibility {
         let mut state = self.state();
         let range = block.address..block.address + block.len;
         host_reads::forget(&range);
+        for queue in state.queues.values_mut() {
+            (queue.cached_kernargs).retain(|address, _| !range.contains(address));
+        }
         state.history.forget(range);
         let start = match block.source {
             Source::UserPointer { host_address } => host_address,
@@ -219,14 +252,14 @@ impl Visibility {
     }
 }
 
-/// What is missing between two conflicting uses, if anything. `reads` is the allocation, if the
-/// later one reads it.
+/// What is missing between two conflicting uses, if anything. If the later one reads, `reads` says
+/// where the bytes are and whether they can go stale.
 fn lack_between(
     queues: &HashMap<u32, Queue>,
     earlier: &User,
     wrote: bool,
     later: &User,
-    reads: Option<Request>,
+    reads: Option<(Source, bool)>,
 ) -> Option<String> {
     let [theirs, ours] = [earlier, later].map(|user| &queues[&user.queue].timeline);
     let has_seen = |view: timeline::View, scope| {
@@ -249,11 +282,10 @@ fn lack_between(
     if !has_seen(ours.view(Scope::None), release) {
         return Some(format!("no {release} release covers that"));
     }
-    // HIP relies on both of these: fine-grained memory, and a GPU's own copies into its own memory,
-    // need no acquire at system scope.
-    let (block, gpu) = (reads?, later.gpu);
-    let is_coherent =
-        block.coherent || (earlier.gpu == gpu && block.source == Source::Vram { gpu });
+    // HIP relies on both of these: memory that bypasses the cache, and a GPU's own copies into its
+    // own memory, need no acquire at system scope.
+    let ((source, can_go_stale), gpu) = (reads?, later.gpu);
+    let is_coherent = !can_go_stale || (earlier.gpu == gpu && source == Source::Vram { gpu });
     let acquire = if is_coherent { Scope::Agent } else { release };
     (!has_seen(ours.view(acquire), release)).then(|| format!("no {acquire} acquire follows"))
 }

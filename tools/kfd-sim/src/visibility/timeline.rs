@@ -6,6 +6,8 @@
 use std::collections::VecDeque;
 use std::fmt;
 
+use kfd_sim_control::Traffic;
+
 use super::User;
 
 /// How many of a queue's signals are remembered. Older ones count as having always fired.
@@ -54,6 +56,12 @@ impl Retired {
             waits,
             signals,
         }
+    }
+
+    pub fn count(self, traffic: &mut Traffic) {
+        traffic.packets += 1;
+        traffic.system_acquires += u64::from(self.acquire == Scope::System);
+        traffic.system_releases += u64::from(self.release == Scope::System);
     }
 
     /// A copy engine works in order, and has no cache.

@@ -8,8 +8,8 @@ use hsa_sys::*;
 
 use crate::copies::copy_async;
 use crate::kernel::Kernel;
-use crate::machine::{AGENTS, allocate, cpu, gpu, shared, simulator, value};
-use crate::process::{eventually, isolated};
+use crate::machine::{AGENTS, allocate, cpu, gpu, shared, simulator, value, wait};
+use crate::process::{eventually, is_rocr_6_4_or_later, isolated};
 use crate::queue::Queue;
 
 /// Large enough for an allocation of its own.
@@ -130,6 +130,21 @@ fn a_copy_whose_target_is_freed_in_flight() {
             check!(hsa_amd_memory_pool_free(device));
             held.release();
             (done, device as u64)
+        });
+    });
+}
+
+/// Before 6.4 the runtime makes all memory executable.
+#[test]
+fn kernargs_that_are_not_executable() {
+    isolated(&[&[("KFD_SIM_KERNARGS", "executable")]], || {
+        if !is_rocr_6_4_or_later() {
+            let packet = Kernel::load(gpu(), "fine").packet(null_mut(), 0);
+            return wait(Queue::new(gpu()).dispatch(packet));
+        }
+        expect_fault(|queue, kernel| {
+            let packet = kernel.packet(null_mut(), 0);
+            (queue.dispatch(packet), packet.kernarg_address)
         });
     });
 }

@@ -21,10 +21,12 @@ macro_rules! check {
 mod copies;
 mod dispatches;
 mod faults;
+mod hardware;
 mod images;
 mod kernel;
 mod machine;
 mod machines;
 mod process;
 mod queue;
+mod traffic;
 mod visibility;

@@ -34,6 +34,11 @@ pub fn is_rocr_5() -> bool {
     table.hsa_amd_vmem_map.is_none()
 }
 
+pub fn is_rocr_6_4_or_later() -> bool {
+    let table = hsa_sys::HsaEntryPoints::load().unwrap();
+    table.hsa_amd_signal_wait_all.is_some()
+}
+
 /// Polls until `probe` has an answer.
 pub fn eventually<T>(mut probe: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();

@@ -9,7 +9,7 @@ use kfd_sim_control::DispatchPacket;
 use crate::copies::copy_async;
 use crate::kernel::Kernel;
 use crate::machine::{self, AGENTS, allocate, cpu, gpu, shared, simulator, wait};
-use crate::process::isolated;
+use crate::process::{is_rocr_6_4_or_later, isolated};
 use crate::queue::Queue;
 
 const BARRIER_BIT: u16 = 1 << 8;
@@ -319,5 +319,61 @@ fn the_check_is_off_unless_asked_for() {
             printed.contains(NEXT_RUN) && !printed.contains("visibility:"),
             "{printed}"
         );
+    }
+}
+
+#[test]
+fn kernargs_and_fine_grained_memory_go_stale_where_the_gpu_caches_them() {
+    let knows_gfx12 = is_rocr_6_4_or_later();
+    let machines = [
+        // Reports for kernargs that are uncached, fine grained and coarse grained, then for data.
+        ("gfx90a", "on", [0, 0, 1, 0]),
+        ("gfx1201", "on", [0, 1, 1, 1]),
+        ("gfx1201", "off", [1, 1, 1, 1]),
+    ];
+    for (gpus, uncached, expected) in &machines[..if knows_gfx12 { 3 } else { 1 }] {
+        let settings = [
+            ("KFD_SIM_GPUS", *gpus),
+            ("KFD_SIM_UNCACHED", *uncached),
+            ("KFD_SIM_VISIBILITY", "report"),
+        ];
+        #[allow(clippy::redundant_closure, reason = "its type names the test")]
+        let Some(printed) = isolated(&[&settings], || rewrite_between_launches()) else {
+            return;
+        };
+        let reports = printed.split(NEXT_RUN).skip(1);
+        let reports = reports.map(|run| run.matches("no system-scope acquire").count());
+        assert_eq!(Vec::from_iter(reports), expected, "{settings:?}");
+    }
+}
+
+/// Changes memory before each of three launches, of which only the second lacks a system acquire.
+fn rewrite_between_launches() {
+    let (queue, kernel) = (Queue::new(gpu()), Kernel::load(gpu(), "stale"));
+    let [uncached, fine, coarse] = [
+        HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT,
+        HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED,
+        HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED,
+    ];
+    for (flag, is_kernarg) in [
+        (uncached, true),
+        (fine, true),
+        (coarse, true),
+        (fine, false),
+    ] {
+        std::io::stderr().write_all(NEXT_RUN.as_bytes()).unwrap();
+        let memory = machine::allocate_in(machine::pool_with(cpu(), flag), 512);
+        assert_eq!(machine::share_with_gpus(memory), HSA_STATUS_SUCCESS);
+        for (value, acquire) in [(1, ACQUIRE_SYSTEM), (2, ACQUIRE_AGENT), (3, ACQUIRE_SYSTEM)] {
+            let mut packet = kernel.packet(memory, 0);
+            packet.header |= BARRIER_BIT | acquire | RELEASE_SYSTEM;
+            let mut words = [value, 0];
+            if is_kernarg {
+                (packet.kernarg_address, words) = (memory as u64, [0, value]);
+            }
+            // SAFETY: the memory is large enough, and no launch is running.
+            unsafe { memory.cast::<[u64; 2]>().write(words) };
+            wait(queue.dispatch(packet));
+        }
     }
 }

@@ -3,6 +3,9 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
+use kfd_sim_control::executor::Atomics;
+
+use crate::failure::Stop;
 use crate::isa::half;
 use crate::isa::types::Type;
 
@@ -46,6 +49,30 @@ pub fn update(name: &str, of: Type) -> Option<Update> {
         },
         _ => return None,
     })
+}
+
+/// The smallest set that has an operation.
+pub fn class(name: &str, of: Type) -> Atomics {
+    match name {
+        _ if of.is_float() => Atomics::All,
+        "add" | "swap" | "cmpswap" => Atomics::Pcie,
+        _ => Atomics::Integer,
+    }
+}
+
+/// Hardware would skip the instruction and return 0, which is never what a kernel means.
+#[cold]
+pub fn dropped(address: u64, available: Atomics) -> Stop {
+    let why = match available {
+        Atomics::None => "fine-grained host memory, over a link without PCIe atomics",
+        Atomics::Pcie => {
+            "fine-grained host memory, and PCIe has only integer add, swap and compare-and-swap"
+        }
+        Atomics::Integer | Atomics::All => "fine-grained memory, on which it has no float atomics",
+    };
+    Stop::illegal(format!(
+        "this GPU would drop the atomic at {address:#x}: that is {why}; use coarse-grained memory"
+    ))
 }
 
 /// Changes a word of 4 or 8 bytes, and returns what it held.

@@ -183,6 +183,7 @@ fn atomic(
     };
     let update = atomic::update(name, Type::new(kind, named.bits))?;
     let of = Type::new(kind, named.bits.max(32));
+    let class = atomic::class(name, of);
 
     let has_two = name.starts_with("cmp") || name == "mskor";
     let sources = 1 + usize::from(has_two && is_lds);
@@ -199,6 +200,7 @@ fn atomic(
         of,
         kind: Kind::Atomic {
             update,
+            class,
             operands,
             to,
         },

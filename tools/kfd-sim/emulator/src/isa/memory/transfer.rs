@@ -1,7 +1,7 @@
 //! Moves data between each active lane's registers and memory.
 
 use kfd_sim_control::QueueError;
-use kfd_sim_control::executor::Status;
+use kfd_sim_control::executor::{Atomics, Status};
 
 use super::address::{Address, Addresses};
 use super::atomic::{self, Update};
@@ -34,6 +34,7 @@ pub enum Kind {
     },
     Atomic {
         update: Update,
+        class: Atomics,
         operands: [usize; 2],
         to: Option<usize>,
     },
@@ -117,10 +118,17 @@ impl Transfer {
         }
         let mut find = |lane| {
             let address = address_of(lane);
-            let window = match addresses.is_global {
-                true => memory.global(address, access),
-                false => memory.flat(wave, address, access),
+            let window = if addresses.is_global {
+                memory.global(address, access)
+            } else {
+                memory.flat(wave, address, access)
             };
+            let window = window.and_then(|window| match self.kind {
+                Kind::Atomic { class, .. } if class > window.atomics => {
+                    Err(atomic::dropped(address, window.atomics))
+                }
+                _ => Ok(window),
+            });
             window.map_err(|stop| stop.in_lane(lane))
         };
         let Some(first) = lanes_of(inside).next() else {
@@ -192,6 +200,7 @@ impl Transfer {
                 update,
                 operands,
                 to,
+                ..
             } => {
                 let outside = outside.map(|lane| (lane, std::ptr::null_mut()));
                 for (lane, host) in lanes.chain(outside) {
