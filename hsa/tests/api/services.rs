@@ -29,7 +29,8 @@ tests! {
         text_arrives_in_order_with_no_wait,
         each_replay_prints,
         a_full_buffer_is_announced,
-        a_bad_format_is_one_error,
+        a_bad_format_in_hip_is_one_error,
+        a_bad_format_in_opencl_is_one_error,
         text_before_a_trap_is_delivered,
         a_failed_assertion_is_a_typed_fault,
         the_host_calls_no_address_of_a_kernels,
@@ -89,17 +90,17 @@ const OPENCL: &str = r#"
     kernel void bad() { printf("so far %y\n"); }
 "#;
 
-/// Gives `None` on ROCm 5.2, whose compiler drops the calls.
-fn opencl(text: &str) -> Outcome<Option<Executable>> {
+/// Skips the test on ROCm 5.2, whose compiler drops the calls.
+fn opencl(text: &str) -> Outcome<Executable> {
     let build = build(gpu(), Source::opencl("print.cl", text)).standard("CL2.0");
     if is_5_2() {
         assert!(
             build.executable()?.log().contains("printf"),
             "a dropped call gets a warning"
         );
-        return Ok(None);
+        return skip("ROCm 5.2 has no printf in OpenCL");
     }
-    load_build(build).map(Some)
+    load_build(build)
 }
 
 fn opencl_prints_what_c_does() -> Outcome {
@@ -115,9 +116,7 @@ fn opencl_prints_what_c_does() -> Outcome {
             printf("%s,%d,%s,%d,%s,%d|", "four", 'A', "fiver", n, "eighteen", 0);
             printf("%s,%s,%v3hld|%s,%v3hld\n", "fiver", "four", (int3)n, "sixth", (int3)n);
         }"#;
-    let (Some(program), console) = (opencl(SOURCE)?, Console::new()?) else {
-        return Ok(());
-    };
+    let (program, console) = (opencl(SOURCE)?, Console::new()?);
     let kernel = program.kernel("all")?;
     submit(
         console
@@ -178,9 +177,7 @@ fn work_items_print_side_by_side() -> Outcome {
 }
 
 fn text_has_arrived_when_any_wait_returns() -> Outcome {
-    let Some(program) = opencl(OPENCL)? else {
-        return Ok(());
-    };
+    let program = opencl(OPENCL)?;
     let (queue, kernel, (sender, texts)) = (queue(), program.kernel("number")?, mpsc::channel());
     queue.set_output(move |output| {
         std::thread::sleep(5 * MOMENT);
@@ -213,9 +210,7 @@ fn text_has_arrived_when_any_wait_returns() -> Outcome {
 
 /// There are more launches than buffers, and then more than the queue holds.
 fn text_arrives_in_order_with_no_wait() -> Outcome {
-    let (Some(program), console) = (opencl(OPENCL)?, Console::new()?) else {
-        return Ok(());
-    };
+    let (program, console) = (opencl(OPENCL)?, Console::new()?);
     let (kernel, mut out, gate) = (
         program.kernel("number")?,
         gpu().zeroed::<i32>(1)?,
@@ -245,9 +240,7 @@ fn text_arrives_in_order_with_no_wait() -> Outcome {
 }
 
 fn each_replay_prints() -> Outcome {
-    let (Some(program), console) = (opencl(OPENCL)?, Console::new()?) else {
-        return Ok(());
-    };
+    let (program, console) = (opencl(OPENCL)?, Console::new()?);
     let (kernel, mut recording) = (program.kernel("number")?, hsa::Recording::new());
     let out = recording.keep(gpu().zeroed::<i32>(1)?);
     for n in 0..6i32 {
@@ -266,9 +259,7 @@ fn the_example_finds_its_bug() -> Outcome {
 }
 
 fn a_full_buffer_is_announced() -> Outcome {
-    let (Some(program), console) = (opencl(OPENCL)?, Console::new()?) else {
-        return Ok(());
-    };
+    let (program, console) = (opencl(OPENCL)?, Console::new()?);
     let kernel = program.kernel("many")?;
     assert_fails!(
         console.queue.set_printf_capacity(usize::MAX),
@@ -287,7 +278,7 @@ fn a_full_buffer_is_announced() -> Outcome {
     Ok(())
 }
 
-fn a_bad_format_is_one_error() -> Outcome {
+fn a_bad_format_in_hip_is_one_error() -> Outcome {
     let (console, mut result) = (Console::new()?, gpu().zeroed::<i32>(1)?);
     let kernel = hip()?.kernel("bad_format")?;
     let done = submit(
@@ -307,26 +298,29 @@ fn a_bad_format_is_one_error() -> Outcome {
         (console.take(), result.to_vec()?),
         ("so far 1 ".into(), vec![-1])
     );
+    Ok(done.wait()?)
+}
 
-    let Some(program) = opencl(OPENCL)? else {
-        return Ok(());
-    };
+fn a_bad_format_in_opencl_is_one_error() -> Outcome {
+    let (program, console) = (opencl(OPENCL)?, Console::new()?);
+    let mut result = gpu().zeroed::<i32>(1)?;
+    let number = program.kernel("number")?;
+    let launch = console.queue.launch(&number).grid(Grid::SINGLE);
+    let done = submit(launch.arg(&mut result).arg(1i32))?;
     let bad = submit(
         console
             .queue
             .launch(&program.kernel("bad")?)
             .grid(Grid::SINGLE),
     )?;
-    eventually(|| console.take() == "so far ");
+    eventually(|| *console.text.lock().unwrap() == "1\nso far ");
     done.wait()?;
     assert_fails!(bad.wait(), Error::Service { .. }, "`bad`", "%y");
     Ok(bad.wait()?)
 }
 
 fn text_before_a_trap_is_delivered() -> Outcome {
-    let (Some(program), console) = (opencl(OPENCL)?, Console::new()?) else {
-        return Ok(());
-    };
+    let (program, console) = (opencl(OPENCL)?, Console::new()?);
     let done = submit(
         console
             .queue

@@ -1,16 +1,32 @@
 //! Runs tests where they can run, and counts the others as skipped.
 
-use std::env;
 use std::process::{Command, ExitCode, Output};
+use std::{env, fmt};
 
 use anyhow::ensure;
-use libtest_mimic::{Arguments, Trial};
+use libtest_mimic::{Arguments, Completion, Trial};
 
 use super::Outcome;
 
 /// Names the one test that a child process runs.
 const CHILD: &str = "HSA_TEST_CHILD";
 const CHILD_PASSED: &str = "the child's test passed";
+const CHILD_SKIPPED: &str = "the child's test was skipped: ";
+
+/// The error that makes a test count as skipped.
+#[derive(Debug)]
+struct Skipped(String);
+
+impl fmt::Display for Skipped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Ends a test that finds it cannot run here, from any depth: `return skip("why")`.
+pub fn skip<T>(reason: &str) -> Outcome<T> {
+    Err(anyhow::Error::msg(Skipped(reason.into())))
+}
 
 #[derive(Clone, Copy)]
 pub enum Needs {
@@ -25,6 +41,8 @@ pub enum Needs {
     Process(&'static [(&'static str, &'static str)]),
     /// A process of its own on the emulator.
     EmulatedProcess,
+    /// The same, with these variables set.
+    EmulatedMachine(&'static [(&'static str, &'static str)]),
     /// A process of its own on the simulator, whose end this function judges.
     Ending(fn(&Output) -> bool),
 }
@@ -60,8 +78,10 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
             eprintln!("the test hangs");
             std::process::abort();
         });
-        (test.run)().unwrap();
-        println!("{CHILD_PASSED}");
+        match skipped_because((test.run)()).unwrap() {
+            Some(reason) => println!("{CHILD_SKIPPED}{reason}"),
+            None => println!("{CHILD_PASSED}"),
+        }
         return ExitCode::SUCCESS;
     }
     let real = env::var_os("TEST_REAL_GPU").is_some();
@@ -74,18 +94,31 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
             Needs::TwoGpus | Needs::TwoSimulatedGpus if !real && !two => return None,
             Needs::TwoGpus => two,
             // The run on the emulator has these.
-            Needs::RealGpu | Needs::EmulatedProcess if !executes => return None,
+            Needs::RealGpu | Needs::EmulatedProcess | Needs::EmulatedMachine(_) if !executes => {
+                return None;
+            }
             Needs::RealGpu => true,
             // These play the kernels' part themselves, so they belong to the runs without it.
             Needs::Simulator | Needs::TwoSimulatedGpus if executes && !real => return None,
             Needs::Simulator | Needs::TwoSimulatedGpus => !real,
-            Needs::Process(_) | Needs::EmulatedProcess | Needs::Ending(_) => !real,
+            Needs::Process(_)
+            | Needs::EmulatedProcess
+            | Needs::EmulatedMachine(_)
+            | Needs::Ending(_) => !real,
         };
         let name = test.path.split_once("::").unwrap().1;
-        let run = move || run(test).map_err(|error| format!("{error:?}").into());
-        Some(Trial::test(name, run).with_ignored_flag(!can_run))
+        let run = move || match skipped_because(run(test)) {
+            Ok(Some(reason)) => Ok(Completion::ignored_with(reason)),
+            Ok(None) => Ok(Completion::Completed),
+            Err(error) => Err(format!("{error:?}").into()),
+        };
+        Some(Trial::ignorable_test(name, run).with_ignored_flag(!can_run))
     });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}
+
+fn skipped_because(outcome: Outcome) -> Outcome<Option<Skipped>> {
+    outcome.err().map(anyhow::Error::downcast).transpose()
 }
 
 pub fn has_passed(child: &Output) -> bool {
@@ -94,7 +127,7 @@ pub fn has_passed(child: &Output) -> bool {
 
 fn run(test: Test) -> Outcome {
     let (variables, is_right): (_, fn(&Output) -> bool) = match test.needs {
-        Needs::Process(variables) => (variables, has_passed),
+        Needs::Process(variables) | Needs::EmulatedMachine(variables) => (variables, has_passed),
         Needs::EmulatedProcess => (&[][..], has_passed),
         Needs::Ending(is_right) => (&[][..], is_right),
         _ => return (test.run)(),
@@ -106,6 +139,11 @@ fn run(test: Test) -> Outcome {
         .output()?;
     let [stdout, stderr] =
         [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    if let Some((_, reason)) = stdout.split_once(CHILD_SKIPPED)
+        && output.status.success()
+    {
+        return skip(reason.trim());
+    }
     ensure!(
         is_right(&output),
         "the child ended with {}\n{stdout}{stderr}",

@@ -14,6 +14,9 @@ use hsa::{Address, Agent, Arguments, Buffer, Completion, Executable, Grid, Kerne
 use hsa::{Memory, Queue, Runtime};
 use kfd_sim_control::{Dispatch, Gate, Scope, Simulator};
 
+#[allow(unused_imports, reason = "each test program uses a part")]
+pub use harness::skip;
+
 pub type Outcome<T = ()> = anyhow::Result<T>;
 
 /// Long enough that only a hang exceeds it.
