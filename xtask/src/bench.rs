@@ -87,16 +87,16 @@ struct Measurement {
 
 pub fn run(args: &Args) -> Result<()> {
     let wanted = |name: &str| name.contains(args.filter.as_deref().unwrap_or_default());
-    let releases: Vec<_> = match args.rocm.is_empty() {
-        true => RELEASES
+    let releases: Vec<_> = if args.rocm.is_empty() {
+        RELEASES
             .iter()
             .filter(|it| it.complete && !it.is_rocr_alone())
-            .collect(),
-        false => args
-            .rocm
+            .collect()
+    } else {
+        args.rocm
             .iter()
             .map(|name| Release::named(name))
-            .collect::<Result<_>>()?,
+            .collect::<Result<_>>()?
     };
     let targets: Vec<_> = TARGETS
         .iter()

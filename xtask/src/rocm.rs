@@ -75,9 +75,10 @@ impl Rocm {
             });
         }
         let is_debian = matches!(release.recipe, Recipe::Debian(..));
-        let (prefix, libraries) = match is_debian {
-            true => (root.join("usr"), fetch::library_folder(&root)),
-            false => (root.clone(), root.join("lib")),
+        let (prefix, libraries) = if is_debian {
+            (root.join("usr"), fetch::library_folder(&root))
+        } else {
+            (root.clone(), root.join("lib"))
         };
         let has_moved = is_debian
             && !(fetch::has_package(&root, "libhsa-runtime-dev", release.versions.rocr)?

@@ -48,9 +48,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         );
     }
 
-    let simulator = match args.built {
-        true => Simulator::built()?,
-        false => Simulator::build(args.emulate)?,
+    let simulator = if args.built {
+        Simulator::built()?
+    } else {
+        Simulator::build(args.emulate)?
     };
     if runner::is_cargo(&args.command) {
         let mut runner = vec!["sim", "--built", "--rocm", rocm.name];
@@ -63,9 +64,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     }
 
     let (program, arguments) = (&args.command[0], &args.command[1..]);
-    let mut command = match program == "rocminfo" {
-        true => rocm.command(rocminfo(&rocm)?)?,
-        false => rocm.command(program)?,
+    let mut command = if program == "rocminfo" {
+        rocm.command(rocminfo(&rocm)?)?
+    } else {
+        rocm.command(program)?
     };
     let inherited = env::var("KFD_SIM_GPUS").unwrap_or_default();
     let gpus = if gpus.is_empty() { inherited } else { gpus };

@@ -140,9 +140,10 @@ fn launch_both(case: &Case, version: u8) -> Result<(hsa::Kernel, Dispatch, Dispa
     unsafe { launch.arg(&mut out).arg(tag).arg(scale).submit() }?.wait()?;
 
     let (items, group) = (case.grid.items(), case.grid.group().map(u32::from));
-    let size = match (0..3).all(|axis| items[axis] % group[axis] == 0) {
-        true => Size::Groups([0, 1, 2].map(|axis| items[axis] / group[axis])),
-        false => Size::Items(items),
+    let size = if (0..3).all(|axis| items[axis] % group[axis] == 0) {
+        Size::Groups([0, 1, 2].map(|axis| items[axis] / group[axis]))
+    } else {
+        Size::Items(items)
     };
     let hip = Hip::open()?;
     let arguments = &mut [argument(&address), argument(&tag), argument(&scale)];

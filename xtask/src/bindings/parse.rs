@@ -266,11 +266,14 @@ fn classify(item: syn::Item) -> Result<(String, Kind)> {
             let value = integer(&it.expr).with_context(|| format!("unexpected: {}", text(it)))?;
             let (name, of) = (it.ident.to_string(), text(&it.ty));
             // Extensions add to core enums through unnamed ones.
-            let of = match of.starts_with(UNNAMED) {
-                false => of,
-                true if name.contains("_STATUS_") => "hsa_status_t".into(),
-                true if name.contains("_AGENT_INFO_") => "hsa_agent_info_t".into(),
-                true => bail!("{name} extends no known enum"),
+            let of = if !of.starts_with(UNNAMED) {
+                of
+            } else if name.contains("_STATUS_") {
+                "hsa_status_t".into()
+            } else if name.contains("_AGENT_INFO_") {
+                "hsa_agent_info_t".into()
+            } else {
+                bail!("{name} extends no known enum")
             };
             (name, Kind::Constant { of, value })
         }

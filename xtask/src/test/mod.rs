@@ -64,10 +64,12 @@ impl Args {
     }
 
     fn packages(&self) -> Vec<&str> {
-        match self.package.is_empty() {
-            true if self.gpu => vec!["hsa", "piglit"],
-            true if self.valgrind => vec!["comgr", "hsa"],
-            _ => self.package.iter().map(String::as_str).collect(),
+        if self.package.is_empty() && self.gpu {
+            vec!["hsa", "piglit"]
+        } else if self.package.is_empty() && self.valgrind {
+            vec!["comgr", "hsa"]
+        } else {
+            self.package.iter().map(String::as_str).collect()
         }
     }
 
@@ -76,11 +78,14 @@ impl Args {
             "installed" => Ok("installed"),
             name => Release::named(name).map(|release| release.name),
         };
-        match self.rocm.is_empty() {
-            true if self.gpu => Ok(vec!["installed"]),
-            true if self.valgrind => Ok(vec![DEFAULT.name]),
-            true => Ok(RELEASES.iter().map(|release| release.name).collect()),
-            false => self.rocm.iter().map(canonical).collect(),
+        if !self.rocm.is_empty() {
+            self.rocm.iter().map(canonical).collect()
+        } else if self.gpu {
+            Ok(vec!["installed"])
+        } else if self.valgrind {
+            Ok(vec![DEFAULT.name])
+        } else {
+            Ok(RELEASES.iter().map(|release| release.name).collect())
         }
     }
 

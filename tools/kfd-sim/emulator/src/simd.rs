@@ -19,9 +19,10 @@ pub fn widest<R>(work: impl FnOnce() -> R) -> R {
             && is_x86_feature_detected!("bmi2")
             && is_x86_feature_detected!("fma")
     });
-    match *IS_SUPPORTED {
+    if *IS_SUPPORTED {
         // SAFETY: this CPU has the features.
-        true => unsafe { with_avx2(work) },
-        false => without(work),
+        unsafe { with_avx2(work) }
+    } else {
+        without(work)
     }
 }

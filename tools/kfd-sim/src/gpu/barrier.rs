@@ -45,9 +45,10 @@ pub fn run(
             None => needs_all,
         };
     }
-    wait_until(match needs_all {
-        true => !met.contains(&false),
-        false => met.contains(&true),
+    wait_until(if needs_all {
+        !met.contains(&false)
+    } else {
+        met.contains(&true)
     })?;
     gpu.admit(Operation::Barrier {
         queue: queue::address(ring),

@@ -44,9 +44,10 @@ fn page_of(address: u64) -> u64 {
 }
 
 fn set_open(page: u64, open: bool) {
-    let protection = match open {
-        true => libc::PROT_READ | libc::PROT_WRITE,
-        false => libc::PROT_NONE,
+    let protection = if open {
+        libc::PROT_READ | libc::PROT_WRITE
+    } else {
+        libc::PROT_NONE
     };
     let page = ptr::with_exposed_provenance_mut(page as usize);
     // SAFETY: the page belongs to a live allocation of the runtime's, and `on_fault` opens it for

@@ -146,9 +146,10 @@ impl Timeline {
         self.packets += 1;
         let mut after = self.views[0].own;
         after.release(packet.release);
-        match packet.blocks {
-            true => self.views[0].own = after,
-            false => self.running_release = self.running_release.max(packet.release),
+        if packet.blocks {
+            self.views[0].own = after;
+        } else {
+            self.running_release = self.running_release.max(packet.release);
         }
         if packet.signals {
             let earlier = self.signals.back().map_or([0; 3], |(_, last)| last.0);

@@ -55,9 +55,10 @@ pub fn name(agent: hsa_agent_t) -> String {
 
 /// The CPU's kernel argument pool, or a GPU's coarse-grained one.
 pub fn pool(agent: hsa_agent_t) -> hsa_amd_memory_pool_t {
-    match agent == cpu() {
-        true => pool_with(agent, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT),
-        false => pool_with(agent, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED),
+    if agent == cpu() {
+        pool_with(agent, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT)
+    } else {
+        pool_with(agent, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED)
     }
 }
 

@@ -16,9 +16,10 @@ use crate::queue::Queue;
 
 #[test]
 fn every_processor_loads_launches_and_copies_behind_either_bar() {
-    let gpus = match is_rocr_5() {
-        true => "gfx1030,gfx90a",
-        false => "gfx1030,gfx90a,gfx942,gfx1100",
+    let gpus = if is_rocr_5() {
+        "gfx1030,gfx90a"
+    } else {
+        "gfx1030,gfx90a,gfx942,gfx1100"
     };
     let machine = |bar| [("KFD_SIM_GPUS", gpus), ("KFD_SIM_BAR", bar)];
     isolated(&[&machine("large"), &machine("small")], || {

@@ -70,10 +70,12 @@ pub fn split(name: &str) -> Option<(&str, Type, Type)> {
 /// The `width` bits from `offset` up, or as many as there are.
 pub fn field(value: u64, offset: u32, width: u32, signed: bool) -> u64 {
     let unused = 64u32.saturating_sub(width);
-    match signed {
-        _ if width == 0 => 0,
-        true => (value.cast_signed() >> offset << unused >> unused).cast_unsigned(),
-        false => value >> offset << unused >> unused,
+    if width == 0 {
+        0
+    } else if signed {
+        (value.cast_signed() >> offset << unused >> unused).cast_unsigned()
+    } else {
+        value >> offset << unused >> unused
     }
 }
 

@@ -84,10 +84,10 @@ impl Data<'_> {
     fn get(&self, wave: &Wave, lane: usize) -> Colour {
         let mut colour = [0; 4];
         for (index, &channel) in self.channels.iter().enumerate() {
-            colour[channel] = match self.is_half {
-                true => half::widen(wave.vgpr(self.first + index / 2)[lane] >> (index % 2 * 16))
-                    .to_bits(),
-                false => wave.vgpr(self.first + index)[lane],
+            colour[channel] = if self.is_half {
+                half::widen(wave.vgpr(self.first + index / 2)[lane] >> (index % 2 * 16)).to_bits()
+            } else {
+                wave.vgpr(self.first + index)[lane]
             };
         }
         colour
@@ -100,11 +100,12 @@ impl Data<'_> {
             .chunks(1 + usize::from(self.is_half))
             .enumerate()
         {
-            wave.vgpr_mut(self.first + index)[lane] = match self.is_half {
-                true => channels
+            wave.vgpr_mut(self.first + index)[lane] = if self.is_half {
+                channels
                     .iter()
-                    .rfold(0, |word, channel| word << 16 | narrow(channel)),
-                false => colour[channels[0]],
+                    .rfold(0, |word, channel| word << 16 | narrow(channel))
+            } else {
+                colour[channels[0]]
             };
         }
     }

@@ -102,9 +102,10 @@ fn split_operands(
 ) -> Option<(Address, Vec<usize>)> {
     let mut operands = syntax.operands.clone();
     // A buffer instruction has one data operand, which comes first and serves both ways.
-    let (at, count) = match syntax.mnemonic.starts_with("buffer") {
-        true => (1, 1),
-        false => (results, results + sources),
+    let (at, count) = if syntax.mnemonic.starts_with("buffer") {
+        (1, 1)
+    } else {
+        (results, results + sources)
     };
     let vector = (at < operands.len()).then(|| operands.remove(at))?;
     let (data, rest) = operands.split_at_checked(count)?;
@@ -130,24 +131,24 @@ fn load_or_store(
     let (results, sources) = if is_store { (0, count) } else { (1, 0) };
     let (address, data) = split_operands(syntax, results, sources)?;
     let transfer = |index: usize| Transfer {
-        offset: match is_pair {
-            true => {
-                syntax.number(["offset0", "offset1"][index]).unwrap_or(0)
-                    * stride
-                    * i64::from(of.bits / 8)
-            }
-            false => syntax.number("offset").unwrap_or(0),
+        offset: if is_pair {
+            syntax.number(["offset0", "offset1"][index]).unwrap_or(0)
+                * stride
+                * i64::from(of.bits / 8)
+        } else {
+            syntax.number("offset").unwrap_or(0)
         },
         of,
-        kind: match is_store {
-            true => Kind::Store {
+        kind: if is_store {
+            Kind::Store {
                 from: data[index],
                 shift,
-            },
-            false => Kind::Load {
+            }
+        } else {
+            Kind::Load {
                 to: data[0] + index * of.bits as usize / 32,
                 half: is_half.then_some(shift),
-            },
+            }
         },
     };
     let transfers = (0..count).map(transfer).collect();

@@ -213,12 +213,11 @@ impl Transfer {
                     let word = |register: usize| wave.vgpr(register)[lane];
                     let read = |first| of.extend(join(word(first), word(first + bytes / 8)));
                     let [a, b] = operands.map(read);
-                    let old = match host.is_null() {
-                        true => 0,
+                    let old = if host.is_null() {
+                        0
+                    } else {
                         // SAFETY: `locate` found `bytes` writable bytes there, which are aligned.
-                        false => unsafe {
-                            atomic::apply(host, bytes, |it| update(of.extend(it), a, b))
-                        },
+                        unsafe { atomic::apply(host, bytes, |it| update(of.extend(it), a, b)) }
                     };
                     for (index, register) in
                         to.into_iter().flat_map(|to| to..to + bytes / 4).enumerate()

@@ -73,9 +73,10 @@ pub fn fma_and_unscale<F: Float>(a: F, b: F, quotient: F, is_scaled: bool) -> F 
     let halfway = ldexp(format.least(), -by - format.fraction_bits - 1);
     let dropped = sum.into() - ldexp(unscale(sum.into()).into(), -by);
     let error: f64 = a.fma(b, quotient - sum).into();
-    match by < 0 && dropped.abs() == halfway && error != 0.0 {
-        true => unscale(sum.into() + halfway.copysign(error)),
-        false => unscale(sum.into()),
+    if by < 0 && dropped.abs() == halfway && error != 0.0 {
+        unscale(sum.into() + halfway.copysign(error))
+    } else {
+        unscale(sum.into())
     }
 }
 

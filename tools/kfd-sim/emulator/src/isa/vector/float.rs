@@ -161,9 +161,12 @@ fn arithmetic<F: Float>(stem: &str, is_fma: bool, of: Type) -> Option<Operation>
                 maximum(a, b)
             }
         }),
-        "med3" => ternary(|a, b, c| match is_nan(a) || is_nan(b) || is_nan(c) {
-            true => minimum(minimum(a, b), c),
-            false => maximum(minimum(a, b), minimum(maximum(a, b), c)),
+        "med3" => ternary(|a, b, c| {
+            if is_nan(a) || is_nan(b) || is_nan(c) {
+                minimum(minimum(a, b), c)
+            } else {
+                maximum(minimum(a, b), minimum(maximum(a, b), c))
+            }
         }),
 
         "trunc" => unary(f64::trunc),
@@ -223,17 +226,19 @@ fn from_bits<F: Float>(bits: u64) -> F {
 /// A NaN loses to a number, and -0 is less than +0.
 #[inline]
 pub fn minimum<F: Float>(a: F, b: F) -> F {
-    match a == b {
-        true => from_bits(a.bits() | b.bits()),
-        false => choose(a, b, a < b),
+    if a == b {
+        from_bits(a.bits() | b.bits())
+    } else {
+        choose(a, b, a < b)
     }
 }
 
 #[inline]
 pub fn maximum<F: Float>(a: F, b: F) -> F {
-    match a == b {
-        true => from_bits(a.bits() & b.bits()),
-        false => choose(a, b, a > b),
+    if a == b {
+        from_bits(a.bits() & b.bits())
+    } else {
+        choose(a, b, a > b)
     }
 }
 

@@ -111,9 +111,10 @@ fn bind(syntax: &Syntax<'_>, name: Name<'_>, operands: &[Operand]) -> Option<Par
         _ => None,
     };
     // From gfx10 on, `v_cmpx` writes only EXEC, and does not name it.
-    let flag = match operation.has_flag && operands.len() > 2 {
-        true => Some(operands.next()?.mask(target)?),
-        false => None,
+    let flag = if operation.has_flag && operands.len() > 2 {
+        Some(operands.next()?.mask(target)?)
+    } else {
+        None
     };
 
     let mut sources = Vec::new();
@@ -177,9 +178,10 @@ fn destination(
             16 => Field::half(operand.high),
             _ => Field::WHOLE,
         },
-        rest: match syntax.target.is_cdna() && is_from_gfx8 {
-            true => Rest::Zero,
-            false => Rest::Kept,
+        rest: if syntax.target.is_cdna() && is_from_gfx8 {
+            Rest::Zero
+        } else {
+            Rest::Kept
         },
         scale: factor / syntax.number("div").unwrap_or(1) as f32,
         clamp: of.is_float() && syntax.has("clamp"),
@@ -232,9 +234,10 @@ fn sub_dword(selection: &str) -> Option<Field> {
 
 /// The part of a `v_pk_` instruction that computes one half of the result.
 fn packed(syntax: &Syntax<'_>, name: Name<'_>, is_high: bool) -> Option<Part> {
-    let (selection, negation) = match is_high {
-        true => ("op_sel_hi", "neg_hi"),
-        false => ("op_sel", "neg_lo"),
+    let (selection, negation) = if is_high {
+        ("op_sel_hi", "neg_hi")
+    } else {
+        ("op_sel", "neg_lo")
     };
     let selects = |index| syntax.selects(selection, index).unwrap_or(is_high);
     let mut part;

@@ -46,9 +46,10 @@ impl Field {
 
     fn extract(self, row: &mut Row, signed: bool) {
         let (above, unused) = (32 - self.bits - self.offset, 32 - self.bits);
-        match signed {
-            true => map(row, |it| ((it << above) as i32 >> unused) as u32),
-            false => map(row, |it| it << above >> unused),
+        if signed {
+            map(row, |it| ((it << above) as i32 >> unused) as u32)
+        } else {
+            map(row, |it| it << above >> unused)
         }
     }
 }
@@ -106,9 +107,10 @@ impl Source {
         Some(Self {
             origin,
             of,
-            field: match operand.high {
-                true => Field::half(true),
-                false => Field::WHOLE,
+            field: if operand.high {
+                Field::half(true)
+            } else {
+                Field::WHOLE
             },
             sign_extend: operand.sign_extend,
             absolute: operand.absolute,
