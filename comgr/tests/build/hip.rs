@@ -221,3 +221,52 @@ fn hiprtcs_options_work_or_are_refused_by_name() {
         assert!(refusal(build.clone().option(option).executable()).contains(option));
     }
 }
+
+/// AMD's wheels keep each library under its soname alone.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_wheel_has_hips_whole_version() {
+    const IN_WHEEL: &str = "COMGR_TEST_IN_WHEEL";
+    if std::env::var_os(IN_WHEEL).is_some() {
+        let check = "static_assert(HIP_VERSION % 10000000 == 1460850, \"\");";
+        return assert_eq!(kernels(&hip(&format!("{HEADERS}{check}{SUM}"))), ["sum"]);
+    }
+    let installed = Comgr::load()
+        .unwrap()
+        .path()
+        .unwrap()
+        .canonicalize()
+        .unwrap();
+    let files = fs::read_dir(installed.parent().unwrap()).unwrap();
+    let (major, builtins) = (files.map(Result::unwrap))
+        .find_map(|file| {
+            let name = file.file_name().into_string().ok()?;
+            let major: u32 = name.strip_prefix("libhiprtc-builtins.so.")?.parse().ok()?;
+            Some((major, file))
+        })
+        .unwrap();
+    let wheel = tempfile::tempdir().unwrap();
+    let version = format!(
+        "#define HIP_VERSION_MAJOR {major}\r\n#define HIP_VERSION_MINOR\t14\r\n\
+         #define HIP_VERSION_PATCH 60850\r\n"
+    );
+    write(wheel.path(), "include/hip/hip_version.h", version);
+    let library = fs::read(builtins.path()).unwrap();
+    write(
+        &wheel.path().join("lib"),
+        builtins.file_name().to_str().unwrap(),
+        library,
+    );
+    let copy = wheel.path().join("lib/libamd_comgr.so");
+    fs::copy(&installed, &copy).unwrap();
+
+    let child = std::process::Command::new(std::env::current_exe().unwrap())
+        .args(["--exact", "hip::a_wheel_has_hips_whole_version"])
+        .env(IN_WHEEL, "1")
+        .env("COMGR_LIBRARY", copy)
+        .env("LD_LIBRARY_PATH", installed.parent().unwrap())
+        .output()
+        .unwrap();
+    let report = String::from_utf8_lossy(&child.stdout);
+    assert!(report.contains(" 1 passed"), "{report}");
+}

@@ -202,7 +202,7 @@ fn precompiled(
         settings.target.to_string(),
         &options,
         runtime.file.as_os_str(),
-        &runtime.stamp,
+        (&runtime.stamp, &runtime.version[..]),
     );
     reuse.get(&key, |_| true).or_else(|| {
         let made = frontend::precompile(

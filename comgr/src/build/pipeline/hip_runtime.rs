@@ -117,7 +117,8 @@ fn find(comgr: Comgr) -> Option<([u32; 3], PathBuf, Stamp)> {
     let named = entries.filter(|entry| entry.file_name().to_string_lossy().contains(STEM));
     let versioned = named.filter_map(|entry| {
         let file = entry.path().canonicalize().ok()?;
-        Some((version_in(file.file_name()?.to_str()?)?, file))
+        let named = version_in(file.file_name()?.to_str()?)?;
+        Some((completed(named, &file).unwrap_or(named), file))
     });
     let suits = |(version, _): &([u32; 3], _)| Quirks(comgr).suits_hip(version[0]);
     let (version, file) = versioned.filter(suits).max()?;
@@ -135,6 +136,21 @@ fn version_in(file_name: &str) -> Option<[u32; 3]> {
     let major = numbers.next()?.ok()?;
     let mut next = || numbers.next().and_then(Result::ok).unwrap_or(0);
     Some([major, next(), next()])
+}
+
+/// The whole version of a library that has only its soname, as in AMD's wheels, from the
+/// installation's `hip_version.h`.
+fn completed(named: [u32; 3], library: &Path) -> Option<[u32; 3]> {
+    if named[1..] != [0, 0] {
+        return None;
+    }
+    let prefix = library.parent()?.parent()?;
+    let text = fs::read_to_string(prefix.join("include/hip/hip_version.h")).ok()?;
+    let [major, minor, patch] = ["MAJOR", "MINOR", "PATCH"].map(|part| {
+        let (_, rest) = text.split_once(&format!("#define HIP_VERSION_{part}"))?;
+        rest.split_whitespace().next()?.parse().ok()
+    });
+    Some([major?, minor?, patch?]).filter(|stated| stated[0] == named[0])
 }
 
 fn header_in(file: &Path) -> Result<Vec<u8>, libloading::Error> {
