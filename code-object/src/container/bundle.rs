@@ -45,7 +45,7 @@ pub(super) fn read(bytes: &[u8], offset: u64) -> Result<(Vec<Entry<'_>>, usize)>
         if contents > length {
             return Err(fault("overlaps another".into()));
         }
-        entries.extend(Entry::new(&id, content, at)?);
+        entries.extend(Entry::new(&id, content));
     }
     Ok((entries, length.max(bytes.len() - cursor.rest().len())))
 }

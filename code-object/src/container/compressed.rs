@@ -3,7 +3,8 @@
 use std::io;
 
 use crate::cursor::Cursor;
-use crate::{Error, Limits, Result};
+use crate::limits::Budget;
+use crate::{Error, Result};
 
 pub(super) const MAGIC: &[u8; 4] = b"CCOB";
 
@@ -13,7 +14,7 @@ pub(super) enum Method {
 }
 
 /// Unpacks the bundle that `bytes` start with, found at `offset`. Also gives its packed length.
-pub(super) fn read(bytes: &[u8], offset: u64, limits: Limits) -> Result<(Vec<u8>, usize)> {
+pub(super) fn read(bytes: &[u8], offset: u64, budget: &mut Budget) -> Result<(Vec<u8>, usize)> {
     let fault = |problem: String| Error::malformed(offset, problem);
     let mut cursor = Cursor::new(bytes, offset, "the compressed bundle");
     cursor.take(MAGIC.len() as u64)?;
@@ -34,7 +35,8 @@ pub(super) fn read(bytes: &[u8], offset: u64, limits: Limits) -> Result<(Vec<u8>
             )));
         }
     };
-    let _hash = cursor.take(8)?;
+    #[cfg_attr(not(feature = "compression"), expect(unused_variables))]
+    let hash: [u8; 8] = cursor.array()?;
 
     let header = cursor.offset() - offset;
     let payload = match total.map(|total| total.checked_sub(header)) {
@@ -46,15 +48,11 @@ pub(super) fn read(bytes: &[u8], offset: u64, limits: Limits) -> Result<(Vec<u8>
         }
         None => cursor.rest(),
     };
+    budget.spend(size, offset)?;
     let mut unread = payload;
-    let plain = unpack(
-        method,
-        &mut unread,
-        size,
-        super::bundle::MAGIC,
-        offset,
-        limits,
-    )?;
+    let plain = unpack(method, &mut unread, size, super::bundle::MAGIC, offset)?;
+    #[cfg(feature = "compression")]
+    check_hash(&plain, hash).map_err(|error| damaged(offset, error))?;
     // Version 1 states no length: it ends where the decoder stopped.
     let length = payload.len() - if total.is_some() { 0 } else { unread.len() };
     Ok((plain, header as usize + length))
@@ -67,21 +65,26 @@ pub(super) fn unpack(
     size: u64,
     magic: &[u8],
     offset: u64,
-    limits: Limits,
 ) -> Result<Vec<u8>> {
-    let limit = limits.decompressed_size();
-    if size > limit {
-        let what = format!("code that decompresses to {size} bytes");
-        return Err(Error::LimitExceeded {
-            what,
-            offset,
-            limit,
-        });
-    }
-    decompress(method, input, size, magic).map_err(|error| Error::Compressed {
+    decompress(method, input, size, magic).map_err(|error| damaged(offset, error))
+}
+
+fn damaged(offset: u64, error: io::Error) -> Error {
+    Error::Compressed {
         offset,
         source: error.into(),
-    })
+    }
+}
+
+/// The header has the first half of the plain bundle's MD5. Clang's zstd frames have no checksum of
+/// their own, so nothing else would notice a changed byte of code.
+#[cfg(feature = "compression")]
+fn check_hash(plain: &[u8], hash: [u8; 8]) -> io::Result<()> {
+    if md5::compute(plain).starts_with(&hash) {
+        return Ok(());
+    }
+    let problem = "it does not have the hash that its header states";
+    Err(io::Error::new(io::ErrorKind::InvalidData, problem))
 }
 
 #[cfg(feature = "compression")]

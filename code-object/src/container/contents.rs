@@ -8,8 +8,11 @@ use std::sync::Arc;
 use super::entry::{Entry, Kind};
 use super::image::{Image, Storage};
 use super::part::Part;
-use super::{Container, Content, Unreadable, archive, bundle, compressed, host, kpack, offload};
+use super::{
+    Container, Content, Unreadable, archive, bundle, compressed, host, kpack, offload, text,
+};
 use crate::elf::Elf;
+use crate::limits::Budget;
 use crate::{CodeObject, Error, Result, TargetId};
 
 const EXPECTED: &str = "an AMD GPU code object, an offload bundle, or a HIP library or program";
@@ -24,6 +27,7 @@ pub struct Contents<'a> {
     member: Option<Arc<str>>,
     /// How many bundles have been numbered.
     bundles: usize,
+    budget: Budget,
     /// Whether this is a host file or static library in which no GPU code was found so far.
     lacks_gpu_code: bool,
 }
@@ -35,6 +39,7 @@ impl<'a> Contents<'a> {
             waiting: vec![(Part::File(container.bytes), None)],
             member: None,
             bundles: 0,
+            budget: Budget::new(container.limits, container.bytes.len()),
             lacks_gpu_code: false,
         }
     }
@@ -47,7 +52,7 @@ impl<'a> Contents<'a> {
             Part::Offload(bytes) => self.open_offload(bytes),
             Part::Entries(entries) => Ok(self.bundle(entries, &self.file())),
             Part::Packed(entry, bundle) => {
-                let plain = entry.decompress(self.offset_of(entry.bytes), self.container.limits)?;
+                let plain = entry.decompress(self.offset_of(entry.bytes))?;
                 let (storage, bytes) = match plain.map(Arc::new) {
                     Some(plain) => (Storage::Decompressed(plain), None),
                     None => (self.file(), Some(entry.bytes)),
@@ -78,9 +83,14 @@ impl<'a> Contents<'a> {
         } = self.container;
         let is_member = self.member.is_some();
         if library.is_some() || (!is_member && bytes.starts_with(kpack::MAGIC)) {
-            return kpack::read(bytes, library, limits);
+            return kpack::read(bytes, library, limits, &mut self.budget);
         } else if super::is_bundle(bytes) {
             return Ok(vec![Part::Bundles(bytes)]);
+        } else if text::is_bundle(bytes) {
+            return Ok(vec![Part::Entries(text::read(
+                bytes,
+                self.offset_of(bytes),
+            )?)]);
         } else if bytes.starts_with(offload::MAGIC) {
             return Ok(vec![Part::Offload(bytes)]);
         } else if !is_member && archive::is_archive(bytes) {
@@ -121,7 +131,7 @@ impl<'a> Contents<'a> {
         };
         let offset = self.offset_of(bytes);
         let (mut parts, length) = if bytes.starts_with(compressed::MAGIC) {
-            let (plain, length) = compressed::read(bytes, offset, self.container.limits)?;
+            let (plain, length) = compressed::read(bytes, offset, &mut self.budget)?;
             let plain = Arc::new(plain);
             let (entries, _) = bundle::read(&plain, 0).map_err(|error| Error::Compressed {
                 offset,

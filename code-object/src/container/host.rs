@@ -71,7 +71,7 @@ pub(super) fn parts<'a>(elf: &Elf<'a>, limits: Limits) -> Result<Vec<Part<'a>>> 
             Some(Role::OffloadBinaries) => parts.push(Part::Offload(bytes)),
             Some(Role::BundleEntry) => {
                 let id = String::from_utf8_lossy(&name(section)[bundle::MAGIC.len()..]);
-                entries.extend(Entry::new(&id, bytes, elf.offset_of(section))?);
+                entries.extend(Entry::new(&id, bytes));
             }
             Some(Role::KpackReference) => {
                 let reference = KpackReference::read(bytes, elf.offset_of(bytes), limits)?;

@@ -6,6 +6,7 @@ use super::MAX_NAME;
 use super::compressed::{self, Method};
 use super::part::Part;
 use crate::cursor::{Cursor, slice};
+use crate::limits::Budget;
 use crate::msgpack::Reader;
 use crate::{Error, Limits, Result, TargetId};
 
@@ -24,9 +25,9 @@ pub(super) struct Entry<'a> {
 
 impl Entry<'_> {
     /// `None` if it is not compressed.
-    pub fn decompress(&self, offset: u64, limits: Limits) -> Result<Option<Vec<u8>>> {
+    pub fn decompress(&self, offset: u64) -> Result<Option<Vec<u8>>> {
         let unpack =
-            |size| compressed::unpack(Method::Zstd, &mut { self.bytes }, size, b"", offset, limits);
+            |size| compressed::unpack(Method::Zstd, &mut { self.bytes }, size, b"", offset);
         self.decompressed_size.map(unpack).transpose()
     }
 }
@@ -36,6 +37,7 @@ pub(super) fn read<'a>(
     bytes: &'a [u8],
     library: Option<&str>,
     limits: Limits,
+    budget: &mut Budget,
 ) -> Result<Vec<Part<'a>>> {
     if !bytes.starts_with(MAGIC) {
         return Err(Error::wrong_format("a kpack archive", bytes));
@@ -79,7 +81,7 @@ pub(super) fn read<'a>(
         .bundles
         .into_iter()
         .filter(|(name, _)| is_wanted(name));
-    let (mut parts, mut room) = (Vec::new(), bytes.len());
+    let (mut parts, mut room, mut total) = (Vec::new(), bytes.len(), 0_u64);
     for (index, (name, rows)) in bundles.enumerate() {
         for Row {
             target,
@@ -97,6 +99,7 @@ pub(super) fn read<'a>(
             parts.push(match target.parse() {
                 Ok(target) => {
                     let decompressed_size = is_compressed.then_some(size);
+                    total = total.saturating_add(decompressed_size.unwrap_or(0));
                     Part::Packed(
                         Entry {
                             name,
@@ -111,6 +114,7 @@ pub(super) fn read<'a>(
             });
         }
     }
+    budget.spend(total, at)?;
     Ok(parts)
 }
 

@@ -12,11 +12,12 @@ mod kpack;
 mod offload;
 mod part;
 mod reference;
+mod text;
 mod writer;
 
 use std::collections::BTreeSet;
 use std::iter::FusedIterator;
-use std::{fmt, mem};
+use std::{fmt, iter, mem};
 
 pub use content::{Content, Unreadable};
 pub use contents::Contents;
@@ -24,6 +25,7 @@ pub use image::Image;
 pub use reference::KpackReference;
 pub use writer::BundleWriter;
 
+use crate::elf::Elf;
 use crate::{Error, Limits, Result, TargetId};
 
 /// The longest name of a section, a library's member or a kpack entry. Many items can share one
@@ -66,6 +68,19 @@ impl<'a> Container<'a> {
             limits: Limits::default(),
             library: None,
         }
+    }
+
+    /// Whether the bytes start as a file that wraps code objects does: a bundle, an offload binary,
+    /// an archive or a host's ELF file. A bare code object does not.
+    pub fn is_wrapper(&self) -> bool {
+        let bytes = self.bytes;
+        is_bundle(bytes)
+            || text::is_bundle(bytes)
+            || archive::is_archive(bytes)
+            || [offload::MAGIC, kpack::MAGIC]
+                .iter()
+                .any(|it| bytes.starts_with(*it))
+            || Elf::parse(bytes, "").is_ok_and(|elf| !elf.is_amdgpu())
     }
 
     /// Replaces the default [`Limits`], for the images too.
@@ -112,34 +127,56 @@ impl<'a> Container<'a> {
     /// [`TargetId::best_match`].
     ///
     /// A HIP library has a bundle for each of its source files; this picks one object from them
-    /// all. To get one per bundle, group [`images`](Self::images) by [`Image::bundle_index`].
+    /// all. [`best_of_each_bundle`](Self::best_of_each_bundle) picks one from each.
     ///
     /// # Errors
     ///
     /// [`Error::NoMatch`] if no image runs on the device, or an error of [`images`](Self::images).
     pub fn best_match(&self, isas: &[TargetId]) -> Result<Image<'a>> {
-        let mut available = BTreeSet::new();
-        let mut best = None;
-        for image in self.images() {
-            let image = image?;
-            available.insert(image.target.clone());
-            // Something else, such as bitcode, wins only if there is no code object, and then
-            // parsing it says what it is.
-            let rank = image
-                .target
-                .distance(isas)
-                .map(|far| (!image.is_code_object(), far));
-            if let Some(rank) = rank
-                && best.as_ref().is_none_or(|(least, _)| rank < *least)
-            {
-                best = Some((rank, image));
-            }
-        }
-        best.map(|(_, image)| image).ok_or_else(|| Error::NoMatch {
-            wanted: isas.to_vec(),
-            available: available.into_iter().collect(),
-        })
+        best_of(self.images(), isas)
     }
+
+    /// The [`best_match`](Self::best_match) within each bundle: all of a library's code for a device.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoMatch`] if some bundle has nothing for the device, or an error of
+    /// [`images`](Self::images).
+    pub fn best_of_each_bundle(&self, isas: &[TargetId]) -> Result<Vec<Image<'a>>> {
+        let (mut images, mut chosen) = (self.images().peekable(), Vec::new());
+        while let Some(first) = images.next().transpose()? {
+            let bundle = first.bundle;
+            let is_in_it =
+                |next: &Result<Image<'_>>| next.as_ref().is_ok_and(|it| it.bundle == bundle);
+            let others = iter::from_fn(|| images.next_if(is_in_it));
+            chosen.push(best_of(iter::once(Ok(first)).chain(others), isas)?);
+        }
+        Ok(chosen)
+    }
+}
+
+fn best_of<'a>(
+    images: impl Iterator<Item = Result<Image<'a>>>,
+    isas: &[TargetId],
+) -> Result<Image<'a>> {
+    let mut available = BTreeSet::new();
+    let mut best = None;
+    for image in images {
+        let image = image?;
+        available.insert(image.target.clone());
+        // Something else, such as bitcode, wins only if there is no code object, and then parsing
+        // it says what it is.
+        let rank = (image.target.distance(isas)).map(|far| (!image.is_code_object(), far));
+        if let Some(rank) = rank
+            && best.as_ref().is_none_or(|(least, _)| rank < *least)
+        {
+            best = Some((rank, image));
+        }
+    }
+    best.map(|(_, image)| image).ok_or_else(|| Error::NoMatch {
+        wanted: isas.to_vec(),
+        available: available.into_iter().collect(),
+    })
 }
 
 impl fmt::Debug for Container<'_> {

@@ -125,7 +125,10 @@ impl<'a> Binary<'a> {
             "--"
         };
         let image = self.part(image, size, "an image")?.rest();
-        Entry::new(&format!("{producer}-{triple}{separator}{arch}"), image, at)
+        Ok(Entry::new(
+            &format!("{producer}-{triple}{separator}{arch}"),
+            image,
+        ))
     }
 
     fn string(&self, start: u64) -> Option<&'a [u8]> {

@@ -12,7 +12,7 @@ pub(super) enum Part<'a> {
     Bundles(&'a [u8]),
     /// Offload binaries, one after another.
     Offload(&'a [u8]),
-    /// The entries of one bundle that is spread over a host object's sections.
+    /// The entries of one bundle that has no table: a text, or a host object's sections.
     Entries(Vec<Entry<'a>>),
     /// An entry of a kpack archive, and the index of its bundle.
     Packed(kpack::Entry<'a>, usize),

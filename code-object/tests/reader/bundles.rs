@@ -1,4 +1,4 @@
-use amdgpu_code_object::{BundleWriter, CodeObject, Container, Error};
+use amdgpu_code_object::{BundleWriter, CodeObject, Container, Content, Error};
 
 use crate::elf_writer::{self, PROGBITS, Section};
 use crate::llvm::{self, EXECUTABLE, Folder};
@@ -214,4 +214,60 @@ fn other_files_are_named() {
     );
     assert_fails(images(b"!<arch>\n"), "static library");
     assert_fails(images(b"\x7fELF\x02\x01"), "header is cut short");
+}
+
+#[test]
+fn clangs_text_bundles_are_read_however_they_were_saved() {
+    let folder = llvm::Folder::with(&[("host", b"ret\n"), ("a", b"one\n"), ("b", b"two\n")]);
+    for kind in ["s", "ll", "hipi"] {
+        folder.run(&format!(
+            "clang-offload-bundler --type={kind} --input=host --input=a --input=b --output=out \
+             --targets=host-x86_64-unknown-linux,hip-amdgcn-amd-amdhsa--gfx900,hip-amdgcn-amd-amdhsa--gfx1030"
+        ));
+        let text = String::from_utf8(folder.read("out")).unwrap();
+        for saved in [
+            text.clone(),
+            format!("\u{feff}{}", text.replace('\n', "\r\n")),
+        ] {
+            let found = images(saved.as_bytes()).unwrap();
+            let found = found
+                .iter()
+                .map(|it| (it.target().processor(), it.bytes().trim_ascii()));
+            assert!(
+                found.eq([("gfx900", &b"one"[..]), ("gfx1030", b"two")]),
+                "{saved}"
+            );
+        }
+        assert_fails(images(&text.as_bytes()[..text.len() - 9]), "cut short");
+        assert_fails(images((text + "more").as_bytes()), "outside its entries");
+    }
+}
+
+#[test]
+fn an_entry_with_an_odd_name_hides_no_other() {
+    let renamed = |from: &str, to: &str| {
+        let mut bundle = llvm::bundle("");
+        let at = bundle
+            .windows(from.len())
+            .position(|it| it == from.as_bytes())
+            .unwrap();
+        bundle[at..][..to.len()].copy_from_slice(to.as_bytes());
+        bundle
+    };
+    // A code object says what it is for.
+    let bundle = renamed("--gfx90a:xnack-", "-gfx90a-:xnack?");
+    let found = images(&bundle).unwrap();
+    assert!(
+        found
+            .iter()
+            .map(|it| it.target().to_string())
+            .eq(["gfx90a:xnack-", "gfx1030"])
+    );
+
+    let bundle = renamed("--gfx1030", "-gfx1030-");
+    let contents = Vec::from_iter(Container::new(&bundle).contents());
+    assert!(matches!(
+        contents[..],
+        [Ok(Content::Image(_)), Ok(Content::Unreadable(_))]
+    ));
 }

@@ -26,7 +26,14 @@ pub fn pack(version: u16, zstd: bool, plain: &[u8], size: u64) -> Vec<u8> {
             .concat(),
     };
     let kind = [version, zstd.into()].map(u16::to_le_bytes).concat();
-    [b"CCOB".to_vec(), kind, sizes, vec![0; 8], payload].concat()
+    [
+        b"CCOB".to_vec(),
+        kind,
+        sizes,
+        md5::compute(plain)[..8].into(),
+        payload,
+    ]
+    .concat()
 }
 
 fn plain(content: &[u8]) -> Vec<u8> {
@@ -94,6 +101,39 @@ fn the_size_limit_is_checked_first_and_adjustable() {
     assert_fails(first(&honest, size - 1), "over the limit");
     // With no limit, a false size is still not allocated.
     assert_fails(first(&bomb, u64::MAX), "does not hold the");
+}
+
+#[test]
+fn a_small_file_cannot_decompress_to_gigabytes() {
+    let limit_for =
+        |file: &[u8], limits| match Container::new(file).with_limits(limits).images().last() {
+            Some(Err(Error::LimitExceeded { limit, .. })) => limit,
+            other => panic!("{other:?}"),
+        };
+    assert_eq!(
+        limit_for(&pack(3, true, &plain(b"code"), 1 << 30), Limits::default()),
+        256 << 20
+    );
+
+    // Each bundle is within the limit, and all of them are not.
+    let zeros = plain(&vec![0; 1 << 20]);
+    let many = pack(3, true, &zeros, zeros.len() as u64).repeat(8);
+    let limit = limit_for(&many, Limits::default().with_decompressed_size(2 << 20));
+    assert_eq!(limit, (many.len() as u64 * 1024).max(2 << 20));
+}
+
+#[test]
+fn a_changed_byte_is_found_by_the_hash() {
+    let mut bundle = llvm::bundle("--compress");
+    bundle[16] ^= 1;
+    assert_fails(images(&bundle), "the hash");
+
+    // So short a text is stored as it is.
+    let plain = plain(b"s_endpgm");
+    let mut bundle = pack(2, true, &plain, plain.len() as u64);
+    let at = bundle.windows(6).position(|it| it == b"endpgm").unwrap();
+    bundle[at] ^= 1;
+    assert_fails(images(&bundle), "the hash");
 }
 
 #[test]

@@ -155,12 +155,13 @@ fn newer_archives_are_unreadable_and_damaged_ones_are_errors() {
 
 #[cfg(feature = "compression")]
 #[test]
-fn an_entry_is_held_to_the_size_limit() {
-    let archive = kpack("zstd-per-kernel", &ENTRIES);
-    let limits = amdgpu_code_object::Limits::default().with_decompressed_size(3);
-    let items = Vec::from_iter(Container::new(&archive).with_limits(limits).images());
-    assert!(matches!(
-        items[..],
-        [Ok(_), Ok(_), Err(Error::LimitExceeded { .. })]
-    ));
+fn the_entries_that_are_read_share_the_size_limit() {
+    let (archive, reference) = (kpack("zstd-per-kernel", &ENTRIES), reference(&[]));
+    let limits = amdgpu_code_object::Limits::default().with_decompressed_size(11);
+    let all = Vec::from_iter(Container::new(&archive).with_limits(limits).images());
+    assert!(matches!(all[..], [Err(Error::LimitExceeded { .. })]));
+    assert_eq!(
+        listing(reference.container(&archive).with_limits(limits)).len(),
+        3
+    );
 }

@@ -385,7 +385,7 @@ impl Build {
         }
         let target = self.target.as_ref().ok_or(InputError::NoTarget)?;
         let inputs = self.sources.iter().map(|source| source.open(target));
-        let inputs: Vec<_> = inputs.collect::<Result<_>>()?;
+        let inputs = Vec::from_iter(inputs.collect::<Result<Vec<_>>>()?.into_iter().flatten());
         // The implied version goes first, so that the user's option overrides it.
         let version = pipeline::implied_version(&inputs);
         let version = version.map(|version| format!("-mcode-object-version={version}"));

@@ -6,17 +6,16 @@ use std::{fmt, fs, slice};
 use amdgpu_code_object::{Container, TargetId};
 
 use super::error::{Error, Result, SourceFault};
-use super::job::{BITCODE_MAGIC, ELF_MAGIC};
-use super::job::{Content, Input, Kind, check_size};
-
-/// How a plain offload bundle starts, and a compressed one.
-const BUNDLE_MAGICS: [&[u8]; 2] = [b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"];
+use super::job::{
+    BITCODE_MAGIC, Content, ELF_MAGIC, Input, Kind, check_size, without_byte_order_mark,
+};
+use super::text::with_causes;
 
 /// One input of a [`Build`](crate::Build).
 ///
 /// Its name is only a label for diagnostics and `__FILE__`, so it can be any text. Bitcode,
-/// assembly and objects may come in an offload bundle, from which a build takes the entry for its
-/// target.
+/// objects and [containers](Container) are known by their content, whatever the source claims to be.
+/// From each bundle in a container, a build takes the entry for its target.
 ///
 /// ```
 /// use comgr::Source;
@@ -123,7 +122,8 @@ impl Source {
         }
     }
 
-    pub(super) fn open(&self, target: &TargetId) -> Result<Input> {
+    /// Reads it. A container gives an input for each of its bundles.
+    pub(super) fn open(&self, target: &TargetId) -> Result<Vec<Input>> {
         let name = self.name();
         let (bytes, path) = match &self.origin {
             Origin::Memory { bytes, .. } => {
@@ -138,24 +138,36 @@ impl Source {
         if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
             return Err(SourceFault::WideText.of(name).into());
         }
-        let is_bundle = BUNDLE_MAGICS.iter().any(|magic| bytes.starts_with(magic));
-        let (kind, bytes) = if is_bundle && !self.kind.is_c() {
-            unbundle(self.kind, &bytes, target).map_err(|error| {
-                SourceFault::Container {
-                    reason: error.to_string(),
-                }
-                .of(&name)
-            })?
-        } else {
-            (self.kind, bytes)
-        };
-        Ok(Input {
+        let input = |kind, content| Input {
             kind,
-            name,
-            path,
-            content: Content::Given(bytes),
+            name: name.clone(),
+            path: path.clone(),
+            content,
             name_expressions: self.name_expressions.clone(),
-        })
+        };
+        let container = Container::new(&bytes);
+        if !container.is_wrapper() {
+            let kind = binary_kind(&bytes).unwrap_or(self.kind);
+            return Ok(vec![input(kind, Content::Given(bytes))]);
+        }
+        let refuse = |reason| SourceFault::Container { reason }.of(&name);
+        let images = container.best_of_each_bundle(slice::from_ref(target));
+        let images = images.map_err(|error| refuse(with_causes(&error)))?;
+        if images.is_empty() {
+            return Err(refuse("it has no GPU code".into()).into());
+        }
+        // A text bundle starts with a comment in the language of its entries.
+        let text_kind = match without_byte_order_mark(&bytes).trim_ascii_start() {
+            [b'#', ..] => Kind::Assembly,
+            [b';', ..] => Kind::LlvmIr,
+            [b'/', ..] if !self.kind.is_c() => Kind::Hip,
+            _ => self.kind,
+        };
+        let unpacked = images.iter().map(|image| {
+            let kind = binary_kind(image.bytes()).unwrap_or(text_kind);
+            input(kind, Content::Unpacked(image.bytes().into()))
+        });
+        Ok(unpacked.collect())
     }
 }
 
@@ -165,19 +177,13 @@ impl fmt::Debug for Source {
     }
 }
 
-/// A bundle's entry for `target`. The contents tell its kind: hipcc's `.o` may hold bitcode.
-fn unbundle(
-    kind: Kind,
-    bundle: &[u8],
-    target: &TargetId,
-) -> amdgpu_code_object::Result<(Kind, Vec<u8>)> {
-    let image = Container::new(bundle).best_match(slice::from_ref(target))?;
-    let kind = match image.bytes() {
-        bytes if bytes.starts_with(BITCODE_MAGIC) => Kind::Bitcode,
-        bytes if bytes.starts_with(ELF_MAGIC) => Kind::Relocatable,
-        _ => kind,
-    };
-    Ok((kind, image.bytes().into()))
+/// The contents overrule the name: hipcc's `.o` may hold bitcode.
+fn binary_kind(bytes: &[u8]) -> Option<Kind> {
+    let kinds = [
+        (BITCODE_MAGIC, Kind::Bitcode),
+        (ELF_MAGIC, Kind::Relocatable),
+    ];
+    (kinds.into_iter()).find_map(|(magic, kind)| bytes.starts_with(magic).then_some(kind))
 }
 
 fn read(path: &Path, name: &str) -> Result<(Vec<u8>, PathBuf)> {

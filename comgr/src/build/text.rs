@@ -1,5 +1,7 @@
 //! Text and paths from LLVM's bytes.
 
+use std::error::Error;
+use std::iter;
 use std::path::PathBuf;
 
 pub(super) fn into_text(bytes: Vec<u8>) -> String {
@@ -18,4 +20,10 @@ pub(crate) fn path_from_bytes(bytes: Vec<u8>) -> PathBuf {
 /// A log that follows a message.
 pub(super) fn on_new_line(text: &str) -> String {
     format!("\n{text}").trim_end().into()
+}
+
+/// An error's message, followed by those of its causes.
+pub(super) fn with_causes(error: &dyn Error) -> String {
+    let chain = iter::successors(Some(error), |&error| error.source());
+    Vec::from_iter(chain.map(ToString::to_string)).join(": ")
 }

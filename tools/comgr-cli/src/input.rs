@@ -25,9 +25,9 @@ pub struct Input {
     #[arg(long, value_name = "T")]
     pub target: Option<TargetId>,
 
-    /// The most that one compressed bundle or kpack entry may decompress to
-    #[arg(long, value_name = "MIB", default_value_t = Limits::default().decompressed_size() >> 20)]
-    max_decompressed: u64,
+    /// The most that a compressed bundle or kpack archive may decompress to [default: 256 to 2048, by the file's size]
+    #[arg(long, value_name = "MIB")]
+    max_decompressed: Option<u64>,
 }
 
 /// An image that was chosen.
@@ -111,10 +111,14 @@ struct Walk<'a, F> {
 impl<F: FnMut(Found<'_>) -> Result<()>> Walk<'_, F> {
     fn container(&mut self, container: Container<'_>, archive: Option<&Path>) -> Result<()> {
         let name = archive.map_or_else(|| self.input.name(), Path::to_string_lossy);
-        let size = self.input.max_decompressed.saturating_mul(1 << 20);
-        let limits = Limits::default().with_decompressed_size(size);
+        let raise =
+            |mib: u64| Limits::default().with_decompressed_size(mib.saturating_mul(1 << 20));
+        let limits = self
+            .input
+            .max_decompressed
+            .map_or_else(Limits::default, raise);
         for content in container.with_limits(limits).contents() {
-            match content.map_err(|error| explain(error, &name, size))? {
+            match content.map_err(|error| explain(error, &name, limits))? {
                 Content::Image(image) => self.image(&image, archive)?,
                 Content::Kpack(reference) => self.follow(&reference)?,
                 Content::Unreadable(code) => {
@@ -219,10 +223,10 @@ impl<F: FnMut(Found<'_>) -> Result<()>> Walk<'_, F> {
     }
 }
 
-/// Adds the file's name to an error, and the option to change if `max_size` was too low.
-fn explain(error: Error, name: &str, max_size: u64) -> anyhow::Error {
+/// Adds the file's name to an error, and the option to change if the limit on size was too low.
+fn explain(error: Error, name: &str, limits: Limits) -> anyhow::Error {
     let context = match error {
-        Error::LimitExceeded { limit, .. } if limit == max_size => {
+        Error::LimitExceeded { limit, .. } if limit != u64::from(limits.nesting()) => {
             format!("{name} needs a higher --max-decompressed")
         }
         _ => name.into(),

@@ -4,8 +4,7 @@ mod input;
 mod rejection;
 mod worker;
 
-use std::error::Error as _;
-use std::{fmt, io, iter};
+use std::{fmt, io};
 
 use comgr_sys::LoadError;
 
@@ -15,6 +14,7 @@ pub(super) use worker::Cause;
 pub use worker::WorkerError;
 
 use crate::binding::{ArgumentError, BindingError, Version};
+use crate::build::text::with_causes;
 
 /// A `Result` whose error defaults to [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -107,8 +107,6 @@ impl From<ArgumentError> for Error {
 
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{self}")?;
-        let mut sources = iter::successors(self.source(), |&error| error.source());
-        sources.try_for_each(|source| write!(f, ": {source}"))
+        f.write_str(&with_causes(self))
     }
 }

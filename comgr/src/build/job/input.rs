@@ -50,18 +50,21 @@ pub(crate) struct Input {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Content {
     Given(#[serde(with = "serde_bytes")] Vec<u8>),
+    /// A bundle's entry, which is not what its file holds.
+    Unpacked(#[serde(with = "serde_bytes")] Vec<u8>),
     /// The bitcode that another worker compiled it to.
     Compiled(#[serde(with = "serde_bytes")] Vec<u8>),
 }
 
 impl Input {
     pub(crate) fn bytes(&self) -> &[u8] {
-        let (Content::Given(bytes) | Content::Compiled(bytes)) = &self.content;
+        let (Content::Given(bytes) | Content::Unpacked(bytes) | Content::Compiled(bytes)) =
+            &self.content;
         without_byte_order_mark(bytes)
     }
 
     pub(crate) fn needs_compiling(&self) -> bool {
-        self.kind.is_c() && matches!(self.content, Content::Given(_))
+        self.kind.is_c() && !matches!(self.content, Content::Compiled(_))
     }
 
     pub(crate) fn folder(&self) -> Option<&Path> {

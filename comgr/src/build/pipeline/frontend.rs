@@ -11,7 +11,7 @@ use super::log::temporary_name;
 use super::settings::Settings;
 use crate::binding::{Action, DataKind, Language};
 use crate::build::error::{Result, SourceFault, Stage};
-use crate::build::job::{Emit, Input, Reads, without_byte_order_mark};
+use crate::build::job::{Content, Emit, Input, Reads, without_byte_order_mark};
 use crate::build::quirks::Quirks;
 
 /// Included before each source. Clang looks for it in the current folder first, so it has a name
@@ -188,9 +188,9 @@ pub(super) fn labelled(name: &str, text: &[u8]) -> Vec<u8> {
 /// A source file is included from its own folder and not copied, so that `#include "../x.h"` in it
 /// works.
 fn wrapper(input: &Input) -> Result<Vec<u8>> {
-    match &input.path {
-        Some(path) => include(path),
-        None => Ok(labelled(&input.name, input.bytes())),
+    match (&input.path, &input.content) {
+        (Some(path), Content::Given(_)) => include(path),
+        _ => Ok(labelled(&input.name, input.bytes())),
     }
 }
 
