@@ -95,7 +95,7 @@ impl Disassembler {
     /// Decodes all of `code`, whose first byte is at `address`.
     ///
     /// A word that is not an instruction becomes a `.long` directive, and decoding goes on after
-    /// it.
+    /// it, perhaps in the middle of an instruction: see [`Instruction::is_decoded`].
     ///
     /// # Errors
     ///

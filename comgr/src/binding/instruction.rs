@@ -37,6 +37,13 @@ impl Instruction {
         &self.text
     }
 
+    /// Whether Comgr understood it. If not, it may be the start of a longer instruction that only a
+    /// newer LLVM knows, and what is decoded after it may be false.
+    pub fn is_decoded(&self) -> bool {
+        // LLVM puts a comment beside an operand that it cannot make sense of.
+        !self.text.starts_with('.') && !self.text.contains("/*")
+    }
+
     /// The address that it branches to, if the instruction encodes one.
     pub fn branch_target(&self) -> Option<u64> {
         self.branch_target

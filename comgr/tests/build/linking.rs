@@ -76,6 +76,18 @@ fn a_callees_stack_is_refused_or_announced() {
 }
 
 #[test]
+fn a_frame_of_unknown_size_is_not_taken_for_none() {
+    let log_with = |body| {
+        let foreign = callee(body).option("-fno-stack-size-section");
+        let built = opencl(CALLER).source(as_object(&foreign)).executable();
+        built.map_or_else(|error| error.to_string(), |built| built.log().into())
+    };
+    let log = log_with("volatile float a[5000]; a[(int)*p] = 1; *p = a[7];");
+    assert!(log.contains("may overrun its stack"), "{log}");
+    assert_eq!(log_with("*p = 1;"), "");
+}
+
+#[test]
 fn a_callee_must_suit_the_kernels_wavefronts() {
     for part in [as_object, as_bitcode] {
         let with = |option| opencl(CALLER).source(part(&callee("*p = 1;").option(option)));
@@ -166,6 +178,45 @@ fn a_bundle_gives_the_targets_part() {
         assert_eq!(kernels(&build), ["idle"]);
         let message = refusal(on("gfx900", build).executable());
         assert!(message.contains(name) && message.contains("gfx90a"));
+    }
+}
+
+#[test]
+fn content_overrules_a_name_and_every_bundle_counts() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = |name, bytes: &[u8]| build(Source::file(write(folder.path(), name, bytes)).unwrap());
+    let [module, object] =
+        [Build::bitcode, Build::relocatable].map(|output| output(&opencl(IDLE)).unwrap());
+    for (name, built) in [
+        ("a.o", &module),
+        ("a.s", &module),
+        ("a.bc", &object),
+        ("a.cl", &object),
+    ] {
+        assert_eq!(kernels(&file(name, built.bytes())), ["idle"], "{name}");
+    }
+
+    let other = opencl("kernel void other() {}").bitcode().unwrap();
+    let bundle = |built: &Built| {
+        BundleWriter::new()
+            .add("gfx1030".parse().unwrap(), built.bytes())
+            .to_vec()
+    };
+    let both = [bundle(&module), bundle(&other)].concat();
+    assert_eq!(kernels(&file("a.ll", &both)), ["idle", "other"]);
+
+    let assembly = opencl(IDLE).assembly().unwrap();
+    for (name, sign, text) in [
+        ("a.bc", "#", &*assembly.text()),
+        ("a.hip", "//", "extern \"C\" __global__ void idle() {}"),
+    ] {
+        let entry = |id, text| {
+            let mark = format!("\n{sign} __CLANG_OFFLOAD_BUNDLE____");
+            format!("{mark}START__ {id}\n{text}{mark}END__ {id}\n")
+        };
+        let text = entry("host-x86_64-unknown-linux-gnu", "ret")
+            + &entry("hip-amdgcn-amd-amdhsa--gfx1030", text);
+        assert_eq!(kernels(&file(name, text.as_bytes())), ["idle"], "{name}");
     }
 }
 

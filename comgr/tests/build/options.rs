@@ -120,15 +120,49 @@ fn math_options_choose_the_library_variants() {
         ("gfx1030", "-cl-fast-relaxed-math", 3),
         ("gfx1030", "-cl-denorms-are-zero", 4),
         ("gfx803", "-w", 4),
+        ("gfx1030", "-Ofast -Wno-deprecated", 3),
+        ("gfx1030", "-ffast-math -fno-finite-math-only", 2),
+        ("gfx1030", "-fno-honor-nans -fno-honor-infinities", 1),
+        ("gfx1030", "-Xclang -cl-finite-math-only", 1),
+        ("gfx1030", "-Xclang -fdenormal-fp-math-f32=preserve-sign", 4),
     ] {
         let build = on(target, opencl(text)).define("FLUSHES", flushes);
-        let assembly = build.option(option).assembly().unwrap();
+        let assembly = build.options(option.split(' ')).assembly().unwrap();
         assert!(!assembly.text().contains("__oclc"), "a flag is undefined");
         assert!(
             assembly.text().contains(&format!("0x770{flags}")),
             "{target} {option}"
         );
     }
+}
+
+#[test]
+fn an_options_other_spellings_and_routes_give_the_same_code() {
+    let hip = build(Source::hip(
+        "k.hip",
+        "extern \"C\" __device__ float __ocml_exp_f32(float);
+         extern \"C\" __global__ void k(float *p) { *p = __ocml_exp_f32(*p); }",
+    ));
+    let with = |line: &str| hip.clone().options(line.split(' '));
+    for spellings in [
+        [
+            "-fgpu-flush-denormals-to-zero",
+            "-fcuda-flush-denormals-to-zero",
+            "-Xarch_device -fgpu-flush-denormals-to-zero",
+        ],
+        [
+            "-mwavefrontsize64",
+            "-Xarch_device -mwavefrontsize64",
+            "-Xclang -target-feature -Xclang +wavefrontsize64",
+        ],
+    ] {
+        let [usual, others @ ..] = spellings.map(|line| machine_code(&with(line)));
+        assert!(usual != machine_code(&hip), "{spellings:?}");
+        assert!(others.iter().all(|code| *code == usual), "{spellings:?}");
+    }
+    let flushing = with("-fgpu-flush-denormals-to-zero");
+    let module = Source::bitcode("k.bc", flushing.bitcode().unwrap().into_bytes());
+    assert!(machine_code(&build(module)) == machine_code(&flushing));
 }
 
 #[test]

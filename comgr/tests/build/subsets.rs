@@ -112,3 +112,29 @@ fn subsets_are_cut_reused_and_grown_and_change_no_code() {
     damage_entries(folder.path());
     assert_eq!([anew(2), anew(3)], [(1, code.clone()), (0, code)]);
 }
+
+#[test]
+fn a_modules_own_control_has_the_same_effect_with_a_subset() {
+    let folder = tempfile::tempdir().unwrap();
+    for (control, value) in [("ABI_version", "i32 400"), ("finite_only_opt", "i8 1")] {
+        let ir = format!(
+            "target triple = \"amdgcn-amd-amdhsa\"
+            @__oclc_{control} = protected addrspace(4) constant {value}
+            declare i64 @__ockl_get_local_size(i32)
+            declare float @__ocml_pow_f32(float, float)
+            define amdgpu_kernel void @k(ptr addrspace(1) %p, float %x) {{
+              %n = call i64 @__ockl_get_local_size(i32 0)
+              %y = uitofp i64 %n to float
+              %z = call float @__ocml_pow_f32(float %x, float %y)
+              store float %z, ptr addrspace(1) %p
+              ret void
+            }}"
+        );
+        let build = build(Source::llvm_ir("k.ll", ir));
+        let whole = machine_code(&build.clone().option(REUSE_NOTHING));
+        assert!(
+            machine_code(&build.cache(&Cache::new(folder.path()))) == whole,
+            "{control}"
+        );
+    }
+}

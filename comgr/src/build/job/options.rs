@@ -49,14 +49,18 @@ const SIDE_OUTPUTS: [&str; 18] = [
 ];
 const STANDARD_INPUT: [&str; 3] = ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"];
 
-/// The choices that select variants of the device libraries. `None` is the default.
-#[derive(Default)]
-pub(crate) struct Math {
-    pub(crate) finite_only: bool,
-    pub(crate) unsafe_math: bool,
-    pub(crate) flush_denormals: Option<bool>,
-    pub(crate) exact_sqrt: Option<bool>,
-}
+/// Clang's other names for the options that we sort by name. Each takes a value.
+const ALIASES: [(&str, &str); 9] = [
+    ("--define-macro", "-D"),
+    ("--undefine-macro", "-U"),
+    ("--include-directory", "-I"),
+    ("--include-directory-after", "-idirafter"),
+    ("--include", "-include"),
+    ("--imacros", "-imacros"),
+    ("--language", "-x"),
+    ("--for-linker", "-Xlinker"),
+    ("-mllvm", "-mllvm"),
+];
 
 #[derive(Default)]
 pub(crate) struct Options {
@@ -73,11 +77,8 @@ pub(crate) struct Options {
     pub(crate) targets: Vec<String>,
     pub(crate) include_dirs: Vec<String>,
     pub(crate) includes_from_current_folder: bool,
-    pub(crate) math: Math,
     pub(crate) unoptimised: bool,
-    pub(crate) wave64: Option<bool>,
-    pub(crate) cu_mode: bool,
-    pub(crate) tg_split: bool,
+    pub(crate) asks_for_wave32: bool,
     pub(crate) code_object_version: Option<u8>,
     /// Whether some option may read or write files that we cannot track. Such a build is not
     /// cached, and reuses no subset or precompiled header.
@@ -86,7 +87,7 @@ pub(crate) struct Options {
 
 impl Options {
     pub(crate) fn parse(arguments: &[String]) -> Result<Self> {
-        let mut options = Self::default();
+        let (mut options, arguments) = (Self::default(), usual_spellings(arguments));
         let has = |start| arguments.iter().any(|option| option.starts_with(start));
         if has("-fsave-optimization-record") && !has("-foptimization-record-file=") {
             return Err(OptionFault::NoRecordFile
@@ -95,13 +96,7 @@ impl Options {
         }
         let mut arguments = arguments.iter();
         while let Some(flag) = arguments.next() {
-            let passes_on = flag == "-mllvm" || (flag.starts_with("-X") && !flag.contains('='));
-            let takes_value = passes_on
-                || FOLDER_FLAGS
-                    .iter()
-                    .chain(&FRONTEND_FLAGS)
-                    .any(|f| f == flag);
-            if !takes_value {
+            if !takes_value(flag) {
                 check_files(flag)?;
                 options.add(flag)?;
             } else if let Some(value) = arguments.next() {
@@ -176,29 +171,47 @@ impl Options {
     }
 
     fn note(&mut self, option: &str) {
-        let math = &mut self.math;
-        let on = !option.starts_with("-fno-") && !option.starts_with("-mno-");
-        match option.replacen("no-", "", 1).as_str() {
-            "-cl-fast-relaxed-math" | "-ffast-math" => {
-                (math.finite_only, math.unsafe_math) = (on, on)
+        match option {
+            "-mwavefrontsize64" | "-mno-wavefrontsize64" => {
+                self.asks_for_wave32 = option.contains("-mno-")
             }
-            "-cl-finite-math-only" | "-ffinite-math-only" => math.finite_only = on,
-            "-cl-unsafe-math-optimizations" | "-funsafe-math-optimizations" => {
-                math.unsafe_math = on
-            }
-            "-cl-denorms-are-zero" | "-fgpu-flush-denormals-to-zero" => {
-                math.flush_denormals = Some(on);
-            }
-            "-cl-fp32-correctly-rounded-divide-sqrt"
-            | "-fhip-fp32-correctly-rounded-divide-sqrt" => math.exact_sqrt = Some(on),
-            "-mwavefrontsize64" => self.wave64 = Some(on),
-            "-mcumode" => self.cu_mode = on,
-            "-mtgsplit" => self.tg_split = on,
             "-O0" | "-cl-opt-disable" => self.unoptimised = true,
             level if level.starts_with("-O") => self.unoptimised = false,
             _ => {}
         }
     }
+}
+
+fn takes_value(flag: &str) -> bool {
+    let passes_on = flag == "-mllvm" || (flag.starts_with("-X") && !flag.contains('='));
+    passes_on || FOLDER_FLAGS.contains(&flag) || FRONTEND_FLAGS.contains(&flag)
+}
+
+fn usual_spellings(arguments: &[String]) -> Vec<String> {
+    let (mut usual, mut arguments) = (Vec::new(), arguments.iter());
+    while let Some(argument) = arguments.next() {
+        let mut parts = argument.splitn(2, '=');
+        let (name, joined) = (parts.next().unwrap_or_default(), parts.next());
+        let mut value = || joined.or_else(|| arguments.next().map(String::as_str));
+        if let Some((_, flag)) = ALIASES.iter().find(|(alias, _)| *alias == name) {
+            usual.extend([*flag].into_iter().chain(value()).map(String::from));
+        } else if name == "--std" {
+            usual.push(format!("-std={}", value().unwrap_or_default()));
+        } else if name == "--optimize" {
+            usual.push(format!("-O{}", joined.unwrap_or_default()));
+        } else if argument == "-Xarch_host" {
+            arguments.next();
+        } else if argument != "-Xarch_device" {
+            usual.push(argument.clone());
+            usual.extend(
+                takes_value(argument)
+                    .then(|| arguments.next())
+                    .flatten()
+                    .cloned(),
+            );
+        }
+    }
+    usual
 }
 
 /// The name in the value of a `-D` or `-U`.
@@ -272,16 +285,27 @@ mod tests {
     #[test]
     fn a_value_is_never_taken_for_an_option() {
         let options = parse("-D -O0 -I -ffast-math -mllvm -Wl,x -Xpreprocessor -DA");
-        assert!(!options.unoptimised && !options.math.unsafe_math);
+        assert!(!options.unoptimised);
         assert_eq!(options.include_dirs, ["-ffast-math"]);
         assert_eq!(options.compiler, ["-mllvm", "-Wl,x"]);
     }
 
     #[test]
     fn the_last_choice_wins() {
-        let options = parse("-O0 -O2 -ffast-math -fno-finite-math-only -mwavefrontsize64");
-        assert!(!options.unoptimised && options.math.unsafe_math && !options.math.finite_only);
-        assert_eq!(options.wave64, Some(true));
+        let options = parse("-O0 -O2 -mno-wavefrontsize64 -mwavefrontsize64");
+        assert!(!options.unoptimised && !options.asks_for_wave32);
+    }
+
+    #[test]
+    fn other_spellings_are_sorted_as_the_usual_ones() {
+        let options = parse(
+            "--define-macro A=1 --undefine-macro=B --include-directory=c -I --std --std c++20 \
+             --optimize=0 -Xarch_device -g -Xarch_host -O2 -mllvm=-d=e",
+        );
+        assert_eq!(options.macros, [["-D", "A=1"], ["-U", "B"]]);
+        assert_eq!(options.include_dirs, ["c", "--std"]);
+        assert_eq!(options.hip, ["-std=c++20"]);
+        assert_eq!(options.compiler, ["-O0", "-g", "-mllvm", "-d=e"]);
     }
 
     #[test]

@@ -70,7 +70,7 @@ impl<'a> Module<'a> {
         bitcode: &'a [u8],
         settings: &Settings,
     ) -> Result<Self, String> {
-        let (target, modes) = (&settings.target, settings.modes);
+        let (target, modes) = (&settings.target, settings.choices.modes);
         let version = settings.code_object_version;
         let origin = bitcode::origin(bitcode).unwrap_or_default();
         for processor in &origin.processors {

@@ -66,40 +66,84 @@ fn blob(bitcode: &[u8], id: u64) -> Option<&[u8]> {
     Some(Block::top_level(bitcode)?.inner(id)?.records().next()?.blob)
 }
 
+/// A module's functions and variables, and the constants that are numbered after them.
+struct Globals<'a> {
+    records: Vec<Record<'a>>,
+    constants: Vec<Record<'a>>,
+    strings: &'a [u8],
+}
+
+impl<'a> Globals<'a> {
+    fn of(bitcode: &'a [u8]) -> Option<Self> {
+        let (mut info, mut records, mut constants) = (None, Vec::new(), Vec::new());
+        for item in Block::top_level(bitcode)?.inner(MODULE_BLOCK)? {
+            match item {
+                Item::Record(record) if GLOBALS.contains(&record.code) => records.push(record),
+                Item::Block(INFO_BLOCK, block) => info = Some(block),
+                Item::Block(CONSTANTS_BLOCK, block) => {
+                    let all = block.inheriting(CONSTANTS_BLOCK, info.take()?).records();
+                    constants.extend(all.filter(|record| record.code != SET_TYPE));
+                }
+                _ => {}
+            }
+        }
+        let strings = blob(bitcode, STRING_TABLE_BLOCK)?;
+        Some(Self {
+            records,
+            constants,
+            strings,
+        })
+    }
+
+    /// A global's record starts with its name's place.
+    fn name(&self, global: &Record<'_>) -> Option<&'a str> {
+        let &[start, length] = global.operands.first_chunk()?;
+        str::from_utf8(self.strings.get(start as usize..)?.get(..length as usize)?).ok()
+    }
+
+    fn constant(&self, value: usize) -> Option<&Record<'a>> {
+        self.constants.get(value.checked_sub(self.records.len())?)
+    }
+
+    /// Each defined variable's name and the number of its value, which its fifth operand counts
+    /// from 1.
+    fn variables(&self) -> impl Iterator<Item = (&'a str, usize)> {
+        let variables = self.records.iter().filter(|global| global.code == VARIABLE);
+        variables.filter_map(|it| {
+            Some((
+                self.name(it)?,
+                (*it.operands.get(4)? as usize).checked_sub(1)?,
+            ))
+        })
+    }
+}
+
 /// Each variable that starts as the address of a function or variable, with that one's name.
 pub(super) fn pointers(bitcode: &[u8]) -> Option<Vec<(&str, &str)>> {
     const CAST: u64 = 11;
 
-    let (mut info, mut globals, mut constants) = (None, Vec::new(), Vec::new());
-    for item in Block::top_level(bitcode)?.inner(MODULE_BLOCK)? {
-        match item {
-            Item::Record(record) if GLOBALS.contains(&record.code) => globals.push(record),
-            Item::Block(INFO_BLOCK, block) => info = Some(block),
-            Item::Block(CONSTANTS_BLOCK, block) => {
-                let records = block.inheriting(CONSTANTS_BLOCK, info.take()?).records();
-                constants.extend(records.filter(|record| record.code != SET_TYPE));
-            }
-            _ => {}
-        }
-    }
-    let strings = blob(bitcode, STRING_TABLE_BLOCK)?;
-    // A global's record starts with its name's place. A variable's fifth operand is the number of
-    // its value, counted from 1.
-    let name = |global: &Record<'_>| {
-        let &[start, length] = global.operands.first_chunk()?;
-        str::from_utf8(strings.get(start as usize..)?.get(..length as usize)?).ok()
-    };
+    let globals = Globals::of(bitcode)?;
     let uncast = |&value: &usize| {
-        let constant = constants.get(value.checked_sub(globals.len())?)?;
+        let constant = globals.constant(value)?;
         (constant.code == CAST).then_some(*constant.operands.get(2)? as usize)
     };
-    let pointer = |variable: &Record<'_>| {
-        let value = (*variable.operands.get(4)? as usize).checked_sub(1);
-        let value = iter::successors(value, uncast).take(8).last()?;
-        Some((name(variable)?, name(globals.get(value)?)?))
+    let pointer = |(name, value)| {
+        let value = iter::successors(Some(value), uncast).take(8).last()?;
+        Some((name, globals.name(globals.records.get(value)?)?))
     };
-    let variables = globals.iter().filter(|global| global.code == VARIABLE);
-    Some(variables.filter_map(pointer).collect())
+    Some(globals.variables().filter_map(pointer).collect())
+}
+
+/// The value that a variable starts with, if that is a positive integer.
+pub(super) fn integer(bitcode: &[u8], variable: &str) -> Option<u64> {
+    let globals = Globals::of(bitcode)?;
+    let (_, value) = globals.variables().find(|(name, _)| *name == variable)?;
+    positive(globals.constant(value)?)
+}
+
+/// Whether the value of a `denormal-fp-math` attribute has denormals flushed.
+pub(super) fn is_flushing(mode: &str) -> bool {
+    mode.starts_with("preserve-sign") || mode.starts_with("positive-zero")
 }
 
 /// What a module was compiled for, as far as it says.
@@ -109,6 +153,8 @@ pub(super) struct Origin {
     /// Each list that some function has, such as `+cumode,+wavefrontsize32`.
     pub(super) features: BTreeSet<String>,
     pub(super) code_object_version: Option<u8>,
+    /// Whether all its functions flush `float` denormals.
+    pub(super) flushes: Option<bool>,
 }
 
 pub(super) fn origin(bitcode: &[u8]) -> Option<Origin> {
@@ -144,6 +190,10 @@ impl Origin {
             rest.split('\0').next().filter(|value| !value.is_empty())
         };
         self.processors.extend(value("target-cpu").map(Into::into));
+        let denormals = value("denormal-fp-math-f32").or(value("denormal-fp-math"));
+        if value("target-cpu").or(denormals).is_some() {
+            self.flushes = Some(self.flushes != Some(false) && denormals.is_some_and(is_flushing));
+        }
         if value("target-cpu").or(value("target-features")).is_some() {
             (self.features).insert(value("target-features").unwrap_or_default().into());
         }
@@ -166,12 +216,16 @@ fn processor(triple: &str) -> Option<String> {
 
 /// Each constant's value, if it is a positive integer.
 fn integers(constants: Block<'_>) -> impl Iterator<Item = Option<u64>> {
-    const INTEGER: u64 = 4;
     let constants = constants.records().filter(|r| r.code != SET_TYPE);
-    constants.map(|record| match (record.code, &record.operands[..]) {
+    constants.map(|record| positive(&record))
+}
+
+fn positive(constant: &Record<'_>) -> Option<u64> {
+    const INTEGER: u64 = 4;
+    match (constant.code, &constant.operands[..]) {
         (INTEGER, &[value]) if value & 1 == 0 => Some(value >> 1),
         _ => None,
-    })
+    }
 }
 
 /// A flag is a node of three: a behaviour, a name and a value. Nodes count their operands from 1,

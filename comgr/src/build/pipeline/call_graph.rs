@@ -18,8 +18,8 @@ pub(super) struct Node<'a> {
     pub(super) name: String,
     /// Empty for a variable.
     pub(super) code: &'a [u8],
-    /// Its stack frame in bytes, or 0 if its object has no `.stack_sizes`.
-    pub(super) frame: u64,
+    /// Its stack frame in bytes, if its object's `.stack_sizes` has it.
+    pub(super) frame: Option<u64>,
     refers_to: BTreeSet<Place>,
 }
 
@@ -82,7 +82,7 @@ impl<'a> CallGraph<'a> {
                 object: index,
                 name: symbol.name().into(),
                 code: code.unwrap_or_default(),
-                frame: 0,
+                frame: None,
                 refers_to: BTreeSet::new(),
             };
             self.nodes.insert(place, node);
@@ -110,7 +110,7 @@ impl<'a> CallGraph<'a> {
                     // An entry is a function's address, and then its frame's size.
                     let entry = section.data(LE, bytes).ok()?.get(at as usize..)?;
                     let frame = object::Bytes(entry.get(8..)?).read_uleb128().ok()?;
-                    self.nodes.get_mut(&to)?.frame = frame;
+                    self.nodes.get_mut(&to)?.frame = Some(frame);
                 } else if let Some(from) = self.containing((index, from.0, at)) {
                     self.nodes.get_mut(&from)?.refers_to.insert(to);
                 }
@@ -166,7 +166,7 @@ impl<'a> CallGraph<'a> {
     }
 
     /// Every node that `start` can reach, and the deepest stack that its calls need, ignoring
-    /// recursion.
+    /// recursion and unknown frames.
     pub(super) fn reach(&self, start: Place) -> (Vec<&Node<'a>>, u64) {
         let mut depths = BTreeMap::new();
         let stack = self.depth(start, &mut depths);
@@ -180,7 +180,7 @@ impl<'a> CallGraph<'a> {
         };
         known.insert(place, 0);
         let below = node.refers_to.iter().map(|&to| self.depth(to, known)).max();
-        let depth = node.frame.saturating_add(below.unwrap_or(0));
+        let depth = node.frame.unwrap_or(0).saturating_add(below.unwrap_or(0));
         known.insert(place, depth);
         depth
     }

@@ -49,7 +49,10 @@ pub(super) fn check(comgr: Comgr, objects: &[(&str, CodeObject<'_>)]) -> Result<
             let reserved = Reserved::by(kernel, &descriptor, target);
             let (reached, stack) = graph.reach(entry);
             let is_foreign_code = |node: &&Node<'_>| node.object != caller && !node.code.is_empty();
-            let callees: Vec<_> = reached.into_iter().filter(is_foreign_code).collect();
+            let callees: Vec<_> = reached.iter().copied().filter(is_foreign_code).collect();
+            if callees.is_empty() {
+                continue;
+            }
             let calls = |callee: &Node<'_>, problem: &str| {
                 let (kernel, file) = (kernel.name(), objects[callee.object].0);
                 format!(
@@ -57,13 +60,19 @@ pub(super) fn check(comgr: Comgr, objects: &[(&str, CodeObject<'_>)]) -> Result<
                     callee.name
                 )
             };
+            for node in &reached {
+                if let Entry::Vacant(new) = uses.entry(node.code.as_ptr_range()) {
+                    new.insert(Uses::of(node.code, &disassembler)?);
+                }
+            }
+            let uses = |node: &Node<'_>| &uses[&node.code.as_ptr_range()];
             for callee in &callees {
-                let uses = match uses.entry(callee.code.as_ptr()) {
-                    Entry::Occupied(known) => known.into_mut(),
-                    Entry::Vacant(new) => new.insert(Uses::of(callee.code, &disassembler)?),
-                };
-                let problem = reserved.lacks(uses, graph.modes(callee.object));
+                let problem = reserved.lacks(uses(callee), graph.modes(callee.object));
                 findings.errors.extend(problem.map(|p| calls(callee, &p)));
+                if uses(callee).is_incomplete {
+                    let problem = "has code that this Comgr cannot decode, and so cannot check";
+                    findings.warnings.push(calls(callee, problem));
+                }
             }
             if let Some(callee) = callees.iter().find(|callee| prints(callee.object))
                 && !has_argument(kernel, ArgumentKind::HiddenPrintfBuffer)
@@ -72,6 +81,20 @@ pub(super) fn check(comgr: Comgr, objects: &[(&str, CodeObject<'_>)]) -> Result<
                 findings.warnings.push(calls(callee, problem));
             }
             let fixed = u64::from(descriptor.private_segment_fixed_size());
+            let is_unknown = |node: &&&Node<'_>| node.frame.is_none() && uses(node).stack;
+            if let Some(node) = reached.iter().find(is_unknown) {
+                let (kernel_name, name, file) = (kernel.name(), &node.name, objects[node.object].0);
+                let has_stack = fixed > 0 || kernel.uses_dynamic_stack();
+                let list = if has_stack {
+                    &mut findings.warnings
+                } else {
+                    &mut findings.errors
+                };
+                list.push(format!(
+                    "the kernel {kernel_name} may overrun its stack, since {file} does not say how \
+                     much {name} needs: compile that with -fstack-size-section, or link it as bitcode"
+                ));
+            }
             if let Some(callee) = callees.iter().max_by_key(|callee| callee.frame) {
                 let needs = |size| format!("takes the stack to {stack} bytes, past {size}");
                 if !kernel.uses_dynamic_stack() && stack > fixed {
@@ -143,6 +166,15 @@ impl Reserved {
     }
 }
 
+/// The calling convention keeps the stack's buffer in `s[0:3]`, and its pointer in `s32`.
+fn uses_stack(instruction: &str) -> bool {
+    let (mnemonic, operands) = instruction.split_once(' ').unwrap_or_default();
+    mnemonic.starts_with("scratch_")
+        || (mnemonic.starts_with("buffer_") && operands.contains("s[0:3]"))
+        || (mnemonic.starts_with("s_add") && operands.starts_with("s32,"))
+        || (mnemonic.starts_with("v_") && operands.contains(", s32"))
+}
+
 /// The resources that one function uses, as its instructions show.
 #[derive(Default)]
 struct Uses {
@@ -151,6 +183,10 @@ struct Uses {
     sgprs: u32,
     lds: bool,
     traps: bool,
+    /// Whether it has a stack frame, of whatever size.
+    stack: bool,
+    /// Whether some of its code could not be decoded.
+    is_incomplete: bool,
     /// Known if it saves the lane mask.
     wave64: Option<bool>,
 }
@@ -160,6 +196,11 @@ impl Uses {
         let (mut uses, mut mnemonics) = (Self::default(), BTreeSet::new());
         for instruction in disassembler.instructions(code, 0) {
             let instruction = instruction?;
+            if !instruction.is_decoded() {
+                uses.is_incomplete = true;
+                break;
+            }
+            uses.stack |= uses_stack(instruction.text());
             let is_in_word = |c: char| c.is_ascii_alphanumeric() || "_[:".contains(c);
             let mut words = instruction.text().split(|c| !is_in_word(c));
             mnemonics.extend(words.next().map(String::from));

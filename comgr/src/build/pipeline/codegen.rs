@@ -20,15 +20,22 @@ pub(super) fn generate(
     module: Part,
 ) -> Result<Part> {
     let release = Quirks(actions.comgr());
-    let variant = Variant::of(settings);
+    let variant = Variant::of(settings, &module.bytes);
     let mut options = options(settings);
     if release.links_in_codegen() {
         options.extend(variant.clang_options());
     }
     let symbols = bitcode::symbols(&module.bytes);
     let needs_libraries = (symbols.as_ref()).is_none_or(|symbols| !symbols.undefined.is_empty());
-    let subset = (symbols.filter(|_| needs_libraries))
-        .and_then(|symbols| subset::find(actions, settings, reuse, &options, &symbols));
+    let subset = (symbols.filter(|_| needs_libraries)).and_then(|symbols| {
+        subset::find(
+            actions,
+            settings,
+            reuse,
+            (&variant, &options),
+            (&module.bytes, &symbols),
+        )
+    });
 
     let mut input = actions.input(DataKind::Bitcode, &module)?;
     let (mut file, mut links_all) = (None, false);

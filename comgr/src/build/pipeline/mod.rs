@@ -29,6 +29,7 @@ mod modes;
 mod modules;
 mod opencl;
 mod part;
+mod probe;
 mod reuse;
 mod settings;
 mod subset;

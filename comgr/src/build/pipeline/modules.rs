@@ -29,12 +29,12 @@ pub(super) fn link(
         inputs.push(actions.input(DataKind::Bitcode, part)?);
     }
     let has_foreign = parts.iter().any(|part| !part.kind.is_c());
-    if has_foreign || !settings.is_whole_program {
-        let ir = check(settings, &parts).map_err(|why| actions.fail(Stage::LinkBitcode, &why))?;
-        if let Some(ir) = ir.filter(|_| settings.emit != Emit::Bitcode) {
-            // It has no data layout, which LLVM lets pass only in the first module.
-            inputs.insert(0, actions.comgr().data(DataKind::Bitcode, ir)?);
-        }
+    // Our own modules are checked too, since an option can reach Clang in ways that we do not see.
+    let ir = check(settings, &parts).map_err(|why| actions.fail(Stage::LinkBitcode, &why))?;
+    let needs_settings = has_foreign || !settings.is_whole_program;
+    if let Some(ir) = ir.filter(|_| needs_settings && settings.emit != Emit::Bitcode) {
+        // It has no data layout, which LLVM lets pass only in the first module.
+        inputs.insert(0, actions.comgr().data(DataKind::Bitcode, ir)?);
     }
     // Linking also verifies: code generation hangs on invalid IR.
     if inputs.len() == 1 && !has_foreign {

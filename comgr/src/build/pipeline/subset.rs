@@ -29,7 +29,7 @@ const MAX_NAMES: usize = 4096;
 /// An array of pointers that pulls the wanted functions in, when a subset is cut.
 const ANCHOR: &str = "__device_library_subset";
 
-/// Some Clangs define this in every module, with the value that the libraries give it.
+/// Some Clangs define this in every module. The libraries give it the code object version times 100.
 const ABI_VERSION: &str = "__oclc_ABI_version";
 
 /// The choices that are baked into the device libraries.
@@ -42,13 +42,11 @@ pub(super) struct Variant {
 }
 
 impl Variant {
-    pub(super) fn of(settings: &Settings) -> Self {
-        let (math, target) = (&settings.options.math, &settings.target);
-        // As in Clang, OpenCL flushes where denormals are slow, and HIP's square root is exact.
-        let is_hip = settings.is_hip_alone;
-        let has_slow_denormals =
-            target.generation().is_some_and(|number| number < 9) && target.processor() != "gfx801";
-        let flush = (math.flush_denormals).unwrap_or(has_slow_denormals && !is_hip);
+    /// The variant for a module, which may come from a build with other options.
+    pub(super) fn of(settings: &Settings, module: &[u8]) -> Self {
+        let math = settings.choices;
+        let flush = math.flush_denormals
+            || bitcode::origin(module).is_some_and(|it| it.flushes == Some(true));
         let exact = "-cl-fp32-correctly-rounded-divide-sqrt";
         let choices = [
             (math.finite_only, "finite_only", "-cl-finite-math-only"),
@@ -58,17 +56,13 @@ impl Variant {
                 "-cl-unsafe-math-optimizations",
             ),
             (flush, "daz_opt", "-cl-denorms-are-zero"),
-            (
-                math.exact_sqrt.unwrap_or(is_hip),
-                "correctly_rounded_sqrt",
-                exact,
-            ),
+            (math.exact_sqrt, "correctly_rounded_sqrt", exact),
         ];
         let chosen = choices.into_iter().filter(|(on, ..)| *on);
         Self {
             math: chosen.map(|(_, word, option)| (word, option)).collect(),
-            is_wave64: settings.modes.wave64,
-            is_hip,
+            is_wave64: settings.choices.modes.wave64,
+            is_hip: settings.is_hip_alone,
             code_object_version: settings.code_object_version,
         }
     }
@@ -122,8 +116,8 @@ pub(super) fn find(
     actions: &Actions,
     settings: &Settings,
     reuse: &Reuse<'_>,
-    options: &[String],
-    symbols: &Symbols,
+    (variant, options): (&Variant, &[String]),
+    (module, symbols): (&[u8], &Symbols),
 ) -> Option<Vec<u8>> {
     // No other name is in the libraries, and these need no quotes in IR.
     let is_plain = |name: &&String| name.bytes().all(|c| c.is_ascii_alphanumeric() || c == b'_');
@@ -131,14 +125,14 @@ pub(super) fn find(
     // Before Comgr 3, cutting costs no more than linking the whole libraries would.
     let is_free = Quirks(actions.comgr()).device_libraries() == DeviceLibraries::Added;
     // The log of a cut is dropped, since it is not about the user's program.
-    let cut = |wanted| cut(&mut actions.clone(), settings, options, wanted).ok()?;
+    let cut = |wanted| cut(&mut actions.clone(), settings, (variant, options), wanted).ok()?;
 
     // Unused library code may otherwise stay in the output, and would depend on earlier builds.
     let drops_unused = settings.is_whole_program && !settings.options.unoptimised;
     if !drops_unused || settings.options.is_opaque {
         return is_free.then(|| cut(needed))?.map(|subset| subset.bitcode);
     }
-    let (target, math) = (settings.target.to_string(), Variant::of(settings).math);
+    let (target, math) = (settings.target.to_string(), &variant.math);
     let key = ("subset", target, settings.is_hip_alone, options, math);
     let read = |bytes: &[u8]| rmp_serde::from_slice::<Subset>(bytes).ok();
     let is_enough = |subset: &Subset| match subset.state {
@@ -173,15 +167,19 @@ pub(super) fn find(
             subset
         }
     };
+    let is_librarys = |name: &String| {
+        let value = u64::from(settings.code_object_version) * 100;
+        name == ABI_VERSION && bitcode::integer(module, name) == Some(value)
+    };
     let mut replaced = subset.private.intersection(&symbols.defined);
-    let serves = subset.state == State::Cut && replaced.all(|name| is_free || name == ABI_VERSION);
+    let serves = subset.state == State::Cut && replaced.all(|name| is_free || is_librarys(name));
     serves.then_some(subset.bitcode)
 }
 
 fn cut(
     actions: &mut Actions,
     settings: &Settings,
-    options: &[String],
+    (variant, options): (&Variant, &[String]),
     wanted: BTreeSet<String>,
 ) -> Result<Option<Subset>> {
     let comgr = actions.comgr();
@@ -192,9 +190,9 @@ fn cut(
             // On Comgr 2.4 this byte reaches relocatable objects, which must still link together.
             let overriding = ir(&format!("@{ANCHOR} = common hidden global i8 0"));
             let stubs = actions.set([&stub, &comgr.data(DataKind::Bitcode, overriding)?])?;
-            let all = Variant::of(settings).with_libraries(actions, &stubs)?;
+            let all = variant.with_libraries(actions, &stubs)?;
             let bitcode = link_bitcode(actions, &all)?;
-            let is_widened = settings.modes.wave64 && settings.target.has_wave32();
+            let is_widened = settings.choices.modes.wave64 && settings.target.has_wave32();
             if is_widened && !Quirks(comgr).gives_libraries_our_features() {
                 for_64_lanes(actions, &bitcode)?
             } else {

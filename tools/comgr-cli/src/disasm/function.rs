@@ -3,17 +3,22 @@
 use std::collections::{BTreeMap, HashMap};
 
 use amdgpu_code_object::{CodeObject, CodeSection, Symbol, SymbolKind};
-use anyhow::Result;
-use comgr::Instruction;
+use anyhow::{Context, Result};
+use comgr::{Instruction, TargetId, Workers};
 
 /// What compilers put between functions: zeros, `s_nop 0` and `s_code_end`.
 const PADDING: [u32; 3] = [0, 0xbf80_0000, 0xbf9f_0000];
+
+/// Instructions that never go on to the next.
+const ENDINGS: [&str; 4] = ["s_endpgm", "s_branch", "s_setpc_b64", "s_set_pc_i64"];
 
 /// The code from one function's symbol to the next.
 pub struct Function<'a> {
     pub section: usize,
     pub address: u64,
     pub code: &'a [u8],
+    /// Whether a variable's symbol starts it.
+    pub is_data: bool,
     /// The symbols in it, its own included, by address.
     pub labels: BTreeMap<u64, Vec<&'a str>>,
 }
@@ -41,12 +46,13 @@ pub fn functions<'a>(
     Ok(sections.flat_map(split).collect())
 }
 
-/// Cuts a section at each function's symbol, where an instruction is sure to start.
+/// Cuts a section at each function's symbol, where an instruction is sure to start, and around each
+/// variable.
 fn split<'a>(section: CodeSection<'a>, symbols: &[&'a Symbol<'a>]) -> Vec<Function<'a>> {
     let (base, bytes) = (section.address(), section.bytes());
     let addresses = base..base + bytes.len() as u64;
     let mut labels = BTreeMap::<_, Vec<_>>::new();
-    let mut sizes = BTreeMap::from([(base, 0)]);
+    let mut sizes = BTreeMap::from([(base, (0, false))]);
     for symbol in symbols
         .iter()
         .filter(|symbol| addresses.contains(&symbol.value()))
@@ -55,14 +61,23 @@ fn split<'a>(section: CodeSection<'a>, symbols: &[&'a Symbol<'a>]) -> Vec<Functi
             .entry(symbol.value())
             .or_default()
             .push(symbol.name());
+        let (start, size) = (symbol.value(), symbol.size());
         if symbol.kind() == SymbolKind::Function {
-            sizes.insert(symbol.value(), symbol.size());
+            sizes.insert(start, (size, false));
+        } else if symbol.kind() == SymbolKind::Object && size > 0 {
+            sizes.insert(start, (size, true));
+            if let Some(end) = start
+                .checked_add(size)
+                .filter(|end| addresses.contains(end))
+            {
+                sizes.entry(end).or_insert((0, false));
+            }
         }
     }
 
     let mut functions = Vec::new();
     let mut rest = bytes;
-    for (address, size) in sizes.into_iter().rev() {
+    for (address, (size, is_data)) in sizes.into_iter().rev() {
         let code;
         (rest, code) = rest.split_at((address - base) as usize);
         let code = without_padding(code, size);
@@ -72,6 +87,7 @@ fn split<'a>(section: CodeSection<'a>, symbols: &[&'a Symbol<'a>]) -> Vec<Functi
                 section: section.index(),
                 address,
                 code,
+                is_data,
                 labels,
             });
         }
@@ -98,6 +114,50 @@ fn without_padding(code: &[u8], size: u64) -> &[u8] {
 }
 
 impl Function<'_> {
+    /// Its instructions, and the address from which they could not be decoded, if any.
+    ///
+    /// Nothing tells where the next instruction starts after one that is unknown, so all the rest
+    /// is given as data. That is no fault if no instruction leads there.
+    pub fn decode(
+        &self,
+        workers: &Workers,
+        target: &TargetId,
+    ) -> Result<(Vec<Instruction>, Option<u64>)> {
+        if self.is_data {
+            return Ok((self.data_from(self.address).collect(), None));
+        }
+        let mut all = (workers.disassemble(target, self.code, self.address))
+            .with_context(|| format!("cannot disassemble the code at {:#x}", self.address))?;
+        // These zeros were kept in case they ended an instruction.
+        all.pop_if(|last| self.code[(last.address() - self.address) as usize..] == [0; 4]);
+        let Some(count) = all.iter().position(|it| !it.is_decoded()) else {
+            return Ok((all, None));
+        };
+        let address = all[count].address();
+        all.truncate(count);
+        let ends = |last: &Instruction| ENDINGS.iter().any(|it| last.text().starts_with(it));
+        let end = self.address + self.code.len() as u64;
+        let mut destinations = all.iter().filter_map(Instruction::branch_target);
+        let is_reached =
+            !all.last().is_some_and(ends) || destinations.any(|to| (address..end).contains(&to));
+        all.extend(self.data_from(address));
+        Ok((all, is_reached.then_some(address)))
+    }
+
+    fn data_from(&self, address: u64) -> impl Iterator<Item = Instruction> {
+        let words = self.code[(address - self.address) as usize..].chunks(4);
+        words.zip((address..).step_by(4)).map(|(bytes, address)| {
+            let text = match bytes.first_chunk() {
+                Some(&word) => format!(".long {:#010x}", u32::from_le_bytes(word)),
+                None => format!(
+                    ".byte {}",
+                    Vec::from_iter(bytes.iter().map(|it| format!("{it:#04x}"))).join(", ")
+                ),
+            };
+            Instruction::new(address, bytes.len(), text, None)
+        })
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.labels
             .get(&self.address)

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::Write;
 
 use amdgpu_code_object::{CodeObject, Symbol};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use comgr::{Instruction, Workers};
 
@@ -46,7 +46,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
     // Bytes that are not code can crash LLVM's decoder.
     let workers = Workers::new()?;
     let mut filter = KernelFilter::new(args.kernel.as_deref());
-    let mut has_printed = false;
+    let (mut has_printed, mut undecoded, mut first_undecoded) = (false, 0, None);
     args.input.for_each(|found| {
         let object = found.image.parse()?;
         let symbols = object.symbols()?;
@@ -74,11 +74,11 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
             ));
         }
         for (position, function) in functions.iter().enumerate() {
-            let mut instructions = workers
-                .disassemble(object.target(), function.code, function.address)
-                .with_context(|| {
-                    format!("cannot disassemble the code at {:#x}", function.address)
-                })?;
+            let (mut instructions, fault) = function.decode(&workers, object.target())?;
+            if let Some(address) = fault {
+                undecoded += 1;
+                first_undecoded.get_or_insert((found.index, address));
+            }
             if args
                 .wavefront_size
                 .map_or_else(|| function.is_wave64(&lanes, &instructions), |n| n == 64)
@@ -103,6 +103,14 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         Ok(())
     })?;
     filter.finish()?;
+    if let Some((index, address)) = first_undecoded {
+        out.flush()?;
+        bail!(
+            "this Comgr cannot decode {}, first at {address:#x} in code object {index}, so the rest of \
+             each is shown as data: if a newer compiler made the code, name a newer Comgr in COMGR_LIBRARY",
+            output::counted(undecoded, "function")
+        );
+    }
     ensure!(
         has_printed,
         "{} has no machine code to show",

@@ -41,6 +41,31 @@ fn branches_get_labels_and_other_bytes_are_shown_as_data() {
 }
 
 #[test]
+fn no_instruction_is_made_up_from_the_half_of_an_unknown_one_or_from_data() {
+    // The second word would read as `v_cndmask_b32`, and so would the variable.
+    let source = "
+        .type f,@function
+        f: s_nop 1
+        .long 0xffffffff, 0x00020702
+        s_endpgm
+        .type table,@object
+        table: .long 0x00020702
+        .size table, 4
+        .type g,@function
+        g: s_nop 2
+        .zero 16";
+    let folder = Folder::new().with("a.s", source);
+    folder.succeed("build a.s --target gfx900 --emit obj");
+    folder.fail("disasm a.o", 1, "cannot decode 1 function, first at 0x4");
+    let listing = folder.run("disasm a.o --no-addresses").stdout;
+    assert_has(
+        &listing,
+        "f: s_nop 1 .long 0xffffffff .long 0x00020702 .long 0xbf810000 table: .long 0x00020702 g: s_nop 2",
+    );
+    assert!(!listing.contains("v_"), "{listing}");
+}
+
+#[test]
 fn padding_is_left_out_but_not_an_instructions_zeros() {
     let folder = Folder::new().with("a.s", "s_load_dword s0, s[0:1], 0x0\n.zero 64");
     folder.succeed("build a.s --target gfx900 --emit obj");
