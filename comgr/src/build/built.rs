@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::cache::Caching;
+use super::cache::{Caching, Dependencies};
 use super::diagnostic::{self, Diagnostic};
-use super::job::Output;
+use super::job::{Output, Reads};
 
 /// The output of a build that succeeded, with its warnings.
 #[derive(Clone)]
@@ -15,7 +15,7 @@ pub struct Built {
     bytes: Vec<u8>,
     log: String,
     diagnostics: Vec<Diagnostic>,
-    files: Vec<PathBuf>,
+    reads: Reads,
     lowered_names: BTreeMap<String, String>,
     caching: Caching,
 }
@@ -26,7 +26,7 @@ impl Built {
             diagnostics: diagnostic::parse(&output.log),
             bytes: output.bytes,
             log: output.log,
-            files: output.reads.files.into_iter().map(PathBuf::from).collect(),
+            reads: output.reads,
             lowered_names: output.lowered_names,
             caching,
         }
@@ -73,7 +73,7 @@ impl Built {
 
     /// Whether it came from a [`Cache`](crate::Cache).
     pub fn is_cached(&self) -> bool {
-        matches!(self.caching, Caching::Hit)
+        matches!(self.caching, Caching::Hit(_))
     }
 
     /// Why the build's [`Cache`](crate::Cache) did not store it, as a message for people.
@@ -88,10 +88,21 @@ impl Built {
 
     /// The files that the build read: each [`Source::file`](crate::Source::file), and every file
     /// that a source included.
-    ///
-    /// A build script can pass these to `cargo::rerun-if-changed`.
     pub fn included_files(&self) -> impl Iterator<Item = &Path> {
-        self.files.iter().map(PathBuf::as_path)
+        self.reads.files.iter().map(Path::new)
+    }
+
+    /// What a build system must watch to know when to build again.
+    ///
+    /// It is the [`Cache`](crate::Cache) that works this out, so it is `None` if the build had none
+    /// or [was not kept](Self::why_not_kept). Such a build may depend on anything.
+    pub fn dependencies(&self) -> Option<Dependencies> {
+        match &self.caching {
+            Caching::Hit(search) | Caching::Kept(search) => {
+                Some(Dependencies::new(&self.reads, search))
+            }
+            Caching::Unused | Caching::NotKept(_) => None,
+        }
     }
 }
 

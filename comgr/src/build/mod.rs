@@ -29,7 +29,7 @@ mod workers;
 
 pub use builder::Build;
 pub use built::Built;
-pub use cache::Cache;
+pub use cache::{Cache, Dependencies};
 pub use diagnostic::{Diagnostic, Severity};
 pub use error::{
     BuildError, Error, InputError, OptionFault, Result, SourceFault, Stage, WorkerError,

@@ -5,26 +5,18 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use amdgpu_code_object::{BundleWriter, CodeObject, TargetId};
-use comgr::{Build, Built, Comgr, Source};
+use comgr::{Build, Built, Cache, Source};
 
 use crate::function::{self, Function};
-use crate::{Error, render};
+use crate::{Error, render, rerun};
 
 /// The newest version that every ROCr from 5.2 on loads. Version 4 has no `malloc`.
 const PORTABLE_VERSION: u8 = 5;
 /// Generic targets exist only from this version on.
 const GENERIC_VERSION: u8 = 6;
 
-/// The variables that choose which Comgr and which headers are found.
-const SEARCH_VARIABLES: [&str; 7] = [
-    "COMGR_LIBRARY",
-    "ROCM_PATH",
-    "ROCM_HOME",
-    "HIP_PATH",
-    "CPATH",
-    "C_INCLUDE_PATH",
-    "CPLUS_INCLUDE_PATH",
-];
+/// Room for a few precompiled headers and many builds.
+const CACHE_BYTES: u64 = 64 << 20;
 
 /// Sources and targets, ready to become a Rust module.
 ///
@@ -44,7 +36,12 @@ impl Builder {
     /// Starts from one source file, in any language that [`Source::file`] takes.
     pub fn new(source: impl Into<PathBuf>) -> Self {
         let build = Source::file(source).map(|source| {
-            let build = Build::new(source).code_object_version(PORTABLE_VERSION);
+            let mut build = Build::new(source).code_object_version(PORTABLE_VERSION);
+            // The cache also finds out what the build depends on.
+            if let Some(folder) = env::var_os("OUT_DIR") {
+                let cache = Cache::new(Path::new(&folder).join("comgr-cache"));
+                build = build.cache(&cache.max_bytes(CACHE_BYTES));
+            }
             // Keeps the names of the arguments.
             build.option("-cl-kernel-arg-info")
         });
@@ -102,24 +99,17 @@ impl Builder {
     /// In a build script, builds the kernels and writes the module `file` into `OUT_DIR`.
     ///
     /// It prints Cargo's instructions to standard output: the compiler's warnings, and to run the
-    /// script again when a source, a header that was read, or Comgr changes.
+    /// script again when anything that the kernels [depend on](Built::dependencies) changes. If that
+    /// cannot be known, as with `.include` or `__DATE__`, the script runs at every build.
     ///
     /// # Errors
     ///
     /// [`Error::NoOutDir`] outside a build script, and those of [`write`](Self::write).
     pub fn generate(self, file: impl AsRef<Path>) -> Result<(), Error> {
         let folder = PathBuf::from(env::var_os("OUT_DIR").ok_or(Error::NoOutDir)?);
-        let built = self.build_into(&folder.join(file))?;
-        for variable in SEARCH_VARIABLES {
-            println!("cargo::rerun-if-env-changed={variable}");
-        }
-        let files = BTreeSet::from_iter(built.iter().flat_map(Built::included_files));
-        let comgr = Comgr::load().map_err(comgr::Error::from)?;
-        for file in files.into_iter().chain(comgr.path()) {
-            // An instruction ends at a line break. Cargo always reruns for a path that is not there.
-            let file = file.to_string_lossy().replace('\n', " ");
-            println!("cargo::rerun-if-changed={file}");
-        }
+        let module = folder.join(file);
+        let built = self.build_into(&module)?;
+        rerun::print(&built, &module.with_extension("absent"));
         let mut seen = BTreeSet::new();
         let warnings = built.iter().flat_map(Built::diagnostics);
         for warning in warnings.map(ToString::to_string) {

@@ -54,6 +54,7 @@ mod error;
 mod function;
 mod identifier;
 mod render;
+mod rerun;
 
 pub use builder::Builder;
 /// The compiler, whose [`Build`](comgr::Build) is given to [`Builder::configure`].

@@ -17,11 +17,11 @@ use crate::build::job::{Input, Job, Kind, Options, Output, environment};
 use crate::build::store::Store;
 
 /// What the cache did for a build.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) enum Caching {
     Unused,
-    Hit,
-    Kept,
+    Hit(Search),
+    Kept(Search),
     NotKept(String),
 }
 
@@ -35,17 +35,14 @@ pub(crate) fn through(
 ) -> Result<(Output, Caching)> {
     let key = key::of(&job, comgr);
     if let Some(hit) = key.as_ref().and_then(|key| read(&store, key)) {
-        return Ok((hit, Caching::Hit));
+        return Ok(hit);
     }
     let pending = (key.ok_or_else(|| "the file of the Comgr library is unknown".into()))
         .and_then(|key| PendingEntry::new(&job, key));
     job.store = Some(store.clone());
     let output = build(job)?;
     let kept = pending.and_then(|pending| pending.write(&store, &output));
-    Ok((
-        output,
-        kept.map_or_else(Caching::NotKept, |()| Caching::Kept),
-    ))
+    Ok((output, kept.map_or_else(Caching::NotKept, Caching::Kept)))
 }
 
 /// The key covers this crate's source, so no other version reads an entry. This layout can
@@ -59,14 +56,17 @@ struct Entry<'a> {
     bytes: &'a [u8],
 }
 
-fn read(store: &Store, key: &Key) -> Option<Output> {
+fn read(store: &Store, key: &Key) -> Option<(Output, Caching)> {
     let stored = store.read(&key.digest).ok()?;
     let entry: Entry<'_> = rmp_serde::from_slice(&stored).ok()?;
-    entry.evidence.still_holds().then(|| Output {
-        bytes: entry.bytes.into(),
-        log: entry.log.into(),
-        lowered_names: entry.lowered_names,
-        reads: entry.evidence.reads,
+    entry.evidence.still_holds().then(|| {
+        let output = Output {
+            bytes: entry.bytes.into(),
+            log: entry.log.into(),
+            lowered_names: entry.lowered_names,
+            reads: entry.evidence.reads,
+        };
+        (output, Caching::Hit(entry.evidence.search))
     })
 }
 
@@ -108,7 +108,7 @@ impl PendingEntry {
         })
     }
 
-    fn write(self, store: &Store, output: &Output) -> Result<(), String> {
+    fn write(self, store: &Store, output: &Output) -> Result<Search, String> {
         let reads = &output.reads;
         if let Some(doubt) = &reads.doubt {
             return Err(doubt.clone());
@@ -135,7 +135,8 @@ impl PendingEntry {
         }
         let payload = rmp_serde::to_vec(&entry).map_err(|error| error.to_string())?;
         (store.write(&self.key.digest, &payload))
-            .map_err(|error| format!("cannot write to {}: {error}", store.folder().display()))
+            .map_err(|error| format!("cannot write to {}: {error}", store.folder().display()))?;
+        Ok(entry.evidence.search)
     }
 }
 

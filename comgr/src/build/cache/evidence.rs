@@ -17,7 +17,7 @@ use crate::build::store::Digest;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Evidence {
     pub(super) reads: Reads,
-    search: Search,
+    pub(super) search: Search,
     /// A hash of the libraries' stamps, the files' contents, and the paths that the search finds.
     digest: Digest,
 }

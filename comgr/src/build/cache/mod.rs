@@ -3,6 +3,7 @@
 //! An entry is named by a [`key`], which covers all that is known before the build. It holds the
 //! output and the [`evidence`]: what the build turned out to read, which each look-up checks again.
 
+mod dependencies;
 mod entry;
 mod evidence;
 mod key;
@@ -12,6 +13,7 @@ mod watch;
 use std::env;
 use std::path::{Path, PathBuf};
 
+pub use dependencies::Dependencies;
 pub(crate) use entry::{Caching, through};
 
 use crate::build::store::Store;

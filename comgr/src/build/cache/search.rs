@@ -16,16 +16,37 @@ use crate::build::job::Reads;
 /// With more names than this to try in a folder, it is faster to list the folder.
 const FEW: usize = 32;
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Search {
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Search {
     /// The folders that options and variables name.
     pub(super) folders: BTreeSet<OsString>,
     /// The names that `__has_include` tests.
     pub(super) tested: BTreeSet<OsString>,
 }
 
+#[derive(Default)]
+struct Found {
+    files: BTreeSet<PathBuf>,
+    /// The paths at which the search ended for want of a file or folder, if those are wanted.
+    absent: Option<BTreeSet<PathBuf>>,
+}
+
 impl Search {
     pub(super) fn find(&self, reads: &Reads) -> BTreeSet<PathBuf> {
+        self.run(reads, Found::default()).files
+    }
+
+    /// The files that are there, and the paths at which more could appear.
+    pub(super) fn find_with_absent(&self, reads: &Reads) -> (BTreeSet<PathBuf>, BTreeSet<PathBuf>) {
+        let empty = Found {
+            files: BTreeSet::new(),
+            absent: Some(BTreeSet::new()),
+        };
+        let Found { files, absent } = self.run(reads, empty);
+        (files, absent.unwrap_or_default())
+    }
+
+    fn run(&self, reads: &Reads, mut found: Found) -> Found {
         let paths = || reads.files.iter().chain(&reads.embedded).map(Path::new);
         let mut names = Names::default();
         for path in paths().chain(reads.from_memory.iter().map(Path::new)) {
@@ -35,11 +56,14 @@ impl Search {
                 tail.next();
             }
         }
-        let mut found = BTreeSet::new();
         for name in self.tested.iter().map(Path::new) {
             names.add(name);
             if name.has_root() && name.is_file() {
-                found.insert(name.into());
+                found.files.insert(name.into());
+            } else if name.has_root()
+                && let Some(absent) = &mut found.absent
+            {
+                absent.insert(name.into());
             }
         }
         if names.below.is_empty() {
@@ -91,8 +115,9 @@ impl<'a> Names<'a> {
         }
     }
 
-    fn find_in(&self, folder: &Path, found: &mut BTreeSet<PathBuf>) {
-        let listing = (self.below.len() > FEW).then(|| fs::read_dir(folder.join(".")));
+    fn find_in(&self, folder: &Path, found: &mut Found) {
+        let listing = (self.below.len() > FEW && found.absent.is_none())
+            .then(|| fs::read_dir(folder.join(".")));
         let nodes: Vec<_> = match listing {
             Some(Ok(entries)) => (entries.flatten().map(|entry| folded(&entry.file_name())))
                 .chain(["..".into()])
@@ -105,8 +130,8 @@ impl<'a> Names<'a> {
             for path in node.spellings.iter().map(|name| folder.join(name)) {
                 match fs::metadata(&path) {
                     Ok(entry) if entry.is_dir() => node.find_in(&path, found),
-                    Ok(_) => drop(found.insert(path)),
-                    Err(_) => {}
+                    Ok(_) => drop(found.files.insert(path)),
+                    Err(_) => drop(found.absent.as_mut().map(|absent| absent.insert(path))),
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! The environment variables that affect a build.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -16,6 +16,7 @@ const OTHERS: [&str; 3] = [
     "CLANG_NO_DEFAULT_CONFIG",
     "LD_LIBRARY_PATH",
 ];
+const APPENDED: &str = "AMD_COMGR_DRIVER_OPTIONS_APPEND";
 
 pub(crate) type Variables = BTreeMap<String, OsString>;
 
@@ -24,6 +25,19 @@ pub(crate) fn variables() -> Variables {
     let is_listed = |name: &str| INCLUDE_LISTS.contains(&name) || OTHERS.contains(&name);
     named
         .filter(|(name, _)| is_comgrs(name) || is_listed(name))
+        .collect()
+}
+
+/// The variables that can affect a build. Of Comgr's own, only those that are set can all be known.
+pub(crate) fn names() -> BTreeSet<String> {
+    let known = INCLUDE_LISTS
+        .iter()
+        .chain(&ROOTS)
+        .chain(&OTHERS)
+        .chain(&["COMGR_LIBRARY", APPENDED]);
+    known
+        .map(|&name| name.into())
+        .chain(variables().into_keys())
         .collect()
 }
 
@@ -46,7 +60,7 @@ pub(crate) fn changed_since_first_build() -> Option<String> {
 
 /// The options that Comgr adds to each run of Clang's driver, in releases after ROCm 7.2.
 pub(crate) fn appended_options() -> Vec<String> {
-    let line = env::var_os("AMD_COMGR_DRIVER_OPTIONS_APPEND").unwrap_or_default();
+    let line = env::var_os(APPENDED).unwrap_or_default();
     Vec::from_iter(line.to_string_lossy().split_whitespace().map(String::from))
 }
 

@@ -103,15 +103,90 @@ fn a_build_script_tells_cargo_its_files_and_gives_the_same_result_anywhere() {
     // Cargo takes a relative path, which Comgr 2.4 can give, to start at the package.
     let files = told("cargo::rerun-if-changed=").into_iter();
     let files = Vec::from_iter(files.map(|file| folder.join(file)));
-    let mut expected = Vec::from(["a.cl", "a.hip", "b.h"].map(|name| folder.join(name)));
-    expected.extend(comgr::Comgr::load().unwrap().path().map(Into::into));
-    assert_eq!(files, expected);
+    let library = comgr::Comgr::load().unwrap().path().unwrap();
+    for file in ["a.cl", "a.hip", "b.h", "out/a.absent"]
+        .map(Path::new)
+        .into_iter()
+        .chain([library])
+    {
+        assert!(
+            files.contains(&folder.join(file)),
+            "{file:?} is not in {files:?}"
+        );
+    }
+    assert!(files.iter().all(|file| file.exists()), "{files:?}");
     assert!(told("cargo::rerun-if-env-changed=").contains(&"COMGR_LIBRARY"));
     let warnings = told("cargo::warning=");
     assert!(
         matches!(warnings[..], [one] if one.contains("look out")),
         "{warnings:?}"
     );
+}
+
+/// Cargo itself judges here. Its build script runs this test, which builds the kernel.
+#[test]
+#[cfg(unix)]
+fn cargo_builds_again_when_the_kernel_could_change_and_only_then() {
+    const NAME: &str = "cargo_builds_again_when_the_kernel_could_change_and_only_then";
+    if env::var_os("AS_BUILD_SCRIPT").is_some() {
+        let builder =
+            Builder::new("a.cl").configure(|it| it.include_dir("early").include_dir("late"));
+        return builder.targets(["gfx90a"]).generate("a.rs").unwrap();
+    }
+    let package = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| {
+        let path = package.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    };
+    let (program, libraries) = (
+        env::current_exe().unwrap(),
+        env::var("LD_LIBRARY_PATH").unwrap_or_default(),
+    );
+    write(
+        "Cargo.toml",
+        "package = { name = 'a', edition = '2024' }\nworkspace = {}",
+    );
+    write("src/lib.rs", "");
+    write(
+        "build.rs",
+        &format!(
+            "fn main() {{
+            let mut test = std::process::Command::new({program:?});
+            test.args([{NAME:?}, \"--nocapture\", \"-q\"]).env(\"AS_BUILD_SCRIPT\", \"1\");
+            assert!(test.env(\"LD_LIBRARY_PATH\", {libraries:?}).status().unwrap().success());
+        }}"
+        ),
+    );
+    let is_built = || {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo
+            .args(["check", "--offline", "--target-dir", "target"])
+            .current_dir(&package);
+        let output = cargo.env_remove("LD_LIBRARY_PATH").output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8_lossy(&output.stderr).contains("Compiling")
+    };
+    write("late/sub/a.h", "");
+    write("older.h", "");
+    write(
+        "a.cl",
+        "#include <sub/a.h>\n#if __has_include(\"b.h\")\n#endif\nkernel void a() {}",
+    );
+    assert_eq!([is_built(), is_built()], [true, false]);
+    write("early/sub/a.h", "");
+    assert_eq!([is_built(), is_built()], [true, false]);
+    fs::rename(package.path().join("older.h"), package.path().join("b.h")).unwrap();
+    assert_eq!([is_built(), is_built()], [true, false]);
+    write("unrelated.h", "");
+    assert!(!is_built());
+
+    write("a.inc", "s_nop 0");
+    write(
+        "a.cl",
+        r#"kernel void a() { __asm(".include \"a.inc\""); }"#,
+    );
+    assert_eq!([is_built(), is_built()], [true, true]);
 }
 
 #[test]
