@@ -56,7 +56,7 @@ const TARGETS: [Target; 5] = [
     Target {
         package: "peer-tests",
         name: "compilers",
-        benchmarks: &["hip-vs-hiprtc", "build-vs-opencl"],
+        benchmarks: &["hip-first", "hip-vs-hiprtc", "build-vs-opencl"],
         simulated: true,
     },
     Target {

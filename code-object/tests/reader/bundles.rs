@@ -187,7 +187,7 @@ fn damaged_bundles_are_errors() {
     );
     assert_fails(
         images(&forged(&[(&format!("{ID}/../../x"), 200, 8)])),
-        "is not a GPU target",
+        "cannot be read: code for",
     );
 
     let mut endless = forged(&[]);

@@ -116,10 +116,10 @@ fn a_small_file_cannot_decompress_to_gigabytes() {
     );
 
     // Each bundle is within the limit, and all of them are not.
-    let zeros = plain(&vec![0; 1 << 20]);
-    let many = pack(3, true, &zeros, zeros.len() as u64).repeat(8);
-    let limit = limit_for(&many, Limits::default().with_decompressed_size(2 << 20));
-    assert_eq!(limit, (many.len() as u64 * 1024).max(2 << 20));
+    let zeros = plain(&vec![0; 4 << 20]);
+    let many = pack(3, true, &zeros, zeros.len() as u64).repeat(3);
+    let limit = limit_for(&many, Limits::default().with_decompressed_size(5 << 20));
+    assert_eq!(limit, (many.len() as u64 * 1024).max(5 << 20));
 }
 
 #[test]

@@ -123,7 +123,11 @@ fn math_options_choose_the_library_variants() {
         ("gfx1030", "-Ofast -Wno-deprecated", 3),
         ("gfx1030", "-ffast-math -fno-finite-math-only", 2),
         ("gfx1030", "-fno-honor-nans -fno-honor-infinities", 1),
-        ("gfx1030", "-Xclang -cl-finite-math-only", 1),
+        (
+            "gfx1030",
+            "-Xclang -menable-no-nans -Xclang -menable-no-infs",
+            1,
+        ),
         ("gfx1030", "-Xclang -fdenormal-fp-math-f32=preserve-sign", 4),
     ] {
         let build = on(target, opencl(text)).define("FLUSHES", flushes);
@@ -140,8 +144,8 @@ fn math_options_choose_the_library_variants() {
 fn an_options_other_spellings_and_routes_give_the_same_code() {
     let hip = build(Source::hip(
         "k.hip",
-        "extern \"C\" __device__ float __ocml_exp_f32(float);
-         extern \"C\" __global__ void k(float *p) { *p = __ocml_exp_f32(*p); }",
+        "extern \"C\" __device__ float __ocml_log_f32(float);
+         extern \"C\" __global__ void k(float *p) { *p = __ocml_log_f32(*p); }",
     ));
     let with = |line: &str| hip.clone().options(line.split(' '));
     for spellings in [

@@ -23,7 +23,7 @@ pub(super) fn generate(
     let variant = Variant::of(settings, &module.bytes);
     let mut options = options(settings);
     if release.links_in_codegen() {
-        options.extend(variant.clang_options());
+        variant.choose_in(&mut options);
     }
     let symbols = bitcode::symbols(&module.bytes);
     let needs_libraries = (symbols.as_ref()).is_none_or(|symbols| !symbols.undefined.is_empty());

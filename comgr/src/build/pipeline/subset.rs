@@ -67,9 +67,17 @@ impl Variant {
         }
     }
 
-    /// The options that choose it, where code generation does the linking.
-    pub(super) fn clang_options(&self) -> impl Iterator<Item = String> {
-        self.math.iter().map(|&(_, option)| option.into())
+    /// Makes the options choose it, where code generation does the linking.
+    pub(super) fn choose_in(&self, options: &mut Vec<String>) {
+        let has = |word| self.math.iter().any(|&(its, _)| its == word);
+        // The driver goes by these even when a later option has undone part of them.
+        options.retain(|option| match option.as_str() {
+            "-ffast-math" => has("finite_only") && has("unsafe_math"),
+            "-ffinite-math-only" => has("finite_only"),
+            "-funsafe-math-optimizations" => has("unsafe_math"),
+            _ => true,
+        });
+        options.extend(self.math.iter().map(|&(_, option)| option.into()));
     }
 
     /// Adds the libraries to `modules`, on releases that have an action for it.

@@ -56,8 +56,10 @@ fn no_instruction_is_made_up_from_the_half_of_an_unknown_one_or_from_data() {
         .zero 16";
     let folder = Folder::new().with("a.s", source);
     folder.succeed("build a.s --target gfx900 --emit obj");
-    folder.fail("disasm a.o", 1, "cannot decode 1 function, first at 0x4");
-    let listing = folder.run("disasm a.o --no-addresses").stdout;
+    let ran = folder.run("disasm a.o --no-addresses");
+    assert_has(&ran.stderr, "cannot decode 1 function, first at 0x4");
+    assert_eq!(ran.code, Some(1));
+    let listing = ran.stdout;
     assert_has(
         &listing,
         "f: s_nop 1 .long 0xffffffff .long 0x00020702 .long 0xbf810000 table: .long 0x00020702 g: s_nop 2",

@@ -44,7 +44,7 @@ fn an_entry_id_cannot_lead_out_of_the_folder() {
         .unwrap();
     bundle[at..][..7].copy_from_slice(b"gfx/../");
     let folder = Folder::new().with("lib", bundle);
-    folder.fail("extract lib -o out", 1, "is not a GPU target");
+    folder.fail("extract lib -o out", 1, "none that can be read");
     assert_eq!(folder.list("."), ["lib", "tmp"]);
 }
 
