@@ -115,11 +115,11 @@ fn a_small_file_cannot_decompress_to_gigabytes() {
         256 << 20
     );
 
-    // Each bundle is within the limit, and all of them are not.
-    let zeros = plain(&vec![0; 4 << 20]);
-    let many = pack(3, true, &zeros, zeros.len() as u64).repeat(3);
-    let limit = limit_for(&many, Limits::default().with_decompressed_size(5 << 20));
-    assert_eq!(limit, (many.len() as u64 * 1024).max(5 << 20));
+    // Each bundle is within the limit, and both together are not.
+    let plain = plain(b"code");
+    let both = [plain.len() as u64, 64 << 20].map(|size| pack(3, true, &plain, size));
+    let limits = Limits::default().with_decompressed_size(64 << 20);
+    assert_eq!(limit_for(&both.concat(), limits), 64 << 20);
 }
 
 #[test]
