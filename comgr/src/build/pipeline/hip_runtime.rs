@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::{CStr, OsStr, c_char};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::{fs, io};
 
 use super::frontend::labelled;
@@ -11,6 +11,7 @@ use crate::binding::Comgr;
 use crate::build::error::{Error, InputError, Result};
 use crate::build::job::{Stamp, scan};
 use crate::build::quirks::Quirks;
+use crate::build::text::into_text;
 
 const STEM: &str = "hiprtc-builtins";
 
@@ -48,8 +49,10 @@ pub(super) struct HipRuntime {
     pub(super) prelude: Vec<u8>,
     /// The names of the headers that it replaces.
     pub(super) headers: Vec<&'static str>,
-    /// The macros that can change it.
-    macros: HashSet<Vec<u8>>,
+    /// The macros that can change it. Finding them takes a while, and many builds define none.
+    macros: OnceLock<HashSet<Vec<u8>>>,
+    /// Where the library's own text starts in the prelude.
+    text_start: usize,
 }
 
 /// Whether a path may name one of HIP's own headers.
@@ -72,7 +75,10 @@ impl HipRuntime {
     }
 
     pub(super) fn depends_on(&self, macro_name: &str) -> bool {
-        self.macros.contains(macro_name.as_bytes())
+        let scan = || scan::macros_of_interest(&self.prelude[self.text_start..]);
+        self.macros
+            .get_or_init(scan)
+            .contains(macro_name.as_bytes())
     }
 
     fn read(comgr: Comgr) -> Result<Self> {
@@ -90,7 +96,7 @@ impl HipRuntime {
                 "read HIP's header from {}",
                 file.display()
             )))?;
-        let readable = String::from_utf8_lossy(&text);
+        let readable = into_text(text);
         let held = CONTENTS.iter().filter(|(_, word)| readable.contains(word));
         let [major, minor, patch] = version;
         let start = format!(
@@ -100,8 +106,13 @@ impl HipRuntime {
         );
         Ok(Self {
             headers: held.map(|(name, _)| *name).collect(),
-            macros: scan::macros_of_interest(&text),
-            prelude: [start.into_bytes(), labelled("hiprtc_runtime.h", &text)].concat(),
+            macros: OnceLock::new(),
+            text_start: start.len(),
+            prelude: [
+                start.into_bytes(),
+                labelled("hiprtc_runtime.h", readable.as_bytes()),
+            ]
+            .concat(),
             file,
             stamp,
             version,
