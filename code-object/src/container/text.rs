@@ -20,9 +20,10 @@ pub(super) fn read(bytes: &[u8], offset: u64) -> Result<Vec<Entry<'_>>> {
         let fault = |problem: &str| Error::malformed(at, format!("the text bundle {problem}"));
         let (comment, id, body) =
             start_of_entry(rest).ok_or_else(|| fault("has text outside its entries"))?;
-        let end = [b"\n", comment, END, id].concat();
+        let end = [comment, END, id].concat();
         let length = memmem::find(body, &end).ok_or_else(|| fault("is cut short"))?;
-        let content = body[..length].strip_prefix(b"\n").unwrap_or_default();
+        let content = &body[..length];
+        let content = (content.strip_prefix(b"\r\n").or(content.get(1..))).unwrap_or_default();
         if !content.trim_ascii().is_empty() {
             entries.extend(Entry::new(&String::from_utf8_lossy(id), content));
         }
@@ -42,6 +43,10 @@ fn start_of_entry(text: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
         .into_iter()
         .find(|sign| text.starts_with(sign))?;
     let rest = text[comment.len()..].strip_prefix(START)?;
-    let (id, body) = rest.split_at(rest.iter().take(MAX_ID).position(|&byte| byte == b'\n')?);
+    let (id, body) = rest.split_at(
+        rest.iter()
+            .take(MAX_ID)
+            .position(|&byte| matches!(byte, b'\n' | b'\r'))?,
+    );
     Some((comment, id.trim_ascii(), body))
 }

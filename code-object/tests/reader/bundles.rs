@@ -227,6 +227,7 @@ fn clangs_text_bundles_are_read_however_they_were_saved() {
         let text = String::from_utf8(folder.read("out")).unwrap();
         for saved in [
             text.clone(),
+            text.replace('\n', "\r"),
             format!("\u{feff}{}", text.replace('\n', "\r\n")),
         ] {
             let found = images(saved.as_bytes()).unwrap();

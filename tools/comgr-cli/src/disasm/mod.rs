@@ -107,7 +107,7 @@ pub fn run(args: &Args, out: &mut impl Write) -> Result<()> {
         out.flush()?;
         bail!(
             "this Comgr cannot decode {}, first at {address:#x} in code object {index}, so the rest of \
-             each is shown as data: if a newer compiler made the code, name a newer Comgr in COMGR_LIBRARY",
+             each is shown as data: set COMGR_LIBRARY to the Comgr of the release that made the code",
             output::counted(undecoded, "function")
         );
     }
