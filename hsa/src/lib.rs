@@ -76,60 +76,18 @@
 //! | `tracing` | Emits a `TRACE` event for each native call, with target `hsa::call` and fields `function`, `status` and `nanos`. A subscriber must not call this crate. |
 //! | `link` | Links ROCr at build time instead of searching for it. |
 
-mod agent;
-mod attribute;
-mod call;
-mod callback;
-mod error;
-mod executable;
-mod fault;
-mod image;
-mod isa;
+mod binding;
+mod common;
+#[cfg(feature = "launch")]
 mod launch;
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "launch"))]
 mod manual;
-mod memory;
-mod pool;
-mod process;
-mod queue;
-mod region;
-mod release;
-mod runtime;
-mod service;
-mod signal;
-mod status;
-mod sync;
 
-/// Target IDs and kernel metadata, and the reader of code objects and bundles.
-pub use amdgpu_code_object as code_object;
-pub use amdgpu_code_object::TargetId;
 /// The traits that mark plain data, which buffers hold and kernels take.
 pub use bytemuck;
 /// The raw types and functions, which `as_raw` methods return and take.
 pub use hsa_sys as sys;
 
-pub use agent::{Agent, DeviceKind};
-pub use error::{Error, Result};
-pub use executable::{Executable, Global, Kernel, Loader, Symbol, SymbolKind};
-pub use fault::{Fault, FaultReason, Lost};
-pub use image::{
-    Addressing, ChannelOrder, ChannelType, Filter, Geometry, Image, ImageFormat, ImageProblem,
-    ImageShape, Sampler, SamplerBuilder,
-};
-pub use isa::Isa;
-pub use launch::{
-    AnyArg, ArgumentProblem, Arguments, Bytes, Extent, Grid, ImplicitArgs, Keep, Kept, KernelArg,
-    Launch, LaunchProblem, Local, Recording,
-};
-pub use memory::{
-    Address, Buffer, Device, Host, HostBuffer, HostMemory, Memory, Pinned, PinnedBuffer, Rectangle,
-    Refused, Slice, SliceMut,
-};
-pub use pool::{MemoryFlags, MemoryPool, PoolAccess, Segment};
-pub use queue::{Dependency, Packet, Queue, QueueBuilder};
-pub use region::Region;
-pub use runtime::Runtime;
-pub use service::{Output, Service, ServiceProblem};
-pub use signal::{Condition, Signal};
-pub use status::Status;
-pub use sync::{Completion, Timestamps};
+pub use binding::*;
+#[cfg(feature = "launch")]
+pub use launch::*;

@@ -7,8 +7,12 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::launch::arg::Arg;
-use crate::{AnyArg, Buffer, Image, KernelArg, Memory, Sampler};
+use crate::launch::dispatch::any::AnyArg;
+use crate::launch::dispatch::arg::{Arg, KeptUse, KernelArg};
+use crate::launch::image::pixels::Image;
+use crate::launch::image::sampler::Sampler;
+use crate::launch::memory::buffer::Buffer;
+use crate::launch::memory::kind::Memory;
 
 pub(super) mod sealed {
     use super::{Any, AnyArg};
@@ -70,16 +74,6 @@ pub struct Kept<R> {
     pub(super) recording: u64,
     pub(super) index: usize,
     pub(super) resource: PhantomData<fn() -> R>,
-}
-
-/// One launch's use of a resource that a recording owns.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct KeptUse {
-    pub(super) recording: u64,
-    pub(super) index: usize,
-    pub(super) writes: bool,
-    /// False if the kernel reaches the resource only through a pointer in another argument.
-    pub(in crate::launch) is_argument: bool,
 }
 
 impl<R> Kept<R> {

@@ -1,72 +1,21 @@
 //! Submitting a recording.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use super::kept::sealed::Resource;
-use super::step::{Encoded, Recorded, Resolved, Step, make_resident};
-use super::{KeptUse, Recording};
-use crate::launch::dispatch::{order_after_other_work, track};
-use crate::queue::{Hazard, Ring};
-use crate::service::{self, Provision};
-use crate::sync::Usage;
-use crate::{Address, Completion, LaunchProblem, Queue, Result, process};
-
-/// What a recording's launches use, taken together. A replay is tracked as one launch that uses it.
-pub(super) struct Summary {
-    /// Lists each buffer once, as written if any launch writes it.
-    uses: Vec<Recorded>,
-    /// For each executable, a step that runs it.
-    executables: Vec<usize>,
-    /// The steps whose kernels declare services.
-    served: Vec<usize>,
-    /// Each step's hazard. Its `after` counts steps here, and becomes a ticket at the replay.
-    hazards: Vec<Hazard>,
-    block_size: usize,
-}
-
-impl Summary {
-    fn new(steps: &[Step], kept: usize) -> Self {
-        let mut uses: Vec<Option<KeptUse>> = vec![None; kept];
-        // For each buffer, one more than the last step to write it, and to use it at all.
-        let (mut written, mut used) = (vec![0; kept], vec![0; kept]);
-        let mut hazards = Vec::with_capacity(steps.len());
-        for (end, step) in (1..).zip(steps) {
-            let mut hazard = step.settings.hazard(step.kernel.plan());
-            for arg in &step.args {
-                match *arg {
-                    Recorded::Kept(KeptUse { index, writes, .. }) => {
-                        let last = if writes { &used } else { &written };
-                        hazard.after = hazard.after.max(last[index]);
-                    }
-                    Recorded::Address(address) if address != Address::NULL => {
-                        hazard = Hazard::UNKNOWN;
-                    }
-                    _ => {}
-                }
-            }
-            hazards.push(hazard);
-            for kept in step.args.iter().filter_map(Recorded::kept) {
-                uses[kept.index].get_or_insert(*kept).writes |= kept.writes;
-                used[kept.index] = end;
-                if kept.writes {
-                    written[kept.index] = end;
-                }
-            }
-        }
-        let (indices, mut seen) = (0..steps.len(), HashSet::new());
-        let is_new_code = |&index: &usize| seen.insert(&raw const *steps[index].kernel.usage());
-        let is_served = |&index: &usize| !steps[index].kernel.plan().needs.is_empty();
-        let block_sizes = steps.iter().map(|step| step.kernel.plan().block_size);
-        Self {
-            uses: uses.into_iter().flatten().map(Recorded::Kept).collect(),
-            executables: indices.clone().filter(is_new_code).collect(),
-            served: indices.filter(is_served).collect(),
-            hazards,
-            block_size: block_sizes.max().unwrap_or(0),
-        }
-    }
-}
+use super::recording::Recording;
+use super::step::{Encoded, Resolved, Step, make_resident};
+use super::summary::Summary;
+use crate::binding::Address;
+use crate::launch::dispatch::submit::{order_after_other_work, track};
+use crate::launch::error::Result;
+use crate::launch::error::launch::LaunchProblem;
+use crate::launch::queue::Queue;
+use crate::launch::ring::reservation::Submitted;
+use crate::launch::service::provide::Provision;
+use crate::launch::track::ticket::Ticket;
+use crate::launch::work::completion::Completion;
+use crate::launch::work::usage::Usage;
 
 /// # Recording
 impl Queue {
@@ -101,7 +50,7 @@ impl Queue {
     /// of [`Launch::submit`](crate::Launch::submit).
     #[doc(alias = "hipGraphLaunch")]
     pub unsafe fn replay(&self, recording: &mut Recording) -> Result<Completion> {
-        process::check_healthy()?;
+        self.ring.hub.health.check()?;
         recording.refresh()?;
         let (ring, steps, kept) = (self.ring, &recording.steps, &mut recording.kept);
         let summary = (recording.summary).get_or_insert_with(|| Summary::new(steps, kept.len()));
@@ -109,35 +58,42 @@ impl Queue {
             .executables
             .iter()
             .map(|&it| steps[it].kernel.plan());
-        if let Some(plan) = plans.find(|plan| plan.gpu != ring.gpu) {
+        if let Some(plan) = plans.find(|plan| plan.gpu != ring.kind.gpu) {
             return Err(plan.refuse(LaunchProblem::WrongGpu));
         }
         let resident = match &mut recording.resident {
             Some(resident) => resident,
-            none => none.insert(make_resident(steps, &mut recording.encoded, ring.gpu)?),
+            none => none.insert(make_resident(steps, &mut recording.encoded, ring.kind.gpu)?),
         };
         let mut replay = Replay {
             resident: &resident.storage.usage,
-            ring,
+            queue: self,
             steps,
             encoded: &recording.encoded,
             kept,
             summary,
         };
         order_after_other_work(ring, &mut replay.buffers())?;
-        let (mut start, mut completion) = (0, Completion::new(None));
+        let (mut start, mut first_stopwatch) = (0, None);
         while start < steps.len() {
             let (end, provisions) = replay.provide(start)?;
             // SAFETY: the caller vouches for the launches.
-            let (end, part) = unsafe { replay.submit(start..end, provisions) }?;
-            (start, completion) = (end, completion.followed_by(part));
+            let (end, mut batch) = unsafe { replay.submit(start..end, provisions) }?;
+            if let Some([first, _]) = &mut batch.stopwatches {
+                *first = first_stopwatch.get_or_insert_with(|| first.clone()).clone();
+            }
+            let completion = Completion::from(batch);
+            if end == steps.len() {
+                return Ok(completion);
+            }
+            start = end;
         }
-        Ok(completion)
+        Ok(Completion::new(None))
     }
 }
 
 struct Replay<'a> {
-    ring: &'static Ring,
+    queue: &'a Queue,
     steps: &'a [Step],
     encoded: &'a [Encoded],
     kept: &'a mut [Box<dyn Resource>],
@@ -145,21 +101,27 @@ struct Replay<'a> {
     resident: &'a Usage,
 }
 
-impl Replay<'_> {
+impl<'a> Replay<'a> {
     fn buffers(&mut self) -> Resolved<'_> {
         let (args, kept) = (&self.summary.uses, &mut *self.kept);
         Resolved { args, kept }
     }
 
     /// Decides where the batch that begins at `start` ends, and provides its steps' services.
-    fn provide(&self, start: usize) -> Result<(usize, Vec<(usize, Provision)>)> {
-        let end = self.steps.len().min(start + self.ring.batch_limit());
+    fn provide(&self, start: usize) -> Result<(usize, Vec<(usize, Provision<'a>)>)> {
+        let end = self
+            .steps
+            .len()
+            .min(start + self.queue.facts.slots as usize / 2);
         let (served, mut provisions) = (&self.summary.served, Vec::new());
         let later = &served[served.partition_point(|&index| index < start)..];
         for &index in later.iter().take_while(|&&index| index < end) {
             let step = &self.steps[index];
-            let provision =
-                service::provide(self.ring, step.kernel.plan(), step.settings.services)?;
+            let (queue, request) = (
+                self.queue,
+                step.kernel.plan().request(step.settings.services),
+            );
+            let provision = Provision::new(request, || queue.services())?;
             let is_last = provision.is_exclusive();
             provisions.push((index, provision));
             if is_last {
@@ -177,17 +139,16 @@ impl Replay<'_> {
     unsafe fn submit(
         &mut self,
         mut batch: Range<usize>,
-        provisions: Vec<(usize, Provision)>,
-    ) -> Result<(usize, Completion)> {
-        let (ring, summary) = (self.ring, self.summary);
+        provisions: Vec<(usize, Provision<'a>)>,
+    ) -> Result<(usize, Submitted)> {
+        let (ring, summary) = (self.queue.ring, self.summary);
         let mut slot = ring.reserve(batch.len())?;
         batch.end = batch.start + slot.count();
         slot.fit_kernargs(summary.block_size)?;
-        let (first, start) = (slot.ticket(), batch.start as u64);
-        let ticket_of = |step: usize| first + step as u64 - start;
+        let (first, start) = (slot.ticket(), Ticket::FIRST + batch.start as u64);
 
         // The first launch waits for, and acquires, what any of them needs from earlier work.
-        let last = ticket_of(batch.end - 1);
+        let last = first + (batch.len() as u64 - 1);
         let mut hazard = track(ring, last, &mut self.buffers())?;
         hazard |= self.resident.note_read(ring, last);
         for &index in &summary.executables {
@@ -197,9 +158,9 @@ impl Replay<'_> {
         let mut index = batch.start;
         while index < batch.end {
             let (encoded, mut own) = (&self.encoded[index], summary.hazards[index]);
-            own.after = match own.after.saturating_sub(start) {
-                0 => 0,
-                _ if own.after == Hazard::UNKNOWN.after => own.after,
+            own.after = match own.after - start {
+                0 => Ticket::FIRST,
+                _ if own.is_unknown() => own.after,
                 steps => first + steps,
             };
             hazard |= own;
@@ -209,11 +170,11 @@ impl Replay<'_> {
                 let mut settings = step.settings;
                 if let Some((_, provision)) = served.next_if(|(step, _)| *step == index) {
                     settings.services = provision.addresses;
-                    hazard |= provision.note(ticket_of(index));
+                    hazard |= provision.note(&mut slot);
                 }
                 let segment = slot.kernargs(step.kernargs.len());
-                step.write_kernargs(ring, &settings, segment);
-                packet = packet.with_kernargs(segment);
+                step.write_kernargs(&self.queue.facts, &settings, segment);
+                packet = packet.with_kernargs(Address::of(segment.as_ptr()));
             }
             // SAFETY: the caller vouches for the kernel. The ring owns its kernargs; the resident
             // ones, the code and the buffers have noted the last ticket, so they outlive it.
@@ -222,20 +183,16 @@ impl Replay<'_> {
 
             let rest = self.encoded[index..batch.end].iter();
             let run = (rest.zip(&summary.hazards[index..]))
-                .take_while(|(encoded, own)| {
-                    encoded.is_resident && own.after != Hazard::UNKNOWN.after
-                })
+                .take_while(|(encoded, own)| encoded.is_resident && !own.is_unknown())
                 .map(|(encoded, _)| &encoded.packet);
             // SAFETY: likewise. Their buffers are tracked, and the batch's first launch acquired
             // them.
             index += unsafe { slot.push_run(run) };
         }
-        let completion = slot.commit();
-        for (index, provision) in provisions {
-            if batch.contains(&index) {
-                provision.finish(ticket_of(index));
-            }
-        }
-        Ok((batch.end, completion?))
+        let submitted = slot.commit();
+        provisions
+            .into_iter()
+            .for_each(|(_, provision)| provision.finish());
+        Ok((batch.end, submitted?))
     }
 }

@@ -1,15 +1,21 @@
 //! One recorded launch.
 
-use super::kept::KeptUse;
 use super::kept::sealed::Resource;
-use crate::launch::arg::sealed::{Describe, Described, Visit};
-use crate::launch::arg::{Arg, Arguments, GivenType};
-use crate::launch::check::{check, locals_start};
-use crate::launch::encode;
-use crate::launch::plan::MAX_ARGUMENT_ALIGN;
-use crate::launch::settings::Settings;
-use crate::queue::Ring;
-use crate::{Address, Agent, Grid, HostBuffer, Kernel, LaunchProblem, MemoryFlags, Packet, Result};
+use crate::binding::{Address, Agent, MemoryFlags, Packet};
+use crate::launch::context::Context;
+use crate::launch::dispatch::arg::sealed::{Describe, Described, Visit};
+use crate::launch::dispatch::arg::{Arg, GivenType, KeptUse};
+use crate::launch::dispatch::check::{check, locals_start};
+use crate::launch::dispatch::encode;
+use crate::launch::dispatch::grid::Grid;
+use crate::launch::dispatch::plan::MAX_ARGUMENT_ALIGN;
+use crate::launch::dispatch::settings::Settings;
+use crate::launch::error::Result;
+use crate::launch::error::launch::LaunchProblem;
+use crate::launch::executable::kernel::Kernel;
+use crate::launch::memory::buffer::HostBuffer;
+use crate::launch::ring::hardware::QueueFacts;
+use crate::launch::dispatch::arg::Arguments;
 
 /// An argument that borrows nothing.
 pub(super) enum Recorded {
@@ -78,8 +84,8 @@ impl Visit for Resolved<'_> {
 }
 
 pub(super) struct Step {
-    /// The queue that it was recorded on. Only its GPU matters.
-    pub(super) ring: &'static Ring,
+    /// The GPU of the queue that it was recorded on.
+    gpu: Agent,
     pub(super) kernel: Kernel,
     pub(super) settings: Settings,
     pub(super) args: Vec<Recorded>,
@@ -108,13 +114,13 @@ impl Encoded {
 
 impl Step {
     pub(super) fn new(
-        ring: &'static Ring,
+        gpu: Agent,
         kernel: &Kernel,
         settings: Settings,
         args: Vec<Recorded>,
     ) -> Self {
         Self {
-            ring,
+            gpu,
             kernel: kernel.clone(),
             settings,
             args,
@@ -134,14 +140,20 @@ impl Step {
             args: &self.args,
             kept,
         };
-        let checked = check(self.ring.gpu, plan, settings, args)?;
+        let checked = check(self.gpu, plan, settings, args)?;
         let deferred_grid = plan.hidden.depends_on_queue().then_some(checked.grid);
         let (packet, mut kernargs) = (encode::packet(plan, &checked), vec![0; plan.written_size]);
         if deferred_grid.is_none() {
-            (plan.hidden).write(self.ring, settings, &checked.grid, &mut kernargs);
+            (plan.hidden).write(
+                &QueueFacts::default(),
+                settings,
+                &checked.grid,
+                &mut kernargs,
+            );
         }
         encode::write_explicit(plan, locals_start(plan, settings), args, &mut kernargs)?;
-        let is_same = kernargs == self.kernargs && packet == encoded.packet.without_kernargs();
+        let is_same =
+            kernargs == self.kernargs && packet == encoded.packet.with_kernargs(Address::NULL);
         if !is_same || deferred_grid != self.deferred_grid {
             (self.kernargs, self.deferred_grid) = (kernargs, deferred_grid);
             *encoded = Encoded {
@@ -152,10 +164,15 @@ impl Step {
         Ok(())
     }
 
-    /// Fills a zeroed kernarg segment for `ring`. `settings` has the services' addresses.
-    pub(super) fn write_kernargs(&self, ring: &Ring, settings: &Settings, segment: &mut [u8]) {
+    /// Fills a zeroed kernarg segment for a queue. `settings` has the services' addresses.
+    pub(super) fn write_kernargs(
+        &self,
+        queue: &QueueFacts,
+        settings: &Settings,
+        segment: &mut [u8],
+    ) {
         if let Some(grid) = &self.deferred_grid {
-            (self.kernel.plan().hidden).write(ring, settings, grid, segment);
+            (self.kernel.plan().hidden).write(queue, settings, grid, segment);
         }
         // An explicit argument may share a word with a hidden one.
         for (byte, recorded) in segment.iter_mut().zip(&self.kernargs) {
@@ -181,13 +198,16 @@ pub(super) fn make_resident(
         start
     };
     let starts: Vec<_> = steps.iter().map(&mut place).collect();
-    let mut memory = gpu.host_pool_with(MemoryFlags::KERNARG)?.host_zeroed(end)?;
+    let mut memory = Context::get()?
+        .pools
+        .host_with(gpu, MemoryFlags::KERNARG)?
+        .host_zeroed(end)?;
     memory.allow_access(gpu)?;
     let bytes = memory.as_mut_slice()?;
     for ((step, encoded), start) in steps.iter().zip(encoded).zip(starts) {
         let segment = &mut bytes[start..][..step.kernargs.len()];
         segment.copy_from_slice(&step.kernargs);
-        encoded.packet = encoded.packet.with_kernargs(segment);
+        encoded.packet = encoded.packet.with_kernargs(Address::of(segment.as_ptr()));
         encoded.is_resident = step.deferred_grid.is_none();
     }
     Ok(memory)

@@ -1,0 +1,333 @@
+//! AMD's loader extension: what code the whole process has loaded, and where.
+
+use std::ffi::c_void;
+use std::ops::Range;
+use std::{fmt, ptr};
+
+use bytemuck::Pod;
+use hsa_sys::*;
+
+use super::native::NativeExecutable;
+use crate::binding::address::Address;
+use crate::binding::agent::Agent;
+use crate::binding::call::call;
+use crate::binding::error::{Result, RuntimeError};
+use crate::binding::runtime::Runtime;
+use crate::binding::status::Status;
+use crate::binding::{attribute, callback};
+use crate::common::contain;
+use crate::common::iterate::closure_iterators;
+
+/// Where the loader read a code object from. The memory or the file may be gone by now.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[doc(alias = "hsa_ven_amd_loader_code_object_storage_type_t")]
+pub enum CodeSource {
+    /// This many bytes of host memory.
+    Memory(Address, usize),
+    /// The file with this descriptor.
+    File(i32),
+    /// ROCr does not say.
+    Unknown,
+}
+
+/// A code object on a GPU, as it was when it was listed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[doc(alias = "hsa_loaded_code_object_t")]
+pub struct LoadedCodeObject {
+    /// The C handle, valid only as long as its executable is.
+    pub raw: hsa_loaded_code_object_t,
+    /// Its executable.
+    pub executable: hsa_executable_t,
+    /// The GPU that has it.
+    pub agent: Option<Agent>,
+    /// Where it is on the GPU.
+    pub addresses: Range<u64>,
+    /// What was added to the addresses in its ELF file.
+    pub load_delta: i64,
+    /// Where it came from.
+    pub source: CodeSource,
+    /// The same as debuggers spell it: `file://PATH#offset=N&size=N`, or `memory://PID#…`.
+    pub uri: String,
+}
+
+impl LoadedCodeObject {
+    /// The address in the ELF file that a GPU's address stands for, if it lies in this code object.
+    pub fn elf_address(&self, address: Address) -> Option<u64> {
+        let is_here = self.addresses.contains(&address.get());
+        is_here.then(|| address.get().wrapping_sub(self.load_delta as u64))
+    }
+}
+
+/// A segment of a loaded code object, as it was when it was listed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[doc(alias = "hsa_ven_amd_loader_segment_descriptor_t")]
+pub struct LoadedSegment {
+    /// Its executable.
+    pub executable: hsa_executable_t,
+    /// The GPU that has it.
+    pub agent: Option<Agent>,
+    /// Where it is on the GPU.
+    pub addresses: Range<u64>,
+    /// Where it starts in its code object's file.
+    pub file_offset: usize,
+}
+
+/// AMD's loader extension, from [`Runtime::loader_extension`]. It sees the code of every library in
+/// the process.
+///
+/// Another thread can destroy an executable at any time, so the lists are copies, and name
+/// executables by their C handles. Closures run on such a copy, with no lock of ROCr's held.
+///
+/// ```
+/// let loader = hsa::Runtime::init()?.loader_extension()?;
+/// loader.for_each_code_object(|code| println!("{:#x?}: {}", code.addresses, code.uri))?;
+/// # Ok::<(), hsa::RuntimeError>(())
+/// ```
+#[derive(Clone, Copy)]
+#[doc(alias = "hsa_ven_amd_loader_1_03_pfn_t")]
+pub struct LoaderExtension(hsa_ven_amd_loader_1_03_pfn_t);
+
+impl Runtime {
+    /// AMD's loader extension.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common ones](crate::RuntimeError).
+    pub fn loader_extension(&self) -> Result<LoaderExtension> {
+        self.extension_table().map(LoaderExtension)
+    }
+}
+
+impl LoaderExtension {
+    /// The raw functions.
+    pub fn as_raw(&self) -> &hsa_ven_amd_loader_1_03_pfn_t {
+        &self.0
+    }
+
+    /// The process's executables, frozen or not.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common ones](crate::RuntimeError).
+    #[doc(alias = "hsa_ven_amd_loader_iterate_executables")]
+    pub fn executables(&self) -> Result<impl Iterator<Item = hsa_executable_t> + use<>> {
+        // SAFETY: `collect` pairs the visitor with its data.
+        let handles = callback::collect(|visit, data| unsafe {
+            call!(self.0 => hsa_ven_amd_loader_iterate_executables(visit, data))
+        })?;
+        Ok(handles.into_iter())
+    }
+
+    /// The code objects of all frozen executables.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common ones](crate::RuntimeError).
+    pub fn code_objects(&self) -> Result<impl Iterator<Item = LoadedCodeObject> + use<>> {
+        type Gathered<'a> = (&'a LoaderExtension, Result<Vec<LoadedCodeObject>>);
+
+        unsafe extern "C" fn visit(raw: hsa_executable_t, data: *mut c_void) -> hsa_status_t {
+            // SAFETY: `data` is the pair below. ROCr holds the lock that destroying an executable
+            // takes, and the executable's own lock guards each query against changes.
+            let ((loader, all), executable) = unsafe {
+                (
+                    &mut *data.cast::<Gathered<'_>>(),
+                    NativeExecutable::borrow_raw(raw),
+                )
+            };
+            let gathered = contain(
+                || match (loader.code_objects_of(&executable), all.as_mut()) {
+                    (Ok(more), Ok(all)) => all.extend(more),
+                    (Err(error), _) => *all = Err(error),
+                    (_, Err(_)) => {}
+                },
+            );
+            gathered.map_or(HSA_STATUS_ERROR, |()| HSA_STATUS_SUCCESS)
+        }
+
+        let mut gathered: Gathered<'_> = (self, Ok(Vec::new()));
+        // SAFETY: `visit` expects this pair, which is not touched until ROCr returns.
+        unsafe {
+            call!(self.0 => hsa_ven_amd_loader_iterate_executables(Some(visit), (&raw mut gathered).cast()))
+        }?;
+        Ok(gathered.1?.into_iter())
+    }
+
+    /// The code objects of one executable. There are none until it is frozen.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common ones](crate::RuntimeError).
+    #[doc(alias = "hsa_ven_amd_loader_executable_iterate_loaded_code_objects")]
+    #[doc(alias = "hsa_ven_amd_loader_loaded_code_object_get_info")]
+    pub fn code_objects_of(&self, executable: &NativeExecutable) -> Result<Vec<LoadedCodeObject>> {
+        unsafe extern "C" fn visit(
+            _: hsa_executable_t,
+            code: hsa_loaded_code_object_t,
+            data: *mut c_void,
+        ) -> hsa_status_t {
+            // SAFETY: `data` comes from the `collect` below, which gathers code objects.
+            unsafe { callback::push(code, data) }
+        }
+
+        if !executable.is_frozen()? {
+            return Ok(Vec::new());
+        }
+        let raw = executable.as_raw();
+        // SAFETY: the executable is live, and `visit` takes `collect`'s data.
+        let handles = callback::collect(|_, data| unsafe {
+            call!(self.0 => hsa_ven_amd_loader_executable_iterate_loaded_code_objects(raw, Some(visit), data))
+        })?;
+        // SAFETY: these belong to the executable, which is frozen.
+        handles
+            .into_iter()
+            .map(|code| unsafe { self.describe(raw, code) })
+            .collect()
+    }
+
+    /// # Safety
+    ///
+    /// `raw` belongs to `executable`, which is live and frozen.
+    unsafe fn describe(
+        &self,
+        executable: hsa_executable_t,
+        raw: hsa_loaded_code_object_t,
+    ) -> Result<LoadedCodeObject> {
+        fn number<T: Pod>(get: impl Fn(Key, *mut c_void) -> Result<()>, key: Key) -> Result<T> {
+            attribute::read(|out| get(key, out))
+        }
+        type Key = hsa_ven_amd_loader_loaded_code_object_info_t;
+
+        // SAFETY: the code object is live, and each `out` has room for its attribute.
+        let get = |key, out| unsafe {
+            call!(self.0 => hsa_ven_amd_loader_loaded_code_object_get_info(raw, key, out))
+        };
+        let base: u64 = number(get, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_BASE)?;
+        let size: u64 = number(get, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_SIZE)?;
+        let storage = number(
+            get,
+            HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_TYPE,
+        )?;
+        let source = match hsa_ven_amd_loader_code_object_storage_type_t(storage) {
+            HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_MEMORY => CodeSource::Memory(
+                Address::new(number(
+                    get,
+                    HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_BASE,
+                )?),
+                number(
+                    get,
+                    HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_SIZE,
+                )?,
+            ),
+            HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_FILE => CodeSource::File(number(
+                get,
+                HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_FILE,
+            )?),
+            _ => CodeSource::Unknown,
+        };
+        // A code object that is loaded for the whole program has no agent.
+        let handle = number(get, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_AGENT).unwrap_or(0);
+        let uri_length: u32 = number(get, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_URI_LENGTH)?;
+        Ok(LoadedCodeObject {
+            raw,
+            executable,
+            agent: Agent::from_raw(hsa_agent_t { handle })?,
+            addresses: base..base + size,
+            load_delta: number(get, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_DELTA)?,
+            source,
+            uri: attribute::text(uri_length as usize, |out| {
+                get(HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_URI, out)
+            })?,
+        })
+    }
+
+    /// The segments of all loaded code objects.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common ones](crate::RuntimeError).
+    #[doc(alias = "hsa_ven_amd_loader_query_segment_descriptors")]
+    pub fn segments(&self) -> Result<impl Iterator<Item = LoadedSegment> + use<>> {
+        let stale = Status::from_raw(HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS);
+        // SAFETY: the list is null or has room for `count`, which ROCr must find to be exact.
+        let query = |list, count: &mut usize| unsafe {
+            call!(self.0 => hsa_ven_amd_loader_query_segment_descriptors(list, count))
+        };
+        let descriptors = loop {
+            let mut count = 0;
+            query(ptr::null_mut(), &mut count)?;
+            let mut list = vec![hsa_ven_amd_loader_segment_descriptor_t::default(); count];
+            match (count > 0).then(|| query(list.as_mut_ptr(), &mut count)) {
+                // Another thread has loaded or unloaded something in between.
+                Some(Err(error)) if error.status() == Some(stale) => {}
+                Some(Err(error)) => return Err(error),
+                _ => break list,
+            }
+        };
+        let agents = Agent::discover()?;
+        Ok(descriptors.into_iter().map(move |segment| {
+            let base = Address::of(segment.segment_base).get();
+            LoadedSegment {
+                executable: segment.executable,
+                agent: agents
+                    .iter()
+                    .copied()
+                    .find(|it| it.as_raw() == segment.agent),
+                addresses: base..base + segment.segment_size as u64,
+                file_offset: segment.code_object_storage_offset,
+            }
+        }))
+    }
+
+    closure_iterators!(executable: hsa_executable_t, executables, RuntimeError);
+    closure_iterators!(code_object: LoadedCodeObject, code_objects, RuntimeError);
+    closure_iterators!(segment: LoadedSegment, segments, RuntimeError);
+
+    /// The executable whose code or variables a GPU's address lies in, if there is one.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common ones](crate::RuntimeError).
+    #[doc(alias = "hsa_ven_amd_loader_query_executable")]
+    pub fn executable_at(&self, address: Address) -> Result<Option<hsa_executable_t>> {
+        let mut found = hsa_executable_t::default();
+        // SAFETY: the address is only looked up.
+        let outcome = unsafe {
+            call!(self.0 => hsa_ven_amd_loader_query_executable(address.as_ptr(), &mut found))
+        };
+        if_known(outcome, found)
+    }
+
+    /// Where the host has its copy of the loaded code at a GPU's address, such as a kernel's
+    /// descriptor. The copy lives as long as the executable.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common ones](crate::RuntimeError).
+    #[doc(alias = "hsa_ven_amd_loader_query_host_address")]
+    pub fn host_address(&self, address: Address) -> Result<Option<*const u8>> {
+        let mut found = ptr::null();
+        // SAFETY: the address is only looked up.
+        let outcome = unsafe {
+            call!(self.0 => hsa_ven_amd_loader_query_host_address(address.as_ptr(), &mut found))
+        };
+        if_known(outcome, found.cast())
+    }
+}
+
+fn if_known<T>(lookup: Result<()>, found: T) -> Result<Option<T>> {
+    match lookup {
+        Ok(()) => Ok(Some(found)),
+        Err(error) if error.status() == Some(Status::INVALID_ARGUMENT) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+impl fmt::Debug for LoaderExtension {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LoaderExtension").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,53 @@
+//! Whether a fork or a GPU fault has ended the process's use of the runtime.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::error::{Result, RuntimeError};
+use super::fault::GpuFault;
+
+static FORKED: AtomicBool = AtomicBool::new(false);
+/// Set only if the program handles system events. Otherwise ROCr aborts at a fault.
+static FAULT: OnceLock<GpuFault> = OnceLock::new();
+
+/// Has a forked child set `FORKED`, so that checking for a fork needs no system call.
+pub(super) fn watch_for_fork() {
+    #[cfg(unix)]
+    {
+        extern "C" fn in_child() {
+            FORKED.store(true, Ordering::Relaxed);
+        }
+        // SAFETY: the handler only stores to an atomic, which is allowed straight after a fork.
+        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+    }
+}
+
+#[inline]
+pub(super) fn is_forked() -> bool {
+    FORKED.load(Ordering::Relaxed)
+}
+
+/// A child has none of the GPU's mappings, and its copies of ROCr's locks may be held for ever.
+#[inline]
+pub(super) fn check_not_forked() -> Result<()> {
+    if is_forked() {
+        return Err(RuntimeError::Forked);
+    }
+    Ok(())
+}
+
+/// Fails if a call that waits for the GPU would never return.
+pub(super) fn check_gpus_run() -> Result<()> {
+    check_not_forked()?;
+    FAULT.get().map_or(Ok(()), |&fault| Err(fault.into()))
+}
+
+/// Whether destructors may hand anything back to ROCr. After a fault, the GPU's queues have stopped
+/// at some unknown point, and several of ROCr's destructors would wait for them.
+pub(super) fn may_free() -> bool {
+    check_gpus_run().is_ok()
+}
+
+pub(super) fn note_fault(fault: GpuFault) {
+    FAULT.get_or_init(|| fault);
+}

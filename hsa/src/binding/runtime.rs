@@ -1,0 +1,237 @@
+//! Starting and stopping the runtime.
+
+use std::ffi::{CStr, c_char};
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use hsa_sys::HsaEntryPoints;
+
+use super::agent::{Agent, DeviceKind};
+use super::call::call;
+use super::error::{Result, RuntimeError};
+use super::release::Release;
+use super::status::Status;
+use super::{attribute, clock, process, table};
+use crate::common::iterate;
+
+/// How many of ROCr's references are ours.
+static REFERENCES: AtomicUsize = AtomicUsize::new(0);
+
+/// A reference to the process's HSA runtime, ROCr, which lists the machine's [agents](Agent).
+///
+/// Dropping it leaves the runtime running, since agents and other handles do not borrow it. Only
+/// [`Runtime::shut_down`] gives the reference back. In a child that is forked after the start,
+/// calls fail with [`RuntimeError::Forked`].
+///
+/// # Examples
+///
+/// ```
+/// let runtime = hsa::Runtime::init()?;
+/// for gpu in runtime.gpus() {
+///     println!("{}: {} compute units", gpu.name()?, gpu.compute_units()?);
+/// }
+/// # Ok::<(), hsa::RuntimeError>(())
+/// ```
+#[derive(Debug)]
+#[doc(alias = "hsa_system_get_info", alias = "cl_platform_id")]
+pub struct Runtime {
+    table: &'static HsaEntryPoints,
+    agents: Vec<Agent>,
+}
+
+impl Runtime {
+    /// Finds ROCr, and starts it or takes one more reference to it.
+    ///
+    /// # Errors
+    ///
+    /// - [`RuntimeError::Load`] if the library is not found, or cannot be loaded.
+    /// - [`RuntimeError::NoDriver`] if `/dev/kfd` is missing.
+    /// - [`RuntimeError::NoPermission`] if this user may not open `/dev/kfd`.
+    /// - [`RuntimeError::NoGpu`] if ROCr fails to start for another reason.
+    #[doc(alias = "hsa_init")]
+    pub fn init() -> Result<Self> {
+        process::check_not_forked()?;
+        Self::start(table::installed().map_or_else(HsaEntryPoints::load, Ok)?)
+    }
+
+    /// Like [`Runtime::init`], with a function table of your own, which all later calls then use.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::AlreadyStarted`] if the process has used another table. Otherwise, as for
+    /// [`Runtime::init`].
+    ///
+    /// # Safety
+    ///
+    /// Every function in `table` must behave as ROCr's function of that name does.
+    pub unsafe fn init_with(table: &'static HsaEntryPoints) -> Result<Self> {
+        Self::start(table)
+    }
+
+    fn start(table: &'static HsaEntryPoints) -> Result<Self> {
+        static WATCH: Once = Once::new();
+        if !table::install(table) {
+            return Err(RuntimeError::AlreadyStarted);
+        }
+        // SAFETY: `hsa_init` has no conditions.
+        unsafe { call!(hsa_init()) }.map_err(|error| error.status().map_or(error, diagnose))?;
+        WATCH.call_once(process::watch_for_fork);
+        REFERENCES.fetch_add(1, Ordering::Release);
+        let agents = Agent::discover()?;
+        Ok(Self { table, agents })
+    }
+
+    /// Starts the runtime, unless we hold a reference to it.
+    pub(super) fn ensure_started() -> Result<()> {
+        match REFERENCES.load(Ordering::Acquire) {
+            0 => Self::init().map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    /// Gives this reference back. With the process's last one, ROCr frees everything and stops.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::Fault`] after a GPU fault, when ROCr could wait for ever.
+    ///
+    /// # Safety
+    ///
+    /// If this is the last reference, no GPU work may be running, and no handle may be used or
+    /// dropped from then on, even after another start. That includes agents, pools and signals.
+    #[doc(alias = "hsa_shut_down")]
+    pub unsafe fn shut_down(self) -> Result<()> {
+        process::check_gpus_run()?;
+        REFERENCES.fetch_sub(1, Ordering::Release);
+        // SAFETY: the reference is ours, and the caller vouches for the rest.
+        unsafe { call!(hsa_shut_down()) }
+    }
+
+    /// Whether this process was forked from one that had started the runtime.
+    #[inline]
+    pub fn is_forked() -> bool {
+        process::is_forked()
+    }
+
+    /// What is particular to the loaded release.
+    pub fn release(&self) -> Release {
+        Release::loaded()
+    }
+
+    /// The CPUs, GPUs and other devices, in the runtime's order.
+    #[doc(alias = "hsa_iterate_agents")]
+    pub fn agents(&self) -> impl Iterator<Item = Agent> {
+        self.agents.iter().copied()
+    }
+
+    /// The GPUs. There may be none.
+    #[doc(alias = "hipGetDeviceCount", alias = "clGetDeviceIDs")]
+    pub fn gpus(&self) -> impl Iterator<Item = Agent> {
+        self.agents()
+            .filter(|agent| agent.kind() == DeviceKind::Gpu)
+    }
+
+    /// The CPUs: one for each NUMA node.
+    pub fn cpus(&self) -> impl Iterator<Item = Agent> {
+        self.agents()
+            .filter(|agent| agent.kind() == DeviceKind::Cpu)
+    }
+
+    /// Calls `visit` with each agent.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::Forked`] in a forked child.
+    pub fn for_each_agent(&self, visit: impl FnMut(Agent)) -> Result<()> {
+        process::check_not_forked().map(|()| self.agents().for_each(visit))
+    }
+
+    /// Calls `visit` with each agent until it breaks, and returns the value that it broke with.
+    ///
+    /// # Errors
+    ///
+    /// The first error of `visit`, or [`RuntimeError::Forked`] in a forked child.
+    pub fn try_for_each_agent<B, E: From<RuntimeError>>(
+        &self,
+        visit: impl FnMut(Agent) -> Result<ControlFlow<B>, E>,
+    ) -> Result<Option<B>, E> {
+        process::check_not_forked()?;
+        iterate::try_for_each(self.agents(), visit)
+    }
+
+    /// The file that ROCr was loaded from, if that is known.
+    pub fn library_path(&self) -> Option<&Path> {
+        self.table.path()
+    }
+
+    /// The raw functions, for what this crate does not wrap.
+    pub fn entry_points(&self) -> &'static HsaEntryPoints {
+        self.table
+    }
+
+    /// The major and minor version of the HSA specification that the runtime implements.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common ones](crate::RuntimeError).
+    #[doc(alias = "hsa_system_get_info")]
+    pub fn version(&self) -> Result<(u16, u16)> {
+        Ok((
+            attribute::of_system(hsa_sys::HSA_SYSTEM_INFO_VERSION_MAJOR)?,
+            attribute::of_system(hsa_sys::HSA_SYSTEM_INFO_VERSION_MINOR)?,
+        ))
+    }
+
+    /// ROCr's description of its own build, or an empty string if it has none.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common ones](crate::RuntimeError).
+    pub fn build_version(&self) -> Result<String> {
+        let address: usize = attribute::of_system(hsa_sys::HSA_AMD_SYSTEM_INFO_BUILD_VERSION)?;
+        let text = std::ptr::with_exposed_provenance::<c_char>(address);
+        if text.is_null() {
+            return Ok(String::new());
+        }
+        // SAFETY: this attribute points to a string constant of the library, which stays loaded.
+        let text = unsafe { CStr::from_ptr(text) };
+        Ok(text.to_string_lossy().trim_matches('"').to_owned())
+    }
+
+    /// The time now, on the clock of [`Timestamps`](crate::Timestamps).
+    ///
+    /// # Errors
+    ///
+    /// Only the [common ones](crate::RuntimeError).
+    pub fn timestamp(&self) -> Result<Duration> {
+        clock::duration(attribute::of_system(hsa_sys::HSA_SYSTEM_INFO_TIMESTAMP)?)
+    }
+}
+
+/// Finds out why `hsa_init` failed: it reports nearly every cause as "out of resources".
+fn diagnose(status: Status) -> RuntimeError {
+    #[cfg(unix)]
+    if let Err(source) = std::fs::File::options()
+        .read(true)
+        .write(true)
+        .open("/dev/kfd")
+    {
+        use std::io::ErrorKind::PermissionDenied;
+        use std::os::unix::fs::MetadataExt;
+
+        if source.kind() == PermissionDenied {
+            let group = std::fs::metadata("/dev/kfd").ok().map(|node| node.gid());
+            return RuntimeError::NoPermission { group, source };
+        }
+        // WSL reaches the GPU through /dev/dxg, and never has /dev/kfd.
+        if !Path::new("/dev/dxg").exists() {
+            return RuntimeError::NoDriver { source };
+        }
+    }
+    RuntimeError::NoGpu {
+        status: Some(status),
+    }
+}

@@ -1,0 +1,108 @@
+//! Groups of signals.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use hsa_sys::hsa_signal_group_t;
+
+use super::value::SignalRef;
+use super::wait::{self, Condition};
+use crate::binding::agent::Agent;
+use crate::binding::call::call;
+use crate::binding::error::{Result, RuntimeError};
+use crate::binding::handle::owned_handle;
+use crate::binding::process;
+
+/// Signals that a thread can wait on together.
+///
+/// ```
+/// use hsa::{Condition, Signal, SignalGroup};
+///
+/// let (first, second) = (Signal::new(1)?, Signal::new(0)?);
+/// let group = SignalGroup::new(&[&first, &second])?;
+/// assert_eq!(group.wait_any(|_| Condition::Less(1))?, (1, 0));
+/// # Ok::<(), hsa::RuntimeError>(())
+/// ```
+#[derive(Debug)]
+#[doc(alias = "hsa_signal_group_t")]
+pub struct SignalGroup<'s> {
+    raw: hsa_signal_group_t,
+    signals: Cow<'s, [&'s SignalRef]>,
+}
+
+impl<'s> SignalGroup<'s> {
+    /// Groups the signals, for every agent.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::NothingToWaitFor`] if there are none.
+    #[doc(alias = "hsa_signal_group_create", alias = "hsa_signal_group_destroy")]
+    pub fn new(signals: &[&'s SignalRef]) -> Result<Self> {
+        let (count @ 1.., list) = SignalRef::list(signals) else {
+            return Err(RuntimeError::NothingToWaitFor);
+        };
+        let agents = Vec::from_iter(Agent::discover()?.iter().map(Agent::as_raw));
+        let mut raw = hsa_signal_group_t::default();
+        // SAFETY: both lists have that many live handles, and ROCr copies them.
+        unsafe {
+            call!(hsa_signal_group_create(
+                count,
+                list,
+                agents.len() as u32,
+                agents.as_ptr(),
+                &mut raw
+            ))
+        }?;
+        let signals = signals.to_vec().into();
+        Ok(Self { raw, signals })
+    }
+
+    /// Takes ownership of a C handle. ROCr cannot list a group's signals, so they are given too.
+    ///
+    /// # Safety
+    ///
+    /// `raw` is a live group, which nothing else destroys.
+    pub unsafe fn from_raw(raw: hsa_signal_group_t, signals: &'s [&'s SignalRef]) -> Self {
+        let signals = signals.into();
+        Self { raw, signals }
+    }
+
+    /// Sleeps until a signal meets the condition that `condition` gives for its index. Returns that
+    /// index, and the value that met it.
+    ///
+    /// This waits as [`Signal::wait_any`](crate::Signal::wait_any) does. ROCr's wait for a group
+    /// writes out of bounds in the same releases, and would not end after a fault.
+    ///
+    /// # Errors
+    ///
+    /// As for [`SignalRef::wait`].
+    #[doc(alias = "hsa_signal_group_wait_any_scacquire")]
+    pub fn wait_any(&self, condition: impl FnMut(usize) -> Condition) -> Result<(usize, i64)> {
+        self.wait_any_timeout(condition, Duration::MAX)
+    }
+
+    /// Like [`SignalGroup::wait_any`], with a time limit.
+    ///
+    /// # Errors
+    ///
+    /// As for [`SignalRef::wait_timeout`].
+    pub fn wait_any_timeout(
+        &self,
+        condition: impl FnMut(usize) -> Condition,
+        timeout: Duration,
+    ) -> Result<(usize, i64)> {
+        let waits = self.signals.iter().copied().zip((0..).map(condition));
+        wait::any(&Vec::from_iter(waits), timeout)
+    }
+}
+
+owned_handle!(SignalGroup<'s>, hsa_signal_group_t, signals: &'s [&'s SignalRef]);
+
+impl Drop for SignalGroup<'_> {
+    fn drop(&mut self) {
+        if process::may_free() {
+            // SAFETY: the group is ours.
+            let _ = unsafe { call!(hsa_signal_group_destroy(self.raw)) };
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! Signals: 64-bit values that the host and GPUs update and wait on.
+
+mod group;
+mod owned;
+mod value;
+mod wait;
+
+pub use group::SignalGroup;
+pub use owned::Signal;
+pub use value::SignalRef;
+pub use wait::Condition;

@@ -1,0 +1,97 @@
+//! When work ran on the device.
+
+use std::time::Duration;
+
+use super::agent::Agent;
+use super::call::call;
+use super::clock;
+use super::error::Result;
+use super::signal::SignalRef;
+
+/// When work started and ended on the device, on the clock of
+/// [`Runtime::timestamp`](crate::Runtime::timestamp).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[doc(
+    alias = "hsa_amd_profiling_dispatch_time_t",
+    alias = "hsa_amd_profiling_async_copy_time_t"
+)]
+pub struct Timestamps {
+    start: Duration,
+    end: Duration,
+}
+
+impl Timestamps {
+    /// Returns when the work started.
+    pub fn start(&self) -> Duration {
+        self.start
+    }
+
+    /// Returns when the work ended.
+    pub fn end(&self) -> Duration {
+        self.end
+    }
+
+    /// Returns how long the work took.
+    #[doc(alias = "hipEventElapsedTime")]
+    pub fn elapsed(&self) -> Duration {
+        self.end.saturating_sub(self.start)
+    }
+
+    /// Returns the span from the start of this work to the end of `last`.
+    #[must_use]
+    pub fn until(self, last: Self) -> Self {
+        let end = last.end;
+        Self { end, ..self }
+    }
+
+    fn from_ticks(start: u64, end: u64) -> Result<Self> {
+        let (start, end) = (clock::duration(start)?, clock::duration(end)?);
+        Ok(Self { start, end })
+    }
+}
+
+/// # Timestamps
+///
+/// A GPU leaves its times in the work's completion signal. ROCr does not check that it has, so the
+/// times of work that was not profiled, or has not finished, mean nothing.
+impl SignalRef {
+    /// The times of the packet that completed this signal, on a
+    /// [profiling](crate::HardwareQueue::set_profiling) queue of `gpu`.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::NotAGpu`](crate::RuntimeError::NotAGpu) for any other agent.
+    #[doc(alias = "hsa_amd_profiling_get_dispatch_time")]
+    pub fn dispatch_times(&self, gpu: Agent) -> Result<Timestamps> {
+        gpu.require_gpu()?;
+        let mut time = hsa_sys::hsa_amd_profiling_dispatch_time_t { start: 0, end: 0 };
+        // SAFETY: the signal is alive, and the agent is a GPU.
+        unsafe {
+            call!(hsa_amd_profiling_get_dispatch_time(
+                gpu.as_raw(),
+                self.as_raw(),
+                &mut time
+            ))
+        }?;
+        Timestamps::from_ticks(time.start, time.end)
+    }
+
+    /// The times of the [profiled](crate::Runtime::set_copy_profiling) copy that completed this
+    /// signal.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::Call`](crate::RuntimeError::Call) if no copy has had the signal.
+    #[doc(alias = "hsa_amd_profiling_get_async_copy_time")]
+    pub fn copy_times(&self) -> Result<Timestamps> {
+        let mut time = hsa_sys::hsa_amd_profiling_async_copy_time_t { start: 0, end: 0 };
+        // SAFETY: the signal is alive.
+        unsafe {
+            call!(hsa_amd_profiling_get_async_copy_time(
+                self.as_raw(),
+                &mut time
+            ))
+        }?;
+        Timestamps::from_ticks(time.start, time.end)
+    }
+}

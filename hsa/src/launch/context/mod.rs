@@ -1,0 +1,177 @@
+//! The one owner of this layer's state, which starts when the layer is first used.
+//!
+//! # Locks
+//!
+//! A thread takes locks only in this order, and may skip any:
+//!
+//! 1. *Turns*, which guard no data but let one submitter at a time go on: a queue's printf buffers,
+//!    the ring pool's turn, a ring's turn. Only these are held across a wait.
+//! 2. The ring pool's list.
+//! 3. A job's state, then that of earlier jobs.
+//! 4. A ring's state.
+//! 5. A buffer's list of readers, a queue's unprinted launches, or a ring's epilogue.
+//! 6. Any one of the rest: the waiters, the signal pool, a signal's watch, a grave, the unheard
+//!    errors, the copy schedule, started copies, staging buffers, pending frees, or a heap.
+//!
+//! No closure of the user's runs under any of them.
+
+mod exit;
+mod faults;
+
+use std::sync::atomic::AtomicUsize;
+
+use hsa_sys::HsaEntryPoints;
+use once_cell::sync::OnceCell;
+
+pub(crate) use self::exit::AtExit;
+use self::exit::Exit;
+
+use super::copy::engine::Engines;
+use super::copy::schedule::Schedule;
+use super::copy::staging::Staging;
+use super::error::Result;
+use super::frees::Frees;
+use super::heap::Heaps;
+use super::pools::Pools;
+use super::ring::pool::RingPool;
+use super::sync::health::check_not_forked;
+use super::sync::hub::Hub;
+use super::sync::worker::Worker;
+use crate::binding::{Agent, Runtime, RuntimeError};
+use crate::common::contain;
+
+static RUNTIME: OnceCell<Runtime> = OnceCell::new();
+static CONTEXT: OnceCell<Context> = OnceCell::new();
+
+pub(crate) struct Context {
+    pub(crate) hub: &'static Hub,
+    pub(crate) pools: &'static Pools,
+    pub(crate) rings: &'static RingPool,
+    pub(crate) staging: &'static Staging,
+    pub(crate) schedule: Schedule,
+    pub(crate) frees: Frees,
+    pub(crate) heaps: Heaps,
+    pub(crate) exit: Exit,
+    /// How many of ROCr's executables are ours.
+    pub(crate) executables: &'static AtomicUsize,
+    closures: OnceCell<Worker>,
+    finalisers: OnceCell<Worker>,
+}
+
+fn leak<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}
+
+impl Context {
+    /// Fails in a forked child.
+    #[inline]
+    pub(crate) fn get() -> Result<&'static Self> {
+        check_not_forked()?;
+        CONTEXT.get_or_try_init(Self::start)
+    }
+
+    fn start() -> Result<Self> {
+        let (pools, hub) = (leak(Pools::new(Runtime::get()?)), Hub::start()?);
+        let (rings, engines) = (
+            leak(RingPool::new(hub, pools)),
+            leak(Engines::new(hub, pools)),
+        );
+        let (staging, executables) = (leak(Staging::new(engines)), leak(AtomicUsize::new(0)));
+        faults::listen(rings, engines, executables)?;
+        #[cfg(unix)]
+        {
+            extern "C" fn at_exit() {
+                if let Some(context) = CONTEXT.get().filter(|_| !Runtime::is_forked()) {
+                    contain(|| context.exit.run(context.hub));
+                }
+            }
+            // SAFETY: the function takes nothing and does not unwind. It runs before ROCr's own,
+            // which were registered earlier.
+            unsafe { libc::atexit(at_exit) };
+        }
+        Ok(Self {
+            hub,
+            pools,
+            rings,
+            staging,
+            schedule: Schedule::new(staging),
+            frees: Frees::new(hub, rings),
+            heaps: Heaps::new(staging),
+            exit: Exit::default(),
+            executables,
+            closures: OnceCell::new(),
+            finalisers: OnceCell::new(),
+        })
+    }
+
+    /// The thread for users' code, which may be slow: handlers of signals, and destructors.
+    pub(crate) fn closures(&self) -> Result<&Worker> {
+        self.closures
+            .get_or_try_init(|| Worker::start("hsa-notify"))
+    }
+
+    /// The thread that runs the fini kernels of dropped executables, one at a time.
+    pub(crate) fn finalisers(&self) -> Result<&Worker> {
+        self.finalisers
+            .get_or_try_init(|| Worker::start("hsa-fini"))
+    }
+}
+
+/// # The shared runtime
+impl Runtime {
+    /// Finds ROCr and starts it, or returns the runtime that an earlier call started. That is never
+    /// shut down.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Load`], [`Error::NoDriver`], [`Error::NoPermission`] or [`Error::NoGpu`], as for
+    /// [`Runtime::init`]. A failure is not remembered, so the next call tries again.
+    #[doc(alias = "hipInit")]
+    pub fn get() -> Result<&'static Self> {
+        check_not_forked()?;
+        Ok(RUNTIME.get_or_try_init(Self::init)?)
+    }
+
+    /// Starts the runtime from a function table of your own. [`Runtime::get`] returns that runtime
+    /// from then on.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Runtime::init_with`].
+    ///
+    /// # Safety
+    ///
+    /// As for [`Runtime::init_with`].
+    pub unsafe fn with_entry_points(table: &'static HsaEntryPoints) -> Result<&'static Self> {
+        check_not_forked()?;
+        // SAFETY: the conditions are the same.
+        let runtime = RUNTIME.get_or_try_init(|| unsafe { Self::init_with(table) })?;
+        if !std::ptr::eq(runtime.entry_points(), table) {
+            return Err(RuntimeError::AlreadyStarted.into());
+        }
+        Ok(runtime)
+    }
+
+    /// The first of the [GPUs](Self::gpus).
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NoGpu`] if there is none.
+    pub fn first_gpu(&self) -> Result<Agent> {
+        Ok(self
+            .gpus()
+            .next()
+            .ok_or(RuntimeError::NoGpu { status: None })?)
+    }
+
+    /// Makes copies between buffers record [`Timestamps`](crate::Timestamps) from now on.
+    ///
+    /// Fills, 2D copies with gaps and copies within host memory record none.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common ones](crate::Error).
+    pub fn enable_copy_profiling(&self) -> Result<()> {
+        Ok(self.set_copy_profiling(true)?)
+    }
+}

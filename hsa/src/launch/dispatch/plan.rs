@@ -1,0 +1,249 @@
+//! What every launch of a kernel needs, worked out once from its metadata.
+
+use std::sync::Arc;
+
+use amdgpu_code_object::{
+    self as object, AddressSpace, Argument, ArgumentKind, KernelDescriptor, RustType,
+};
+
+use super::arg::Role;
+use super::hidden::Hidden;
+use crate::binding::{Address, Agent, Geometry, RuntimeError};
+use crate::launch::error::launch::{ArgumentProblem, LaunchProblem};
+use crate::launch::error::{Error, Result};
+use crate::launch::service::kind::Service;
+use crate::launch::service::protocols::Protocols;
+use crate::launch::service::provide::Request;
+use crate::launch::track::gpus::GpuSet;
+
+/// Kernarg segments come from page-aligned memory.
+pub(crate) const MAX_ARGUMENT_ALIGN: usize = 4096;
+
+/// A GPU's limits on launches.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    pub(crate) group_axes: [u16; 3],
+    pub(crate) group_items: u32,
+    /// No axis has a limit but the packet's 32 bits. From 7.0 on, ROCr's `GRID_MAX_DIM` repeats
+    /// HIP's limits, which count work-groups and do not bind a packet.
+    pub(crate) grid_items: u64,
+    pub(crate) group_memory: usize,
+}
+
+impl Limits {
+    pub(crate) fn of(gpu: Agent) -> Result<Self> {
+        Ok(Self {
+            group_axes: gpu.max_workgroup_dimensions()?,
+            group_items: gpu.max_workgroup_size()?,
+            grid_items: gpu
+                .isas()?
+                .next()
+                .ok_or(RuntimeError::NotAGpu)?
+                .max_grid_size()?,
+            group_memory: gpu.max_group_memory()?,
+        })
+    }
+}
+
+/// An explicit argument. It lies within the kernarg segment.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Parameter {
+    pub(crate) offset: usize,
+    pub(crate) kind: ParameterKind,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum ParameterKind {
+    Value {
+        size: usize,
+    },
+    /// A pointer to global memory, an image or a sampler, in 8 bytes.
+    Tracked {
+        role: Role,
+        written: bool,
+    },
+    /// An offset into group memory, in at least 4 bytes.
+    Local {
+        align: usize,
+    },
+    /// A pipe or a queue, in 8 bytes.
+    Handle,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Plan {
+    pub(crate) metadata: object::Kernel<'static>,
+    pub(crate) gpu: Agent,
+    pub(crate) gpu_set: GpuSet,
+    /// The address of the kernel's descriptor.
+    pub(crate) object: Address,
+    pub(crate) dynamic_stack: bool,
+    pub(crate) limits: Limits,
+    /// The most work-groups along each axis, if the kernel was compiled for a limit.
+    pub(crate) max_groups: Option<[u32; 3]>,
+    /// The work-groups in a cluster, if there are several.
+    pub(crate) cluster: Option<[u32; 3]>,
+    /// The larger of the kernarg segment's size and alignment.
+    pub(crate) block_size: usize,
+    /// Where the explicit arguments end.
+    pub(crate) explicit_size: usize,
+    /// Where the last argument that gets a value ends, in whole words. The rest stays zero.
+    pub(crate) written_size: usize,
+    pub(crate) group_memory: usize,
+    pub(crate) private_memory: usize,
+    pub(crate) parameters: Box<[Parameter]>,
+    /// Each parameter's type, if launches are to check them.
+    pub(crate) types: Option<Box<[Option<RustType>]>>,
+    pub(crate) hidden: Hidden,
+    pub(crate) needs: Vec<Service>,
+    pub(crate) protocols: Arc<Protocols>,
+}
+
+impl Plan {
+    /// This reads the code object rather than ask ROCr, which always reports an alignment of 16, and in 5.2
+    /// never a dynamic stack.
+    pub(crate) fn new(
+        metadata: &object::Kernel<'static>,
+        descriptor: &KernelDescriptor,
+        object: Address,
+        gpu: Agent,
+        limits: Limits,
+        protocols: Arc<Protocols>,
+    ) -> Result<Self> {
+        let size = metadata.kernarg_segment_size() as usize;
+        let align = (metadata.kernarg_segment_align() as usize).max(16);
+        let parameters = (metadata.explicit_arguments())
+            .map(|argument| parameter(argument, size))
+            .collect::<Option<_>>()
+            .filter(|_| align.is_power_of_two() && align <= MAX_ARGUMENT_ALIGN)
+            .ok_or_else(|| Error::launch(metadata.name(), LaunchProblem::BadMetadata))?;
+        let larger = |one: u32, other: u32| one.max(other) as usize;
+        let group_items = match metadata.max_flat_workgroup_size() {
+            0 => limits.group_items,
+            limit => limit.min(limits.group_items),
+        };
+        // The metadata can list hidden arguments past the end of a segment that was cut short.
+        let hidden = metadata
+            .hidden_arguments()
+            .filter(|argument| fits(argument, size));
+        let moves = Hidden::new(hidden.clone());
+        let ends = (metadata.explicit_arguments()).map(|it| (it.offset() + it.size()) as usize);
+        let explicit_size = ends.max().unwrap_or(0);
+        Ok(Self {
+            metadata: metadata.clone(),
+            gpu,
+            gpu_set: GpuSet::of(gpu),
+            object,
+            dynamic_stack: metadata.uses_dynamic_stack() || descriptor.uses_dynamic_stack(),
+            limits: Limits {
+                group_items,
+                ..limits
+            },
+            max_groups: Some(metadata.max_num_workgroups()).filter(|&it| it != [u32::MAX; 3]),
+            cluster: (metadata.cluster_dims()).filter(|it| it.iter().any(|&axis| axis > 1)),
+            block_size: (size.max(descriptor.kernarg_size() as usize))
+                .next_multiple_of(8)
+                .max(align),
+            explicit_size,
+            written_size: explicit_size.next_multiple_of(8).max(moves.end()),
+            group_memory: larger(
+                metadata.group_segment_fixed_size(),
+                descriptor.group_segment_fixed_size(),
+            ),
+            private_memory: larger(
+                metadata.private_segment_fixed_size(),
+                descriptor.private_segment_fixed_size(),
+            ),
+            parameters,
+            types: None,
+            needs: hidden.filter_map(service).collect(),
+            protocols,
+            hidden: moves,
+        })
+    }
+
+    /// What a launch asks for, if its caller supplies the addresses `given`.
+    pub(crate) fn request(&self, given: [Option<Address>; 3]) -> Request<'_> {
+        Request {
+            kernel: self.metadata.name(),
+            needs: &self.needs,
+            protocols: &self.protocols,
+            given,
+        }
+    }
+
+    pub(crate) fn check_types(&mut self) {
+        let types = self.metadata.explicit_arguments().map(Argument::rust_type);
+        self.types = Some(types.collect());
+    }
+
+    #[cold]
+    pub(crate) fn refuse(&self, problem: LaunchProblem) -> Error {
+        Error::launch(self.metadata.name(), problem)
+    }
+
+    #[cold]
+    pub(crate) fn refuse_argument(&self, index: usize, problem: ArgumentProblem) -> Error {
+        let argument = self.metadata.explicit_arguments().nth(index);
+        let words = argument.map(|argument| [argument.type_name(), argument.name()]);
+        let words: Vec<_> = words.into_iter().flatten().flatten().collect();
+        Error::Argument {
+            kernel: self.metadata.name().into(),
+            index,
+            declaration: words.join(" "),
+            problem,
+        }
+    }
+}
+
+fn service(argument: &Argument<'_>) -> Option<Service> {
+    match argument.kind() {
+        ArgumentKind::HiddenPrintfBuffer => Some(Service::Printf),
+        ArgumentKind::HiddenHostcallBuffer => Some(Service::Hostcall),
+        ArgumentKind::HiddenHeapV1 => Some(Service::Heap),
+        _ => None,
+    }
+}
+
+fn fits(argument: &Argument<'_>, segment_size: usize) -> bool {
+    u64::from(argument.offset()) + u64::from(argument.size()) <= segment_size as u64
+}
+
+fn parameter(argument: &Argument<'_>, segment_size: usize) -> Option<Parameter> {
+    let size = argument.size() as usize;
+    let kind = match (argument.kind(), size) {
+        (ArgumentKind::ByValue | ArgumentKind::Unknown, _) => ParameterKind::Value { size },
+        (ArgumentKind::GlobalBuffer, 8) => ParameterKind::Tracked {
+            role: Role::Buffer,
+            written: may_write(argument),
+        },
+        (ArgumentKind::Image, 8) => ParameterKind::Tracked {
+            role: Role::Image(argument.type_name().and_then(Geometry::of_type)),
+            written: (argument.access()).is_some_and(|access| access != object::Access::ReadOnly),
+        },
+        (ArgumentKind::Sampler, 8) => ParameterKind::Tracked {
+            role: Role::Sampler,
+            written: false,
+        },
+        (ArgumentKind::DynamicSharedPointer, 4..) => ParameterKind::Local {
+            align: argument.pointee_align().unwrap_or(16).max(1) as usize,
+        },
+        (_, 8) => ParameterKind::Handle,
+        _ => return None,
+    };
+    let offset = argument.offset() as usize;
+    fits(argument, segment_size).then_some(Parameter { offset, kind })
+}
+
+/// Whether the metadata shows that the kernel may write through a pointer. Only OpenCL records
+/// types and `const`; for other languages it often cannot tell, and the caller is trusted.
+fn may_write(argument: &Argument<'_>) -> bool {
+    match argument.actual_access() {
+        Some(access) => access != object::Access::ReadOnly,
+        None => {
+            argument.type_name().is_some()
+                && !argument.is_const()
+                && argument.address_space() != Some(AddressSpace::Constant)
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! Images and samplers that launches order and keep alive.
+
+pub(crate) mod pixels;
+pub(crate) mod sampler;

@@ -1,0 +1,178 @@
+//! Memory that ROCr has allocated or pinned, and who frees it.
+
+use std::any::Any;
+use std::sync::{Arc, Mutex};
+use std::{fmt, mem};
+
+use bytemuck::Pod;
+
+use crate::binding::{
+    Address, Agent, Allocation, DeviceKind, LockedMemory, MemoryPool, PoolAccess,
+};
+use crate::common::lock;
+use crate::launch::context::Context;
+use crate::launch::copy::place::Place;
+use crate::launch::error::buffer::BufferProblem;
+use crate::launch::error::{Error, Result};
+use crate::launch::track::gpus::GpuSet;
+
+/// Owns memory, and frees it when dropped. Its holder must make sure that no GPU still uses it.
+pub(crate) struct Block {
+    pub(crate) place: Place,
+    backing: Backing,
+}
+
+enum Backing {
+    /// ROCr refuses a size of zero, so an empty buffer has no memory.
+    Empty,
+    Pool(MemoryPool, Allocation),
+    /// A `Vec` whose elements are page-locked.
+    Pinned(LockedMemory, Box<dyn Any + Send + Sync>),
+    /// A part of an allocation. The allocation is freed with its last part.
+    Part(Arc<Mutex<Block>>),
+    /// Whatever keeps another library's memory allocated. The mutex only makes it `Sync`.
+    Foreign(Mutex<Box<dyn Send>>),
+}
+
+impl Block {
+    pub(crate) fn empty(owner: Agent) -> Self {
+        let place = Place {
+            access: GpuSet::ALL,
+            ..Place::on(owner, Address::NULL)
+        };
+        let backing = Backing::Empty;
+        Self { place, backing }
+    }
+
+    /// Allocates uninitialised memory.
+    pub(crate) fn new(pool: MemoryPool, bytes: usize) -> Result<Self> {
+        let (context, owner) = (Context::get()?, pool.agent());
+        context.hub.health.check()?;
+        if !pool.can_allocate()? {
+            return Err(Error::Buffer(BufferProblem::UnsuitablePool));
+        }
+        if bytes == 0 {
+            return Ok(Self::empty(owner));
+        }
+        let memory = context.frees.allocate(pool, bytes)?;
+        let mut place = Place::on(owner, memory.address());
+        if owner.kind() == DeviceKind::Cpu {
+            place.host = memory.address().get() as usize;
+        }
+        let backing = Backing::Pool(pool, memory);
+        Ok(Self { place, backing })
+    }
+
+    /// Locks the elements of `values` in memory, for every GPU.
+    pub(crate) fn pin<T: Pod + Send + Sync>(mut values: Vec<T>, cpu: Agent) -> Result<Self> {
+        Context::get()?.hub.health.check()?;
+        let bytes = size_of_val(values.as_slice());
+        if bytes == 0 {
+            return Ok(Self::empty(cpu));
+        }
+        let host = std::ptr::slice_from_raw_parts_mut(values.as_mut_ptr().cast(), bytes);
+        // SAFETY: the vector is ours, and is leaked unless it has been unlocked.
+        let locked = unsafe { LockedMemory::new(host, None, &[]) }?;
+        let place = Place {
+            device: locked.address(),
+            host: host.expose_provenance(),
+            owner: cpu,
+            access: GpuSet::ALL,
+        };
+        let backing = Backing::Pinned(locked, Box::new(values));
+        Ok(Self { place, backing })
+    }
+
+    pub(super) fn foreign(place: Place, owner: Box<dyn Send>) -> Self {
+        let backing = Backing::Foreign(Mutex::new(owner));
+        Self { place, backing }
+    }
+
+    /// Returns a second owner of the memory, for the bytes from `offset` on.
+    pub(super) fn share(&mut self, offset: usize) -> Self {
+        let (place, backing) = (self.place, mem::replace(&mut self.backing, Backing::Empty));
+        let whole = match backing {
+            Backing::Part(whole) => whole,
+            backing => Arc::new(Mutex::new(Self { place, backing })),
+        };
+        self.backing = Backing::Part(Arc::clone(&whole));
+        let (place, backing) = (place.offset(offset), Backing::Part(whole));
+        Self { place, backing }
+    }
+
+    /// Checks that `next` is the part of the same allocation that starts `bytes` after this one,
+    /// and takes on the access of the whole allocation.
+    pub(super) fn extend(&mut self, bytes: usize, next: &Self) -> Result<()> {
+        match (&self.backing, &next.backing) {
+            (Backing::Part(whole), Backing::Part(theirs))
+                if Arc::ptr_eq(whole, theirs)
+                    && self.place.offset(bytes).device == next.place.device =>
+            {
+                self.place.access = lock(whole).place.access;
+                Ok(())
+            }
+            _ => Err(Error::Buffer(BufferProblem::NotAdjacent)),
+        }
+    }
+
+    /// Unlocks pinned memory and returns its vector. Returns `None` unless this is a whole, unsplit
+    /// `Vec<T>`.
+    pub(super) fn unpin<T: 'static>(&mut self) -> Result<Option<Vec<T>>> {
+        match mem::replace(&mut self.backing, Backing::Empty) {
+            Backing::Pinned(locked, values) if values.is::<Vec<T>>() => Ok(unlock(locked, values)?
+                .downcast()
+                .ok()
+                .map(|values| *values)),
+            other => {
+                self.backing = other;
+                Ok(None)
+            }
+        }
+    }
+
+    /// Maps the memory on `gpu` too.
+    pub(crate) fn allow(&mut self, gpu: Agent) -> Result<()> {
+        gpu.require_gpu()?;
+        let access = self.place.access.with(gpu);
+        match &mut self.backing {
+            _ if self.place.access.contains(gpu) => {}
+            Backing::Pool(pool, memory) if pool.access(gpu)? != PoolAccess::Never => {
+                // The call replaces the set of agents, so it must name the earlier ones again.
+                memory.allow_access(&Vec::from_iter(Context::get()?.pools.members(access)))?;
+            }
+            Backing::Part(whole) => lock(whole).allow(gpu)?,
+            _ => return Err(Error::Buffer(BufferProblem::NoPeerAccess)),
+        }
+        self.place.access = access;
+        Ok(())
+    }
+}
+
+/// A vector that is still locked must not go back to the allocator.
+fn unlock<V>(locked: LockedMemory, values: V) -> Result<V> {
+    let values = mem::ManuallyDrop::new(values);
+    locked.unlock()?;
+    Ok(mem::ManuallyDrop::into_inner(values))
+}
+
+impl fmt::Debug for Block {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.place.fmt(f)
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        let context = Context::get().ok().filter(|it| it.hub.health.may_free());
+        match (mem::replace(&mut self.backing, Backing::Empty), context) {
+            (backing, None) => mem::forget(backing),
+            (Backing::Pinned(locked, values), _) => drop(unlock(locked, values)),
+            // Its destructor is the user's, and may wait for the GPU, as `hipFree` does.
+            (Backing::Foreign(owner), Some(context)) => match context.closures() {
+                Ok(closures) => closures.run(move || drop(owner)),
+                Err(_) => mem::forget(owner),
+            },
+            (Backing::Empty | Backing::Pool(..) | Backing::Part(_), _) => {}
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! Failing a ring, and stopping its hardware queue.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, MutexGuard};
+
+use super::progress::{Ring, RingState, Stop};
+use crate::binding::Status;
+use crate::common::lock;
+use crate::launch::error::fault::Fault;
+use crate::launch::sync::grave::{Grave, Holdings};
+use crate::launch::sync::health::Failure;
+use crate::launch::sync::signals::PooledSignal;
+use crate::launch::track::ledger::{Borrower, Flush};
+use crate::launch::track::ticket::Ticket;
+
+impl Ring {
+    /// ROCr has suspended the hardware queue, whose signals will never fire.
+    pub(super) fn on_error(&'static self, status: Status) {
+        let assertion = self
+            .epilogue
+            .take_assertion()
+            .filter(|_| status == Status::EXCEPTION);
+        let fault = assertion.map_or(Fault::Queue { status, lost: None }, |message| {
+            Fault::Assertion { message }
+        });
+        let failure = self.hub.health.failure(fault);
+        if status == Status::MEMORY_FAULT {
+            // The system's event follows, and says more. Nothing is freed after such a fault.
+            failure.notice().dismiss();
+            let mut state = lock(&self.state);
+            std::mem::forget(self.fail(&mut state, Ticket::FIRST, failure));
+            state
+                .stop
+                .iter_mut()
+                .for_each(|stop| stop.is_memory_fault = true);
+            return self.announce(Ticket::FIRST);
+        }
+        self.hub.events.run(move || {
+            let mut state = lock(&self.state);
+            if let Some(hardware) = &mut state.hardware {
+                // SAFETY: the queue has reported an error, and the lock is held until it is failed.
+                unsafe { hardware.inactivate() };
+            }
+            self.stop(state, Ticket::FIRST, failure);
+        });
+    }
+
+    /// Fails the tickets from `barrier` on, which waits for work that has failed.
+    pub(crate) fn stop_at(&'static self, barrier: Ticket, failure: Failure) {
+        // After a fault that ends all work, ROCr must be left alone.
+        if self.hub.health.may_free() {
+            self.stop(lock(&self.state), barrier, failure);
+        }
+    }
+
+    /// The GPU has stopped, or cannot get past `first`.
+    fn stop(&'static self, mut state: MutexGuard<'_, RingState>, first: Ticket, failure: Failure) {
+        let (lost, holdings) = self.fail(&mut state, first, failure);
+        let last = state.ledger.live_end().previous();
+        drop(state);
+        for flush in &lost {
+            match flush.borrower {
+                // The engine is shared, and must go on. Those copies run, and then fail.
+                Some(Borrower::Copies) => flush.signal.fire(),
+                Some(Borrower::Queues) | None => flush.signal.cancel(),
+            }
+        }
+        if let Some(grave) = self.grave(first) {
+            grave.keep(lost);
+        }
+        holdings
+            .into_iter()
+            .for_each(|(holdings, grave)| holdings(&grave));
+        self.announce(first);
+        // The packets before a barrier still run.
+        match last {
+            Some(last) => {
+                self.hub
+                    .waiters
+                    .add(self.source(), last, |_| self.tear_down());
+                self.watch(last);
+            }
+            None => self.tear_down(),
+        }
+    }
+
+    /// Refuses further packets, and fails those from `first` on. The first failure stays. Returns
+    /// the flushes that will never fire, and what packets hold, each with its grave.
+    fn fail(
+        &self,
+        state: &mut RingState,
+        first: Ticket,
+        failure: Failure,
+    ) -> (VecDeque<Flush<PooledSignal>>, Vec<(Holdings, Arc<Grave>)>) {
+        self.retire(state);
+        state.room_until = Ticket::FIRST;
+        let mut holdings = Vec::new();
+        if state.stop.is_none() {
+            let open = Grave::new(self.hub.events);
+            let (mut last, mut graves) = (
+                Arc::clone(&open),
+                vec![(Ticket::FIRST, Arc::downgrade(&open))],
+            );
+            for (ticket, held) in std::mem::take(&mut state.held) {
+                let grave = Grave::new(self.hub.events);
+                std::mem::replace(&mut last, Arc::clone(&grave)).keep(Arc::clone(&grave));
+                graves.push((ticket, Arc::downgrade(&grave)));
+                holdings.push((held, grave));
+            }
+            state.stop = Some(Stop {
+                failure,
+                open: Some(open),
+                graves,
+                is_memory_fault: false,
+            });
+        }
+        (state.ledger.fail_from(first), holdings)
+    }
+
+    /// Gives the driver's queue back, unless packets that have not failed may still be running.
+    fn tear_down(&self) {
+        let state = &mut *lock(&self.state);
+        self.retire(state);
+        let (Some(stop), Some(hardware), false) =
+            (&mut state.stop, &mut state.hardware, state.ledger.is_busy())
+        else {
+            return;
+        };
+        // SAFETY: the queue has reported an error, or waits at a barrier, and takes no more packets.
+        if !stop.is_memory_fault && unsafe { hardware.inactivate() } {
+            stop.open = None;
+        }
+    }
+
+    /// What keeps the memory of a failed ticket, unless the GPU can no longer touch it.
+    pub(crate) fn grave(&self, ticket: Ticket) -> Option<Arc<Grave>> {
+        let state = lock(&self.state);
+        let graves = &state.stop.as_ref()?.graves;
+        graves[graves.partition_point(|it| it.0 <= ticket) - 1]
+            .1
+            .upgrade()
+    }
+
+    /// Whether a memory fault could be this ring's.
+    pub(super) fn may_fault(&self) -> bool {
+        let state = &mut *lock(&self.state);
+        self.retire(state);
+        // A queue can report the fault before the system does.
+        state.ledger.is_busy() || state.stop.as_ref().is_some_and(|stop| stop.is_memory_fault)
+    }
+}

@@ -1,0 +1,55 @@
+//! Flushing a ring that has gone quiet, so that the end of its last launch is seen.
+
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use super::progress::{Ring, RingState};
+use crate::common::lock;
+
+/// How often a ring with unflushed tickets is looked at.
+pub(super) const LOOK_INTERVAL: Duration = Duration::from_millis(4);
+
+/// After this many looks, and once the GPU has read all packets, work that nobody holds is flushed
+/// too. A later fault, ours or another library's, then does not count against it.
+const LOOKS_FOR_DROPPED: u32 = 12;
+
+impl Ring {
+    /// The caller has just appended tickets, and holds the lock.
+    #[inline(always)]
+    pub(super) fn watch_if_unflushed(&self, state: &RingState) {
+        if !self.is_watched.load(Ordering::Relaxed) && state.ledger.needs_flush() {
+            self.is_watched.store(true, Ordering::Relaxed);
+            self.watcher.unpark();
+        }
+    }
+
+    /// Returns whether to look again.
+    pub(super) fn flush_if_quiet(&self) -> bool {
+        if !self.is_watched.load(Ordering::Relaxed) {
+            return false;
+        }
+        let state = &mut *lock(&self.state);
+        if !state.ledger.needs_flush() || !self.hub.health.may_free() {
+            self.is_watched.store(false, Ordering::Relaxed);
+            return false;
+        }
+        let (next, (seen, looks)) = (state.ledger.next(), state.quiet);
+        let looks = if seen == next {
+            looks.saturating_add(1)
+        } else {
+            0
+        };
+        state.quiet = (next, looks);
+        let writer = &state.hardware().writer;
+        let is_drained = || {
+            writer
+                .free_slots()
+                .is_ok_and(|free| free == u64::from(writer.size()))
+        };
+        if (looks >= LOOKS_FOR_DROPPED && is_drained()) || (looks > 0 && self.is_last_held(state)) {
+            // If there is no signal to be had, the next look tries again.
+            let _ = self.flush(state);
+        }
+        true
+    }
+}

@@ -1,0 +1,46 @@
+//! Host memory that kernels write while the host reads it.
+
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use crate::binding::{Address, Agent};
+use crate::launch::error::Result;
+use crate::launch::memory::buffer::HostBuffer;
+
+/// Coherent host memory, which the host reaches only through atomics.
+///
+/// Launches do not track their use of it, so its owner must keep it until they have finished.
+pub(super) struct Shared {
+    words: HostBuffer<u64>,
+    host: usize,
+}
+
+impl Shared {
+    pub(super) fn new(gpu: Agent, bytes: usize, fill: u32) -> Result<Self> {
+        let mut words = gpu.host_zeroed::<u64>(bytes.div_ceil(8))?;
+        let slice = words.as_mut_slice()?;
+        if fill != 0 {
+            bytemuck::cast_slice_mut(slice).fill(fill);
+        }
+        let host = slice.as_mut_ptr().expose_provenance();
+        Ok(Self { words, host })
+    }
+
+    pub(super) fn address(&self, offset: usize) -> Address {
+        Address::new(self.words.address().get() + offset as u64)
+    }
+
+    pub(super) fn u32_at(&self, offset: usize) -> &AtomicU32 {
+        // SAFETY: the place is ours and aligned, and each is only ever used at one size.
+        unsafe { AtomicU32::from_ptr(self.place(offset)) }
+    }
+
+    pub(super) fn u64_at(&self, offset: usize) -> &AtomicU64 {
+        // SAFETY: as in `u32_at`.
+        unsafe { AtomicU64::from_ptr(self.place(offset)) }
+    }
+
+    fn place<T>(&self, offset: usize) -> *mut T {
+        assert!(offset.is_multiple_of(size_of::<T>()) && offset < 8 * self.words.len());
+        std::ptr::with_exposed_provenance_mut(self.host + offset)
+    }
+}

@@ -1,0 +1,11 @@
+//! Waiting for signals, on threads and with closures, and hearing of failures.
+
+pub(crate) mod blocking;
+pub(crate) mod grave;
+pub(crate) mod health;
+pub(crate) mod hub;
+mod primitives;
+pub(crate) mod signals;
+pub(crate) mod waiters;
+mod watch;
+pub(crate) mod worker;
