@@ -5,6 +5,7 @@ use std::fmt;
 use bytemuck::Pod;
 
 use super::dispatch::any::AnyArg;
+use super::dispatch::arg::Arguments;
 use super::dispatch::arg::{Arg, Indirect, KernelArg, Then, ThenAll};
 use super::dispatch::grid::Grid;
 use super::dispatch::settings::Settings;
@@ -14,7 +15,6 @@ use super::executable::kernel::Kernel;
 use super::memory::buffer::Buffer;
 use super::memory::kind::Memory;
 use super::queue::Queue;
-use super::dispatch::arg::Arguments;
 use super::service::kind::Service;
 use super::work::completion::Completion;
 use crate::binding::Address;

@@ -54,9 +54,15 @@ fn only_mapped_memory_can_be_adopted() -> Outcome {
         (address + 4, 1 << 20),
         (address, usize::MAX),
     ] {
-        assert_fails!(adopt(address, len), Error::NotAdoptable { .. });
+        assert_fails!(
+            adopt(address, len),
+            Error::Buffer(hsa::BufferProblem::NotAdoptable { .. })
+        );
     }
-    assert_fails!(adopt(address + 2, 1), Error::Cast { .. });
+    assert_fails!(
+        adopt(address + 2, 1),
+        Error::Buffer(hsa::BufferProblem::Cast { .. })
+    );
     assert!(adopt(0, 0)?.is_empty());
     Ok(())
 }
@@ -78,7 +84,10 @@ fn the_owner_outlives_the_buffers_work() -> Outcome {
 fn adopted_memory_keeps_its_owners_grants() -> Outcome {
     // Large enough for ROCr to share its mapping with no other buffer.
     let mut theirs = second_gpu().zeroed::<u32>(1 << 20)?;
-    assert_fails!(adopt(theirs.address().get(), 1), Error::NotAdoptable { .. });
+    assert_fails!(
+        adopt(theirs.address().get(), 1),
+        Error::Buffer(hsa::BufferProblem::NotAdoptable { .. })
+    );
     theirs.allow_access(gpu())?;
     let adopted = adopt(theirs.address().get(), 1)?;
     assert!(adopted.agent() == second_gpu() && adopted.is_accessible_from(second_gpu()));
@@ -86,7 +95,7 @@ fn adopted_memory_keeps_its_owners_grants() -> Outcome {
     let ours = gpu().zeroed::<u32>(1 << 20)?;
     assert_fails!(
         adopt(ours.address().get(), 1)?.allow_access(second_gpu()),
-        Error::NoPeerAccess
+        Error::Buffer(hsa::BufferProblem::NoPeerAccess)
     );
     Ok(())
 }

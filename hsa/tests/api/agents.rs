@@ -58,7 +58,7 @@ fn limits_have_their_real_widths() -> Outcome {
 }
 
 fn pools_and_regions_agree() -> Outcome {
-    let is_group = |segment: hsa::Result<Segment>| segment.unwrap() == Segment::Group;
+    let is_group = |segment: Result<Segment, hsa::RuntimeError>| segment.unwrap() == Segment::Group;
     let pool = gpu()
         .memory_pools()?
         .find(|pool| is_group(pool.segment()))
@@ -69,7 +69,10 @@ fn pools_and_regions_agree() -> Outcome {
         .unwrap();
     assert!(pool.size()? >= 64 << 10 && pool.size()? == region.size()?);
     assert!(!pool.can_allocate()? && !region.can_allocate()?);
-    assert_fails!(pool.zeroed::<u8>(1), Error::UnsuitablePool);
+    assert_fails!(
+        pool.zeroed::<u8>(1),
+        Error::Buffer(hsa::BufferProblem::UnsuitablePool)
+    );
 
     let cpu = runtime().cpus().next().unwrap();
     let for_arguments =
@@ -115,10 +118,19 @@ fn closures_capture_stop_fail_and_panic() -> Outcome {
 
 fn a_cpu_is_not_a_gpu() -> Outcome {
     let cpu = runtime().cpus().next().unwrap();
-    assert_fails!(cpu.queue().build(), Error::NotAGpu);
-    assert_fails!(cpu.target(), Error::NotAGpu);
-    assert_fails!(load(cpu, code()), Error::NotAGpu);
-    assert_fails!(gpu().zeroed::<u8>(1)?.allow_access(cpu), Error::NotAGpu);
+    assert_fails!(
+        cpu.queue().build(),
+        Error::Runtime(hsa::RuntimeError::NotAGpu)
+    );
+    assert_fails!(cpu.target(), Error::Runtime(hsa::RuntimeError::NotAGpu));
+    assert_fails!(
+        load(cpu, code()),
+        Error::Runtime(hsa::RuntimeError::NotAGpu)
+    );
+    assert_fails!(
+        gpu().zeroed::<u8>(1)?.allow_access(cpu),
+        Error::Runtime(hsa::RuntimeError::NotAGpu)
+    );
     assert_eq!(cpu.isas()?.count(), 0);
     assert_eq!(cpu.upload(&[1, 2])?.to_vec()?, [1, 2]);
     Ok(())

@@ -1,9 +1,7 @@
 //! What a launch checks, and the packet and explicit arguments that it produces.
 
 use comgr::Source;
-use hsa::{
-    Address, AnyArg, ArgumentProblem as Bad, Bytes, Error, Grid, KernelArg, LaunchProblem, Local,
-};
+use hsa::{Address, AnyArg, ArgumentProblem as Bad, Bytes, Error, Grid, LaunchProblem, Local};
 use kfd_sim_control::Scope;
 
 use crate::support::*;
@@ -276,8 +274,8 @@ fn arguments_can_be_listed_at_run_time() -> Outcome {
     let (queue, add) = (queue(), kernel("add"));
     let (a, mut sum) = (gpu().zeroed::<f32>(1)?, gpu().zeroed::<f32>(1)?);
     let addresses = [a.address().get(), a.address().get(), sum.address().get()];
-    let mut list: Vec<Box<dyn KernelArg>> = vec![Box::new(&a), Box::new(&mut sum)];
-    list.push(Box::new(Bytes::new(&[1, 0, 0, 0])));
+    let mut list: Vec<AnyArg<'_>> = vec![(&a).into(), (&mut sum).into()];
+    list.push(Bytes::new(&[1, 0, 0, 0]).into());
     let seen = observe(
         &queue,
         queue

@@ -35,12 +35,18 @@ fn kernels_are_found_with_or_without_kd() -> Outcome {
     assert_eq!(plain.metadata().explicit_arguments().count(), 4);
     assert_fails!(
         program.kernel("ad"),
-        Error::NoSuchKernel { .. },
+        Error::Code(hsa::CodeProblem::NoSuchKernel { .. }),
         "`ad`",
         "store"
     );
-    assert_fails!(program.kernel("add\0"), Error::NoSuchKernel { .. });
-    assert_fails!(program.kernel("counter"), Error::NoSuchKernel { .. });
+    assert_fails!(
+        program.kernel("add\0"),
+        Error::Code(hsa::CodeProblem::NoSuchKernel { .. })
+    );
+    assert_fails!(
+        program.kernel("counter"),
+        Error::Code(hsa::CodeProblem::NoSuchKernel { .. })
+    );
     Ok(())
 }
 
@@ -121,22 +127,34 @@ fn globals_are_read_and_written_at_their_size() -> Outcome {
     let (counter, zeroes) = (program.global("counter")?, program.global("zeroes")?);
     assert_fails!(
         program.global("missing"),
-        Error::NoSuchGlobal { .. },
+        Error::Code(hsa::CodeProblem::NoSuchGlobal { .. }),
         "`missing`"
     );
-    assert_fails!(program.global("add.kd"), Error::NoSuchGlobal { .. });
+    assert_fails!(
+        program.global("add.kd"),
+        Error::Code(hsa::CodeProblem::NoSuchGlobal { .. })
+    );
     drop(program);
     assert_eq!((counter.size(), counter.read::<i32>()?), (4, 7));
     counter.write(&-1i32)?;
     assert_fails!(
         counter.write(&0u64),
-        Error::GlobalSize { .. },
+        Error::Code(hsa::CodeProblem::GlobalSize { .. }),
         "`counter`",
         "4 bytes"
     );
-    assert_fails!(counter.read::<u16>(), Error::GlobalSize { .. });
-    assert_fails!(counter.to_vec::<[u8; 3]>(), Error::GlobalSize { .. });
-    assert_fails!(counter.to_vec::<()>(), Error::GlobalSize { .. });
+    assert_fails!(
+        counter.read::<u16>(),
+        Error::Code(hsa::CodeProblem::GlobalSize { .. })
+    );
+    assert_fails!(
+        counter.to_vec::<[u8; 3]>(),
+        Error::Code(hsa::CodeProblem::GlobalSize { .. })
+    );
+    assert_fails!(
+        counter.to_vec::<()>(),
+        Error::Code(hsa::CodeProblem::GlobalSize { .. })
+    );
     assert_eq!(counter.read::<i32>()?, -1);
     assert_eq!(zeroes.to_vec::<i32>()?, [0; 64]);
     zeroes.write_slice(&[3i32; 64])?;
@@ -160,7 +178,7 @@ fn external_variables_are_defined_or_named() -> Outcome {
         .executable()?;
     assert_fails!(
         load(gpu(), built.bytes()),
-        Error::UndefinedSymbol { .. },
+        Error::Code(hsa::CodeProblem::UndefinedSymbol { .. }),
         "`weights`"
     );
 
@@ -175,7 +193,10 @@ fn external_variables_are_defined_or_named() -> Outcome {
     assert_eq!(owner.global("pointer")?.read::<u64>()?, address.get());
     assert_eq!(sharer.global("pointer")?.read::<u64>()?, address.get());
     assert_eq!(owner.global("weights")?.read::<[f32; 4]>()?, [0.5; 4]);
-    assert_fails!(sharer.global("weights"), Error::NoSuchGlobal { .. });
+    assert_fails!(
+        sharer.global("weights"),
+        Error::Code(hsa::CodeProblem::NoSuchGlobal { .. })
+    );
     Ok(())
 }
 
@@ -200,7 +221,10 @@ fn an_undefined_symbol_matters_only_if_a_relocation_uses_it() -> Outcome {
     for declaration in untyped.into_iter().chain([typed[0]]) {
         let program = load(gpu(), &built(declaration, "5")?)?;
         assert_eq!(program.global("word")?.read::<u64>()?, 5);
-        assert_fails!(program.global("absent"), Error::NoSuchGlobal { .. });
+        assert_fails!(
+            program.global("absent"),
+            Error::Code(hsa::CodeProblem::NoSuchGlobal { .. })
+        );
     }
     // ROCr would crash.
     let loaded = load(gpu(), &built(typed[1], "5")?);
@@ -208,7 +232,11 @@ fn an_undefined_symbol_matters_only_if_a_relocation_uses_it() -> Outcome {
     // ROCr would load each of these, and write a wrong address.
     for declaration in untyped {
         let loaded = load(gpu(), &built(declaration, "absent + 8")?);
-        assert_fails!(loaded, Error::UndefinedSymbol { .. }, "`absent`");
+        assert_fails!(
+            loaded,
+            Error::Code(hsa::CodeProblem::UndefinedSymbol { .. }),
+            "`absent`"
+        );
     }
     for declaration in typed {
         let loader = gpu().loader().define("absent", gpu().zeroed::<u64>(1)?);

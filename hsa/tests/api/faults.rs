@@ -65,10 +65,9 @@ fn a_queue_error_fails_its_dependents_and_no_others() -> Outcome {
     }
     assert_eq!(gpu().upload(&[1])?.to_vec()?, [1]);
 
-    let raw = broken.as_raw();
     drop((broken, a));
+    eventually(|| !is_allocated());
     let fresh = queue();
-    assert!(fresh.as_raw() != raw && is_allocated());
     // SAFETY: the GPU refuses a packet of this type before it touches anything.
     let malformed = unsafe { fresh.submit_packet(Packet::from_bytes([9; 64])) }?;
     assert_fails!(
@@ -147,8 +146,8 @@ fn a_memory_fault_fails_everything_with_its_address() -> Outcome {
             scope.spawn(|| launched.wait()),
             scope.spawn(|| pollster::block_on(unrelated.clone())),
             scope.spawn(|| host.as_slice().map(drop)),
-            scope.spawn(|| never.wait(Condition::Equal(0)).map(drop)),
-            scope.spawn(|| Signal::wait_any(&[(&never, Condition::Equal(0))]).map(drop)),
+            scope.spawn(|| Ok(never.wait(Condition::Equal(0)).map(drop)?)),
+            scope.spawn(|| Ok(Signal::wait_any(&[(&never, Condition::Equal(0))]).map(drop)?)),
             scope.spawn(|| (0..100).try_for_each(|_| nothing(&other).map(drop))),
         ];
         std::thread::sleep(5 * MOMENT);

@@ -132,7 +132,7 @@ fn versions_5_and_6_get_the_whole_shape() -> Outcome {
         assert_eq!(CodeObject::parse(&version_6)?.version(), 6);
         assert_fails!(
             load(gpu(), &version_6),
-            Error::CodeObjectTooNew { .. },
+            Error::Code(hsa::CodeProblem::TooNew { .. }),
             "-mcode-object-version=5"
         );
     } else {

@@ -61,9 +61,18 @@ fn pixels_survive_a_round_trip_in_every_shape() -> Outcome {
         assert_eq!(image.to_vec::<u32>()?, vec![0; pixels.len()]);
         image.write(&pixels)?;
         assert_eq!(image.to_vec::<u32>()?, pixels);
-        assert_fails!(image.write(&pixels[1..]), Error::LengthMismatch { .. });
-        assert_fails!(image.to_vec::<[u8; 13]>(), Error::LengthMismatch { .. });
-        assert_fails!(image.to_vec::<()>(), Error::LengthMismatch { .. });
+        assert_fails!(
+            image.write(&pixels[1..]),
+            Error::Buffer(hsa::BufferProblem::LengthMismatch { .. })
+        );
+        assert_fails!(
+            image.to_vec::<[u8; 13]>(),
+            Error::Buffer(hsa::BufferProblem::LengthMismatch { .. })
+        );
+        assert_fails!(
+            image.to_vec::<()>(),
+            Error::Buffer(hsa::BufferProblem::LengthMismatch { .. })
+        );
     }
     Ok(())
 }
@@ -89,14 +98,26 @@ fn what_the_gpu_lacks_is_refused() -> Outcome {
         );
     }
     let cpu = runtime().cpus().next().unwrap();
-    assert_fails!(cpu.image(ImageShape::d1(1), FLOAT), Error::NoImages);
+    assert_fails!(
+        cpu.image(ImageShape::d1(1), FLOAT),
+        Error::Image {
+            problem: ImageProblem::NoImages,
+            ..
+        }
+    );
     Ok(())
 }
 
 fn a_gpu_without_images_says_so() -> Outcome {
     assert!(!gpu().supports_images());
-    assert_fails!(gpu().image_formats(Geometry::D2), Error::NoImages);
-    assert_fails!(gpu().sampler().build(), Error::NoImages);
+    assert_fails!(
+        gpu().image_formats(Geometry::D2),
+        Error::Runtime(hsa::RuntimeError::Image(ImageProblem::NoImages))
+    );
+    assert_fails!(
+        gpu().sampler().build(),
+        Error::Runtime(hsa::RuntimeError::Image(ImageProblem::NoImages))
+    );
     Ok(())
 }
 

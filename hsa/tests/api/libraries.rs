@@ -63,9 +63,18 @@ fn every_kernel_and_global_of_every_bundle_is_reached() -> Outcome {
     assert_eq!(first.address(), library.kernel_at(1)?.address());
     assert_ne!(first.address(), last.address());
     assert_eq!(last.global("repeated")?.read::<i32>()?, 1);
-    assert_fails!(last.global("own0"), Error::NoSuchGlobal { .. });
-    assert_fails!(library.kernel_at(4), Error::OutOfBounds { .. });
-    assert_fails!(library.kernel("foreign"), Error::NoSuchKernel { .. });
+    assert_fails!(
+        last.global("own0"),
+        Error::Code(hsa::CodeProblem::NoSuchGlobal { .. })
+    );
+    assert_fails!(
+        library.kernel_at(4),
+        Error::Buffer(hsa::BufferProblem::OutOfBounds { .. })
+    );
+    assert_fails!(
+        library.kernel("foreign"),
+        Error::Code(hsa::CodeProblem::NoSuchKernel { .. })
+    );
     assert_eq!(
         library
             .symbols()?
@@ -103,7 +112,7 @@ fn kernels_are_found_by_their_cpp_names() -> Outcome {
     );
     assert_fails!(
         library.kernel("scale<int, 2>"),
-        Error::NoSuchKernel { .. },
+        Error::Code(hsa::CodeProblem::NoSuchKernel { .. }),
         "blas::scale<double, ",
         ", read;",
         "`name_expression`"
@@ -130,7 +139,7 @@ fn a_code_object_that_cannot_load_fails_alone() -> Outcome {
     )?;
     assert_fails!(
         library.global("word"),
-        Error::UndefinedSymbol { .. },
+        Error::Code(hsa::CodeProblem::UndefinedSymbol { .. }),
         "`absent`"
     );
     assert_eq!(library.kernel("good")?.name(), "_Z4goodv");
@@ -181,10 +190,13 @@ fn a_librarys_code_is_found_in_its_kpack_archives() -> Outcome {
     // SAFETY: we compiled all the code that is there.
     let load_file = || unsafe { gpu().load_file(path("a.so")) };
 
-    assert_fails!(load_file(), Error::File { .. });
+    assert_fails!(load_file(), Error::Code(hsa::CodeProblem::File { .. }));
     fs::write(path("a.so"), &library)?;
     fs::write(path("a_gfx803.kpack"), "never read")?;
-    assert_fails!(load_file(), Error::NoKpackArchive { .. });
+    assert_fails!(
+        load_file(),
+        Error::Code(hsa::CodeProblem::NoKpackArchive { .. })
+    );
     assert!(load(gpu(), &library).is_err_and(|error| error.to_string().contains("by its path")));
 
     let own = [

@@ -87,26 +87,38 @@ fn bounds_and_lengths_are_checked() -> Outcome {
     let (mut four, three) = (gpu().upload(&[1, 2, 3, 4])?, gpu().upload(&[5, 6, 7])?);
     assert_fails!(
         four.slice(2..5),
-        Error::OutOfBounds { .. },
+        Error::Buffer(hsa::BufferProblem::OutOfBounds { .. }),
         "2..5",
         "4 elements"
     );
-    assert_fails!(four.slice(..=usize::MAX), Error::OutOfBounds { .. });
+    assert_fails!(
+        four.slice(..=usize::MAX),
+        Error::Buffer(hsa::BufferProblem::OutOfBounds { .. })
+    );
     assert_fails!(
         four.slice((Bound::Excluded(3), Bound::Excluded(3))),
-        Error::OutOfBounds { .. }
+        Error::Buffer(hsa::BufferProblem::OutOfBounds { .. })
     );
-    assert_fails!(four.slice(1..3)?.slice(..3), Error::OutOfBounds { .. });
-    assert_fails!(four.slice_mut(5..), Error::OutOfBounds { .. });
+    assert_fails!(
+        four.slice(1..3)?.slice(..3),
+        Error::Buffer(hsa::BufferProblem::OutOfBounds { .. })
+    );
+    assert_fails!(
+        four.slice_mut(5..),
+        Error::Buffer(hsa::BufferProblem::OutOfBounds { .. })
+    );
     assert_fails!(
         four.write(&[0; 5]),
-        Error::LengthMismatch { from: 5, to: 4, .. }
+        Error::Buffer(hsa::BufferProblem::LengthMismatch { from: 5, to: 4, .. })
     );
     assert_fails!(
         four.read(&mut [0; 3]),
-        Error::LengthMismatch { from: 4, to: 3, .. }
+        Error::Buffer(hsa::BufferProblem::LengthMismatch { from: 4, to: 3, .. })
     );
-    assert_fails!(four.copy_from(&three), Error::LengthMismatch { .. });
+    assert_fails!(
+        four.copy_from(&three),
+        Error::Buffer(hsa::BufferProblem::LengthMismatch { .. })
+    );
     assert_eq!(four.slice(1..)?.slice(1..=2)?.to_vec()?, [3, 4]);
     Ok(())
 }
@@ -136,12 +148,18 @@ fn impossible_allocations_are_errors() -> Outcome {
     );
     assert_fails!(gpu().host_zeroed::<u8>(1 << 50), Error::OutOfMemory { .. });
     let device_pool = gpu().memory_pools()?.next().unwrap();
-    assert_fails!(device_pool.host_zeroed::<u8>(1), Error::UnsuitablePool);
+    assert_fails!(
+        device_pool.host_zeroed::<u8>(1),
+        Error::Buffer(hsa::BufferProblem::UnsuitablePool)
+    );
 
     #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
     #[repr(C, align(8192))]
     struct TwoPages([u8; 8192]);
-    assert_fails!(gpu().host_zeroed::<TwoPages>(1), Error::UnsuitablePool);
+    assert_fails!(
+        gpu().host_zeroed::<TwoPages>(1),
+        Error::Buffer(hsa::BufferProblem::UnsuitablePool)
+    );
     Ok(())
 }
 
@@ -176,7 +194,10 @@ fn host_memory_is_mapped_only_once_allowed() -> Outcome {
         Error::Argument { index: 0, .. },
         "allow_access"
     );
-    assert_fails!(host.copy_from(&gpu().zeroed(4)?), Error::NoAccess);
+    assert_fails!(
+        host.copy_from(&gpu().zeroed(4)?),
+        Error::Buffer(hsa::BufferProblem::NoAccess)
+    );
     host.allow_access(gpu())?;
     assert!(host.is_accessible_from(gpu()) && is_mapped());
     Ok(store(&queue, &mut host)?.wait()?)
@@ -211,7 +232,7 @@ fn a_copy_between_gpus_needs_a_grant() -> Outcome {
     let (mut source, mut destination) = (gpu().upload(&[1, 2])?, second_gpu().zeroed(2)?);
     assert_fails!(
         destination.copy_from(&source),
-        Error::NoAccess,
+        Error::Buffer(hsa::BufferProblem::NoAccess),
         "allow_access"
     );
     source.allow_access(second_gpu())?;
@@ -244,7 +265,10 @@ fn the_host_never_touches_device_memory() -> Outcome {
 
 fn unlinked_gpus_cannot_share() -> Outcome {
     let mut buffer = gpu().zeroed::<u8>(1)?;
-    assert_fails!(buffer.allow_access(second_gpu()), Error::NoPeerAccess);
+    assert_fails!(
+        buffer.allow_access(second_gpu()),
+        Error::Buffer(hsa::BufferProblem::NoPeerAccess)
+    );
     assert!(!buffer.is_accessible_from(second_gpu()));
     Ok(())
 }

@@ -45,7 +45,10 @@ fn two_parts() -> Outcome<[Buffer<u32>; 2]> {
 
 fn parts_keep_their_elements_and_join_again() -> Outcome {
     let mut front = gpu().upload(&[1u16, 2, 3, 4, 5])?;
-    assert_fails!(front.split_off(6), Error::OutOfBounds { .. });
+    assert_fails!(
+        front.split_off(6),
+        Error::Buffer(hsa::BufferProblem::OutOfBounds { .. })
+    );
     let (empty, mut back) = (front.split_off(5)?, front.split_off(2)?);
     assert_eq!(back.address().get(), front.address().get() + 4);
     assert_eq!(
@@ -70,7 +73,10 @@ fn only_neighbours_join() -> Outcome {
     let mut first = gpu().upload(&[1, 2, 3])?;
     let (third, mut second) = (first.split_off(2)?, first.split_off(1)?);
     let refused = first.unsplit(third).unwrap_err();
-    assert!(matches!(refused.error(), Error::NotAdjacent));
+    assert!(matches!(
+        refused.error(),
+        Error::Buffer(hsa::BufferProblem::NotAdjacent)
+    ));
     assert_eq!(refused.into_buffer().to_vec()?, [3]);
     assert!(first.unsplit(gpu().zeroed(1)?).is_err() && first.len() == 1);
     assert!(second.unsplit(first).is_err());
@@ -82,15 +88,18 @@ fn casts_need_whole_aligned_elements() -> Outcome {
     assert_eq!(bytes.slice(2..6)?.cast::<u16>()?.to_vec()?, [2, 3]);
     assert_fails!(
         bytes.slice(1..3)?.cast::<u16>(),
-        Error::Cast { .. },
+        Error::Buffer(hsa::BufferProblem::Cast { .. }),
         "aligned to 2"
     );
     assert_fails!(
         bytes.slice(..3)?.cast::<u16>(),
-        Error::Cast { .. },
+        Error::Buffer(hsa::BufferProblem::Cast { .. }),
         "3 bytes"
     );
-    assert_fails!(bytes.slice(..)?.cast::<()>(), Error::Cast { .. });
+    assert_fails!(
+        bytes.slice(..)?.cast::<()>(),
+        Error::Buffer(hsa::BufferProblem::Cast { .. })
+    );
     bytes.slice_mut(4..)?.cast::<u32>()?.fill(9)?;
     let odd = bytes.split_off(3)?.cast::<[u8; 5]>()?;
     assert_eq!(odd.to_vec()?, [[0, 9, 0, 0, 0]]);
@@ -116,7 +125,10 @@ fn a_split_or_cast_pinned_buffer_still_gives_its_values() -> Outcome {
 fn a_slice_can_be_split_any_number_of_times() -> Outcome {
     const COUNT: u32 = 20_000;
     let mut buffer = gpu().host_zeroed::<u32>(COUNT as usize)?;
-    assert_fails!(buffer.split_at_mut(usize::MAX), Error::OutOfBounds { .. });
+    assert_fails!(
+        buffer.split_at_mut(usize::MAX),
+        Error::Buffer(hsa::BufferProblem::OutOfBounds { .. })
+    );
     let mut rest = buffer.slice_mut(..)?;
     for index in 0..COUNT {
         let mut first;

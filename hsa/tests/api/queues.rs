@@ -81,10 +81,13 @@ fn barrier_or_waits_for_one() -> Outcome {
     queue
         .barrier_or([Dependency::from(&never), (&earlier).into()])?
         .wait()?;
-    assert_fails!(queue.barrier_or([&gate; 6]), Error::TooManyDependencies);
+    assert_fails!(
+        queue.barrier_or([&gate; 6]),
+        Error::Runtime(hsa::RuntimeError::TooManyDependencies)
+    );
     assert_fails!(
         queue.barrier_or([] as [&Signal; 0]),
-        Error::NothingToWaitFor
+        Error::Runtime(hsa::RuntimeError::NothingToWaitFor)
     );
     Ok(())
 }
@@ -180,7 +183,10 @@ fn a_packet_of_ones_own_runs() -> Outcome {
     // SAFETY: the kernel does nothing, it and its arguments outlive the wait, and the barrier is empty.
     unsafe {
         queue.submit_packet(dispatch.into())?.wait()?;
-        assert_fails!(queue.submit_packet(of_kind(1)), Error::InvalidPacket);
+        assert_fails!(
+            queue.submit_packet(of_kind(1)),
+            Error::Runtime(hsa::RuntimeError::InvalidPacket)
+        );
         queue.submit_packet(of_kind(3))?.wait()?;
     }
     let packet = log.dispatches()[0].packet;

@@ -34,13 +34,12 @@ tests! {
         text_before_a_trap_is_delivered,
         a_failed_assertion_is_a_typed_fault,
         the_host_calls_no_address_of_a_kernels,
-        the_phase_protocol_is_served,
+        the_phase_protocol_is_refused,
         malloc_and_free_work_up_to_the_limit,
         init_kernels_have_services,
     ];
     Simulator => [unused_hostcalls_and_heap_add_no_work_for_the_gpu];
     EmulatedProcess => [
-        a_hidden_phase_protocol_is_named,
         a_locked_standard_output_holds_nothing_up,
         the_example_finds_its_bug,
     ];
@@ -341,10 +340,7 @@ fn a_failed_assertion_is_a_typed_fault() -> Outcome {
     check(&console.queue, 128)?;
     assert_fails!(
         check(&console.queue, 127),
-        Error::Fault(Fault::Assertion {
-            message: MESSAGE,
-            ..
-        }),
+        Error::Fault(Fault::Assertion { .. }),
         MESSAGE
     );
     assert_eq!(console.take(), format!("[{MESSAGE}\n]"));
@@ -383,45 +379,20 @@ fn the_host_calls_no_address_of_a_kernels() -> Outcome {
     Ok(())
 }
 
-fn phase_kernel(marker: &str) -> Outcome<hsa::Kernel> {
-    let build = build(
-        gpu(),
-        Source::opencl("phases.cl", include_str!("phases.cl")),
-    )
-    .standard("CL2.0");
-    Ok(load_build(build.code_object_version(5).define("MARKER", marker))?.kernel("groups")?)
-}
-
-fn the_phase_protocol_is_served() -> Outcome {
-    let (console, phases, stacks) = (
-        Console::new()?,
-        phase_kernel("last_signal_time")?,
-        hip()?.kernel("ids")?,
-    );
-    submit(console.queue.launch(&phases).grid(Grid::groups(5, 1)?))?.wait()?;
-    let mut lines = Vec::from_iter(console.take().lines().map(String::from));
-    lines.sort();
-    assert_eq!(lines, ["0", "1", "2", "3", "4"]);
-    submit(
-        console
-            .queue
-            .launch(&stacks)
-            .grid(Grid::SINGLE)
-            .arg(&mut gpu().zeroed::<i32>(1)?),
-    )?;
-    submit(console.queue.launch(&phases).grid(Grid::SINGLE))?.wait()?;
-    assert!(console.take().ends_with("words0\n0\n"));
-    Ok(())
-}
-
-fn a_hidden_phase_protocol_is_named() -> Outcome {
-    let done = submit(queue().launch(&phase_kernel("renamed")?).grid(Grid::SINGLE))?;
+fn the_phase_protocol_is_refused() -> Outcome {
+    let source = r#"
+        static volatile __attribute__((used)) global ulong last_signal_time;
+        ulong __ockl_printf_begin(ulong);
+        kernel void calls() { last_signal_time = __ockl_printf_begin(0); }"#;
+    let build = build(gpu(), Source::opencl("phases.cl", source)).standard("CL2.0");
+    let calls = load_build(build)?.kernel("calls")?;
     assert_fails!(
-        done.wait(),
-        Error::Service {
-            problem: ServiceProblem::HiddenProtocol,
+        submit(queue().launch(&calls).grid(Grid::SINGLE)),
+        Error::Launch {
+            problem: LaunchProblem::PhaseHostcalls,
             ..
-        }
+        },
+        "USE_NEW_HOSTCALL_IMPL"
     );
     Ok(())
 }

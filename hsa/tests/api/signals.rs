@@ -72,7 +72,10 @@ fn waiting_on_several_names_the_one_that_is_met() -> Outcome {
     let (a, b) = (Signal::new(1)?, Signal::new(1)?);
     let waits = [(&a, Equal(0)), (&a, Less(-5)), (&b, AtLeast(7))];
     assert_fails!(Signal::wait_any_timeout(&waits, MOMENT), Error::Timeout);
-    assert_fails!(Signal::wait_any(&[]), Error::NothingToWaitFor);
+    assert_fails!(
+        Signal::wait_any(&[]),
+        Error::Runtime(hsa::RuntimeError::NothingToWaitFor)
+    );
     std::thread::scope(|scope| {
         let waiter = scope.spawn(|| Signal::wait_any(&waits));
         std::thread::sleep(MOMENT);

@@ -25,7 +25,7 @@ fn there_is_one_runtime() -> Outcome {
         LazyLock::new(|| runtime().entry_points().clone());
     // SAFETY: the table is a copy of ROCr's.
     let second = unsafe { Runtime::with_entry_points(&COPY) };
-    assert_fails!(second, Error::AlreadyStarted);
+    assert_fails!(second, Error::Runtime(hsa::RuntimeError::AlreadyStarted));
     Ok(())
 }
 

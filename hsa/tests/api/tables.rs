@@ -85,15 +85,15 @@ fn rare_failures_are_typed_errors() -> Outcome {
     assert!(WAITS.load(Ordering::Relaxed) > 1);
     assert_fails!(
         gpu.pin(vec![0u8]),
-        Error::MissingFunction(_),
+        Error::Runtime(hsa::RuntimeError::MissingFunction(_)),
         "hsa_amd_memory_lock"
     );
     assert_fails!(
         gpu.zeroed::<u8>(1),
-        Error::Call {
+        Error::Runtime(hsa::RuntimeError::Call {
             status: Status::INVALID_ALLOCATION,
             ..
-        },
+        }),
         "hsa_amd_memory_fill",
         "HSA_STATUS_ERROR_INVALID_ALLOCATION",
     );

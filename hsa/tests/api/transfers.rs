@@ -39,11 +39,17 @@ fn copies_within_a_buffer_match_the_standard_librarys() -> Outcome {
             buffer.copy_within_async(source.clone(), destination)?;
             expected.copy_within(source, destination);
         }
-        assert_fails!(buffer.copy_within(..2, 99), Error::OutOfBounds { .. });
-        assert_fails!(buffer.copy_within(99..101, 0), Error::OutOfBounds { .. });
+        assert_fails!(
+            buffer.copy_within(..2, 99),
+            Error::Buffer(hsa::BufferProblem::OutOfBounds { .. })
+        );
+        assert_fails!(
+            buffer.copy_within(99..101, 0),
+            Error::Buffer(hsa::BufferProblem::OutOfBounds { .. })
+        );
         assert_fails!(
             buffer.copy_within(..2, usize::MAX),
-            Error::OutOfBounds { .. }
+            Error::Buffer(hsa::BufferProblem::OutOfBounds { .. })
         );
         assert_eq!(buffer.to_vec()?, expected);
         Ok(())
@@ -117,16 +123,16 @@ fn a_rectangle_must_fit_both_sides() -> Outcome {
     for pitch in [5, usize::MAX] {
         assert_fails!(
             to.copy_2d_from(&from, shape.source_pitch(pitch)),
-            Error::OutOfBounds { .. }
+            Error::Buffer(hsa::BufferProblem::OutOfBounds { .. })
         );
         assert_fails!(
             to.copy_2d_from(&from, shape.destination_pitch(pitch)),
-            Error::OutOfBounds { .. }
+            Error::Buffer(hsa::BufferProblem::OutOfBounds { .. })
         );
     }
     assert_fails!(
         to.copy_2d_from(&from, shape.destination_pitch(1)),
-        Error::Pitch { .. },
+        Error::Buffer(hsa::BufferProblem::Pitch { .. }),
         "width of 2"
     );
     Ok(())
@@ -182,11 +188,14 @@ fn an_uncleared_buffer_costs_no_fill() -> Outcome {
 fn free_memory_follows_allocations() -> Outcome {
     assert_fails!(
         runtime().cpus().next().unwrap().free_memory(),
-        Error::NotAGpu
+        Error::Runtime(hsa::RuntimeError::NotAGpu)
     );
     assert_eq!(gpu().total_memory()?, 256 << 20);
     if runtime().entry_points().hsa_amd_vmem_map.is_none() {
-        assert_fails!(gpu().free_memory(), Error::Call { .. });
+        assert_fails!(
+            gpu().free_memory(),
+            Error::Runtime(hsa::RuntimeError::Call { .. })
+        );
         return Ok(());
     }
     let before = gpu().free_memory()?;

@@ -161,7 +161,7 @@ pub fn assert_pending(work: &Completion) {
 #[macro_export]
 macro_rules! assert_fails {
     ($result:expr, $pattern:pat $(, $words:expr)* $(,)?) => {
-        match $result.map(drop) {
+        match $result.map(drop).map_err(hsa::Error::from) {
             Err(error @ $pattern) => {
                 let _message = error.to_string();
                 $(assert!(_message.contains($words), "{_message:?} lacks {:?}", $words);)*

@@ -2,6 +2,7 @@
 
 use amdgpu_code_object::RustType;
 
+use super::arg::Arguments;
 use super::arg::sealed::Described;
 use super::arg::{Arg, GivenType};
 use super::grid::Grid;
@@ -10,7 +11,6 @@ use super::settings::Settings;
 use crate::binding::Agent;
 use crate::launch::error::Result;
 use crate::launch::error::launch::{ArgumentProblem, LaunchProblem};
-use super::arg::Arguments;
 
 /// The stack of a kernel whose use the compiler could not bound, unless the launch sets one.
 const DEFAULT_STACK: usize = 1024;

@@ -1,12 +1,12 @@
 //! Turning a checked launch into kernargs and a packet.
 
 use super::arg::Arg;
+use super::arg::Arguments;
 use super::arg::sealed::Described;
 use super::check::{Checked, place_local};
 use super::plan::{ParameterKind, Plan};
 use crate::binding::{Address, KernelDispatch, Packet};
 use crate::launch::error::Result;
-use super::arg::Arguments;
 
 /// The dispatch packet, without its kernarg address.
 #[inline(always)]

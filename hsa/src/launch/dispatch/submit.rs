@@ -3,6 +3,7 @@
 //! registers.
 
 use super::arg::Arg;
+use super::arg::Arguments;
 use super::arg::sealed::Described;
 use super::check::{Checked, check, locals_start};
 use super::encode;
@@ -15,7 +16,6 @@ use crate::launch::error::{Error, Result};
 use crate::launch::queue::Queue;
 use crate::launch::ring::progress::Ring;
 use crate::launch::ring::reservation::Reservation;
-use super::arg::Arguments;
 use crate::launch::service::kind::Service;
 use crate::launch::service::provide::Provision;
 use crate::launch::track::order::Hazard;

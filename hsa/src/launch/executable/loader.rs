@@ -7,9 +7,9 @@ use std::sync::Arc;
 use amdgpu_code_object::{CodeObject, Metadata, TargetId};
 use bytemuck::Pod;
 
-use super::select;
 use super::loaded::{Executable, Loaded};
 use super::module::{External, Module, Site};
+use super::select;
 use crate::binding::{Address, Agent, AlignedCode};
 use crate::launch::context::Context;
 use crate::launch::dispatch::plan::Limits;

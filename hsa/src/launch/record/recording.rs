@@ -10,11 +10,11 @@ use super::kept::{Keep, Kept};
 use super::step::{Encoded, Recorded, Step};
 use super::summary::Summary;
 use crate::launch::builder::Launch;
+use crate::launch::dispatch::arg::Arguments;
 use crate::launch::dispatch::arg::KernelArg;
 use crate::launch::dispatch::grid::Grid;
 use crate::launch::error::{Error, Result};
 use crate::launch::memory::buffer::HostBuffer;
-use crate::launch::dispatch::arg::Arguments;
 
 /// A sequence of launches that [`Queue::replay`](crate::Queue::replay) submits at once, like a HIP
 /// graph.

@@ -3,6 +3,7 @@
 use super::kept::sealed::Resource;
 use crate::binding::{Address, Agent, MemoryFlags, Packet};
 use crate::launch::context::Context;
+use crate::launch::dispatch::arg::Arguments;
 use crate::launch::dispatch::arg::sealed::{Describe, Described, Visit};
 use crate::launch::dispatch::arg::{Arg, GivenType, KeptUse};
 use crate::launch::dispatch::check::{check, locals_start};
@@ -15,7 +16,6 @@ use crate::launch::error::launch::LaunchProblem;
 use crate::launch::executable::kernel::Kernel;
 use crate::launch::memory::buffer::HostBuffer;
 use crate::launch::ring::hardware::QueueFacts;
-use crate::launch::dispatch::arg::Arguments;
 
 /// An argument that borrows nothing.
 pub(super) enum Recorded {

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-
 /// Something that the host provides to kernels through a hidden argument.
 ///
 /// A kernel whose metadata declares a service gets it automatically, unless

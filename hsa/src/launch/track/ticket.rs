@@ -3,7 +3,6 @@
 use std::ops::{Add, AddAssign, Sub};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-
 /// The number of a launch or barrier on its ring. It is no slot index: flushes take slots too.
 ///
 /// A ticket that is called an *end* is the first one that is left out.

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use comgr::{Build, Cache, Source};
 use hsa::{Addressing, ChannelOrder, ChannelType, Filter, Image, ImageFormat, ImageShape, Sampler};
-use hsa::{Agent, Buffer, Bytes, Grid, Kernel, KernelArg, Local, Queue, Runtime};
+use hsa::{Agent, AnyArg, Buffer, Bytes, Grid, Kernel, Local, Queue, Runtime};
 use piglit::{Argument, Case, Kind, Program};
 
 use crate::Launcher;
@@ -46,13 +46,13 @@ impl<'a> Held<'a> {
         })
     }
 
-    fn as_argument(&mut self) -> Box<dyn KernelArg + '_> {
+    fn as_argument(&mut self) -> AnyArg<'_> {
         match self {
-            Self::Value(bytes) => Box::new(Bytes::new(bytes)),
-            Self::Local(bytes) => Box::new(Local::bytes(*bytes)),
-            Self::Buffer(buffer) => Box::new(buffer),
-            Self::Image(image) => Box::new(image),
-            Self::Sampler(sampler) => Box::new(&*sampler),
+            Self::Value(bytes) => AnyArg::from(Bytes::new(bytes)),
+            Self::Local(bytes) => AnyArg::from(Local::bytes(*bytes)),
+            Self::Buffer(buffer) => AnyArg::from(buffer),
+            Self::Image(image) => AnyArg::from(image),
+            Self::Sampler(sampler) => AnyArg::from(&*sampler),
         }
     }
 
@@ -106,7 +106,6 @@ fn launch(gpu: Agent, queue: &Queue, kernel: &Kernel, case: &Case) -> Result<Vec
     let launch = queue.launch(kernel).grid(grid(case)?).global_offset(offset);
     // SAFETY: piglit's kernels stay within their buffers, each of which is passed as writable.
     unsafe { launch.args(&mut arguments).submit() }?.wait()?;
-    drop(arguments);
     held.iter().map(Held::contents).collect()
 }
 
