@@ -224,14 +224,14 @@ fn launches_overlap_only_if_asked_and_free_of_conflicts() -> Outcome {
         let [mut a, mut b, mut c, mut d] = std::array::from_fn(|_| gpu().zeroed(1).unwrap());
         let log = record(&queue);
         let conflicts = [
-            (store(&queue, &mut a)?, true), // carries a flush
-            (store(&queue, &mut b)?, false),
-            (copy(&queue, &b, &mut c)?, true), // read after write
-            (copy(&queue, &b, &mut d)?, false),
-            (store(&queue, &mut a)?, false), // its writer is before the last barrier
-            (store(&queue, &mut b)?, true),  // write after read
-            (store(&queue, &mut b)?, true),  // write after write
-            (nothing(&queue)?, false),
+            (store(&queue, &mut a).map(drop)?, true), // carries a flush
+            (store(&queue, &mut b).map(drop)?, false),
+            (copy(&queue, &b, &mut c).map(drop)?, true), // read after write
+            (copy(&queue, &b, &mut d).map(drop)?, false),
+            (store(&queue, &mut a).map(drop)?, false), // its writer is before the last barrier
+            (store(&queue, &mut b).map(drop)?, true),  // write after read
+            (store(&queue, &mut b).map(drop)?, true),  // write after write
+            (nothing(&queue).map(drop)?, false),
         ];
         queue.synchronize()?;
         assert_eq!(in_order(&log), conflicts.map(|it| it.1 || !overlap));

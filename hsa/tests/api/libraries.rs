@@ -69,7 +69,7 @@ fn every_kernel_and_global_of_every_bundle_is_reached() -> Outcome {
     );
     assert_fails!(
         library.kernel_at(4),
-        Error::Buffer(hsa::BufferProblem::OutOfBounds { .. })
+        Error::Code(hsa::CodeProblem::NoKernelAt { .. })
     );
     assert_fails!(
         library.kernel("foreign"),

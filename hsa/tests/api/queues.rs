@@ -234,7 +234,9 @@ fn ring_is_fenced() -> Outcome<bool> {
     // SAFETY: the queue is live, and the field is constant.
     let ring = unsafe { (*queue.as_raw()).base_address }.addr() as u64;
     let in_vram = simulator().allocation(ring).unwrap().kind == MemoryKind::Device;
-    let fenced = format!("{queue:?}").contains("in_device_memory: true");
+    // SAFETY: the queue outlives the borrow, which only reads.
+    let hardware = unsafe { hsa::HardwareQueue::borrow_raw(queue.as_raw()) };
+    let fenced = format!("{hardware:?}").contains("in_device_memory: true");
     assert_eq!(fenced, in_vram);
     Ok(fenced)
 }

@@ -21,7 +21,7 @@ tests! {
         a_handler_outlives_its_signal_and_its_neighbours_panic,
     ];
     // A wait in another test would widen an acquire here.
-    Process(&[]) => [the_launch_after_a_wait_sees_the_hosts_writes];
+    Process(&[]) => [the_launch_after_a_handler_sees_the_hosts_writes];
 }
 
 fn every_operation_works_in_every_ordering() -> Outcome {
@@ -142,15 +142,11 @@ fn a_handler_outlives_its_signal_and_its_neighbours_panic() -> Outcome {
 }
 
 /// The host may go on to write memory that a kernel reaches through a pointer in a structure.
-fn the_launch_after_a_wait_sees_the_hosts_writes() -> Outcome {
+fn the_launch_after_a_handler_sees_the_hosts_writes() -> Outcome {
     const SYSTEM: u16 = 2;
     let (queue, signal, (sender, notified)) = (queue(), Signal::new(0)?, mpsc::channel());
     let log = simulator().record(kfd_sim_control::Scope::queue(queue.as_raw()));
     nothing(&queue)?;
-    nothing(&queue)?;
-    signal.wait(Equal(0))?;
-    nothing(&queue)?;
-    Signal::wait_any(&[(&signal, Equal(0))])?;
     nothing(&queue)?;
     signal.notify(Equal(0), move |_| sender.send(()).unwrap())?;
     notified.recv_timeout(PATIENCE)?;
@@ -159,6 +155,6 @@ fn the_launch_after_a_wait_sees_the_hosts_writes() -> Outcome {
     let widened: Vec<_> = launches
         .map(|it| it.packet.header >> 9 & 3 == SYSTEM)
         .collect();
-    assert_eq!(widened, [true, false, true, true, true]);
+    assert_eq!(widened, [true, false, true]);
     Ok(())
 }

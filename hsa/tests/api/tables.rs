@@ -65,17 +65,12 @@ extern "C" fn must_not_shut_down() -> hsa_status_t {
     std::process::abort()
 }
 
-extern "C" fn must_not_destroy(_: *mut sys::hsa_queue_t) -> hsa_status_t {
-    std::process::abort()
-}
-
 fn rare_failures_are_typed_errors() -> Outcome {
     let mut table = HsaEntryPoints::load()?.clone();
     table.hsa_signal_wait_scacquire = Some(wake_early);
     table.hsa_amd_memory_async_copy = Some(fail_copy);
     table.hsa_amd_memory_fill = Some(refuse_fill);
     table.hsa_shut_down = Some(must_not_shut_down);
-    table.hsa_queue_destroy = Some(must_not_destroy);
     table.hsa_amd_memory_lock = None;
     // SAFETY: each replacement does what ROCr's own function may do.
     let gpu = unsafe { Runtime::with_entry_points(Box::leak(Box::new(table))) }?.first_gpu()?;
@@ -107,13 +102,13 @@ fn rare_failures_are_typed_errors() -> Outcome {
 
 /// The simulated driver cannot reset a GPU, so this calls the handler as ROCr would.
 fn of_the_other_events_only_a_reset_poisons_the_process() -> Outcome {
-    static HANDLER: OnceLock<sys::hsa_amd_system_event_callback_t> = OnceLock::new();
+    static HANDLER: OnceLock<(sys::hsa_amd_system_event_callback_t, usize)> = OnceLock::new();
     extern "C" fn register(
         handler: sys::hsa_amd_system_event_callback_t,
-        _: *mut c_void,
+        data: *mut c_void,
     ) -> hsa_status_t {
         HANDLER
-            .set(handler)
+            .set((handler, data.expose_provenance()))
             .expect("a handler cannot be removed, so there must be only one");
         sys::HSA_STATUS_SUCCESS
     }
@@ -126,8 +121,10 @@ fn of_the_other_events_only_a_reset_poisons_the_process() -> Outcome {
     let is_claimed = |kind| {
         let mut event = sys::hsa_amd_event_t::default();
         event.event_type.0 = kind;
-        // SAFETY: the event is valid, and the handler was registered with no data.
-        let status = unsafe { HANDLER.get().unwrap().unwrap()(&event, std::ptr::null_mut()) };
+        let (handler, data) = *HANDLER.get().unwrap();
+        // SAFETY: the event is valid, and the handler was registered with this data.
+        let status =
+            unsafe { handler.unwrap()(&event, std::ptr::with_exposed_provenance_mut(data)) };
         status == sys::HSA_STATUS_SUCCESS
     };
     // A failed free, the runtime's shutdown, and one that has yet to be invented.

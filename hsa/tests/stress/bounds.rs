@@ -22,7 +22,7 @@ tests! {
         flushes_past_the_limit_of_interrupts_still_work,
         queues_dropped_busy_are_reused,
         queues_dropped_behind_a_gate_do_not_block,
-        running_out_of_queues_names_the_failed_ones,
+        failed_queues_are_given_back_and_live_ones_counted,
         a_slow_closure_delays_no_copy_or_free,
         cancelled_futures_leave_nothing,
         a_hostcall_buffer_leaves_no_handler,
@@ -214,20 +214,25 @@ fn queues_dropped_behind_a_gate_do_not_block() -> Outcome {
 }
 
 /// Debian's ROCr 7.2 aborts if it is the driver that refuses.
-fn running_out_of_queues_names_the_failed_ones() -> Outcome {
-    for _ in 0..3 {
+fn failed_queues_are_given_back_and_live_ones_counted() -> Outcome {
+    for _ in 0..300 {
         // SAFETY: the GPU refuses a packet of this type before it touches anything.
         let malformed = unsafe { queue().submit_packet(Packet::from_bytes([9; 64])) }?;
-        assert_fails!(malformed.wait(), Error::Fault(Fault::Queue { .. }), "100");
+        assert_fails!(malformed.wait(), Error::Fault(Fault::Queue { .. }));
     }
-    let mut live: Vec<_> = (0..97).map(|_| queue()).collect();
+    let mut live: Vec<_> = (0..100).map(|_| queue()).collect();
     assert_fails!(
         gpu().queue().size(64).build(),
         Error::TooManyQueues { .. },
-        "100 queues, and 3 of them have failed"
+        "100 queues"
     );
-    live.pop();
-    Ok(queue().barrier_and([&Signal::new(0)?])?.wait()?)
+    // One of another size takes the place of a dropped one.
+    for size in [64, 128, 256] {
+        live.pop();
+        live.push(gpu().queue().size(size).build()?);
+        live[99].barrier_and([&Signal::new(0)?])?.wait()?;
+    }
+    Ok(())
 }
 
 fn a_slow_closure_delays_no_copy_or_free() -> Outcome {
@@ -279,7 +284,7 @@ fn a_hostcall_buffer_leaves_no_handler() -> Outcome {
     let (queue, mut out) = (queue(), gpu().zeroed::<u64>(1)?);
     submit(queue.launch(&kernel).grid(hsa::Grid::SINGLE).arg(&mut out))?.wait()?;
     let is_listener = |task: std::fs::DirEntry| {
-        std::fs::read(task.path().join("comm")).is_ok_and(|name| name == b"hsa-doorbell\n")
+        std::fs::read(task.path().join("comm")).is_ok_and(|name| name == b"hsa-services\n")
     };
     eventually(|| (std::fs::read_dir("/proc/self/task").unwrap().flatten()).any(is_listener));
     assert_eq!(counted(&HANDLERS), 0);

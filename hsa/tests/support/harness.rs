@@ -6,8 +6,12 @@ use std::{env, fmt};
 use anyhow::ensure;
 use libtest_mimic::{Arguments, Completion, Trial};
 
-use super::Outcome;
+pub type Outcome<T = ()> = anyhow::Result<T>;
 
+/// Long enough that only a hang exceeds it.
+pub const PATIENCE: std::time::Duration = std::time::Duration::from_secs(60);
+
+const NEEDS_ROCR: &str = "these tests need ROCr: run them with `cargo xtask test`";
 /// Names the one test that a child process runs.
 const CHILD: &str = "HSA_TEST_CHILD";
 const CHILD_PASSED: &str = "the child's test passed";
@@ -74,7 +78,7 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
     if let Ok(path) = env::var(CHILD) {
         let test = tests.iter().find(|test| test.path == path).unwrap();
         std::thread::spawn(|| {
-            std::thread::sleep(2 * super::PATIENCE);
+            std::thread::sleep(2 * PATIENCE);
             eprintln!("the test hangs");
             std::process::abort();
         });
@@ -86,7 +90,7 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
     }
     let real = env::var_os("TEST_REAL_GPU").is_some();
     let executes = real || env::var_os("KFD_SIM_EXECUTOR").is_some();
-    let two = super::runtime().gpus().count() > 1;
+    let two = hsa::Runtime::init().expect(NEEDS_ROCR).gpus().count() > 1;
     let trials = tests.into_iter().filter_map(|test| {
         let can_run = match test.needs {
             Needs::Gpu => true,

@@ -17,15 +17,13 @@ use kfd_sim_control::{Dispatch, Gate, Scope, Simulator};
 #[allow(unused_imports, reason = "each test program uses a part")]
 pub use harness::skip;
 
-pub type Outcome<T = ()> = anyhow::Result<T>;
+pub use harness::{Outcome, PATIENCE};
 
-/// Long enough that only a hang exceeds it.
-pub const PATIENCE: Duration = Duration::from_secs(60);
 /// How long a test watches for something that must not happen.
 pub const MOMENT: Duration = Duration::from_millis(2);
 
 pub fn runtime() -> &'static Runtime {
-    Runtime::get().expect("these tests need ROCr: run them with `cargo xtask test`")
+    Runtime::get().unwrap()
 }
 
 pub fn gpu() -> Agent {

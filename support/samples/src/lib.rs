@@ -1,6 +1,7 @@
 //! Setup for the hidden lines of the documentation's examples, so that they all run.
 //!
 //! The kernels are in `samples.cl`. Each function panics if it fails.
+#![cfg(feature = "launch")]
 
 use std::sync::LazyLock;
 use std::{env, fs};

@@ -25,7 +25,7 @@ pub static SUITES: &[Suite] = &[
     row("hsa",                "api",               Supported,                Emulated,    &[Simulator, NoValgrind]),
     row("hsa",                "model",             Supported,                EmulatedAll, &[Simulator, NoValgrind]),
     row("hsa",                "stress",            Supported,                Simulated,   &[NoValgrind]),
-    row("hsa",                OTHERS,              Supported,                Repeated,    &[]),
+    row("hsa",                "binding",           Supported,                Simulated,   &[]),
     row("kfd-sim",            "rocr",              Supported,                Simulated,   &[Simulator]),
     row("kfd-emulator",       "kernels",           Supported,                EmulatedAll, &[Simulator, OwnComgr]),
     row("piglit",             "execute",           Supported,                Piglit,      &[Files(&PIGLIT)]),

@@ -49,6 +49,8 @@ pub(super) struct RingState {
     /// The end of the last launch to use untracked memory.
     pub(super) untracked_end: Ticket,
     pub(super) order: Order,
+    /// The thread that reserved last.
+    pub(super) submitter: usize,
     /// Present while a `Queue` has the ring, or work on it is unfinished.
     pub(super) hardware: Option<Hardware>,
     /// What each unfinished packet holds. It is dropped under the lock.
@@ -86,6 +88,7 @@ impl Ring {
             room_until: Ticket::FIRST,
             untracked_end: Ticket::FIRST,
             order: Order::default(),
+            submitter: 0,
             hardware: None,
             held: VecDeque::new(),
             gates: VecDeque::new(),

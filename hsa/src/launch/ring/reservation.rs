@@ -11,6 +11,14 @@ use crate::launch::sync::grave::Holdings;
 use crate::launch::track::order::Hazard;
 use crate::launch::track::ticket::Ticket;
 
+/// How often a submitter yields to the previous one, before taking its completion for held.
+const MAX_YIELDS: usize = 16;
+
+thread_local! {
+    /// Its address tells threads apart, more cheaply than their IDs.
+    static THIS_THREAD: u8 = const { 0 };
+}
+
 /// Holds the ring's lock, and room for some packets. It may be dropped before the first push, and
 /// must be committed after it.
 ///
@@ -42,8 +50,10 @@ impl Ring {
         if state.ledger.next() + count as u64 > state.room_until {
             state = self.wait_for_room(state, count as u64)?;
         }
+        let submitter = THIS_THREAD.with(|it| std::ptr::from_ref(it).addr());
+        let is_same_thread = std::mem::replace(&mut state.submitter, submitter) == submitter;
         if self.is_last_held(&state) {
-            self.flush_held(&mut state)?;
+            self.flush_held(&mut state, is_same_thread)?;
         }
         let first = state.ledger.next();
         let count = count.min((state.room_until - first) as usize);
@@ -60,11 +70,21 @@ impl Ring {
 
     /// Keeps a completion that the program holds from depending on what comes next.
     #[cold]
-    fn flush_held(&self, state: &mut RingState) -> Result<()> {
-        self.flush(state)?;
-        // It will probably hold the next one too, and a signal on that launch saves a packet.
-        state.ledger.flush_next();
-        Ok(())
+    fn flush_held(&self, state: &mut RingState, is_ours: bool) -> Result<()> {
+        if is_ours {
+            self.flush(state)?;
+            // It will probably hold the next one too, and a signal on that launch saves a packet.
+            state.ledger.flush_next();
+            return Ok(());
+        }
+        // The other thread has only just unlocked the ring, and may be about to drop it.
+        for _ in 0..MAX_YIELDS {
+            if !state.ledger.needs_flush() || !self.is_last_held(state) {
+                return Ok(());
+            }
+            std::thread::yield_now();
+        }
+        self.flush(state)
     }
 
     #[cold]
