@@ -14,7 +14,7 @@ fn hsa_is_covered_as_documented() {
     check("hsa", "## HSA", "hsa_");
 }
 
-/// Compares the table under `heading` with the crate. The table leaves `prefix` off each C name.
+/// Compares the tables under `heading` with the crate. They leave `prefix` off each C name.
 fn check(safe_crate: &str, heading: &str, prefix: &str) {
     let bindings = code(&format!("{safe_crate}-sys/src/generated"));
     let slots = code(&format!("{safe_crate}-sys/src/generated/entry_points.rs"));
@@ -29,25 +29,28 @@ fn check(safe_crate: &str, heading: &str, prefix: &str) {
     assert!(!functions.is_empty() && !rows.is_empty());
 
     let mut problems = Vec::new();
-    // Each function that a pattern matches, and whether it is in the column of wrapped ones.
+    // Each function that a pattern matches, and whether it is in the table of wrapped ones.
     let mut listed = Vec::new();
     let types = BTreeSet::from_iter(
         ["pub struct ", "pub enum ", "pub type "]
             .iter()
             .flat_map(|keyword| declared(&source, keyword)),
     );
-    for [safe_types, wrapped, raw] in rows {
+    for row in rows {
+        let (safe_types, cell, is_wrapped) = match row[..] {
+            [_, safe_types, wrapped] => (safe_types, wrapped, true),
+            [raw, reason] if !reason.trim().is_empty() => ("", raw, false),
+            _ => panic!("{row:?} has neither safe types nor a reason"),
+        };
         for name in between(safe_types, '`').filter(|name| !types.contains(name)) {
             problems.push(format!("{safe_crate} has no type {name}"));
         }
-        for (cell, is_wrapped) in [(wrapped, true), (raw, false)] {
-            for pattern in between(cell, '`') {
-                let (pattern, before) = (format!("{prefix}{pattern}"), listed.len());
-                let found = functions.iter().filter(|name| matches(&pattern, name));
-                listed.extend(found.map(|&name| (name, is_wrapped)));
-                if listed.len() == before {
-                    problems.push(format!("{pattern} matches no function"));
-                }
+        for pattern in between(cell, '`') {
+            let (pattern, before) = (format!("{prefix}{pattern}"), listed.len());
+            let found = functions.iter().filter(|name| matches(&pattern, name));
+            listed.extend(found.map(|&name| (name, is_wrapped)));
+            if listed.len() == before {
+                problems.push(format!("{pattern} matches no function"));
             }
         }
     }
@@ -89,11 +92,11 @@ fn code(path: &str) -> String {
     lines.flat_map(|line| [line, "\n"]).collect()
 }
 
-/// The last three cells of each row of the table under `heading`.
-fn rows<'a>(page: &'a str, heading: &str) -> Vec<[&'a str; 3]> {
+/// The cells of each row of the tables under `heading`.
+fn rows<'a>(page: &'a str, heading: &str) -> Vec<Vec<&'a str>> {
     let section = page.lines().skip_while(|&line| line != heading).skip(1);
     let section = section.take_while(|line| !line.starts_with('#'));
-    let cells = |row: &'a str| Vec::from_iter(row.split('|'))[2..5].try_into().unwrap();
+    let cells = |row: &'a str| Vec::from_iter(row.trim_matches('|').split('|'));
     section
         .filter(|line| line.starts_with('|'))
         .map(cells)
@@ -139,7 +142,7 @@ fn matches(pattern: &str, name: &str) -> bool {
     match pattern.split_once('*') {
         Some((head, tail)) => name
             .strip_prefix(head)
-            .is_some_and(|rest| rest.ends_with(tail)),
+            .is_some_and(|rest| (0..=rest.len()).any(|skipped| matches(tail, &rest[skipped..]))),
         None => pattern == name,
     }
 }

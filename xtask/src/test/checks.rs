@@ -38,6 +38,23 @@ pub fn run(releases: &[Rocm], selection: &[String], report: &mut Report) {
     );
     check("check: clippy", None, Some(Ok(cargo_with(clippy))));
     check("check: rustdoc", None, Some(Ok(rustdoc)));
+    // Each by itself, since Cargo would give one the features that the other's tests turn on.
+    for (name, package) in [
+        ("check: comgr's binding", "comgr"),
+        ("check: hsa's binding", "hsa"),
+    ] {
+        let alone = |command| {
+            cargo_with(&format!(
+                "{command} --quiet -p {package} --no-default-features"
+            ))
+        };
+        let (mut clippy, mut rustdoc) = (alone("clippy --all-targets"), alone("doc --no-deps"));
+        clippy.args(["--", "--deny", "warnings"]);
+        rustdoc.env("RUSTDOCFLAGS", "--deny warnings");
+        for command in [clippy, rustdoc] {
+            check(name, None, Some(Ok(command)));
+        }
+    }
     let has_all_headers = RELEASES
         .iter()
         .all(|release| fetched(release.name).is_some());
@@ -51,8 +68,19 @@ pub fn run(releases: &[Rocm], selection: &[String], report: &mut Report) {
     check(
         "doctests",
         rocm,
-        rocm.map(|rocm| Ok(doctests(rocm, selection))),
+        rocm.map(|rocm| Ok(cargo_on_emulator(rocm, "test --doc", selection))),
     );
+    for (name, package) in [
+        ("comgr's binding alone", "comgr"),
+        ("hsa's binding alone", "hsa"),
+    ] {
+        let arguments = ["-p", package, "--no-default-features"].map(String::from);
+        check(
+            name,
+            rocm,
+            rocm.map(|rocm| Ok(cargo_on_emulator(rocm, "test", &arguments))),
+        );
+    }
     check(
         "feature link",
         fetched(DEFAULT.name),
@@ -75,6 +103,7 @@ pub fn run(releases: &[Rocm], selection: &[String], report: &mut Report) {
             Some(rocm),
             compiler.map(|compiler| test_example_crate(compiler, rocm)),
         );
+        check("dispatch", Some(rocm), Some(dispatch(rocm)));
         check(
             "demo",
             Some(rocm),
@@ -111,15 +140,23 @@ fn demo_as_installed(rocm: &Rocm) -> Result<Command> {
     Ok(demo)
 }
 
-fn doctests(rocm: &Rocm, selection: &[String]) -> Command {
-    let mut doctests = xtask(&["sim", "--emulate", "--rocm", rocm.name, "--"]);
-    doctests
+fn cargo_on_emulator(rocm: &Rocm, command: &str, selection: &[String]) -> Command {
+    let mut tests = xtask(&["sim", "--emulate", "--rocm", rocm.name, "--"]);
+    tests
         .arg(cargo().get_program())
-        .args(["test", "--quiet", "--doc", "--no-fail-fast"])
+        .args(command.split(' '))
+        .args(["--quiet", "--no-fail-fast"])
         .args(selection)
         .current_dir(workspace::root())
         .env("AMD_COMGR_CACHE", "0");
-    doctests
+    tests
+}
+
+/// The example of that name, on the two bindings alone.
+fn dispatch(rocm: &Rocm) -> Result<Command> {
+    let mut cargo = cargo_with("run --quiet -p bindings-only");
+    run_on_emulator(&mut cargo, rocm)?;
+    Ok(cargo)
 }
 
 fn link(rocm: &Rocm) -> Result<Command> {
@@ -160,13 +197,17 @@ fn lint_example_crate(compiler: &Rocm) -> Result<Command> {
 fn test_example_crate(compiler: &Rocm, runtime: &Rocm) -> Result<Command> {
     let mut cargo = example_crate("test --quiet")?;
     compiler.set_variables(&mut cargo)?;
+    run_on_emulator(&mut cargo, runtime)?;
+    Ok(cargo)
+}
+
+fn run_on_emulator(cargo: &mut Command, rocm: &Rocm) -> Result<()> {
     let xtask = workspace::xtask().to_str();
     let xtask = xtask.context("xtask's path is not UTF-8")?;
     set_runner(
-        &mut cargo,
-        &[xtask, "sim", "--emulate", "--rocm", runtime.name, "--"],
-    )?;
-    Ok(cargo)
+        cargo,
+        &[xtask, "sim", "--emulate", "--rocm", rocm.name, "--"],
+    )
 }
 
 /// Makes Cargo start test programs through these words, which may hold spaces.
