@@ -376,7 +376,7 @@ fn a_copy_waits_for_its_dependencies() -> Outcome {
         rows.start(&[&gate], &done)?;
         done.wait(Condition::Less(1))?;
     }
-    assert_eq!(bytes_of(&to)?, b"0123\012\0\09a\0\0\0\0\0");
+    assert_eq!(bytes_of(&to)?, b"0123\x0012\0\x009a\0\0\0\0\0");
 
     let cpu = runtime.cpus().next().unwrap();
     let mut host = cpu
@@ -475,7 +475,11 @@ fn a_queue_error_reaches_its_closure() -> Outcome {
     let (sender, errors) = mpsc::channel();
     let queue = HardwareQueue::new(gpu(), 64, move |status| sender.send(status).unwrap())?;
     // SAFETY: the GPU refuses a packet of this type before it touches anything.
-    unsafe { queue.submit(Packet::from_bytes([9; 64])) }?;
+    unsafe {
+        queue.submit(Packet::from_bytes(std::array::from_fn(|at| {
+            9 * u8::from(at == 0)
+        })))
+    }?;
     assert_eq!(
         errors.recv_timeout(PATIENCE)?,
         Status::INVALID_PACKET_FORMAT

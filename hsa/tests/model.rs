@@ -308,9 +308,10 @@ impl Model {
         let len = self.rng.usize(1..=from.values.len().min(to.values.len()));
         let (source, destination) = (from.range(&mut self.rng, len), to.range(&mut self.rng, len));
         let (reader, mut writer) = (from.slice(&source), to.slice_mut(&destination));
-        self.latest = Some(match by_kernel {
-            true => self.streams[0].launch("copy", len, &mut [reader.into(), writer.into()])?,
-            false => writer.copy_from_async(reader)?,
+        self.latest = Some(if by_kernel {
+            self.streams[0].launch("copy", len, &mut [reader.into(), writer.into()])?
+        } else {
+            writer.copy_from_async(reader)?
         });
         if *KERNELS_RUN || !by_kernel {
             to.values[destination].copy_from_slice(&from.values[source]);

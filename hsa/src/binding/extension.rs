@@ -117,16 +117,20 @@ impl Runtime {
     pub fn extension_table<T: ExtensionTable>(&self) -> Result<T> {
         let mut table = MaybeUninit::<T>::zeroed();
         let (extension, size) = (T::EXTENSION.0, size_of::<T>());
-        // SAFETY: ROCr writes at most `size` bytes of pointers, and zero is a valid `None`.
-        unsafe {
+        let into = table.as_mut_ptr().cast();
+        // SAFETY: ROCr writes at most `size` bytes of pointers.
+        let fill = |major| unsafe {
             call!(hsa_system_get_major_extension_table(
-                extension,
-                T::MAJOR_VERSION,
-                size,
-                table.as_mut_ptr().cast()
-            ))?;
-            Ok(table.assume_init())
+                extension, major, size, into
+            ))
+        };
+        match fill(T::MAJOR_VERSION) {
+            // From 6.1 on, ROCr compares the version with that of its internal table, which is 2.
+            Err(_) if T::EXTENSION == Extension::IMAGES && T::MAJOR_VERSION == 1 => fill(2)?,
+            outcome => outcome?,
         }
+        // SAFETY: each field is a function or zero, which is a valid `None`.
+        Ok(unsafe { table.assume_init() })
     }
 }
 

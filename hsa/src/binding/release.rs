@@ -37,7 +37,8 @@ impl Release {
         *LOADED.get_or_init(|| {
             let major = attribute::of_system(HSA_AMD_SYSTEM_INFO_EXT_VERSION_MAJOR);
             let minor = attribute::of_system(HSA_AMD_SYSTEM_INFO_EXT_VERSION_MINOR);
-            let has_vmem = table::installed().is_some_and(|it| it.hsa_amd_vmem_map.is_some());
+            let has_vmem =
+                table::installed().is_some_and(|it| !it.missing().contains(&"hsa_amd_vmem_map"));
             match (major, minor) {
                 (Ok(major), Ok(minor)) => Self::with_extension(major, minor),
                 _ if has_vmem => Self::ROCM_6_0,

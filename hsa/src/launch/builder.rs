@@ -164,9 +164,9 @@ impl<'a, A: Arguments> Launch<'a, A> {
     /// Nothing is submitted if this fails.
     ///
     /// - [`Error::Argument`](crate::Error::Argument) if one argument does not suit the kernel;
-    ///   [`ArgumentProblem`] lists the causes.
+    ///   [`ArgumentProblem`](crate::ArgumentProblem) lists the causes.
     /// - [`Error::Launch`](crate::Error::Launch) for a wrong grid, number of arguments, amount of
-    ///   LDS or GPU; [`LaunchProblem`] lists the causes.
+    ///   LDS or GPU; [`LaunchProblem`](crate::LaunchProblem) lists the causes.
     /// - [`Error::Fault`](crate::Error::Fault) if an earlier kernel has stopped this queue, or
     ///   another queue that was using one of the buffers.
     ///

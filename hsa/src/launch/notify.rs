@@ -19,7 +19,7 @@ impl Signal {
     ///
     /// # Errors
     ///
-    /// [`Error::Thread`] if the thread cannot start.
+    /// [`Error::Thread`](crate::Error::Thread) if the thread cannot start.
     ///
     /// # Examples
     ///

@@ -235,7 +235,7 @@ impl Queue {
     /// The packet is not checked, and nothing is kept alive for it. Its code, arguments, signals
     /// and buffers must be valid on this GPU until it has finished, and for ever if it fails.
     /// Buffers do not know of it, so you must order it against other queues, copies and the
-    /// host's slices. The conditions of [`Launch::submit`] apply too.
+    /// host's slices. The conditions of [`Launch::submit`](crate::Launch::submit) apply too.
     pub unsafe fn submit_packet(&self, packet: Packet) -> Result<Completion> {
         // The GPU would wait for ever for such a packet to be written.
         if packet.command() == Command::Invalid {

@@ -6,7 +6,8 @@ use std::sync::atomic::Ordering;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
-use hsa::{Error, Signal};
+use hsa::{Error, Fault, Signal};
+use kfd_sim_control::{QueueError, Scope};
 
 use crate::support::*;
 use crate::{assert_fails, tests};
@@ -17,6 +18,10 @@ tests! {
         a_future_wakes_its_latest_waker_once,
         futures_can_be_awaited_or_abandoned,
         timestamps_outlast_their_slot,
+    ];
+    Simulator => [
+        a_held_completion_neither_waits_for_a_later_launch_nor_fails_with_it,
+        the_last_launch_is_seen_to_end_without_being_asked,
     ];
     Process(&[]) => [copies_have_timestamps_once_enabled];
 }
@@ -33,6 +38,42 @@ fn a_completion_can_be_polled_and_waited_for() -> Outcome {
     assert!(done.is_done()?);
     assert_fails!(done.timestamps(), Error::NotProfiled);
     Ok(done.wait_timeout(Duration::ZERO)?)
+}
+
+fn a_held_completion_neither_waits_for_a_later_launch_nor_fails_with_it() -> Outcome {
+    for is_from_another_thread in [false, true] {
+        let (queue, mut early, mut late) = (queue(), gpu().zeroed(1)?, gpu().zeroed(1)?);
+        let gate = simulator().hold(Scope::memory(late.address().get(), 4));
+        // The first launch is always flushed.
+        nothing(&queue)?;
+        let earlier = store(&queue, &mut early)?;
+        let later = if is_from_another_thread {
+            std::thread::scope(|scope| scope.spawn(|| store(&queue, &mut late)).join().unwrap())?
+        } else {
+            store(&queue, &mut late)?
+        };
+        let running = gate.next()?;
+        assert!(earlier.is_done()?);
+        running.fail(QueueError::IllegalInstruction);
+        assert_fails!(later.wait(), Error::Fault(Fault::Queue { .. }));
+        earlier.wait()?;
+        early.to_vec()?;
+    }
+    Ok(())
+}
+
+fn the_last_launch_is_seen_to_end_without_being_asked() -> Outcome {
+    let queue = queue();
+    let log = simulator().record(Scope::queue(queue.as_raw()));
+    nothing(&queue)?;
+    let last = nothing(&queue)?;
+    eventually(|| !log.barriers().is_empty());
+    let flush = log.barriers()[0].completion_signal as *const hsa::sys::amd_signal_t;
+    // SAFETY: a handle is the address of a signal, and those of flushes are never destroyed. The
+    // value is its second word, which is 0 until the queue has retired the flush.
+    eventually(|| unsafe { flush.cast::<i64>().add(1).read_volatile() } == 0);
+    assert!(last.is_done()?);
+    Ok(())
 }
 
 fn a_future_wakes_its_latest_waker_once() -> Outcome {

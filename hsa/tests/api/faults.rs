@@ -17,7 +17,13 @@ tests! {
         a_kernel_before_a_failed_barrier_can_still_fault,
         a_memory_fault_fails_everything_with_its_address,
         a_fault_ends_a_blocking_copy,
+        a_fault_ends_zeroed,
+        a_fault_ends_a_fill,
+        a_fault_is_heard_beside_handlers_and_a_wait_on_one_signal,
+        failed_work_keeps_its_memory_until_earlier_users_end,
+        a_copy_behind_a_failed_launch_fails_and_frees_its_engine,
     ];
+    Process(&[("KFD_SIM_BAR", "small"), ("HSA_CO_DMACOPY_SIZE", "0")]) => [a_fault_ends_a_load];
 }
 
 macro_rules! assert_illegal {
@@ -195,5 +201,80 @@ fn a_fault_ends_a_blocking_copy() -> Outcome {
             ..
         })
     );
+    Ok(())
+}
+
+/// Has the first thing that `call` gives the GPU fault.
+fn assert_returns_its_fault(call: impl FnOnce() -> hsa::Result<()> + Send) -> Outcome {
+    let gate = simulator().hold(Scope::all());
+    let outcome = std::thread::scope(|scope| {
+        let caller = scope.spawn(call);
+        gate.next().unwrap().fault(0x1000);
+        caller.join().unwrap()
+    });
+    assert_fails!(outcome, Error::Fault(Fault::Memory { .. }), "0x1000");
+    Ok(())
+}
+
+fn a_fault_ends_zeroed() -> Outcome {
+    assert_returns_its_fault(|| gpu().zeroed::<u32>(64).map(drop))
+}
+
+fn a_fault_ends_a_fill() -> Outcome {
+    let mut buffer = gpu().zeroed::<u32>(64)?;
+    assert_returns_its_fault(|| buffer.fill(7))
+}
+
+fn a_fault_ends_a_load() -> Outcome {
+    let code = code();
+    assert_returns_its_fault(|| load(gpu(), code).map(drop))
+}
+
+/// ROCr 5.2 would spin in its one handler thread, and look for no fault.
+fn a_fault_is_heard_beside_handlers_and_a_wait_on_one_signal() -> Outcome {
+    let (queue, never) = (queue(), Signal::new(1)?);
+    let (gate, launched) = (hold(&queue), nothing(&queue)?);
+    (0..2).try_for_each(|_| never.notify(Condition::Equal(0), drop))?;
+    let waiter = std::thread::spawn(move || never.wait(Condition::Equal(0)));
+    std::thread::sleep(10 * MOMENT);
+    gate.next()?.fault(0x1000);
+    assert_fails!(
+        launched.wait_timeout(PATIENCE),
+        Error::Fault(Fault::Memory { .. })
+    );
+    assert_fails!(waiter.join().unwrap(), Error::Fault(Fault::Memory { .. }));
+    Ok(())
+}
+
+/// The buffer remembers only its writer, which fails while a reader is still running.
+fn failed_work_keeps_its_memory_until_earlier_users_end() -> Outcome {
+    let [reading, writing, broken] = std::array::from_fn(|_| queue());
+    let (mut shared, mut out) = (gpu().host_zeroed::<u32>(1)?, gpu().zeroed(1)?);
+    let (is_allocated, gates) = (watch(shared.address()), [hold(&reading), hold(&broken)]);
+    let read = copy(&reading, &shared, &mut out)?;
+    writing.barrier_and([&nothing(&broken)?])?;
+    let written = store(&writing, &mut shared)?;
+    gates[1].next()?.fail(QueueError::IllegalInstruction);
+    assert_illegal!(written.wait());
+    drop((shared, writing));
+    std::thread::sleep(25 * MOMENT);
+    assert!(is_allocated());
+    drop(gates);
+    read.wait()?;
+    eventually(|| !is_allocated());
+    Ok(())
+}
+
+fn a_copy_behind_a_failed_launch_fails_and_frees_its_engine() -> Outcome {
+    let (queue, other) = (queue(), gpu().upload(&[7u32])?);
+    let (mut device, mut host) = (gpu().zeroed(1)?, gpu().host_zeroed(1)?);
+    let (gate, is_allocated) = (hold(&queue), watch(host.address()));
+    store(&queue, &mut device)?;
+    let copied = host.copy_from_async(&device)?;
+    gate.next()?.fail(QueueError::IllegalInstruction);
+    assert_illegal!(copied.wait(), host.as_slice());
+    assert_eq!(other.to_vec()?, [7]);
+    drop(host);
+    eventually(|| !is_allocated());
     Ok(())
 }

@@ -8,6 +8,7 @@ mod agents;
 mod arguments;
 mod completion;
 mod executables;
+mod exits;
 mod faults;
 mod flushes;
 mod hidden;
@@ -36,6 +37,7 @@ fn main() -> std::process::ExitCode {
         arguments::TESTS,
         completion::TESTS,
         executables::TESTS,
+        exits::TESTS,
         faults::TESTS,
         flushes::TESTS,
         hidden::TESTS,

@@ -292,7 +292,8 @@ fn an_allocation_waits_for_a_deferred_free() -> Outcome {
     store(&queue, &mut first)?;
     drop(first);
     let second = std::thread::spawn(move || pool.zeroed::<u8>(SIZE));
-    std::thread::sleep(MOMENT);
+    // Longer than it would wait for work that is behind a signal.
+    std::thread::sleep(std::time::Duration::from_millis(1200));
     drop(gate);
     assert_eq!(second.join().unwrap()?.len(), SIZE);
     Ok(())

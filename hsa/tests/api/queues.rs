@@ -17,7 +17,7 @@ tests! {
         launches_allocate_nothing,
     ];
     Simulator => [every_thread_keeps_its_order, a_packet_of_ones_own_runs];
-    Process(&[]) => [native_queues_are_reused_only_when_idle];
+    Process(&[]) => [native_queues_are_reused_only_when_idle, a_setting_never_reaches_the_next_queue];
     Process(&[("HSA_ALLOCATE_QUEUE_DEV_MEM", "0")]) => [a_ring_in_host_memory_is_not_fenced];
     Process(&[("HSA_ALLOCATE_QUEUE_DEV_MEM", "1")]) => [a_ring_in_device_memory_is_fenced];
 }
@@ -225,6 +225,22 @@ fn native_queues_are_reused_only_when_idle() -> Outcome {
     queues
         .iter()
         .try_for_each(|queue| Ok(nothing(queue)?.wait()?))
+}
+
+fn a_setting_never_reaches_the_next_queue() -> Outcome {
+    let mask = |queue: &hsa::Queue| {
+        // SAFETY: the queue outlives the borrow, which only reads.
+        unsafe { hsa::HardwareQueue::borrow_raw(queue.as_raw()) }.cu_mask()
+    };
+    let first = queue();
+    let all = mask(&first)?;
+    let set_mask = runtime().entry_points().hsa_amd_queue_cu_set_mask.unwrap();
+    // SAFETY: the queue is alive, and the mask has 32 bits.
+    unsafe { set_mask(first.as_raw(), 32, &3) };
+    assert_ne!(mask(&first)?, all);
+    drop(first);
+    assert_eq!(mask(&queue())?, all);
+    Ok(())
 }
 
 /// A store fence leaves no trace, so this checks the decision against the driver's own record.

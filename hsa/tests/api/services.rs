@@ -28,6 +28,7 @@ tests! {
         text_has_arrived_when_any_wait_returns,
         text_arrives_in_order_with_no_wait,
         each_replay_prints,
+        only_a_wait_blocks_on_a_slow_sink,
         a_full_buffer_is_announced,
         a_bad_format_in_hip_is_one_error,
         a_bad_format_in_opencl_is_one_error,
@@ -82,7 +83,7 @@ fn hip() -> Outcome<Executable> {
     load_build(hip_build())
 }
 
-const OPENCL: &str = r#"
+pub const OPENCL: &str = r#"
     kernel void number(global int *out, int n) { *out = printf("%d\n", n); }
     kernel void many() { printf("%v4hld\n", (int4)get_global_id(0)); }
     kernel void crash() { printf("last words\n"); __builtin_trap(); }
@@ -90,7 +91,7 @@ const OPENCL: &str = r#"
 "#;
 
 /// Skips the test on ROCm 5.2, whose compiler drops the calls.
-fn opencl(text: &str) -> Outcome<Executable> {
+pub fn opencl(text: &str) -> Outcome<Executable> {
     let build = build(gpu(), Source::opencl("print.cl", text)).standard("CL2.0");
     if is_5_2() {
         assert!(
@@ -236,6 +237,40 @@ fn text_arrives_in_order_with_no_wait() -> Outcome {
     let expected = String::from_iter((0..100).map(|n| format!("{n}\n"))) + "a string";
     assert_eq!(text.lock().unwrap()[..expected.len()], expected);
     Ok(())
+}
+
+fn only_a_wait_blocks_on_a_slow_sink() -> Outcome {
+    let (kernel, mut out) = (opencl(OPENCL)?.kernel("number")?, gpu().zeroed::<i32>(1)?);
+    let (queue, (entered, inside), (release, released)) =
+        (queue(), mpsc::channel(), mpsc::channel::<()>());
+    queue.set_output(move |_| {
+        entered.send(std::thread::current().id()).unwrap();
+        let _ = released.recv();
+    })?;
+    let mut done = submit(
+        queue
+            .launch(&kernel)
+            .grid(Grid::SINGLE)
+            .arg(&mut out)
+            .arg(1i32),
+    )?;
+    eventually(|| {
+        !done.is_done().unwrap()
+            && inside
+                .try_recv()
+                .is_ok_and(|id| id != std::thread::current().id())
+    });
+    assert_pending(&done);
+    let mut context = std::task::Context::from_waker(std::task::Waker::noop());
+    assert!(
+        std::pin::Pin::new(&mut done)
+            .poll(&mut context)
+            .is_pending()
+    );
+    drop((queue, out, kernel));
+    nothing(&crate::support::queue())?.wait()?;
+    drop(release);
+    Ok(pollster::block_on(done)?)
 }
 
 fn each_replay_prints() -> Outcome {

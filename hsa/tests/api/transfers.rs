@@ -16,7 +16,7 @@ tests! {
         a_fill_does_not_block_and_is_ordered,
         an_aligned_rectangle_is_one_transfer,
     ];
-    Process(&[]) => [an_uncleared_buffer_costs_no_fill];
+    Process(&[]) => [an_uncleared_buffer_costs_no_fill, a_fill_never_uploads_its_range];
     Process(&[("HSA_ENABLE_SDMA", "0")]) => [rectangles_need_no_copy_engine];
     Process(&[("KFD_SIM_VRAM_MIB", "256")]) => [free_memory_follows_allocations];
 }
@@ -203,4 +203,20 @@ fn free_memory_follows_allocations() -> Outcome {
     let _buffer = gpu().uncleared::<u8>(64 << 20)?;
     assert_eq!(gpu().free_memory()?, before - (64 << 20));
     Ok(())
+}
+
+fn a_fill_never_uploads_its_range() -> Outcome {
+    fn check<T: hsa::bytemuck::Pod + PartialEq>(value: T) -> Outcome {
+        let mut buffer = gpu().uncleared::<T>((1 << 20) / size_of::<T>() + 3)?;
+        let before = simulator().traffic();
+        buffer.slice_mut(1..)?.fill(value)?;
+        let uploaded = (simulator().traffic() - before).bytes_uploaded;
+        assert!(uploaded <= 17 << 10, "{uploaded} bytes");
+        assert!(buffer.to_vec()?[1..].iter().all(|it| *it == value));
+        Ok(())
+    }
+    check(7u8)?;
+    check(0x1234u16)?;
+    check(1.5f64)?;
+    check([1u8, 2, 3])
 }

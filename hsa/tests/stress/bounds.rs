@@ -18,6 +18,10 @@ tests! {
         a_chain_of_copies_takes_few_signals_and_leaves_nothing,
         a_submitter_does_not_run_far_ahead_of_its_copies,
         only_a_few_copies_run_at_once,
+        rocr_gets_a_copy_while_its_launch_runs,
+        a_copy_behind_a_signal_holds_up_no_other,
+        executables_with_destructors_hold_no_queue_or_thread,
+        parts_cost_in_proportion_to_their_number,
         a_fault_is_reported_after_many_profiled_completions,
         flushes_past_the_limit_of_interrupts_still_work,
         queues_dropped_busy_are_reused,
@@ -153,6 +157,83 @@ fn only_a_few_copies_run_at_once() -> Outcome {
     for destination in destinations {
         assert_eq!(destination.to_vec()?, [7; 16]);
     }
+    Ok(())
+}
+
+fn rocr_gets_a_copy_while_its_launch_runs() -> Outcome {
+    start_counting()?;
+    let (queue, mut device, mut host) = (queue(), gpu().zeroed(1)?, gpu().host_zeroed(1)?);
+    let (gate, before) = (hold(&queue), counted(&COPIES));
+    store(&queue, &mut device)?;
+    let (copied, running) = (host.copy_from_async(&device)?, gate.next()?);
+    assert_eq!(counted(&COPIES), before + 1);
+    assert_pending(&copied);
+    play_store(device.address(), 42)?;
+    running.release();
+    assert_eq!(host.as_slice()?, [42]);
+    Ok(())
+}
+
+fn a_copy_behind_a_signal_holds_up_no_other() -> Outcome {
+    let (queue, gate, other) = (queue(), Signal::new(1)?, gpu().upload(&[7u32])?);
+    let (mut device, mut host) = (gpu().zeroed(1)?, gpu().host_zeroed(1)?);
+    queue.barrier_and([&gate])?;
+    // The launch waits for the signal only through another queue.
+    let behind = crate::support::queue();
+    behind.barrier_and([&nothing(&queue)?])?;
+    store(&behind, &mut device)?;
+    let copied = host.copy_from_async(&device)?;
+    assert_eq!(other.to_vec()?, [7]);
+    assert_pending(&copied);
+    gate.store(0, Ordering::Release)?;
+    Ok(copied.wait()?)
+}
+
+fn executables_with_destructors_hold_no_queue_or_thread() -> Outcome {
+    let source =
+        "global int x; __attribute__((destructor)) void end() { x = 1; } kernel void k() {}";
+    let build = build(gpu(), comgr::Source::opencl("fini.cl", source)).standard("CL2.0");
+    let (built, fini) = (
+        build.executable()?,
+        simulator().record(Scope::kernel("amdgcn.device.fini")),
+    );
+    let threads = || std::fs::read_dir("/proc/self/task").unwrap().count();
+    let first = load(gpu(), built.bytes())?;
+    let before = (simulator().queue_count(), threads());
+    let all = (0..150).map(|_| load(gpu(), built.bytes()));
+    let all = all.collect::<Result<Vec<_>, _>>()?;
+    assert!(simulator().queue_count() == before.0 && threads() <= before.1 + 2);
+    drop((first, all));
+    eventually(|| fini.count() == 151);
+    Ok(())
+}
+
+/// Each part is the source of a copy that cannot start, and is then joined to the others.
+fn parts_cost_in_proportion_to_their_number() -> Outcome {
+    fn bytes_allocated(parts: usize) -> Outcome<u64> {
+        let (queue, gate) = (queue(), Signal::new(1)?);
+        let (mut whole, mut outs) = (gpu().zeroed::<u32>(parts + 1)?, gpu().zeroed(parts)?);
+        queue.barrier_and([&gate])?;
+        store(&queue, &mut whole)?;
+        let before = allocator::bytes_allocated();
+        let (mut all, mut rest) = (Vec::new(), outs.slice_mut(..)?);
+        for index in (1..=parts).rev() {
+            let (part, mut out);
+            (part, (out, rest)) = (whole.split_off(index)?, rest.split_at_mut(1)?);
+            out.copy_from_async(&part)?;
+            all.push(part);
+        }
+        for part in all.into_iter().rev() {
+            whole.unsplit(part)?;
+        }
+        let allocated = allocator::bytes_allocated() - before;
+        gate.store(0, Ordering::Release)?;
+        whole.fill(0)?;
+        outs.to_vec()?;
+        Ok(allocated)
+    }
+    let (few, many) = (bytes_allocated(100)?, bytes_allocated(1000)?);
+    assert!(many < 15 * few, "{few} bytes, then {many}");
     Ok(())
 }
 

@@ -9,18 +9,14 @@ use std::time::Duration;
 
 use hsa::{Error, Fault, Signal, sys};
 
-use crate::support::harness::has_passed;
+use crate::support::harness::{has_passed, has_said};
 use crate::support::*;
 use crate::{assert_fails, tests};
 
 tests! {
-    Ending(rocr_aborts) => [while_we_are_idle_rocr_deals_with_it];
+    Ending(rocr_aborts) => [while_we_are_idle_rocr_deals_with_it, finished_launches_that_nobody_waited_for_are_idle];
     Process(&[("KFD_SIM_QUIET", "1")]) => [while_we_are_busy_it_is_printed_if_nobody_asks];
     Ending(nobody_prints_it) => [while_we_are_busy_a_waiter_gets_it];
-}
-
-fn has_said(child: &Output, words: &str) -> bool {
-    String::from_utf8_lossy(&child.stderr).contains(words)
 }
 
 fn rocr_aborts(child: &Output) -> bool {
@@ -56,6 +52,15 @@ fn while_we_are_idle_rocr_deals_with_it() -> Outcome {
     let mut finished = gpu().upload(&[0u32])?;
     store(&queue(), &mut finished)?;
     gpu().host_zeroed(1)?.copy_from(&finished)?;
+    fault_on_another_queue();
+    std::thread::sleep(PATIENCE);
+    Ok(())
+}
+
+fn finished_launches_that_nobody_waited_for_are_idle() -> Outcome {
+    let queue = queue();
+    (0..3).try_for_each(|_| nothing(&queue).map(drop))?;
+    std::thread::sleep(Duration::from_millis(500));
     fault_on_another_queue();
     std::thread::sleep(PATIENCE);
     Ok(())

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 thread_local! {
     static ALLOCATIONS: Cell<u64> = const { Cell::new(0) };
+    static BYTES: Cell<u64> = const { Cell::new(0) };
 }
 
 static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
@@ -19,6 +20,7 @@ static COUNTING: Counting = Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        BYTES.set(BYTES.get() + layout.size() as u64);
         LIVE_BYTES.fetch_add(layout.size(), Ordering::Relaxed);
         // SAFETY: the caller's conditions are the same.
         unsafe { System.alloc(layout) }
@@ -34,6 +36,11 @@ unsafe impl GlobalAlloc for Counting {
 /// How many allocations this thread has made.
 pub fn allocations() -> u64 {
     ALLOCATIONS.get()
+}
+
+/// How many bytes those were for.
+pub fn bytes_allocated() -> u64 {
+    BYTES.get()
 }
 
 /// How many bytes the whole process holds.

@@ -49,6 +49,8 @@ pub enum Needs {
     EmulatedMachine(&'static [(&'static str, &'static str)]),
     /// A process of its own on the simulator, whose end this function judges.
     Ending(fn(&Output) -> bool),
+    /// The same on the emulator.
+    EmulatedEnding(fn(&Output) -> bool),
 }
 
 #[derive(Clone, Copy)]
@@ -98,7 +100,12 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
             Needs::TwoGpus | Needs::TwoSimulatedGpus if !real && !two => return None,
             Needs::TwoGpus => two,
             // The run on the emulator has these.
-            Needs::RealGpu | Needs::EmulatedProcess | Needs::EmulatedMachine(_) if !executes => {
+            Needs::RealGpu
+            | Needs::EmulatedProcess
+            | Needs::EmulatedMachine(_)
+            | Needs::EmulatedEnding(_)
+                if !executes =>
+            {
                 return None;
             }
             Needs::RealGpu => true,
@@ -108,7 +115,8 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
             Needs::Process(_)
             | Needs::EmulatedProcess
             | Needs::EmulatedMachine(_)
-            | Needs::Ending(_) => !real,
+            | Needs::Ending(_)
+            | Needs::EmulatedEnding(_) => !real,
         };
         let name = test.path.split_once("::").unwrap().1;
         let run = move || match skipped_because(run(test)) {
@@ -129,11 +137,15 @@ pub fn has_passed(child: &Output) -> bool {
     child.status.success() && String::from_utf8_lossy(&child.stdout).contains(CHILD_PASSED)
 }
 
+pub fn has_said(child: &Output, words: &str) -> bool {
+    String::from_utf8_lossy(&child.stderr).contains(words)
+}
+
 fn run(test: Test) -> Outcome {
     let (variables, is_right): (_, fn(&Output) -> bool) = match test.needs {
         Needs::Process(variables) | Needs::EmulatedMachine(variables) => (variables, has_passed),
         Needs::EmulatedProcess => (&[][..], has_passed),
-        Needs::Ending(is_right) => (&[][..], is_right),
+        Needs::Ending(is_right) | Needs::EmulatedEnding(is_right) => (&[][..], is_right),
         _ => return (test.run)(),
     };
     let mut child = Command::new(env::current_exe()?);

@@ -88,9 +88,8 @@ impl CodeObjectReader {
 impl Drop for CodeObjectReader {
     fn drop(&mut self) {
         // SAFETY: the reader is ours, and an executable that has loaded it owns it.
-        if !process::may_free()
-            || unsafe { call!(hsa_code_object_reader_destroy(self.raw)) }.is_err()
-        {
+        let destroy = || unsafe { call!(hsa_code_object_reader_destroy(self.raw)) };
+        if !process::may_free() || destroy().is_err() {
             std::mem::forget(self.code.clone());
         }
     }

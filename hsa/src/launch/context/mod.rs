@@ -124,8 +124,7 @@ impl Runtime {
     ///
     /// # Errors
     ///
-    /// [`Error::Load`], [`Error::NoDriver`], [`Error::NoPermission`] or [`Error::NoGpu`], as for
-    /// [`Runtime::init`]. A failure is not remembered, so the next call tries again.
+    /// As for [`Runtime::init`]. A failure is not remembered, so the next call tries again.
     #[doc(alias = "hipInit")]
     pub fn get() -> Result<&'static Self> {
         check_not_forked()?;
@@ -156,7 +155,7 @@ impl Runtime {
     ///
     /// # Errors
     ///
-    /// [`Error::NoGpu`] if there is none.
+    /// [`Error::NoGpu`](crate::Error::NoGpu) if there is none.
     pub fn first_gpu(&self) -> Result<Agent> {
         Ok(self
             .gpus()

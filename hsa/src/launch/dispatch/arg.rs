@@ -170,13 +170,13 @@ pub(crate) mod sealed {
 /// | The kernel has | Pass |
 /// | --- | --- |
 /// | a value | any [`NoUninit`] type of the same size, or [`Bytes`] |
-/// | a pointer that it only reads | `&Buffer` or [`Slice`] |
-/// | a pointer that it may write | `&mut Buffer` or [`SliceMut`] |
+/// | a pointer that it only reads | `&Buffer` or [`Slice`](crate::Slice) |
+/// | a pointer that it may write | `&mut Buffer` or [`SliceMut`](crate::SliceMut) |
 /// | a `__local` pointer | [`Local`] |
 /// | an image | `&Image`, or `&mut Image` if it is written |
 /// | a sampler | `&Sampler` |
 /// | any other pointer | [`Address`] |
-/// | any of these, chosen at run time | [`AnyArg`] |
+/// | any of these, chosen at run time | [`AnyArg`](crate::AnyArg) |
 ///
 /// A launch checks each argument's kind and size. It checks types too, so that `2` cannot pass for
 /// a `float`, if the kernel is [typed](crate::Kernel::typed).

@@ -1,7 +1,6 @@
 //! What a launch's builder methods set.
 
 use super::grid::Grid;
-use super::plan::Plan;
 use crate::binding::Address;
 use crate::launch::service::kind::Service;
 use crate::launch::track::order::Hazard;
@@ -21,13 +20,14 @@ impl Settings {
     /// Nothing tracks the memory behind a service address that the caller supplies, so a launch
     /// with one may conflict with anything.
     #[inline(always)]
-    pub(crate) fn hazard(&self, plan: &Plan) -> Hazard {
+    pub(crate) fn hazard(&self, needs: &[Service]) -> Hazard {
         let is_used = |service: &Service| {
             self.services[*service as usize].is_some_and(|address| address != Address::NULL)
         };
-        match plan.needs.iter().any(is_used) {
-            true => Hazard::UNKNOWN,
-            false => Hazard::default(),
+        if needs.iter().any(is_used) {
+            Hazard::UNKNOWN
+        } else {
+            Hazard::default()
         }
     }
 }

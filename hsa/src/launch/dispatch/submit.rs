@@ -87,7 +87,7 @@ unsafe fn enqueue_with_services(
     checked: Checked,
     args: &mut impl Arguments,
 ) -> Result<Completion> {
-    let mut hazard = settings.hazard(plan);
+    let mut hazard = settings.hazard(&plan.needs);
     let provision = Provision::new(plan.request(settings.services), || queue.services())?;
     settings.services = provision.addresses;
     let note = |slot: &mut Reservation| {

@@ -111,8 +111,9 @@ pub(super) fn some_of(names: &[String], show: fn(&str) -> Cow<'_, str>) -> Strin
 }
 
 fn template_advice(name: &str) -> &'static str {
-    match name.contains('<') {
-        true => "; to instantiate a template, build with `name_expression`",
-        false => "",
+    if name.contains('<') {
+        "; to instantiate a template, build with `name_expression`"
+    } else {
+        ""
     }
 }

@@ -37,14 +37,14 @@ pub struct Global {
 
 /// # Globals
 impl Executable {
-    /// Finds a global variable, or a buffer that was given to [`Loader::define`].
+    /// Finds a global variable, or a buffer that was given to [`Loader::define`](crate::Loader::define).
     ///
-    /// If several code objects of a library have the name, this gives the first. [`Kernel::global`]
+    /// If several code objects of a library have the name, this gives the first. [`Kernel::global`](crate::Kernel::global)
     /// gives the one that a particular kernel uses.
     ///
     /// # Errors
     ///
-    /// [`CodeProblem::NoSuchGlobal`](crate::CodeProblem::NoSuchGlobal) if no such variable is exported, or an error of [`Loader::load`] if
+    /// [`CodeProblem::NoSuchGlobal`](crate::CodeProblem::NoSuchGlobal) if no such variable is exported, or an error of [`Loader::load`](crate::Loader::load) if
     /// its code object fails to load.
     #[doc(alias = "hipModuleGetGlobal")]
     pub fn global(&self, name: &str) -> Result<Global> {

@@ -51,7 +51,7 @@ impl Executable {
     /// - [`Error::AmbiguousKernel`] if a C++ name fits several. The error lists their signatures.
     /// - [`Error::Launch`] if the kernel's metadata is missing, or describes a kernel that this
     ///   crate cannot launch.
-    /// - An error of [`Loader::load`] if the code object fails to load.
+    /// - An error of [`Loader::load`](crate::Loader::load) if the code object fails to load.
     #[doc(alias = "hipModuleGetFunction", alias = "clCreateKernel")]
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let Loaded {

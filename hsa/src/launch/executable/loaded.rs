@@ -13,7 +13,7 @@ use crate::launch::error::{Error, Result};
 
 /// A code object or a whole HIP library that is loaded on one GPU, from [`Agent::load`].
 ///
-/// Clones are the same executable, and its [`Kernel`]s and [`Global`]s keep it loaded. When all of
+/// Clones are the same executable, and its [`Kernel`](crate::Kernel)s and [`Global`](crate::Global)s keep it loaded. When all of
 /// those have been dropped and its last launch has finished, its fini kernels (the destructors of
 /// its globals) run, and it is unloaded. Dropping does not wait for that.
 ///
@@ -72,7 +72,7 @@ impl Executable {
     ///
     /// # Errors
     ///
-    /// An error of [`Loader::load`] if a code object fails to load.
+    /// An error of [`Loader::load`](crate::Loader::load) if a code object fails to load.
     pub fn symbols(&self) -> Result<impl Iterator<Item = Symbol<'_>>> {
         let mut symbols = Vec::new();
         for module in 0..self.0.modules.len() {

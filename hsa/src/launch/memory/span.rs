@@ -53,9 +53,10 @@ impl<'a, T> Span<'a, T> {
     pub(super) fn cast<U>(&self) -> Result<Span<'a, U>> {
         let (place, bytes) = (self.place(), self.bytes());
         let (size, align) = (size_of::<U>(), align_of::<U>());
-        let len = match size == size_of::<T>() {
-            true => Some(self.len),
-            false => bytes.checked_div(size).filter(|len| len * size == bytes),
+        let len = if size == size_of::<T>() {
+            Some(self.len)
+        } else {
+            bytes.checked_div(size).filter(|len| len * size == bytes)
         };
         match len {
             Some(len) if place.is_aligned(align) => Ok(Span::new(self.buffer, self.offset, len)),

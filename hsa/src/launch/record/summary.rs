@@ -28,7 +28,7 @@ impl Summary {
         let (mut written, mut used) = (vec![Ticket::FIRST; kept], vec![Ticket::FIRST; kept]);
         let mut hazards = Vec::with_capacity(steps.len());
         for (end, step) in (1..).map(|end| Ticket::FIRST + end).zip(steps) {
-            let mut hazard = step.settings.hazard(step.kernel.plan());
+            let mut hazard = step.settings.hazard(&step.kernel.plan().needs);
             for arg in &step.args {
                 match *arg {
                     Recorded::Kept(KeptUse { index, writes, .. }) => {

@@ -13,6 +13,9 @@ use crate::launch::sync::signals::PooledSignal;
 use crate::launch::track::ledger::{Borrower, Flush};
 use crate::launch::track::ticket::Ticket;
 
+/// What a packet holds, and its grave.
+type Buried = (Holdings, Arc<Grave>);
+
 impl Ring {
     /// ROCr has suspended the hardware queue, whose signals will never fire.
     pub(super) fn on_error(&'static self, status: Status) {
@@ -85,13 +88,13 @@ impl Ring {
     }
 
     /// Refuses further packets, and fails those from `first` on. The first failure stays. Returns
-    /// the flushes that will never fire, and what packets hold, each with its grave.
+    /// the flushes that will never fire, and what packets hold.
     fn fail(
         &self,
         state: &mut RingState,
         first: Ticket,
         failure: Failure,
-    ) -> (VecDeque<Flush<PooledSignal>>, Vec<(Holdings, Arc<Grave>)>) {
+    ) -> (VecDeque<Flush<PooledSignal>>, Vec<Buried>) {
         self.retire(state);
         state.room_until = Ticket::FIRST;
         let mut holdings = Vec::new();

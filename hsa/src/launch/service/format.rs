@@ -147,11 +147,11 @@ impl Conversion {
             }
             *text = rest;
         }
-        let mut count = |text: &mut &[u8]| match eat(text, "*") {
-            true => {
-                read(arguments.next(Wanted::Int).ok_or(MISSING)?).map(|(n, _)| (n as i32).into())
+        let mut count = |text: &mut &[u8]| {
+            if !eat(text, "*") {
+                return Ok(eat_digits(text));
             }
-            false => Ok(eat_digits(text)),
+            read(arguments.next(Wanted::Int).ok_or(MISSING)?).map(|(n, _)| (n as i32).into())
         };
         let width = count(text)?;
         this.left |= width < 0;

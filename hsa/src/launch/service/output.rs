@@ -27,9 +27,10 @@ pub enum Output<'a> {
 
 impl<'a> Output<'a> {
     pub(super) fn text(text: &'a [u8], is_stderr: bool) -> Self {
-        match is_stderr {
-            true => Self::Stderr(text),
-            false => Self::Stdout(text),
+        if is_stderr {
+            Self::Stderr(text)
+        } else {
+            Self::Stdout(text)
         }
     }
 }

@@ -249,11 +249,12 @@ impl<W: Tracked> Tracker<W> {
         let merged = Merged::of(usages.iter().copied());
         let primary = (usages.first().and_then(|first| first.primary.get()))
             .filter(|&&primary| usages.iter().all(|usage| usage.is_primary(primary)));
-        let mut joined = Self::default();
-        joined.primary = primary.map_or_else(OnceLock::new, |&primary| primary.into());
-        // In `other_readers`, these would be taken for rings that have acquired the latest writes.
-        joined.parts = (!merged.all.is_empty()).then(|| Parts::boxed(Vec::new(), merged.into()));
-        joined
+        Self {
+            primary: primary.map_or_else(OnceLock::new, |&primary| primary.into()),
+            // In `other_readers`, these would be taken for rings that have acquired the latest writes.
+            parts: (!merged.all.is_empty()).then(|| Parts::boxed(Vec::new(), merged.into())),
+            ..Self::default()
+        }
     }
 
     /// A tracker with the same unfinished work.
