@@ -125,7 +125,7 @@ impl Runtime {
             ))
         };
         match fill(T::MAJOR_VERSION) {
-            // From 6.1 on, ROCr compares the version with that of its internal table, which is 2.
+            // From 6.0 on, ROCr compares the version with that of its internal table, which is 2.
             Err(_) if T::EXTENSION == Extension::IMAGES && T::MAJOR_VERSION == 1 => fill(2)?,
             outcome => outcome?,
         }

@@ -178,7 +178,8 @@ fn acquires_are_widened_after_outside_writes() -> Outcome {
     copy(&queue, &filled, &mut a)?;
     queue.synchronize()?;
 
-    let (log, mut expected) = (record(&queue), Vec::new());
+    // A queue that ran dry during a slow step would get a flush.
+    let (log, running, mut expected) = (record(&queue), hold(&queue), Vec::new());
     let mut expect = |done: hsa::Result<_>, headers: &[u16]| {
         expected.extend(headers.iter().map(|&header| (header, header >> 11 == 2)));
         done.map(drop)
@@ -213,6 +214,7 @@ fn acquires_are_widened_after_outside_writes() -> Outcome {
     expect(store(&queue, &mut a), &[ACQUIRING])?;
     expect(queue.flush(), &[FLUSH])?;
     gate.store(0, Ordering::Release)?;
+    drop(running);
     counter.read::<i32>()?;
     assert_eq!(packets(&log), expected);
     Ok(())

@@ -293,13 +293,14 @@ fn the_example_finds_its_bug() -> Outcome {
 }
 
 fn a_full_buffer_is_announced() -> Outcome {
-    let (program, console) = (opencl(OPENCL)?, Console::new()?);
-    let kernel = program.kernel("many")?;
+    // A buffer has 1 MiB to spare, which 4,096 of these records exceed.
+    let source = r#"kernel void many() { printf("%v16ld%v16ld\n", (long16)0, (long16)1); }"#;
+    let (kernel, console) = (opencl(source)?.kernel("many")?, Console::new()?);
     assert_fails!(
         console.queue.set_printf_capacity(usize::MAX),
         Error::OutOfMemory { .. }
     );
-    for (capacity, is_cut) in [(1024, true), (20 * 4096, false)] {
+    for (capacity, is_cut) in [(1024, true), (260 * 4096, false)] {
         console.queue.set_printf_capacity(capacity)?;
         submit(console.queue.launch(&kernel).grid(Grid::groups(64, 64)?))?.wait()?;
         let text = console.take();

@@ -86,8 +86,8 @@ fn a_million_dispatches_use_flat_memory() -> Outcome {
         .unwrap();
     // SAFETY: the queue is live.
     let packets = || unsafe { read_index(queue.as_raw()) };
-    // Each thread's two waits may have added a flush.
-    eventually(|| (1_020_000..=1_020_000 + 2 * THREADS as u64).contains(&packets()));
+    // A thread that is preempted before it can drop its completion causes a flush.
+    assert!((1_020_000..1_030_000).contains(&packets()), "{}", packets());
     Ok(())
 }
 

@@ -9,6 +9,10 @@ use crate::common::lock;
 /// How often a ring with unflushed tickets is looked at.
 pub(super) const LOOK_INTERVAL: Duration = Duration::from_millis(4);
 
+/// After this many looks, a launch whose completion is held is flushed. With fewer, a submitter that
+/// was preempted just before it dropped one would often cause a flush.
+const LOOKS_FOR_HELD: u32 = 3;
+
 /// After this many looks, and once the GPU has read all packets, work that nobody holds is flushed
 /// too. A later fault, ours or another library's, then does not count against it.
 const LOOKS_FOR_DROPPED: u32 = 12;
@@ -46,7 +50,9 @@ impl Ring {
                 .free_slots()
                 .is_ok_and(|free| free == u64::from(writer.size()))
         };
-        if (looks >= LOOKS_FOR_DROPPED && is_drained()) || (looks > 0 && self.is_last_held(state)) {
+        if (looks >= LOOKS_FOR_DROPPED && is_drained())
+            || (looks >= LOOKS_FOR_HELD && self.is_last_held(state))
+        {
             // If there is no signal to be had, the next look tries again.
             let _ = self.flush(state);
         }
