@@ -40,7 +40,7 @@ pub enum RuntimeError {
     },
     /// The driver is there, but ROCr has no GPU that it can use.
     #[error(
-        "ROCr found no GPU that it can use; check that this ROCm supports yours, access to /dev/dri/renderD*, and ROCR_VISIBLE_DEVICES; on WSL, install the amdrocm-wsl package"
+        "ROCr found no GPU that it can use; check that this ROCm supports yours, access to /dev/dri/renderD*, and ROCR_VISIBLE_DEVICES, HIP_VISIBLE_DEVICES and CUDA_VISIBLE_DEVICES; on WSL, install the amdrocm-wsl package"
     )]
     #[non_exhaustive]
     NoGpu {

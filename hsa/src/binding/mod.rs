@@ -31,6 +31,7 @@ mod signal;
 mod status;
 mod table;
 mod timing;
+mod visible;
 
 pub use address::Address;
 pub use agent::{Agent, DeviceKind};

@@ -14,7 +14,7 @@ use super::call::call;
 use super::error::{Result, RuntimeError};
 use super::release::Release;
 use super::status::Status;
-use super::{attribute, clock, process, table};
+use super::{attribute, clock, process, table, visible};
 use crate::common::iterate;
 
 /// How many of ROCr's references are ours.
@@ -40,6 +40,7 @@ static REFERENCES: AtomicUsize = AtomicUsize::new(0);
 pub struct Runtime {
     table: &'static HsaEntryPoints,
     agents: Vec<Agent>,
+    gpus: Vec<Agent>,
 }
 
 impl Runtime {
@@ -81,7 +82,13 @@ impl Runtime {
         WATCH.call_once(process::watch_for_fork);
         REFERENCES.fetch_add(1, Ordering::Release);
         let agents = Agent::discover()?;
-        Ok(Self { table, agents })
+        let gpus = agents.iter().filter(|it| it.kind() == DeviceKind::Gpu);
+        let gpus = visible::select(gpus.copied().collect());
+        Ok(Self {
+            table,
+            agents,
+            gpus,
+        })
     }
 
     /// Starts the runtime, unless we hold a reference to it.
@@ -121,17 +128,21 @@ impl Runtime {
         Release::loaded()
     }
 
-    /// The CPUs, GPUs and other devices, in the runtime's order.
+    /// The CPUs, GPUs and other devices, in the runtime's order. That includes any GPUs which
+    /// [`Runtime::gpus`] leaves out.
     #[doc(alias = "hsa_iterate_agents")]
     pub fn agents(&self) -> impl Iterator<Item = Agent> {
         self.agents.iter().copied()
     }
 
-    /// The GPUs. There may be none.
+    /// The GPUs that HIP would use, in its order. There may be none.
+    ///
+    /// If `HIP_VISIBLE_DEVICES`, or else `CUDA_VISIBLE_DEVICES`, was set at the start, they are
+    /// those that it lists by [ordinal](Agent::ordinal) or [UUID](Agent::uuid). The list ends at the
+    /// first entry that names no GPU, so an empty value hides them all.
     #[doc(alias = "hipGetDeviceCount", alias = "clGetDeviceIDs")]
     pub fn gpus(&self) -> impl Iterator<Item = Agent> {
-        self.agents()
-            .filter(|agent| agent.kind() == DeviceKind::Gpu)
+        self.gpus.iter().copied()
     }
 
     /// The CPUs: one for each NUMA node.

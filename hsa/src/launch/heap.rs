@@ -10,7 +10,7 @@ use super::copy::place::Place;
 use super::copy::staging::Staging;
 use super::error::Result;
 use super::error::service::ServiceProblem;
-use super::pools::allocate_for;
+use super::pools::{allocate_for, is_mi300_or_mi350};
 use crate::binding::{Address, Agent, Allocation, MemoryPool};
 use crate::common::lock;
 
@@ -19,6 +19,8 @@ const STATE_BYTES: usize = 128 << 10;
 const SLAB_BYTES: usize = 2 << 20;
 /// `free` recognises a large block by this alignment.
 const PAGE_BYTES: usize = 4096;
+/// What ROCr and the driver may need beyond a request, for rounding and page tables.
+const MARGIN: usize = 8 << 20;
 
 /// The heaps of the GPUs that have needed one.
 pub(crate) struct Heaps {
@@ -30,6 +32,9 @@ pub(crate) struct Heaps {
 pub(crate) struct Heap {
     gpu: Agent,
     pool: MemoryPool,
+    /// On MI300 and MI350 from ROCr 6.4, an allocation that finds no room waits for every kernel
+    /// that uses scratch. That may be the one which is waiting for the allocation.
+    must_not_run_out: bool,
     state: Allocation,
     blocks: Mutex<Blocks>,
 }
@@ -54,6 +59,7 @@ impl Heaps {
         }
         gpu.require_gpu()?;
         let pool = self.staging.engines.pools.own(gpu)?;
+        let must_not_run_out = pool.agent() == gpu && is_mi300_or_mi350(gpu)?;
         let state = allocate_for(gpu, pool, STATE_BYTES)?;
         // SAFETY: the memory is new, and has that many bytes.
         unsafe {
@@ -71,6 +77,7 @@ impl Heaps {
             let heap = &*Box::leak(Box::new(Heap {
                 gpu,
                 pool,
+                must_not_run_out,
                 state,
                 blocks,
             }));
@@ -104,14 +111,22 @@ impl Heap {
         } else {
             PAGE_BYTES
         };
-        let mut memory = allocate_for(self.gpu, self.pool, bytes).ok()?;
+        let mut memory = self.take(bytes)?;
         if !memory.address().get().is_multiple_of(align as u64) {
-            memory = allocate_for(self.gpu, self.pool, bytes + align).ok()?;
+            memory = self.take(bytes + align)?;
         }
         let address = memory.address().get().next_multiple_of(align as u64);
         blocks.by_address.insert(address, (memory, bytes));
         blocks.used = used;
         Some(address)
+    }
+
+    fn take(&self, bytes: usize) -> Option<Allocation> {
+        let is_short = |free: usize| free.saturating_sub(MARGIN) < bytes;
+        if self.must_not_run_out && self.gpu.free_memory().is_ok_and(is_short) {
+            return None;
+        }
+        allocate_for(self.gpu, self.pool, bytes).ok()
     }
 
     pub(crate) fn free(&self, address: u64) -> Result<(), ServiceProblem> {

@@ -1,11 +1,12 @@
 //! Which of ROCr's memory pools serve each agent.
 
+use amdgpu_code_object::Family;
 use once_cell::sync::OnceCell;
 
 use super::error::Result;
 use super::error::buffer::BufferProblem;
 use super::track::gpus::GpuSet;
-use crate::binding::{Agent, Allocation, MemoryFlags, MemoryPool, Runtime};
+use crate::binding::{Agent, Allocation, MemoryFlags, MemoryPool, PoolAccess, Runtime};
 
 pub(crate) struct Pools {
     pub(crate) runtime: &'static Runtime,
@@ -52,7 +53,20 @@ impl Pools {
         self.of(agent)?.host.get_or_try_init(find).copied()
     }
 
-    pub(crate) fn host_with(&self, agent: Agent, flags: MemoryFlags) -> Result<MemoryPool> {
+    /// Host memory that the GPU's L2 cache keeps, and does all atomics on.
+    pub(crate) fn cached_host(&self, gpu: Agent) -> Result<MemoryPool> {
+        self.host_with(gpu, MemoryFlags::COARSE_GRAINED)
+            .or_else(|_| self.host(gpu))
+    }
+
+    /// Where HIP puts kernargs: in VRAM on MI300 and MI350, if the host can write there.
+    pub(crate) fn kernargs(&self, gpu: Agent) -> Result<MemoryPool> {
+        let (own, host) = (self.own(gpu)?, self.cached_host(gpu)?);
+        let in_vram = is_mi300_or_mi350(gpu)? && own.access(host.agent())? != PoolAccess::Never;
+        Ok(if in_vram { own } else { host })
+    }
+
+    fn host_with(&self, agent: Agent, flags: MemoryFlags) -> Result<MemoryPool> {
         for cpu in agent.nearest_cpu().into_iter().chain(self.runtime.cpus()) {
             if let Some(pool) = cpu.find_pool(flags)? {
                 return Ok(pool);
@@ -67,6 +81,11 @@ impl Pools {
             .agents()
             .filter(move |&agent| set.contains(agent))
     }
+}
+
+pub(crate) fn is_mi300_or_mi350(gpu: Agent) -> Result<bool> {
+    let family = gpu.target()?.family();
+    Ok(matches!(family, Some(Family::Cdna3 | Family::Cdna4)))
 }
 
 /// Allocates memory that `gpu` can use, for our own purposes.

@@ -11,6 +11,7 @@ mod executables;
 mod exits;
 mod faults;
 mod flushes;
+mod hardware;
 mod hidden;
 mod images;
 mod libraries;
@@ -40,6 +41,7 @@ fn main() -> std::process::ExitCode {
         exits::TESTS,
         faults::TESTS,
         flushes::TESTS,
+        hardware::TESTS,
         hidden::TESTS,
         images::TESTS,
         libraries::TESTS,

@@ -71,7 +71,7 @@ fn rare_failures_are_typed_errors() -> Outcome {
     table.hsa_amd_memory_async_copy = Some(fail_copy);
     table.hsa_amd_memory_fill = Some(refuse_fill);
     table.hsa_shut_down = Some(must_not_shut_down);
-    table.hsa_amd_memory_lock = None;
+    table.hsa_amd_memory_lock_to_pool = None;
     // SAFETY: each replacement does what ROCr's own function may do.
     let gpu = unsafe { Runtime::with_entry_points(Box::leak(Box::new(table))) }?.first_gpu()?;
 

@@ -89,8 +89,12 @@ impl Node<'_> {
     }
 
     fn neighbours(&self) -> impl Iterator<Item = usize> {
-        let linked = |other: &usize| {
-            *other != self.index && (self.config.peer_access || *other == 0 || self.index == 0)
+        // The runtime knows a small BAR by the CPU's having no link to the GPU.
+        let linked = |other: &usize| match (self.index, *other) {
+            (from, to) if from == to => false,
+            (0, _) => self.config.large_bar,
+            (_, 0) => true,
+            _ => self.config.peer_access,
         };
         (0..=self.config.gpus.len()).filter(linked)
     }

@@ -30,6 +30,7 @@ pub static SUITES: &[Suite] = &[
     row("kfd-emulator",       "kernels",           Supported,                EmulatedAll, &[Simulator, OwnComgr]),
     row("piglit",             "execute",           Supported,                Piglit,      &[Files(&PIGLIT)]),
     row("peer-tests",         "hip",               Only(&["6.3.3", "7.2"]),  Simulated,   &[Simulator]),
+    row("peer-tests",         "hip_hardware",      Only(&["6.3.3", "7.2"]),  Emulated,    &[Simulator]),
     row("peer-tests",         "hip_memory",        Only(&["6.3.3", "7.2"]),  Simulated,   &[Simulator]),
     row("peer-tests",         "hip_services",      Only(BUFFERED_PRINTF),    Emulated,    &[Simulator]),
     // The hipRTC of conda-forge's 6.0 and 6.1 does not work.

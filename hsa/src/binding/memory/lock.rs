@@ -39,7 +39,8 @@ owned_handle!(LockedMemory, *mut c_void, device: Address);
 
 impl LockedMemory {
     /// Locks `bytes` for `gpus`, or for every GPU if there are none. The memory then behaves as
-    /// that of `pool`, which is a CPU's. Without one, it is coarse grained.
+    /// that of `pool`, which is a CPU's. Without one, it is coarse grained, but fine grained on
+    /// ROCr 6.3.
     ///
     /// # Errors
     ///

@@ -27,6 +27,7 @@ pub(crate) struct Limits {
     /// No axis has a limit but the packet's 32 bits. From 7.0 on, ROCr's `GRID_MAX_DIM` repeats
     /// HIP's limits, which count work-groups and do not bind a packet.
     pub(crate) grid_items: u64,
+    pub(crate) groups: [u32; 3],
     pub(crate) group_memory: usize,
 }
 
@@ -40,6 +41,7 @@ impl Limits {
                 .next()
                 .ok_or(RuntimeError::NotAGpu)?
                 .max_grid_size()?,
+            groups: gpu.target()?.max_workgroups(),
             group_memory: gpu.max_group_memory()?,
         })
     }
@@ -79,7 +81,7 @@ pub(crate) struct Plan {
     pub(crate) object: Address,
     pub(crate) dynamic_stack: bool,
     pub(crate) limits: Limits,
-    /// The most work-groups along each axis, if the kernel was compiled for a limit.
+    /// The most work-groups along each axis, if the GPU or the kernel has a limit.
     pub(crate) max_groups: Option<[u32; 3]>,
     /// The work-groups in a cluster, if there are several.
     pub(crate) cluster: Option<[u32; 3]>,
@@ -129,6 +131,8 @@ impl Plan {
         let moves = Hidden::new(hidden.clone());
         let ends = (metadata.explicit_arguments()).map(|it| (it.offset() + it.size()) as usize);
         let explicit_size = ends.max().unwrap_or(0);
+        let max_groups =
+            [0, 1, 2].map(|axis| metadata.max_num_workgroups()[axis].min(limits.groups[axis]));
         Ok(Self {
             metadata: metadata.clone(),
             gpu,
@@ -139,7 +143,7 @@ impl Plan {
                 group_items,
                 ..limits
             },
-            max_groups: Some(metadata.max_num_workgroups()).filter(|&it| it != [u32::MAX; 3]),
+            max_groups: Some(max_groups).filter(|&it| it != [u32::MAX; 3]),
             cluster: (metadata.cluster_dims()).filter(|it| it.iter().any(|&axis| axis > 1)),
             block_size: (size.max(descriptor.kernarg_size() as usize))
                 .next_multiple_of(8)

@@ -74,8 +74,9 @@ pub enum LaunchProblem {
         /// The grid's work-items.
         items: [u32; 3],
     },
-    /// The kernel was compiled for fewer work-groups, with `amdgpu_max_num_work_groups`.
-    #[error("it was compiled for at most {limit:?} work-groups, not {groups:?}; split the launch")]
+    /// The kernel was compiled for fewer work-groups, with `amdgpu_max_num_work_groups`, or the GPU
+    /// tells fewer apart: from gfx12 on, 65,536 in y and in z.
+    #[error("it can run at most {limit:?} work-groups, not {groups:?}; split the launch")]
     #[non_exhaustive]
     TooManyGroups {
         /// The grid's work-groups along each axis, a partial one included.

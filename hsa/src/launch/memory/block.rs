@@ -14,6 +14,7 @@ use crate::launch::context::Context;
 use crate::launch::copy::place::Place;
 use crate::launch::error::buffer::BufferProblem;
 use crate::launch::error::{Error, Result};
+use crate::launch::ring::kernargs;
 use crate::launch::track::gpus::GpuSet;
 
 /// Owns memory, and frees it when dropped. Its holder must make sure that no GPU still uses it.
@@ -63,16 +64,31 @@ impl Block {
         Ok(Self { place, backing })
     }
 
-    /// Locks the elements of `values` in memory, for every GPU.
-    pub(crate) fn pin<T: Pod + Send + Sync>(mut values: Vec<T>, cpu: Agent) -> Result<Self> {
+    /// A copy of `bytes`, where `gpu` reads kernargs from.
+    pub(crate) fn kernargs(gpu: Agent, bytes: &[u8]) -> Result<Self> {
+        let pool = Context::get()?.pools.kernargs(gpu)?;
+        if bytes.is_empty() {
+            return Ok(Self::empty(pool.agent()));
+        }
+        let memory = kernargs::allocate(gpu, pool, bytes.len())?;
+        // SAFETY: the memory is new, and has that size.
+        unsafe { kernargs::deliver(memory.address(), bytes) };
+        let place = Place::on(pool.agent(), memory.address());
+        let backing = Backing::Pool(pool, memory);
+        Ok(Self { place, backing })
+    }
+
+    /// Locks the elements of `values` in memory, for every GPU. They then behave as `pool`'s memory
+    /// does. Without a pool, ROCr 6.3 makes them fine grained, where others make them coarse grained.
+    pub(crate) fn pin<T: Pod + Send + Sync>(mut values: Vec<T>, pool: MemoryPool) -> Result<Self> {
         Context::get()?.hub.health.check()?;
-        let bytes = size_of_val(values.as_slice());
+        let (bytes, cpu) = (size_of_val(values.as_slice()), pool.agent());
         if bytes == 0 {
             return Ok(Self::empty(cpu));
         }
         let host = std::ptr::slice_from_raw_parts_mut(values.as_mut_ptr().cast(), bytes);
         // SAFETY: the vector is ours, and is leaked unless it has been unlocked.
-        let locked = unsafe { LockedMemory::new(host, None, &[]) }?;
+        let locked = unsafe { LockedMemory::new(host, Some(pool), &[]) }?;
         let place = Place {
             device: locked.address(),
             host: host.expose_provenance(),

@@ -69,6 +69,10 @@ impl Agent {
     ///
     /// The host can [borrow](Buffer::as_slice) the elements, and copies need no staging.
     ///
+    /// PCIe has only integer add, swap and compare-and-swap, and most GPUs before gfx12 silently
+    /// skip any other atomic on this memory. Those work in a device buffer and a [pinned](Self::pin)
+    /// one.
+    ///
     /// # Errors
     ///
     /// [`Error::OutOfMemory`] if there is no room, and [`BufferProblem::UnsuitablePool`](crate::BufferProblem::UnsuitablePool) if `T` needs more
@@ -88,7 +92,7 @@ impl Agent {
     #[doc(alias = "hipHostRegister")]
     pub fn pin<T: Pod + Send + Sync>(&self, values: Vec<T>) -> Result<PinnedBuffer<T>> {
         let len = values.len();
-        let block = Block::pin(values, Context::get()?.pools.host(*self)?.agent())?;
+        let block = Block::pin(values, Context::get()?.pools.cached_host(*self)?)?;
         Ok(Buffer::new(Storage::new(block), len))
     }
 

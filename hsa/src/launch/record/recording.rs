@@ -14,7 +14,7 @@ use crate::launch::dispatch::arg::Arguments;
 use crate::launch::dispatch::arg::KernelArg;
 use crate::launch::dispatch::grid::Grid;
 use crate::launch::error::{Error, Result};
-use crate::launch::memory::buffer::HostBuffer;
+use crate::launch::memory::storage::Storage;
 
 /// A sequence of launches that [`Queue::replay`](crate::Queue::replay) submits at once, like a HIP
 /// graph.
@@ -54,7 +54,7 @@ pub struct Recording {
     pub(super) summary: Option<Summary>,
     /// The steps' kernargs, where the GPU can read them. The first replay after a step is added
     /// allocates this.
-    pub(super) resident: Option<HostBuffer<u8>>,
+    pub(super) resident: Option<Storage>,
 }
 
 /// # Recording

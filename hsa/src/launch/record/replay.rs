@@ -66,7 +66,7 @@ impl Queue {
             none => none.insert(make_resident(steps, &mut recording.encoded, ring.kind.gpu)?),
         };
         let mut replay = Replay {
-            resident: &resident.storage.usage,
+            resident: &resident.usage,
             queue: self,
             steps,
             encoded: &recording.encoded,

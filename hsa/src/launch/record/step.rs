@@ -1,8 +1,7 @@
 //! One recorded launch.
 
 use super::kept::sealed::Resource;
-use crate::binding::{Address, Agent, MemoryFlags, Packet};
-use crate::launch::context::Context;
+use crate::binding::{Address, Agent, Packet};
 use crate::launch::dispatch::arg::Arguments;
 use crate::launch::dispatch::arg::sealed::{Describe, Described, Visit};
 use crate::launch::dispatch::arg::{Arg, GivenType, KeptUse};
@@ -14,7 +13,8 @@ use crate::launch::dispatch::settings::Settings;
 use crate::launch::error::Result;
 use crate::launch::error::launch::LaunchProblem;
 use crate::launch::executable::kernel::Kernel;
-use crate::launch::memory::buffer::HostBuffer;
+use crate::launch::memory::block::Block;
+use crate::launch::memory::storage::Storage;
 use crate::launch::ring::hardware::QueueFacts;
 
 /// An argument that borrows nothing.
@@ -189,7 +189,7 @@ pub(super) fn make_resident(
     steps: &[Step],
     encoded: &mut [Encoded],
     gpu: Agent,
-) -> Result<HostBuffer<u8>> {
+) -> Result<Storage> {
     let mut end = 0_usize;
     let mut place = |step: &Step| {
         let size = step.kernel.plan().block_size;
@@ -198,17 +198,15 @@ pub(super) fn make_resident(
         start
     };
     let starts: Vec<_> = steps.iter().map(&mut place).collect();
-    let mut memory = Context::get()?
-        .pools
-        .host_with(gpu, MemoryFlags::KERNARG)?
-        .host_zeroed(end)?;
-    memory.allow_access(gpu)?;
-    let bytes = memory.as_mut_slice()?;
+    let mut bytes = vec![0; end];
+    for (step, &start) in steps.iter().zip(&starts) {
+        bytes[start..][..step.kernargs.len()].copy_from_slice(&step.kernargs);
+    }
+    let block = Block::kernargs(gpu, &bytes)?;
     for ((step, encoded), start) in steps.iter().zip(encoded).zip(starts) {
-        let segment = &mut bytes[start..][..step.kernargs.len()];
-        segment.copy_from_slice(&step.kernargs);
-        encoded.packet = encoded.packet.with_kernargs(Address::of(segment.as_ptr()));
+        let segment = block.place.device.offset(start);
+        encoded.packet = encoded.packet.with_kernargs(segment);
         encoded.is_resident = step.deferred_grid.is_none();
     }
-    Ok(memory)
+    Ok(Storage::new(block))
 }

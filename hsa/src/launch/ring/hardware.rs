@@ -3,9 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use super::kernargs::Kernargs;
-use crate::binding::{
-    Address, Agent, HardwareQueue, MemoryFlags, PacketWriter, Priority, Signal, Status,
-};
+use crate::binding::{Address, Agent, HardwareQueue, PacketWriter, Priority, Signal, Status};
 use crate::launch::error::Result;
 use crate::launch::pools::Pools;
 use crate::launch::track::ticket::Ticket;
@@ -48,7 +46,7 @@ impl Hardware {
             size,
             profiling,
         } = kind;
-        let pool = pools.host_with(gpu, MemoryFlags::KERNARG)?;
+        let pool = pools.kernargs(gpu)?;
         let kernargs = Kernargs::new(gpu, pool, size as usize, Kernargs::FIRST_STRIDE)?;
         let stopwatches = (0..size)
             .filter(|_| profiling)

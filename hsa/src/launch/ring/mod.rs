@@ -13,7 +13,7 @@
 pub(crate) mod epilogue;
 mod failure;
 pub(crate) mod hardware;
-mod kernargs;
+pub(crate) mod kernargs;
 pub(crate) mod pool;
 pub(crate) mod progress;
 mod quiet;

@@ -104,6 +104,8 @@ impl Ring {
 
     /// Readies an idle ring for a new `Queue`.
     fn equip(&'static self, pools: &Pools, overlap: bool) -> Result<QueueFacts> {
+        let is_always_stale = self.kind.gpu.target()?.caches_fine_grained_memory();
+        let order = Order::new(self.kind.size, is_always_stale);
         let mut spare = lock(&self.state).hardware.take();
         if self.is_exposed.swap(false, Ordering::Relaxed) {
             spare = spare.and_then(|hardware| hardware.restored(self.kind).ok());
@@ -113,8 +115,7 @@ impl Ring {
         let (facts, state) = (hardware.facts(), &mut *lock(&self.state));
         self.overlaps.store(overlap, Ordering::Relaxed);
         self.epilogue.take_assertion();
-        (state.hardware, state.order, state.room_until) =
-            (Some(hardware), Order::default(), Ticket::FIRST);
+        (state.hardware, state.order, state.room_until) = (Some(hardware), order, Ticket::FIRST);
         state.ledger.flush_next();
         Ok(facts)
     }

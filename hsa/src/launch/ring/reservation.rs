@@ -183,6 +183,7 @@ impl Reservation {
         let kernargs = &mut self.state.hardware().kernargs;
         let outgrown = std::mem::replace(kernargs, kernargs.with_stride(stride)?);
         self.hold(Box::new(|grave| grave.keep(outgrown)));
+        self.state.order.acquire_next();
         Ok(())
     }
 
@@ -204,10 +205,10 @@ impl Reservation {
             }
         }
         let flush = state.ledger.until_flush() == 0;
-        let (acquire, barrier) =
-            state
-                .order
-                .admit(ticket, hazard, ring.overlaps(), ring.hub.epoch());
+        let (tickets, epoch) = (ticket..state.room_until, ring.hub.epoch());
+        let (acquire, barrier) = state.order.admit(tickets, hazard, ring.overlaps(), epoch);
+        // SAFETY: `reserve` has seen the block's last packet finish.
+        let packet = unsafe { state.hardware().kernargs.publish(ticket, packet) };
         let packet = (packet.with_acquire(acquire).with_barrier_bit(barrier))
             .with_release(FenceScope::Agent);
         let flushing = || {
@@ -240,11 +241,9 @@ impl Reservation {
         if self.ring.kind.profiling || self.ring.overlaps() {
             return 0;
         }
+        let acquire = self.state.order.least_acquire();
         let in_order = |packet: &Packet| {
-            (packet
-                .with_barrier_bit(true)
-                .with_acquire(FenceScope::Agent))
-            .with_release(FenceScope::Agent)
+            (packet.with_barrier_bit(true).with_acquire(acquire)).with_release(FenceScope::Agent)
         };
         let run = packets
             .take(self.state.ledger.until_flush() as usize)

@@ -3,10 +3,14 @@
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use crate::binding::{Address, Agent};
+use crate::launch::context::Context;
 use crate::launch::error::Result;
 use crate::launch::memory::buffer::HostBuffer;
 
-/// Coherent host memory, which the host reaches only through atomics.
+/// Host memory on which the GPU's atomics work, and which the host reaches only through atomics.
+///
+/// It is coherent if the link has atomics. If not, the GPU's cache does them, and the host sees the
+/// results only after a flush.
 ///
 /// Launches do not track their use of it, so its owner must keep it until they have finished.
 pub(super) struct Shared {
@@ -16,7 +20,13 @@ pub(super) struct Shared {
 
 impl Shared {
     pub(super) fn new(gpu: Agent, bytes: usize, fill: u32) -> Result<Self> {
-        let mut words = gpu.host_zeroed::<u64>(bytes.div_ceil(8))?;
+        let pools = Context::get()?.pools;
+        let mut pool = pools.host(gpu)?;
+        if !pool.has_atomics_from(gpu)? {
+            pool = pools.cached_host(gpu)?;
+        }
+        let mut words = pool.host_zeroed::<u64>(bytes.div_ceil(8))?;
+        words.allow_access(gpu)?;
         let slice = words.as_mut_slice()?;
         if fill != 0 {
             bytemuck::cast_slice_mut(slice).fill(fill);

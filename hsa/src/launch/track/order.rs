@@ -2,9 +2,10 @@
 //!
 //! Like HIP's, a launch has agent-scope fences, which are enough between kernels of one GPU. A
 //! flush makes the results visible elsewhere. In the other direction, a launch acquires at system
-//! scope if anything outside the GPU may have written what it uses.
+//! scope if anything outside the GPU may have written what it uses. That includes its
+//! kernargs, if the GPU may have cached what their block held a lap ago.
 
-use std::ops::BitOrAssign;
+use std::ops::{BitOrAssign, Range};
 
 use super::ticket::Ticket;
 use crate::binding::FenceScope;
@@ -49,44 +50,79 @@ pub(crate) struct Order {
     unknown_end: Ticket,
     /// The count of outside writes at the last system-scope acquire.
     epoch: u64,
+    /// The end of the tickets whose kernarg blocks have not been read since that acquire.
+    fresh_end: Ticket,
+    /// How many tickets one acquire can serve.
+    lap: u64,
 }
 
 impl Order {
+    /// The queue has `blocks` kernarg blocks. On a GPU that `is_always_stale`, even coherent memory
+    /// that the host writes unseen needs an acquire, so each launch has one, as in HIP.
+    pub(crate) fn new(blocks: u32, is_always_stale: bool) -> Self {
+        let lap = if is_always_stale { 0 } else { blocks.into() };
+        Self {
+            lap,
+            ..Self::default()
+        }
+    }
+
     /// Notes a packet that may touch anything, or wait for a write to anything.
     pub(crate) fn note_unknown(&mut self, ticket: Ticket) {
         *self = Self {
             unknown_end: ticket + 1,
+            lap: self.lap,
             ..Self::default()
         };
     }
 
-    /// Notes a launch, and returns its acquire fence and barrier bit. `epoch` counts the times that
-    /// something may have written memory that no `Usage` tracks.
+    /// Has the next launch acquire at system scope.
+    pub(crate) fn acquire_next(&mut self) {
+        self.fresh_end = Ticket::FIRST;
+    }
+
+    /// The acquire fence of a launch that has no hazard, and kernargs that never change.
+    #[inline]
+    pub(crate) fn least_acquire(&self) -> FenceScope {
+        if self.lap == 0 {
+            FenceScope::System
+        } else {
+            FenceScope::Agent
+        }
+    }
+
+    /// Notes a launch, and returns its acquire fence and barrier bit. It is the first of `free`, the
+    /// tickets whose blocks no packet uses any more. `epoch` counts the times that something may
+    /// have written memory that no `Usage` tracks.
     #[inline(always)]
     pub(crate) fn admit(
         &mut self,
-        ticket: Ticket,
+        free: Range<Ticket>,
         hazard: Hazard,
         overlap: bool,
         epoch: u64,
     ) -> (FenceScope, bool) {
-        let is_stale = std::mem::replace(&mut self.epoch, epoch) != epoch;
-        let acquire = if hazard.acquire || is_stale {
-            FenceScope::System
-        } else {
-            FenceScope::Agent
-        };
-        if !overlap {
-            return (acquire, true);
+        let ticket = free.start;
+        let barrier = !overlap || self.must_wait(ticket, hazard);
+        if !hazard.acquire && self.epoch == epoch && ticket < self.fresh_end {
+            return (FenceScope::Agent, barrier);
         }
+        // Without a barrier, an earlier launch may still read its block after this acquire.
+        let limit = if barrier { Ticket::NEVER } else { free.end };
+        (self.epoch, self.fresh_end) = (epoch, limit.min(ticket + self.lap));
+        (FenceScope::System, barrier)
+    }
+
+    #[inline(always)]
+    fn must_wait(&mut self, ticket: Ticket, hazard: Hazard) -> bool {
         if hazard.after.max(self.unknown_end) <= self.finished {
-            return (acquire, false);
+            return false;
         }
         self.finished = ticket;
         if hazard.is_unknown() {
             self.unknown_end = ticket + 1;
         }
-        (acquire, true)
+        true
     }
 }
 
@@ -110,21 +146,42 @@ mod tests {
             after(0),
         ];
         let (mut order, mut tickets) = (Order::default(), (0..).map(|it| Ticket::FIRST + it));
-        let bits = hazards.map(|it| order.admit(tickets.next().unwrap(), it, true, 0).1);
+        let bits = hazards.map(|it| {
+            order
+                .admit(tickets.next().unwrap()..Ticket::NEVER, it, true, 0)
+                .1
+        });
         assert_eq!(bits.map(u8::from), [0, 0, 1, 0, 1, 1, 0]);
+    }
+
+    /// Which of some launches acquire at system scope, if each finds two blocks free.
+    fn acquires(mut order: Order, overlap: bool, epochs: [u64; 6]) -> [u8; 6] {
+        std::array::from_fn(|index| {
+            let ticket = Ticket::FIRST + index as u64;
+            let (scope, _) = order.admit(
+                ticket..ticket + 2,
+                Hazard::default(),
+                overlap,
+                epochs[index],
+            );
+            u8::from(scope == FenceScope::System)
+        })
     }
 
     #[test]
     fn an_outside_write_is_acquired_once() {
-        let mut order = Order::default();
-        let scopes = [1, 1, 2].map(|epoch| {
-            order
-                .admit(Ticket::FIRST, Hazard::default(), false, epoch)
-                .0
-        });
+        let order = Order::new(64, false);
         assert_eq!(
-            scopes,
-            [FenceScope::System, FenceScope::Agent, FenceScope::System]
+            acquires(order, false, [1, 1, 2, 2, 2, 3]),
+            [1, 0, 1, 0, 0, 1]
         );
+    }
+
+    #[test]
+    fn an_acquire_lies_between_two_uses_of_a_kernarg_block() {
+        let of = |always, overlap| acquires(Order::new(4, always), overlap, [1; 6]);
+        assert_eq!(of(false, false), [1, 0, 0, 0, 1, 0]);
+        assert_eq!(of(false, true), [1, 0, 1, 0, 1, 0]);
+        assert_eq!(of(true, false), [1; 6]);
     }
 }

@@ -1,4 +1,5 @@
 //! Catching what a runtime prints.
+#![allow(dead_code, reason = "each test program uses a part")]
 
 use std::env;
 use std::process::{self, Command};
@@ -12,6 +13,16 @@ const START: &str = "<output>";
 ///
 /// That process runs `test` again, and skips the calls of this function that have another `label`.
 pub fn printed_by(test: &str, label: &str, body: impl FnOnce() -> Result<()>) -> Result<String> {
+    printed_with(&[], test, label, body)
+}
+
+/// As [`printed_by`], with these variables set.
+pub fn printed_with(
+    variables: &[(&str, &str)],
+    test: &str,
+    label: &str,
+    body: impl FnOnce() -> Result<()>,
+) -> Result<String> {
     match env::var(CHILD) {
         Ok(wanted) if wanted == label => {
             println!("{START}");
@@ -24,6 +35,7 @@ pub fn printed_by(test: &str, label: &str, body: impl FnOnce() -> Result<()>) ->
             let output = child
                 .args(["--exact", test, "--nocapture"])
                 .env(CHILD, label)
+                .envs(variables.iter().copied())
                 .output()?;
             let [out, err] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
             ensure!(output.status.success(), "{label} failed:\n{out}{err}");

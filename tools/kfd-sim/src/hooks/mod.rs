@@ -96,16 +96,3 @@ unsafe extern "C" fn popen(command: *const c_char, mode: *const c_char) -> *mut 
         real!(popen: fn(*const c_char, *const c_char) -> *mut FILE)(command, mode)
     }
 }
-
-#[used]
-#[unsafe(link_section = ".init_array")]
-static ON_LOAD: extern "C" fn() = upload_code_by_copy;
-
-/// ROCr 6.4 writes small code objects into VRAM from the CPU, which crashes behind a small BAR.
-extern "C" fn upload_code_by_copy() {
-    let bar = std::env::var("KFD_SIM_BAR").unwrap_or_default();
-    if bar.trim().eq_ignore_ascii_case("small") {
-        // SAFETY: a preloaded library is initialised before the program can start a thread.
-        unsafe { libc::setenv(c"HSA_CO_DMACOPY_SIZE".as_ptr(), c"0".as_ptr(), 0) };
-    }
-}
