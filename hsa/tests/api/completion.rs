@@ -67,11 +67,7 @@ fn the_last_launch_is_seen_to_end_without_being_asked() -> Outcome {
     let log = simulator().record(Scope::queue(queue.as_raw()));
     nothing(&queue)?;
     let last = nothing(&queue)?;
-    eventually(|| !log.barriers().is_empty());
-    let flush = log.barriers()[0].completion_signal as *const hsa::sys::amd_signal_t;
-    // SAFETY: a handle is the address of a signal, and those of flushes are never destroyed. The
-    // value is its second word, which is 0 until the queue has retired the flush.
-    eventually(|| unsafe { flush.cast::<i64>().add(1).read_volatile() } == 0);
+    wait_for_a_flush(&log);
     assert!(last.is_done()?);
     Ok(())
 }

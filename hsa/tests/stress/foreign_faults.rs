@@ -59,8 +59,9 @@ fn while_we_are_idle_rocr_deals_with_it() -> Outcome {
 
 fn finished_launches_that_nobody_waited_for_are_idle() -> Outcome {
     let queue = queue();
+    let log = simulator().record(kfd_sim_control::Scope::queue(queue.as_raw()));
     (0..3).try_for_each(|_| nothing(&queue).map(drop))?;
-    std::thread::sleep(Duration::from_millis(500));
+    wait_for_a_flush(&log);
     fault_on_another_queue();
     std::thread::sleep(PATIENCE);
     Ok(())

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use comgr::{Build, Cache, Source};
 use hsa::{Address, Agent, Arguments, Buffer, Completion, Executable, Grid, Kernel, Launch};
 use hsa::{Memory, Queue, Runtime};
-use kfd_sim_control::{Dispatch, Gate, Scope, Simulator};
+use kfd_sim_control::{Dispatch, Gate, Recorder, Scope, Simulator};
 
 #[allow(unused_imports, reason = "each test program uses a part")]
 pub use harness::skip;
@@ -147,6 +147,15 @@ pub fn eventually(mut condition: impl FnMut() -> bool) {
         assert!(start.elapsed() < PATIENCE, "it never happened");
         std::thread::sleep(Duration::from_micros(200));
     }
+}
+
+/// Waits, without asking `hsa`, until the first barrier in the log has fired its signal.
+pub fn wait_for_a_flush(log: &Recorder) {
+    eventually(|| !log.barriers().is_empty());
+    let signal = log.barriers()[0].completion_signal as *const i64;
+    // SAFETY: a handle is the address of a signal, whose second word is its value. Those of flushes
+    // are never destroyed.
+    eventually(|| unsafe { signal.add(1).read_volatile() } == 0);
 }
 
 #[track_caller]
