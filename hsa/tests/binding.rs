@@ -441,6 +441,7 @@ fn the_loader_lists_what_is_loaded() -> Outcome {
     assert_eq!(loader.executable_at(Address::new(8))?, None);
     drop(executable);
     assert_eq!(loader.code_objects()?.count(), 0);
+    assert_eq!(loader.executables()?.count(), 1);
     Ok(())
 }
 

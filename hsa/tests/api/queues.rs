@@ -208,9 +208,15 @@ fn native_queues_are_reused_only_when_idle() -> Outcome {
     drop(busy);
     let other = queue();
     assert_ne!(other.as_raw(), raw);
+    let with_two = simulator().queue_count();
     gate.store(0, Ordering::Release)?;
     passed.wait()?;
     let count = simulator().queue_count();
+    if runtime().release().destroys_queues() {
+        drop((queue(), other));
+        eventually(|| simulator().queue_count() == with_two - 2);
+        return Ok(());
+    }
     for _ in 0..100 {
         assert_eq!(queue().as_raw(), raw);
     }

@@ -71,8 +71,6 @@ pub struct LoadedSegment {
     pub agent: Option<Agent>,
     /// Where it is on the GPU.
     pub addresses: Range<u64>,
-    /// Where it starts in its code object's file.
-    pub file_offset: usize,
 }
 
 /// AMD's loader extension, from [`Runtime::loader_extension`]. It sees the code of every library in
@@ -118,7 +116,7 @@ impl LoaderExtension {
         let handles = callback::collect(|visit, data| unsafe {
             call!(self.0 => hsa_ven_amd_loader_iterate_executables(visit, data))
         })?;
-        Ok(handles.into_iter())
+        Ok(handles.into_iter().filter(is_executable))
     }
 
     /// The code objects of all frozen executables.
@@ -130,6 +128,9 @@ impl LoaderExtension {
         type Gathered<'a> = (&'a LoaderExtension, Result<Vec<LoadedCodeObject>>);
 
         unsafe extern "C" fn visit(raw: hsa_executable_t, data: *mut c_void) -> hsa_status_t {
+            if !is_executable(&raw) {
+                return HSA_STATUS_SUCCESS;
+            }
             // SAFETY: `data` is the pair below. ROCr holds the lock that destroying an executable
             // takes, and the executable's own lock guards each query against changes.
             let ((loader, all), executable) = unsafe {
@@ -244,41 +245,18 @@ impl LoaderExtension {
         })
     }
 
-    /// The segments of all loaded code objects.
+    /// The segments of all frozen executables. ROCr loads each code object as one.
     ///
     /// # Errors
     ///
     /// Only the [common ones](crate::RuntimeError).
     #[doc(alias = "hsa_ven_amd_loader_query_segment_descriptors")]
     pub fn segments(&self) -> Result<impl Iterator<Item = LoadedSegment> + use<>> {
-        let stale = Status::from_raw(HSA_STATUS_ERROR_INCOMPATIBLE_ARGUMENTS);
-        // SAFETY: the list is null or has room for `count`, which ROCr must find to be exact.
-        let query = |list, count: &mut usize| unsafe {
-            call!(self.0 => hsa_ven_amd_loader_query_segment_descriptors(list, count))
-        };
-        let descriptors = loop {
-            let mut count = 0;
-            query(ptr::null_mut(), &mut count)?;
-            let mut list = vec![hsa_ven_amd_loader_segment_descriptor_t::default(); count];
-            match (count > 0).then(|| query(list.as_mut_ptr(), &mut count)) {
-                // Another thread has loaded or unloaded something in between.
-                Some(Err(error)) if error.status() == Some(stale) => {}
-                Some(Err(error)) => return Err(error),
-                _ => break list,
-            }
-        };
-        let agents = Agent::discover()?;
-        Ok(descriptors.into_iter().map(move |segment| {
-            let base = Address::of(segment.segment_base).get();
-            LoadedSegment {
-                executable: segment.executable,
-                agent: agents
-                    .iter()
-                    .copied()
-                    .find(|it| it.as_raw() == segment.agent),
-                addresses: base..base + segment.segment_size as u64,
-                file_offset: segment.code_object_storage_offset,
-            }
+        // Debian's ROCr aborts in its own query while the newest executable is still empty.
+        Ok(self.code_objects()?.map(|code| LoadedSegment {
+            executable: code.executable,
+            agent: code.agent,
+            addresses: code.addresses,
         }))
     }
 
@@ -316,6 +294,11 @@ impl LoaderExtension {
         };
         if_known(outcome, found.cast())
     }
+}
+
+/// Up to 6.1, ROCr lists a null handle for each executable that has been destroyed.
+fn is_executable(listed: &hsa_executable_t) -> bool {
+    listed.handle != 0
 }
 
 fn if_known<T>(lookup: Result<()>, found: T) -> Result<Option<T>> {

@@ -44,6 +44,7 @@ fn claim(fault: Fault, rings: &RingPool, engines: &Engines, ours: &'static Atomi
         rings.has_unfinished_work(gpu) || engines.has_unfinished_copies() || hub.blocking.is_busy();
     let notice = hub.poison(fault).notice();
     if !may_be_ours {
+        notice.dismiss();
         return false;
     }
     // The loader's lock may be held by a thread that the fault has left stuck.
