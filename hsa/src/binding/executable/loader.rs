@@ -296,7 +296,7 @@ impl LoaderExtension {
     }
 }
 
-/// Up to 6.1, ROCr lists a null handle for each executable that has been destroyed.
+/// Older releases, such as 6.0, list a null handle for each executable that has been destroyed.
 fn is_executable(listed: &hsa_executable_t) -> bool {
     listed.handle != 0
 }
