@@ -74,12 +74,12 @@ impl<'a> Container<'a> {
     /// an archive or a host's ELF file. A bare code object does not.
     pub fn is_wrapper(&self) -> bool {
         let bytes = self.bytes;
-        is_bundle(bytes)
+        // A text could start with one of the short magics, but not with the version that follows.
+        let is_binary = bytes.iter().take(32).any(|&byte| byte == 0);
+        let magics = [offload::MAGIC, kpack::MAGIC];
+        (is_binary && (is_bundle(bytes) || magics.iter().any(|it| bytes.starts_with(*it))))
             || text::is_bundle(bytes)
             || archive::is_archive(bytes)
-            || [offload::MAGIC, kpack::MAGIC]
-                .iter()
-                .any(|it| bytes.starts_with(*it))
             || Elf::parse(bytes, "").is_ok_and(|elf| !elf.is_amdgpu())
     }
 

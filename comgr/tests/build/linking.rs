@@ -196,6 +196,9 @@ fn content_overrules_a_name_and_every_bundle_counts() {
         assert_eq!(kernels(&file(name, built.bytes())), ["idle"], "{name}");
     }
 
+    let like_a_bundle = opencl("CCOB void idle() {}").define("CCOB", "kernel");
+    assert_eq!(kernels(&like_a_bundle), ["idle"]);
+
     let other = opencl("kernel void other() {}").bitcode().unwrap();
     let bundle = |built: &Built| {
         BundleWriter::new()
