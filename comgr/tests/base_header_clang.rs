@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
-const OUR_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/pipeline");
+const OUR_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/binding");
 const ENABLE_HALF: &str = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
 
 /// The options that select a version of the language.
