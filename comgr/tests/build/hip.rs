@@ -163,6 +163,29 @@ fn the_precompiled_header_is_kept_and_changes_nothing() {
     assert!(large_entries() != kept);
 }
 
+/// Most sources get a header without some parts. Pasting could name anything, so it gets the whole.
+#[test]
+fn a_source_has_all_of_the_header_that_it_names() {
+    let of = |body: &str| {
+        let text = format!("__global__ void k(float *x) {{ {body}; }}");
+        hip(&text).hip_runtime(true)
+    };
+    let traits = if since(3, 0) { "__hip_internal" } else { "std" };
+    let is_float = format!("*x = {traits}::is_floating_point<_Float16>::value");
+    for body in [
+        &is_float,
+        "uchar4 v(1, 2, 3, 4); *x = (v + v).y + make_float2(x[1], x[2]).y * sinf(x[threadIdx.x])",
+        "*x = make_short3(1, 2, x[1]).z",
+        "*x = sizeof(__half)",
+        "*x = sizeof(half2)",
+        "*x = hsqrt(x[1])",
+    ] {
+        let whole = of(body).define("PASTE(a, b)", "a##b");
+        assert!(machine_code(&of(body)) == machine_code(&whole), "{body}");
+    }
+    kernels(&of("*x = sizeof(T)").define("T", "__half"));
+}
+
 #[test]
 fn name_expressions_give_their_symbols() {
     let text = "template <class T, int N> __global__ void scale(T *p) { *p *= N; }

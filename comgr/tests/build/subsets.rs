@@ -57,12 +57,9 @@ fn subsets_are_cut_reused_and_grown_and_change_no_code() {
     let of = |text: &str| on("gfx1030", comgr.build(Source::opencl("k.cl", text)));
     let own_sin = format!("float __ocml_sin_f32(float x) {{ return 42; }}\n{MATH}");
 
-    // Before Comgr 3, a cut costs nothing extra, so the first build makes it.
-    let is_cut_late = usize::from(since(3, 0));
     for (step, (build, whole_links)) in [
         (of(IDLE), 0), // needs no library
         (of(ADD), 1),
-        (of(ADD), is_cut_late),
         (of(ADD).define("UNUSED", 1), 0), // reuses
         (of(MATH), 1),                    // grows
         (of(MATH), 0),
@@ -111,6 +108,56 @@ fn subsets_are_cut_reused_and_grown_and_change_no_code() {
     assert_eq!([anew(0), anew(1)], [(1, code.clone()), (0, code.clone())]);
     damage_entries(folder.path());
     assert_eq!([anew(2), anew(3)], [(1, code.clone()), (0, code)]);
+}
+
+/// On Comgr 3 a subset for HIP is cut by compiling HIP, unless the module needs another name too.
+#[test]
+fn hip_gets_the_same_libraries_by_any_route() {
+    let text = r#"extern "C" __device__ float __ocml_pow_f32(float, float), __ocml_exp_f32(float);
+        extern "C" __device__ float __ocml_sqrt_f32(float);
+        extern "C" __device__ unsigned __ockl_activelane_u32();
+        __device__ float opencls(float) __asm("_Z4fabsf");
+        __attribute__((used)) __device__ float unused(float x) { return MORE; }
+        __global__ void k(float *x) {
+            x[__ockl_activelane_u32()] = __ocml_pow_f32(x[1], x[2]) + __ocml_exp_f32(x[3]);
+            x[4] = __ocml_sqrt_f32(x[5]);
+        }"#;
+    let options: [&[&str]; 5] = [
+        &[],
+        &["-ffast-math"],
+        &["-fgpu-flush-denormals-to-zero"],
+        &["-fno-hip-fp32-correctly-rounded-divide-sqrt", "-g"],
+        &["-mwavefrontsize64", "-ffinite-math-only"],
+    ];
+    for options in options
+        .into_iter()
+        .filter(|_| since(3, 0))
+        .chain([&["-O2"][..]])
+    {
+        let of = |more| {
+            let build = build(Source::hip("k.hip", text)).define("MORE", more);
+            build.options(options.iter().copied())
+        };
+        let code = machine_code(&of("x"));
+        assert!(
+            code == machine_code(&of("x").option(REUSE_NOTHING)),
+            "{options:?}"
+        );
+        if since(3, 0) {
+            let kernel = |more| {
+                let text = of(more).assembly().unwrap().text().into_owned();
+                let (_, body) = text.split_once("_Z1kPf:").unwrap();
+                let lines = body.lines().map(str::trim);
+                let lines = lines.take_while(|line| *line != "s_endpgm");
+                Vec::from_iter(
+                    lines
+                        .filter(|it| !it.starts_with(['.', ';']))
+                        .map(String::from),
+                )
+            };
+            assert_eq!(kernel("x"), kernel("opencls(x)"), "{options:?}");
+        }
+    }
 }
 
 #[test]

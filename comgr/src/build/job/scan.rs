@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::iter;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::input::without_byte_order_mark;
 use crate::build::text::path_from_bytes;
@@ -90,6 +90,37 @@ pub(crate) fn macros_of_interest(text: &[u8]) -> HashSet<Vec<u8>> {
         names.extend(line.take(count).map(|(token, _)| token.into()));
     }
     names
+}
+
+/// The macros that C or C++ defines.
+pub(crate) fn defined_macros(text: &[u8]) -> Vec<Vec<u8>> {
+    let text = spliced(text);
+    let definitions = directives(&text).filter(|(name, _)| name == b"define");
+    Vec::from_iter(definitions.filter_map(|(_, rest)| Some(tokens(rest).next()?.0.into())))
+}
+
+/// The identifiers and keywords of C or C++.
+pub(crate) fn words(text: &[u8]) -> HashSet<Vec<u8>> {
+    let text = spliced(text);
+    let is_word = |token: &&[u8]| matches!(token, [b'_' | b'a'..=b'z' | b'A'..=b'Z', ..]);
+    let words: HashSet<_> = tokens(&text)
+        .map(|(token, _)| token)
+        .filter(is_word)
+        .collect();
+    words.into_iter().map(Into::into).collect()
+}
+
+/// Whether C or C++ can use other [`words`] than its own: by pasting tokens, or by including a
+/// header that is not `known`.
+pub(crate) fn may_hide_words(text: &[u8], known: impl Fn(&Path) -> bool) -> bool {
+    let text = spliced(text);
+    let pastes =
+        |(token, rest): (&[u8], &[u8])| matches!(token, b"#" | b"%:") && rest.starts_with(token);
+    let includes = |(name, rest): (&[u8], &[u8])| {
+        matches!(name, b"include" | b"include_next" | b"import")
+            && header_name(rest).is_none_or(|name| !known(&name))
+    };
+    tokens(&text).any(pastes) || directives(&text).any(includes)
 }
 
 /// The name of each directive, with the text after it.

@@ -1,4 +1,4 @@
-//! Helpers that make arguments for Clang.
+//! Helpers that make arguments and inputs for Clang.
 
 use std::io::Write;
 
@@ -20,4 +20,16 @@ pub(super) fn for_frontend<const N: usize>(words: [&str; N]) -> Vec<String> {
 pub(super) fn temporary_file(bytes: &[u8]) -> Result<NamedTempFile> {
     let written = NamedTempFile::new().and_then(|mut file| file.write_all(bytes).map(|()| file));
     written.map_err(Error::io("write a temporary file"))
+}
+
+/// Adds a `#line` directive, so that diagnostics, `__FILE__` and debug information give `name` and
+/// not a temporary path.
+pub(super) fn labelled(name: &str, text: &[u8]) -> Vec<u8> {
+    let escape = |c: char| match c {
+        '"' | '\\' | '?' => format!("\\{c}"),
+        c if c.is_ascii_control() => "_".into(),
+        c => c.into(),
+    };
+    let name: String = name.chars().map(escape).collect();
+    [format!("#line 1 \"{name}\"\n").as_bytes(), text].concat()
 }

@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::iter;
 
 use super::actions::Actions;
-use super::arguments::{for_frontend, strings, temporary_file};
+use super::arguments::{for_frontend, labelled, strings, temporary_file};
 use super::listing::Listing;
 use super::log::temporary_name;
 use super::settings::Settings;
@@ -171,18 +171,6 @@ fn without_temporary_markers(text: &[u8]) -> Vec<u8> {
         }
     }
     clean
-}
-
-/// Adds a `#line` directive, so that diagnostics, `__FILE__` and debug information give `name` and
-/// not a temporary path.
-pub(super) fn labelled(name: &str, text: &[u8]) -> Vec<u8> {
-    let escape = |c: char| match c {
-        '"' | '\\' | '?' => format!("\\{c}"),
-        c if c.is_ascii_control() => "_".into(),
-        c => c.into(),
-    };
-    let name: String = name.chars().map(escape).collect();
-    [format!("#line 1 \"{name}\"\n").as_bytes(), text].concat()
 }
 
 /// A source file is included from its own folder and not copied, so that `#include "../x.h"` in it

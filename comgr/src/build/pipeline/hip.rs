@@ -6,16 +6,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::actions::Actions;
-use super::arguments::{for_frontend, strings};
+use super::arguments::{for_frontend, labelled, strings};
 use super::bitcode;
-use super::frontend::{self, Prelude, Recipe, Unit, labelled};
+use super::frontend::{self, Prelude, Recipe, Unit};
 use super::hip_runtime::{HipRuntime, is_hip_header};
+use super::lean::LeanHeader;
 use super::reuse::Reuse;
 use super::settings::Settings;
 use crate::binding::Language;
 use crate::build::error::{Error, Result, Stage};
-use crate::build::job::BITCODE_MAGIC;
-use crate::build::job::{Emit, Output, Reads, macro_name, scan};
+use crate::build::job::{BITCODE_MAGIC, Emit, Output, Reads, environment, macro_name, scan};
 
 /// Starts the name of the variable that holds the address of a name expression.
 const NAME_VARIABLE: &str = "__comgr_name_";
@@ -147,7 +147,7 @@ fn with_runtime(
         reads.doubt = Some("installing hipRTC's header would change the build".into());
     })?;
     reads.libraries.insert(runtime.file.display().to_string());
-    let precompiled = precompiled(actions, settings, reuse, &runtime);
+    let precompiled = precompiled(actions, settings, reuse, &runtime, unit);
     let text;
     let prelude = match &precompiled {
         Some(bytes) => Prelude::Precompiled(bytes),
@@ -188,6 +188,7 @@ fn precompiled(
     settings: &Settings,
     reuse: &Reuse<'_>,
     runtime: &HipRuntime,
+    unit: Unit<'_>,
 ) -> Option<Arc<[u8]>> {
     let macros = settings.options.macros.iter();
     let macros = macros.filter(|[_, value]| runtime.depends_on(macro_name(value)));
@@ -197,24 +198,41 @@ fn precompiled(
     }
     let mut options = [options(settings), settings.compiler_options()].concat();
     options.extend(macros.flatten().cloned());
+    let lean = lean_header(runtime, settings, unit);
+    let text = lean.map_or(&*runtime.prelude, |lean| lean.text.as_bytes());
     let key = (
-        "header",
+        ("header", lean.is_some()),
         settings.target.to_string(),
         &options,
         runtime.file.as_os_str(),
         (&runtime.stamp, &runtime.version[..]),
     );
     reuse.get(&key, |_| true).or_else(|| {
-        let made = frontend::precompile(
-            &mut actions.clone(),
-            Language::Hip,
-            &options,
-            &runtime.prelude,
-        );
+        let made = frontend::precompile(&mut actions.clone(), Language::Hip, &options, text);
         let made: Arc<[u8]> = made.ok()?.into();
         reuse.put(&key, made.clone());
         Some(made)
     })
+}
+
+/// The lean form of the header, if it suits the source.
+fn lean_header<'a>(
+    runtime: &'a HipRuntime,
+    settings: &Settings,
+    unit: Unit<'_>,
+) -> Option<&'a LeanHeader> {
+    let options = &settings.options;
+    if options.includes_from_current_folder || !environment::appended_options().is_empty() {
+        return None;
+    }
+    let is_stand_in = |name: &Path| {
+        let mut names = runtime.headers.iter().map(Path::new);
+        names.any(|its| its == name) && !is_the_users(name, settings, unit)
+    };
+    let macros = options.macros.iter().map(|[_, value]| value);
+    let others = macros.chain(&unit.input.name_expressions);
+    let mut texts = others.map(String::as_bytes).chain([unit.input.bytes()]);
+    (runtime.lean()).filter(|lean| texts.all(|text| lean.suits(text, is_stand_in)))
 }
 
 /// The runtime header as text. The user's macros that a precompiled header would not see are

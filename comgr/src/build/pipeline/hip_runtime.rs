@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::{fs, io};
 
-use super::frontend::labelled;
+use super::arguments::labelled;
+use super::lean::LeanHeader;
 use crate::binding::Comgr;
 use crate::build::error::{Error, InputError, Result};
 use crate::build::job::{Stamp, scan};
@@ -51,6 +52,7 @@ pub(super) struct HipRuntime {
     pub(super) headers: Vec<&'static str>,
     /// The macros that can change it. Finding them takes a while, and many builds define none.
     macros: OnceLock<HashSet<Vec<u8>>>,
+    lean: OnceLock<Option<LeanHeader>>,
     /// Where the library's own text starts in the prelude.
     text_start: usize,
 }
@@ -81,6 +83,11 @@ impl HipRuntime {
             .contains(macro_name.as_bytes())
     }
 
+    pub(super) fn lean(&self) -> Option<&LeanHeader> {
+        let make = || LeanHeader::of(str::from_utf8(&self.prelude).ok()?);
+        self.lean.get_or_init(make).as_ref()
+    }
+
     fn read(comgr: Comgr) -> Result<Self> {
         let (version, file, stamp) = find(comgr).ok_or_else(|| {
             let comgr = comgr
@@ -107,6 +114,7 @@ impl HipRuntime {
         Ok(Self {
             headers: held.map(|(name, _)| *name).collect(),
             macros: OnceLock::new(),
+            lean: OnceLock::new(),
             text_start: start.len(),
             prelude: [
                 start.into_bytes(),

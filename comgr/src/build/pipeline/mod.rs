@@ -8,7 +8,8 @@
 //! | [`assembler`] | assembly | an object |
 //! | [`linker`] | all the objects | the output |
 //!
-//! A stage reads the [`Settings`], and runs Comgr through the [`Actions`], which keep the log.
+//! A stage reads the [`Settings`], which a [`probe`] of the options completes, and runs Comgr
+//! through the [`Actions`], which keep the log.
 
 mod actions;
 mod agreement;
@@ -22,6 +23,7 @@ mod codegen;
 mod frontend;
 mod hip;
 mod hip_runtime;
+mod lean;
 mod linker;
 mod listing;
 mod log;
@@ -50,9 +52,10 @@ use crate::build::job::{
 
 pub(crate) fn run(comgr: Comgr, job: &Job) -> Result<Output> {
     with_large_stack(|| {
-        let settings = Settings::new(comgr, job)?;
+        let reuse = Reuse::new(comgr, job.store.as_ref());
+        let settings = Settings::new(comgr, &reuse, job)?;
         let mut actions = Actions::new(comgr, &settings);
-        let mut output = build(&mut actions, &settings, job)?;
+        let mut output = build(&mut actions, &settings, &reuse, job)?;
         output.log = actions.into_log();
         if let Some(name) = environment::changed_since_first_build() {
             output.reads.doubt = Some(format!("{name} changed after Comgr had read it"));
@@ -64,8 +67,12 @@ pub(crate) fn run(comgr: Comgr, job: &Job) -> Result<Output> {
     })?
 }
 
-fn build(actions: &mut Actions, settings: &Settings, job: &Job) -> Result<Output> {
-    let reuse = Reuse::new(actions.comgr(), job.store.as_ref());
+fn build(
+    actions: &mut Actions,
+    settings: &Settings,
+    reuse: &Reuse<'_>,
+    job: &Job,
+) -> Result<Output> {
     let mut output = Output::default();
     let mut parts = Vec::new();
     for input in &job.inputs {
@@ -75,7 +82,7 @@ fn build(actions: &mut Actions, settings: &Settings, job: &Job) -> Result<Output
         };
         let made = match input.kind {
             Kind::Assembly => assembler::assemble(actions, settings, unit)?,
-            Kind::Hip if input.needs_compiling() => hip::compile(actions, settings, &reuse, unit)?,
+            Kind::Hip if input.needs_compiling() => hip::compile(actions, settings, reuse, unit)?,
             _ if input.needs_compiling() => opencl::compile(actions, settings, unit)?,
             _ => Output {
                 bytes: input.bytes().into(),
@@ -90,7 +97,7 @@ fn build(actions: &mut Actions, settings: &Settings, job: &Job) -> Result<Output
             bytes: made.bytes,
         });
     }
-    output.bytes = combine(actions, settings, &reuse, parts)?;
+    output.bytes = combine(actions, settings, reuse, parts)?;
     Ok(output)
 }
 

@@ -4,8 +4,8 @@ use std::ffi::OsStr;
 use std::path::{self, Path};
 
 use super::actions::Actions;
-use super::arguments::{for_frontend, strings};
-use super::frontend::{self, Prelude, Recipe, Unit, include, labelled};
+use super::arguments::{for_frontend, labelled, strings};
+use super::frontend::{self, Prelude, Recipe, Unit, include};
 use super::settings::Settings;
 use crate::binding::{Comgr, Language, OPENCL_BASE_HEADER};
 use crate::build::error::{Error, Result};

@@ -8,6 +8,7 @@ use amdgpu_code_object::TargetId;
 use super::arguments::{for_frontend, strings};
 use super::bitcode::is_flushing;
 use super::modes::Modes;
+use super::reuse::Reuse;
 use crate::binding::{Comgr, DataKind, Language};
 use crate::build::job::{Options, environment};
 use crate::build::quirks::Quirks;
@@ -27,16 +28,30 @@ impl Choices {
     /// Options that Clang rejects give its defaults, and the build itself then reports them.
     pub(super) fn of(
         comgr: Comgr,
+        reuse: &Reuse<'_>,
         language: Language,
         target: &TargetId,
         options: &Options,
     ) -> Self {
-        let compiler = without_pairs(&options.compiler, &["-mllvm"]);
+        let mut compiler = without_pairs(&options.compiler, &["-mllvm"]);
+        // Their reports would turn up in the build's log.
+        compiler.retain(|it| !matches!(it.as_str(), "-v" | "-H" | "-ftime-report"));
         let frontend = without_pairs(&options.frontend, &["-include", "-imacros", "-x"]);
         let is_plain = compiler.iter().all(|option| is_neutral(option))
             && !frontend.iter().any(|option| option.starts_with("-X"))
             && environment::appended_options().is_empty();
-        let with = |options: &[String]| compile(comgr, language, target, options);
+        let with = |theirs: &[String]| {
+            let key = (
+                "probe",
+                language == Language::Hip,
+                target.to_string(),
+                theirs,
+            );
+            let known = reuse.get(&key, |_| true).filter(|_| !options.is_opaque);
+            let ir = known.or_else(|| Some(compile(comgr, language, target, theirs)?.into()))?;
+            reuse.put_in_memory(&key, ir.clone());
+            Some(into_text(ir.to_vec()))
+        };
         let probed = (!is_plain).then(|| {
             // What is passed straight to the front end may need the build's own headers.
             with(&[&compiler[..], &frontend].concat()).or_else(|| with(&compiler))
@@ -116,7 +131,7 @@ fn compile(
     language: Language,
     target: &TargetId,
     theirs: &[String],
-) -> Option<String> {
+) -> Option<Vec<u8>> {
     let is_hip = language == Language::Hip;
     let attribute = if is_hip {
         "__attribute__((device))"
@@ -134,5 +149,5 @@ fn compile(
     info.set_language(language).ok()?;
     info.set_options(options).ok()?;
     let output = info.run(action, &comgr.data_set_of([&source]).ok()?).ok()?;
-    Some(into_text(output.get(kind, 0).ok()?.to_vec().ok()?))
+    output.get(kind, 0).ok()?.to_vec().ok()
 }

@@ -1,4 +1,4 @@
-//! What one build makes for later ones: subsets and precompiled headers.
+//! What one build makes for later ones: subsets, precompiled headers and probes.
 //!
 //! They stay in memory and, when the build has a cache, in its store. Losing one costs only speed.
 
@@ -76,10 +76,6 @@ impl<'a> Reuse<'a> {
 
     pub(super) fn hip_runtime(&self) -> Result<Arc<HipRuntime>> {
         HipRuntime::of(self.comgr, &self.memory.hip_runtime)
-    }
-
-    pub(super) fn outlasts_process(&self) -> bool {
-        self.disk.is_some()
     }
 
     /// The entry in memory if it `suffices`. Otherwise the one on disk, which another process may

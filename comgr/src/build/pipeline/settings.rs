@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use amdgpu_code_object::TargetId;
 
 use super::probe::Choices;
+use super::reuse::Reuse;
 use crate::binding::{Comgr, Language};
 use crate::build::error::{InputError, OptionFault, Result};
 use crate::build::job::{Emit, Input, Job, Kind, Options};
@@ -32,7 +33,7 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    pub(super) fn new(comgr: Comgr, job: &Job) -> Result<Self> {
+    pub(super) fn new(comgr: Comgr, reuse: &Reuse<'_>, job: &Job) -> Result<Self> {
         let release = Quirks(comgr);
         release.check_builder()?;
         let target = job.target.clone();
@@ -49,7 +50,7 @@ impl Settings {
             has(|kind| kind == Kind::Hip),
             has(|kind| kind.is_c() && kind != Kind::Hip),
         );
-        let probe = |language| Choices::of(comgr, language, &target, &options);
+        let probe = |language| Choices::of(comgr, reuse, language, &target, &options);
         let choices = match (has_opencl, has_hip) {
             (true, false) => probe(Language::OpenCl12),
             (false, true) => probe(Language::Hip),

@@ -42,13 +42,6 @@ extern "C" fn serve_if_worker() {
     unsafe {
         libc::signal(libc::SIGPIPE, libc::SIG_IGN)
     };
-    // A thread's heap otherwise grows by one system call for every few pages that LLVM asks for.
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: these take no pointers.
-    unsafe {
-        libc::mallopt(libc::M_TOP_PAD, 64 << 20);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
-    }
     let served = with_large_stack(|| serve(&folder)).unwrap_or_else(|e| Err(io::Error::other(e)));
     // Only the parent reads this, and puts it in its error.
     let _ = served.map_err(|error| writeln!(io::stderr(), "{error}"));

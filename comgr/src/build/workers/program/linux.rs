@@ -10,6 +10,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io, mem};
 
+/// A heap that grows in large steps and huge pages spares a first build thousands of system calls
+/// and page faults. The user's own settings follow, and win.
+const MALLOC_TUNABLES: &str =
+    "glibc.malloc.top_pad=0x4000000:glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.hugetlb=1";
+
 /// Whether this process has rights that whoever set its environment may lack.
 pub(crate) fn is_privileged() -> bool {
     // SAFETY: these take no pointers and cannot fail.
@@ -27,6 +32,12 @@ pub(super) fn prepare(command: &mut Command, hook: *const ()) -> io::Result<()> 
     }
     // Ctrl-C then ends only the parent, and the worker lives to clean up after itself.
     command.process_group(0);
+    let mut tunables = OsString::from(MALLOC_TUNABLES);
+    // From glibc 2.39, a colon at the end voids the whole list.
+    if let Some(users) = env::var_os("GLIBC_TUNABLES").filter(|it| !it.is_empty()) {
+        tunables.extend([":".as_ref(), &*users]);
+    }
+    command.env("GLIBC_TUNABLES", tunables);
     // SAFETY: it takes no pointers and cannot fail.
     let program = unsafe { libc::getauxval(libc::AT_PHDR) };
     if base_of(hook.cast()) != base_of(program as *const c_void) {
