@@ -1,19 +1,22 @@
 //! The sparse, nameless file that stands for every device file.
 //!
-//! Each offset that the driver hands out for `mmap` is a true offset into it, so `mmap` and `close`
-//! need no hook.
+//! Each offset that the driver hands out for `mmap` is a true offset into it, unless the memory is
+//! another process's. What else a descriptor stands for, a GPU or a dma-buf, is told by its position.
 
 use std::ffi::{CStr, c_int};
 use std::fs::File;
+use std::io::{Seek, SeekFrom};
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
-use std::ptr;
+use std::sync::Arc;
+use std::{fs, ptr};
 
 use crate::config::MAX_GPUS;
 use crate::errno::Errno;
 
-const FILE_BYTES: u64 = 1 << 62;
+/// No true offset reaches this.
+pub const FILE_BYTES: u64 = 1 << 62;
 pub const FIRST_ALLOCATION_OFFSET: u64 = doorbell_offset(MAX_GPUS);
 /// The signals' mailboxes, which the runtime maps from here only if it has no GPU to allocate on.
 pub const MAILBOX_OFFSET: u64 = 1 << 31;
@@ -32,9 +35,23 @@ pub fn nameless_file(label: &CStr) -> Result<File, Errno> {
     }
 }
 
+/// Opens the backing file of a process, this one too, with a position and locks of its own.
+pub fn reopen(process: u32, fd: c_int) -> Result<File, Errno> {
+    let path = format!("/proc/{process}/fd/{fd}");
+    if fs::read_link(&path)?.as_os_str() != "/memfd:kfd-sim (deleted)" {
+        return Err(Errno::INVALID);
+    }
+    Ok(File::options().read(true).write(true).open(path)?)
+}
+
+pub fn position(fd: c_int) -> Result<u64, Errno> {
+    // SAFETY: this takes any descriptor, and does not move it.
+    u64::try_from(unsafe { libc::lseek(fd, 0, libc::SEEK_CUR) }).map_err(|_| Errno::last())
+}
+
 #[derive(Debug)]
 pub struct Backing {
-    file: File,
+    pub file: Arc<File>,
     identity: (u64, u64),
 }
 
@@ -44,11 +61,14 @@ impl Backing {
         file.set_len(FILE_BYTES)?;
         let metadata = file.metadata()?;
         let identity = (metadata.dev(), metadata.ino());
+        let file = Arc::new(file);
         Ok(Self { file, identity })
     }
 
-    pub fn duplicate(&self) -> Result<OwnedFd, Errno> {
-        Ok(self.file.try_clone()?.into())
+    pub fn open_at(&self, position: u64) -> Result<OwnedFd, Errno> {
+        let mut file = reopen(std::process::id(), self.file.as_raw_fd())?;
+        file.seek(SeekFrom::Start(position))?;
+        Ok(file.into())
     }
 
     pub fn is_behind(&self, fd: c_int) -> bool {
@@ -61,24 +81,9 @@ impl Backing {
             }
         }
     }
-
-    /// Maps the GPU's own view of a range, which is writable whatever the CPU is allowed.
-    pub fn view(&self, offset: u64, len: u64) -> Result<View, Errno> {
-        let (len, fd) = (len as usize, self.file.as_raw_fd());
-        let protection = libc::PROT_READ | libc::PROT_WRITE;
-        let flags = libc::MAP_SHARED;
-        // SAFETY: with no address given, the mapping replaces nothing.
-        match unsafe { libc::mmap(ptr::null_mut(), len, protection, flags, fd, offset as i64) } {
-            libc::MAP_FAILED => Err(Errno::NO_MEMORY),
-            start => Ok(View {
-                address: start.expose_provenance(),
-                len,
-            }),
-        }
-    }
 }
 
-/// A mapping that owns its range of the file, and gives the pages back when dropped.
+/// A mapping of a file, which is writable whatever the CPU is allowed.
 #[derive(Debug)]
 pub struct View {
     address: usize,
@@ -86,6 +91,20 @@ pub struct View {
 }
 
 impl View {
+    pub fn new(file: &File, offset: u64, len: u64) -> Result<Self, Errno> {
+        let (len, fd) = (len as usize, file.as_raw_fd());
+        let protection = libc::PROT_READ | libc::PROT_WRITE;
+        let flags = libc::MAP_SHARED;
+        // SAFETY: with no address given, the mapping replaces nothing.
+        match unsafe { libc::mmap(ptr::null_mut(), len, protection, flags, fd, offset as i64) } {
+            libc::MAP_FAILED => Err(Errno::NO_MEMORY),
+            start => Ok(Self {
+                address: start.expose_provenance(),
+                len,
+            }),
+        }
+    }
+
     pub fn address(&self) -> usize {
         self.address
     }
@@ -93,11 +112,7 @@ impl View {
 
 impl Drop for View {
     fn drop(&mut self) {
-        let start = ptr::with_exposed_provenance_mut(self.address);
-        // SAFETY: this is the mapping that `Backing::view` made, and no borrow of it is left.
-        unsafe {
-            libc::madvise(start, self.len, libc::MADV_REMOVE);
-            libc::munmap(start, self.len);
-        }
+        // SAFETY: this is the mapping that `new` made, and no borrow of it is left.
+        unsafe { libc::munmap(ptr::with_exposed_provenance_mut(self.address), self.len) };
     }
 }

@@ -20,6 +20,9 @@ pub struct Config {
     /// Whether gfx12 honours a request for uncached memory, as it does from Linux 6.14 on.
     pub uncached: bool,
     pub executable_kernargs: bool,
+    pub svm: bool,
+    /// Whether the driver has the requests for IPC that only AMD's own kernel module adds to Linux.
+    pub ipc_handles: bool,
     pub vram_bytes: u64,
     pub device: DeviceNode,
     pub executor: Option<OsString>,
@@ -77,6 +80,9 @@ impl Config {
             uncached: settings.choice("KFD_SIM_UNCACHED", &on_first)?,
             executable_kernargs: settings
                 .choice("KFD_SIM_KERNARGS", &[("any", false), ("executable", true)])?,
+            svm: settings.choice("KFD_SIM_SVM", &[("off", false), ("on", true)])?,
+            ipc_handles: settings
+                .choice("KFD_SIM_MODULE", &[("amd", true), ("mainline", false)])?,
             vram_bytes: settings.vram_mib()? << 20,
             device: settings.choice("KFD_SIM_DEVICE", &nodes)?,
             executor,

@@ -4,18 +4,19 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::Mutex;
 
-use kfd_sim_control::Traffic;
 use kfd_sim_control::abi::{AllocationVisitor, Control, Observer};
+use kfd_sim_control::{QueueSettings, Traffic};
 
 use crate::NEVER_POISONED;
 use crate::driver::Driver;
 use crate::memory::Access;
 
 #[unsafe(no_mangle)]
-static KFD_SIM_CONTROL_2: Control = Control {
+static KFD_SIM_CONTROL_3: Control = Control {
     observe,
     wake,
     queue_count,
+    queue_settings,
     traffic,
     set_batching,
     allocations,
@@ -41,6 +42,11 @@ extern "C" fn wake() {
 
 extern "C" fn queue_count() -> usize {
     Driver::running().map_or(0, |driver| driver.engine.queue_count())
+}
+
+extern "C" fn queue_settings(address: u64, out: &mut QueueSettings) -> bool {
+    let found = Driver::running().and_then(|driver| driver.engine.settings(address));
+    found.map(|settings| *out = settings).is_some()
 }
 
 #[allow(

@@ -1,6 +1,7 @@
 //! The driver's state. It lasts as long as the process, because the runtime keeps its descriptor
 //! and its mailbox page across `hsa_shut_down`.
 
+use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use kfd_sim_control::Traffic;
@@ -13,7 +14,7 @@ use crate::engine::Engine;
 use crate::errno::Errno;
 use crate::events::Events;
 use crate::executor;
-use crate::memory::Memory;
+use crate::memory::{Memory, Request};
 use crate::visibility::Visibility;
 
 static DRIVER: OnceLock<Result<Driver, Errno>> = OnceLock::new();
@@ -67,6 +68,23 @@ impl Driver {
 
     pub fn traffic(&self) -> MutexGuard<'_, Traffic> {
         self.traffic.lock().expect(NEVER_POISONED)
+    }
+
+    /// Notes that a block has gone.
+    pub fn forget(&self, block: Request) {
+        if let Some(visibility) = self.visibility.as_ref().filter(|_| block.address != 0) {
+            visibility.forget(block);
+        }
+    }
+
+    /// Says, once for each, that a call is not simulated. Returns the kernel's answer to such a call.
+    pub fn refuse(&self, call: String) -> Errno {
+        static NAMED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        let message = format!("{call} is not simulated, and fails");
+        if NAMED.lock().expect(NEVER_POISONED).insert(call) {
+            crate::report(message);
+        }
+        Errno::INVALID
     }
 
     /// Runs instructions, or plays their effect: see [`Visibility::as_kernel`].

@@ -7,12 +7,14 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
+use kfd_sim_control::QueueSettings;
+
 use crate::NEVER_POISONED;
 use crate::backing::{self, Backing, View};
 use crate::batches::{Batches, Unheard};
 use crate::driver::Driver;
 use crate::errno::Errno;
-use crate::gpu::{Gpu, Kernels, Processor, Ring};
+use crate::gpu::{Gpu, Kernels, Processor, Ring, queue_address};
 
 const DOORBELLS_PER_GPU: u32 = 1024;
 /// What a doorbell holds until it is rung. It cannot be 0, which is the first ring's value.
@@ -45,6 +47,9 @@ struct Queue {
     gpu: usize,
     doorbell: u32,
     active: AtomicBool,
+    /// Where the runtime has its `hsa_queue_t`, if it is a compute queue.
+    address: u64,
+    settings: Mutex<QueueSettings>,
     /// Locked while the queue runs, and `None` once it has failed or been destroyed.
     processor: Mutex<Option<Processor>>,
 }
@@ -52,7 +57,7 @@ struct Queue {
 impl Engine {
     pub fn new(backing: &Backing, gpus: usize) -> Result<Self, Errno> {
         let page_bytes = u64::from(DOORBELLS_PER_GPU) * 8;
-        let page = |gpu| backing.view(backing::doorbell_offset(gpu), page_bytes);
+        let page = |gpu| View::new(&backing.file, backing::doorbell_offset(gpu), page_bytes);
         Ok(Self {
             batches: Batches::default(),
             doorbell_pages: (0..gpus).map(page).collect::<Result<_, _>>()?,
@@ -66,6 +71,7 @@ impl Engine {
         driver: &'static Driver,
         gpu: usize,
         ring: Ring,
+        settings: QueueSettings,
     ) -> Result<(u32, u64), Errno> {
         let engine = &driver.engine;
         let thread = engine.thread.get_or_init(|| spawn(driver));
@@ -89,6 +95,8 @@ impl Engine {
             gpu,
             doorbell,
             active: AtomicBool::new(true),
+            address: queue_address(&ring),
+            settings: Mutex::new(settings),
             processor: Mutex::new(Some(Processor::new(ring))),
         };
         engine.doorbell(&queue).store(SILENT, Ordering::Release);
@@ -110,6 +118,17 @@ impl Engine {
         self.queue(id)?.active.store(active, Ordering::Release);
         self.wake();
         Ok(())
+    }
+
+    pub fn change(&self, id: u32, change: impl FnOnce(&mut QueueSettings)) -> Result<(), Errno> {
+        change(&mut self.queue(id)?.settings.lock().expect(NEVER_POISONED));
+        Ok(())
+    }
+
+    pub fn settings(&self, address: u64) -> Option<QueueSettings> {
+        let queues = self.queues();
+        let queue = queues.by_id.values().find(|it| it.address == address)?;
+        Some(*queue.settings.lock().expect(NEVER_POISONED))
     }
 
     pub fn queue_count(&self) -> usize {

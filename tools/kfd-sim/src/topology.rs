@@ -3,9 +3,10 @@
 use crate::config::{self, Config};
 use crate::model::{Family, GROUP_MEMORY_BYTES};
 
-const COMPUTE_UNITS: u64 = 8;
+pub const COMPUTE_UNITS: u64 = 8;
 const CAPABILITY_64_BIT_DOORBELLS: u64 = 2 << 12;
 const CAPABILITY_SRAM_ECC: u64 = 1 << 26;
+const CAPABILITY_SVM: u64 = 1 << 27;
 /// Makes ROCr 6 take queue errors through the save area, and lets 6.4 initialise twice.
 const CAPABILITY_DEBUG_FIRMWARE: u64 = 1 << 29;
 const LINK_ENABLED: u64 = 1;
@@ -119,7 +120,8 @@ impl Node<'_> {
             Family::Cdna => (64, 4, 8, CAPABILITY_SRAM_ECC),
             Family::Rdna => (32, 2, 16, 0),
         };
-        let capability = CAPABILITY_64_BIT_DOORBELLS | CAPABILITY_DEBUG_FIRMWARE | ecc;
+        let svm = CAPABILITY_SVM * u64::from(self.config.svm);
+        let capability = svm | CAPABILITY_64_BIT_DOORBELLS | CAPABILITY_DEBUG_FIRMWARE | ecc;
         properties(&[
             ("cpu_cores_count", 0),
             ("simd_count", COMPUTE_UNITS * simds),
@@ -145,6 +147,7 @@ impl Node<'_> {
             ("num_sdma_engines", 2),
             ("num_sdma_queues_per_engine", 6),
             ("num_cp_queues", 8),
+            ("num_gws", 64),
             ("max_engine_clk_fcompute", 2000),
             ("fw_version", model.firmware_version),
             ("capability", capability),

@@ -7,10 +7,13 @@
 use std::ffi::{CStr, c_void};
 use std::marker::PhantomData;
 
-use crate::{Allocation, BarrierKind, Caching, DispatchPacket, MemoryKind, QueueError, Traffic};
+use crate::{
+    Allocation, BarrierKind, Caching, DispatchPacket, MemoryKind, QueueError, QueueSettings,
+    Traffic,
+};
 
 /// The name under which the driver exports its [`Control`] table.
-pub const SYMBOL: &CStr = c"KFD_SIM_CONTROL_2";
+pub const SYMBOL: &CStr = c"KFD_SIM_CONTROL_3";
 
 /// Asked on the engine's thread before work runs, and again for as long as it answers `Hold`.
 pub type Observer = extern "C" fn(&Request<'_>) -> Verdict;
@@ -22,6 +25,7 @@ pub struct Control {
     pub observe: extern "C" fn(Option<Observer>),
     pub wake: extern "C" fn(),
     pub queue_count: extern "C" fn() -> usize,
+    pub queue_settings: extern "C" fn(u64, &mut QueueSettings) -> bool,
     pub traffic: extern "C" fn() -> Traffic,
     /// Starts or stops serving doorbells in batches. Returns how many batches there have been.
     pub set_batching: extern "C" fn(bool) -> u64,
@@ -117,5 +121,13 @@ pub fn allocation(
         caching,
         is_executable,
         gpus,
+    }
+}
+
+pub fn queue_settings(priority: u32, cu_mask: u32) -> QueueSettings {
+    QueueSettings {
+        priority,
+        cu_mask,
+        is_cooperative: false,
     }
 }

@@ -2,7 +2,7 @@ use std::ffi::c_void;
 use std::panic::{self, AssertUnwindSafe};
 
 use crate::abi::Control;
-use crate::{Allocation, Error, Gate, Recorder, Scope, Traffic};
+use crate::{Allocation, Error, Gate, QueueSettings, Recorder, Scope, Traffic};
 
 /// A handle to the simulated driver in this process.
 ///
@@ -48,6 +48,12 @@ impl Simulator {
     /// How many hardware queues exist, the runtime's own compute and copy queues included.
     pub fn queue_count(self) -> usize {
         (self.control.queue_count)()
+    }
+
+    /// The settings of the live queue with this `hsa_queue_t`, if there is one.
+    pub fn queue_settings<T>(self, queue: *const T) -> Option<QueueSettings> {
+        let mut settings = QueueSettings::default();
+        (self.control.queue_settings)(queue.addr() as u64, &mut settings).then_some(settings)
     }
 
     /// What the process has had its GPUs do so far.

@@ -17,6 +17,7 @@ use kfd_sim_control::QueueError;
 
 pub use bus::Gpu;
 pub use kernels::Kernels;
+pub use queue::address as queue_address;
 
 use crate::memory::Fault;
 

@@ -1,23 +1,18 @@
 //! The little of libdrm that the runtime needs to start.
 
-use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_void};
 use std::os::fd::{AsRawFd, OwnedFd};
 
 use super::files::{Simulated, into_c_descriptor};
-use crate::clock;
 use crate::config::{self, Config};
-use crate::driver::Driver;
 use crate::errno::Errno;
-
-thread_local! {
-    /// All device files are one file, so a descriptor does not tell its GPU. The runtime asks about
-    /// a GPU straight after it opens its node.
-    static LAST_OPENED: Cell<usize> = const { Cell::new(0) };
-}
+use crate::{backing, clock};
 
 /// What an `amdgpu_device_handle` points to.
-struct Device(OwnedFd);
+pub struct Device {
+    fd: OwnedFd,
+    pub gpu: usize,
+}
 
 /// `amdgpu_gpu_info`.
 #[repr(C)]
@@ -31,7 +26,6 @@ struct GpuInfo {
 
 #[unsafe(export_name = "drmOpenRender")]
 extern "C" fn open_render_node(minor: c_int) -> c_int {
-    LAST_OPENED.set(minor as usize);
     into_c_descriptor(Simulated::RenderNode(minor as usize).open())
 }
 
@@ -43,18 +37,23 @@ unsafe extern "C" fn close_render_node(fd: c_int) -> c_int {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn amdgpu_device_initialize(
-    _fd: c_int,
+    fd: c_int,
     major: *mut u32,
     minor: *mut u32,
     device: *mut *mut Device,
 ) -> c_int {
-    match Driver::start().and_then(|driver| driver.backing.duplicate()) {
-        Ok(fd) => {
+    let open = |minor| {
+        let fd = Simulated::RenderNode(minor as usize).open()?;
+        let gpu = minor as usize - config::render_minor(0);
+        Ok(Device { fd, gpu })
+    };
+    match backing::position(fd).and_then(open) {
+        Ok(opened) => {
             // SAFETY: the caller passes three places for results.
             unsafe {
                 major.write(3);
                 minor.write(57);
-                device.write(Box::into_raw(Box::new(Device(fd))));
+                device.write(Box::into_raw(Box::new(opened)));
             }
             0
         }
@@ -69,7 +68,7 @@ extern "C" fn amdgpu_device_deinitialize(_device: Option<Box<Device>>) -> c_int 
 
 #[unsafe(no_mangle)]
 extern "C" fn amdgpu_device_get_fd(device: &Device) -> c_int {
-    device.0.as_raw_fd()
+    device.fd.as_raw_fd()
 }
 
 #[unsafe(no_mangle)]
@@ -78,8 +77,8 @@ extern "C" fn amdgpu_get_marketing_name(_device: *mut c_void) -> *const c_char {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn amdgpu_query_gpu_info(_device: *mut c_void, out: *mut GpuInfo) -> c_int {
-    let gpu = LAST_OPENED.get().saturating_sub(config::render_minor(0));
+unsafe extern "C" fn amdgpu_query_gpu_info(device: &Device, out: *mut GpuInfo) -> c_int {
+    let gpu = device.gpu;
     let Some(model) = Config::get().ok().and_then(|config| config.gpus.get(gpu)) else {
         return -libc::ENODEV;
     };
@@ -93,10 +92,4 @@ unsafe extern "C" fn amdgpu_query_gpu_info(_device: *mut c_void, out: *mut GpuIn
     // SAFETY: the caller passes a place for an `amdgpu_gpu_info`, which is 416 bytes like ours.
     unsafe { out.write(info) };
     0
-}
-
-/// Sharing buffers is not simulated, and the real function would misread a [`Device`].
-#[unsafe(no_mangle)]
-extern "C" fn amdgpu_bo_import() -> c_int {
-    -libc::ENOSYS
 }

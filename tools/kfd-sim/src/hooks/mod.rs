@@ -16,9 +16,11 @@ macro_rules! real {
     }};
 }
 
+mod buffers;
 mod drm;
 mod files;
 mod listing;
+pub mod mapping;
 
 use std::ffi::{CStr, c_char, c_int, c_uint, c_ulong, c_void};
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -54,7 +56,7 @@ unsafe fn text<'a>(string: *const c_char) -> &'a str {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn ioctl(fd: c_int, request: c_ulong, arguments: *mut c_void) -> c_int {
-    if crate::ioctl::is_kfd_request(request)
+    if crate::ioctl::is_gpu_request(request)
         && let Some(driver) = Driver::running()
         && driver.backing.is_behind(fd)
     {

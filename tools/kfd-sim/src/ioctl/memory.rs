@@ -3,18 +3,19 @@
 use kfd_sim_control::Caching;
 
 use super::Array;
+use crate::config::Config;
 use crate::driver::Driver;
 use crate::errno::Errno;
-use crate::memory::{Request, Source};
+use crate::memory::{Origin, Request, Source};
 
-const VRAM: u32 = 1 << 0;
+pub const VRAM: u32 = 1 << 0;
 const USER_POINTER: u32 = 1 << 2;
 const DOORBELL: u32 = 1 << 3;
 const REGISTER_PAGE: u32 = 1 << 4;
 const UNCACHED: u32 = 1 << 25;
 const COHERENT: u32 = 1 << 26;
-const EXECUTABLE: u32 = 1 << 30;
-const WRITABLE: u32 = 1 << 31;
+pub const EXECUTABLE: u32 = 1 << 30;
+pub const WRITABLE: u32 = 1 << 31;
 
 #[repr(C)]
 pub struct Allocate {
@@ -28,10 +29,26 @@ pub struct Allocate {
 }
 
 pub fn allocate(driver: &Driver, arguments: &mut Allocate) -> Result<(), Errno> {
-    let gpu = driver.config.gpu_index(arguments.gpu_id)?;
-    let has = |flags| arguments.flags & flags != 0;
+    let Allocate {
+        len, gpu_id, flags, ..
+    } = *arguments;
+    let origin = Origin { len, gpu_id, flags };
+    let request = request(driver.config, origin, arguments.address, arguments.offset)?;
+    (arguments.handle, arguments.offset) =
+        driver.memory.allocate(&driver.backing, request, origin)?;
+    Ok(())
+}
+
+/// `host_address` counts only for a user pointer.
+pub fn request(
+    config: &Config,
+    origin: Origin,
+    address: u64,
+    host_address: u64,
+) -> Result<Request, Errno> {
+    let gpu = config.gpu_index(origin.gpu_id)?;
+    let has = |flags| origin.flags & flags != 0;
     let source = if has(USER_POINTER) {
-        let host_address = arguments.offset;
         Source::UserPointer { host_address }
     } else if has(DOORBELL | REGISTER_PAGE) {
         Source::Registers
@@ -47,24 +64,18 @@ pub fn allocate(driver: &Driver, arguments: &mut Allocate) -> Result<(), Errno> 
     } else {
         Caching::CoarseGrained
     };
-    let request = Request {
-        address: arguments.address,
-        len: arguments.len,
+    Ok(Request {
+        address,
+        len: origin.len,
         source,
         writable: has(WRITABLE),
         executable: has(EXECUTABLE),
         caching,
-    };
-    (arguments.handle, arguments.offset) = driver.memory.allocate(&driver.backing, request)?;
-    Ok(())
+    })
 }
 
 pub fn free(driver: &Driver, handle: u64) -> Result<(), Errno> {
-    let freed = driver.memory.free(handle)?;
-    if let Some(visibility) = &driver.visibility {
-        visibility.forget(freed);
-    }
-    Ok(())
+    driver.memory.free(handle).map(|freed| driver.forget(freed))
 }
 
 #[repr(C)]

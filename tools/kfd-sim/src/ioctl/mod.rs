@@ -4,18 +4,21 @@
 //! by its number alone, because the structures grow from release to release.
 
 mod events;
-mod memory;
+pub mod memory;
 mod queues;
+mod sharing;
+mod svm;
 mod system;
 
 use std::ffi::{c_ulong, c_void};
-use std::ptr;
+use std::{ptr, slice};
 
 use crate::driver::Driver;
 use crate::errno::Errno;
 
-pub fn is_kfd_request(request: c_ulong) -> bool {
-    (request >> 8) as u8 == b'K'
+/// Whether it is for KFD or for a render node.
+pub fn is_gpu_request(request: c_ulong) -> bool {
+    matches!((request >> 8) as u8, b'K' | b'd')
 }
 
 /// # Safety
@@ -29,16 +32,28 @@ pub unsafe fn handle(
     const SET_SCRATCH_BASE: u8 = 0x11;
     const SET_TRAP_HANDLER: u8 = 0x13;
     const ACQUIRE_VM: u8 = 0x15;
-    const SET_CU_MASK: u8 = 0x1a;
+    const CREATE_SYNC_OBJECT: u8 = 0xbf;
+    const DESTROY_SYNC_OBJECT: u8 = 0xc0;
+    const WAIT_FOR_TIMELINE: u8 = 0xca;
 
     let call = Call {
         stated_bytes: (request >> 16 & 0x3fff) as usize,
         arguments,
     };
+    let (config, number) = (driver.config, request as u8);
+    if (request >> 8) as u8 != b'K' {
+        return match number {
+            // A mapping is ready at once, so a wait for its sync object has nothing to do.
+            // SAFETY: the request's arguments start with a place for the handle.
+            CREATE_SYNC_OBJECT => unsafe { call.arguments().map(|handle: &mut u32| *handle = 1) },
+            DESTROY_SYNC_OBJECT | WAIT_FOR_TIMELINE => Ok(()),
+            _ => Err(driver.refuse(format!("the render node's request {number:#04x}"))),
+        };
+    }
     // SAFETY: each number is paired with its structure, which the caller vouches for along with
     // the arrays that it points to.
     unsafe {
-        match request as u8 {
+        match number {
             0x01 => system::version(call.arguments()?),
             0x02 => queues::create(driver, call.arguments()?),
             0x03 => queues::destroy(driver, call.arguments()?),
@@ -55,13 +70,29 @@ pub unsafe fn handle(
             0x17 => memory::free(driver, *call.arguments()?),
             0x18 => memory::set_mapped(driver, call.arguments()?, true),
             0x19 => memory::set_mapped(driver, call.arguments()?, false),
+            0x1a => queues::set_cu_mask(driver, call.arguments()?),
+            0x1c => sharing::describe(call.arguments()?),
+            0x1d => sharing::import(driver, call.arguments()?),
+            0x1e => queues::allocate_gws(driver, call.arguments()?),
+            0x20 if config.svm => {
+                let header: svm::Header = *call.arguments()?;
+                let pairs = arguments.cast::<svm::Header>().add(1).cast();
+                svm::serve(
+                    driver,
+                    header,
+                    slice::from_raw_parts_mut(pairs, header.count as usize),
+                )
+            }
             0x21 => system::xnack(call.arguments()?),
             0x23 => memory::available(driver, call.arguments()?),
+            0x24 => sharing::export(driver, call.arguments()?),
             0x25 => system::enable_runtime(call.arguments()?),
-            SET_MEMORY_POLICY | SET_SCRATCH_BASE | SET_TRAP_HANDLER | ACQUIRE_VM | SET_CU_MASK => {
-                Ok(())
-            }
-            _ => Err(Errno::INVALID),
+            0x80 if config.ipc_handles => sharing::ipc_import(driver, call.arguments()?),
+            0x81 if config.ipc_handles => sharing::ipc_export(driver, call.arguments()?),
+            // The machine lacks these by choice. ROCr 5.2 tries the last, for debuggers, at each start.
+            0x20 | 0x80 | 0x81 | 0x82 => Err(Errno::INVALID),
+            SET_MEMORY_POLICY | SET_SCRATCH_BASE | SET_TRAP_HANDLER | ACQUIRE_VM => Ok(()),
+            _ => Err(driver.refuse(format!("KFD's request {number:#04x}"))),
         }
     }
 }

@@ -1,10 +1,14 @@
 //! Requests about queues.
 
+use kfd_sim_control::abi;
+
 use crate::driver::Driver;
 use crate::engine::Engine;
 use crate::errno::Errno;
 use crate::gpu::{Format, Ring};
+use crate::topology::COMPUTE_UNITS;
 
+const ALL_UNITS: u32 = (1 << COMPUTE_UNITS) - 1;
 const PM4: u32 = 0;
 const AQL: u32 = 2;
 
@@ -40,7 +44,8 @@ pub fn create(driver: &'static Driver, arguments: &mut Create) -> Result<(), Err
         write_index_address: arguments.write_index_address,
         save_area: arguments.save_area,
     };
-    (arguments.id, arguments.doorbell_offset) = Engine::create_queue(driver, gpu, ring)?;
+    let settings = abi::queue_settings(arguments.priority, ALL_UNITS);
+    (arguments.id, arguments.doorbell_offset) = Engine::create_queue(driver, gpu, ring, settings)?;
     Ok(())
 }
 
@@ -55,9 +60,47 @@ pub struct Update {
     ring_bytes: u32,
     /// The share of the GPU that the queue gets; 0 pauses it.
     percentage: u8,
+    priority: u32,
 }
 
 pub fn update(driver: &Driver, arguments: &mut Update) -> Result<(), Errno> {
-    let active = arguments.percentage != 0;
-    driver.engine.set_queue_active(arguments.id, active)
+    let Update {
+        id,
+        percentage,
+        priority,
+        ..
+    } = *arguments;
+    driver.engine.change(id, |it| it.priority = priority)?;
+    driver.engine.set_queue_active(id, percentage != 0)
+}
+
+#[repr(C)]
+pub struct CuMask {
+    id: u32,
+    bits: u32,
+    words: *const u32,
+}
+
+pub fn set_cu_mask(driver: &Driver, arguments: &mut CuMask) -> Result<(), Errno> {
+    if arguments.bits == 0 || !arguments.bits.is_multiple_of(32) {
+        return Err(Errno::INVALID);
+    }
+    // SAFETY: the caller of the request vouches for the words. No model has over 32 compute units.
+    let mask = unsafe { arguments.words.read_unaligned() } & ALL_UNITS;
+    driver.engine.change(arguments.id, |it| it.cu_mask = mask)
+}
+
+#[repr(C)]
+pub struct Gws {
+    id: u32,
+    count: u32,
+    first: u32,
+}
+
+pub fn allocate_gws(driver: &Driver, arguments: &mut Gws) -> Result<(), Errno> {
+    arguments.first = 0;
+    let is_cooperative = arguments.count > 0;
+    driver
+        .engine
+        .change(arguments.id, |it| it.is_cooperative = is_cooperative)
 }

@@ -4,18 +4,24 @@
 //! inaccessible, and locked memory gets a second address. So every access is translated.
 
 mod caching;
+mod pages;
 mod pinned;
+pub mod svm;
 
 use std::collections::HashMap;
-use std::sync::RwLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::{fmt, ptr};
 
 use kfd_sim_control::{Allocation, Caching, MemoryKind, abi};
 
+pub use pages::{Metadata, Origin, Pages, Token};
 pub use pinned::Pinned;
+use svm::Svm;
 
 use crate::NEVER_POISONED;
-use crate::backing::{self, Backing, View};
+use crate::backing::{self, Backing};
+use crate::config::MAX_GPUS;
 use crate::errno::Errno;
 
 pub const PAGE_BYTES: u64 = 4096;
@@ -27,6 +33,7 @@ pub enum Source {
     System,
     Registers,
     UserPointer { host_address: u64 },
+    Svm,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +48,10 @@ pub struct Request {
 
 impl Request {
     pub fn is_on_host(&self) -> bool {
-        matches!(self.source, Source::System | Source::UserPointer { .. })
+        matches!(
+            self.source,
+            Source::System | Source::UserPointer { .. } | Source::Svm
+        )
     }
 }
 
@@ -82,100 +92,151 @@ impl fmt::Display for Fault {
     }
 }
 
+/// Memory at a device address.
 #[derive(Debug)]
 struct Block {
-    handle: u64,
+    id: u64,
     request: Request,
     host_address: usize,
-    _view: Option<View>,
+    pages: Option<Arc<Pages>>,
     /// A bit for each GPU that has it mapped.
     gpus: u64,
+}
+
+/// What a handle stands for. Unless its address is 0, it has the block there.
+#[derive(Debug)]
+struct Object {
+    request: Request,
+    pages: Option<Arc<Pages>>,
 }
 
 #[derive(Debug, Default)]
 struct Table {
     /// By rising address. Each packet searches this a dozen times, and few change it.
     blocks: Vec<Block>,
-    addresses: HashMap<u64, u64>,
-    vram_used: HashMap<usize, u64>,
-    handles_given: u64,
+    objects: HashMap<u64, Object>,
+    ids_given: u64,
     file_bytes_given: u64,
 }
 
 #[derive(Debug)]
 pub struct Memory {
     table: RwLock<Table>,
+    pub svm: Svm,
     vram_bytes: u64,
+    vram_used: [Arc<AtomicU64>; MAX_GPUS],
+}
+
+/// Where the host has an address, and the block around it.
+struct Found {
+    host: *mut u8,
+    request: Request,
+    /// The bytes from there to the block's end.
+    room: u64,
 }
 
 impl Memory {
     pub fn new(vram_bytes: u64) -> Self {
-        let table = RwLock::default();
-        Self { table, vram_bytes }
+        let (table, svm, vram_used) = Default::default();
+        Self {
+            table,
+            svm,
+            vram_bytes,
+            vram_used,
+        }
+    }
+
+    fn read(&self) -> RwLockReadGuard<'_, Table> {
+        self.table.read().expect(NEVER_POISONED)
+    }
+
+    fn write(&self) -> RwLockWriteGuard<'_, Table> {
+        self.table.write().expect(NEVER_POISONED)
     }
 
     /// Returns the handle, and the file offset at which the runtime can map the bytes.
-    pub fn allocate(&self, backing: &Backing, request: Request) -> Result<(u64, u64), Errno> {
-        let Request { address, len, .. } = request;
-        let end = address.checked_add(len).ok_or(Errno::INVALID)?;
-        let mut table = self.table.write().expect(NEVER_POISONED);
-        let index = table.first_ending_after(address);
-        let next = table.blocks.get(index);
-        if len == 0 || next.is_some_and(|block| block.request.address < end) {
+    pub fn allocate(
+        &self,
+        backing: &Backing,
+        request: Request,
+        origin: Origin,
+    ) -> Result<(u64, u64), Errno> {
+        let (mut table, len) = (self.write(), request.len);
+        if len == 0 {
             return Err(Errno::INVALID);
         }
-        if let Source::Vram { gpu } = request.source
-            && len > self.vram_bytes - *table.vram_used.entry(gpu).or_default()
-        {
-            return Err(Errno::NO_MEMORY);
-        }
+        let charged_to = match request.source {
+            Source::UserPointer { .. } => return Ok((table.add(request, None)?, 0)),
+            Source::Vram { gpu } if len > self.free_vram(gpu) => return Err(Errno::NO_MEMORY),
+            Source::Vram { gpu } => Some(Arc::clone(&self.vram_used[gpu])),
+            _ => None,
+        };
+        let start = backing::FIRST_ALLOCATION_OFFSET + table.file_bytes_given;
+        let pages = Pages::new(&backing.file, start, origin, charged_to)?;
+        table.file_bytes_given += Pages::footprint(len);
+        let offset = pages.offset();
+        Ok((table.add(request, Some(pages))?, offset))
+    }
 
-        let offset = backing::FIRST_ALLOCATION_OFFSET + table.file_bytes_given;
-        let (host_address, view) = match request.source {
-            Source::UserPointer { host_address } => (present(host_address, len)?, None),
-            _ => {
-                let view = backing.view(offset, len)?;
-                table.file_bytes_given += len.next_multiple_of(PAGE_BYTES);
-                (view.address(), Some(view))
-            }
-        };
-        if let Source::Vram { gpu } = request.source {
-            *table.vram_used.entry(gpu).or_default() += len;
-        }
-        table.handles_given += 1;
-        let handle = table.handles_given;
-        let block = Block {
-            handle,
-            request,
-            host_address,
-            _view: view,
-            gpus: 0,
-        };
-        table.addresses.insert(handle, address);
-        table.blocks.insert(index, block);
-        Ok((handle, offset))
+    /// Returns a new handle.
+    pub fn import(&self, request: Request, pages: Arc<Pages>) -> Result<u64, Errno> {
+        self.write().add(request, Some(pages))
+    }
+
+    pub fn pages(&self, handle: u64) -> Result<Arc<Pages>, Errno> {
+        let pages = self.read().objects.get(&handle).map(|it| it.pages.clone());
+        pages.flatten().ok_or(Errno::INVALID)
     }
 
     pub fn free(&self, handle: u64) -> Result<Request, Errno> {
-        let mut table = self.table.write().expect(NEVER_POISONED);
-        let index = table.index_of(handle)?;
-        let block = table.blocks.remove(index);
-        table.addresses.remove(&handle);
-        if let Source::Vram { gpu } = block.request.source {
-            *table.vram_used.entry(gpu).or_default() -= block.request.len;
+        let mut table = self.write();
+        if let Ok(index) = table.index_of(handle) {
+            table.blocks.remove(index);
         }
-        Ok(block.request)
+        let object = table.objects.remove(&handle).ok_or(Errno::INVALID)?;
+        Ok(object.request)
     }
 
-    /// The allocation that holds an address.
+    /// Gives one GPU the pages from `offset` on, at an address that no handle has.
+    pub fn map(
+        &self,
+        request: Request,
+        pages: &Arc<Pages>,
+        offset: u64,
+        gpu: usize,
+    ) -> Result<(), Errno> {
+        let mut table = self.write();
+        if offset.saturating_add(request.len) > pages.origin.len {
+            return Err(Errno::INVALID);
+        }
+        table.evict_unmapped(request.address);
+        let index = match table.mapping_of(pages, request.address) {
+            Some(index) if table.blocks[index].gpus >> gpu & 1 == 0 => index,
+            _ => table.insert(request, pages.host_address() + offset as usize, Some(pages))?,
+        };
+        table.blocks[index].gpus |= 1 << gpu;
+        Ok(())
+    }
+
+    /// Undoes [`Memory::map`]. Returns the block, if no GPU has it any more.
+    pub fn unmap(&self, address: u64, pages: &Pages, gpu: usize) -> Result<Option<Request>, Errno> {
+        let mut table = self.write();
+        let index = table.mapping_of(pages, address).ok_or(Errno::NOT_FOUND)?;
+        table.blocks[index].gpus &= !(1 << gpu);
+        Ok((table.blocks[index].gpus == 0).then(|| table.blocks.remove(index).request))
+    }
+
+    /// The block that holds an address.
     pub fn request_at(&self, address: u64) -> Option<Request> {
-        let table = self.table.read().expect(NEVER_POISONED);
-        let next = table.blocks.get(table.first_ending_after(address))?;
-        (next.request.address <= address).then_some(next.request)
+        let access = Access {
+            gpu: None,
+            write: false,
+        };
+        Some(self.translate(&self.read(), access, address).ok()?.request)
     }
 
     pub fn set_mapped(&self, handle: u64, gpu: usize, mapped: bool) -> Result<(), Errno> {
-        let mut table = self.table.write().expect(NEVER_POISONED);
+        let mut table = self.write();
         let index = table.index_of(handle)?;
         let block = &mut table.blocks[index];
         block.gpus = block.gpus & !(1 << gpu) | u64::from(mapped) << gpu;
@@ -183,15 +244,14 @@ impl Memory {
     }
 
     pub fn free_vram(&self, gpu: usize) -> u64 {
-        let table = self.table.read().expect(NEVER_POISONED);
-        self.vram_bytes - table.vram_used.get(&gpu).unwrap_or(&0)
+        self.vram_bytes - self.vram_used[gpu].load(Ordering::Relaxed)
     }
 
     pub fn allocations(&self) -> Vec<Allocation> {
         let describe = |block: &Block| {
             let kind = match block.request.source {
                 Source::Vram { .. } => MemoryKind::Device,
-                Source::System | Source::UserPointer { .. } => MemoryKind::Host,
+                Source::System | Source::UserPointer { .. } | Source::Svm => MemoryKind::Host,
                 Source::Registers => MemoryKind::Registers,
             };
             let Request {
@@ -202,16 +262,10 @@ impl Memory {
                 ..
             } = block.request;
             abi::allocation(
-                block.handle,
-                address,
-                len,
-                kind,
-                caching,
-                executable,
-                block.gpus,
+                block.id, address, len, kind, caching, executable, block.gpus,
             )
         };
-        let table = self.table.read().expect(NEVER_POISONED);
+        let table = self.read();
         table.blocks.iter().map(describe).collect()
     }
 
@@ -224,11 +278,11 @@ impl Memory {
         len: usize,
         mut visit: impl FnMut(usize, *mut u8, usize),
     ) -> Result<(), Fault> {
-        let table = self.table.read().expect(NEVER_POISONED);
+        let table = self.read();
         let mut done = 0;
         while done < len {
-            let (host, available) = table.translate(access, address + done as u64)?;
-            let piece = (len - done).min(available as usize);
+            let Found { host, room, .. } = self.translate(&table, access, address + done as u64)?;
+            let piece = (len - done).min(room as usize);
             visit(done, host, piece);
             done += piece;
         }
@@ -237,17 +291,38 @@ impl Memory {
 
     pub fn copy(&self, gpu: usize, source: u64, destination: u64, len: u64) -> Result<(), Fault> {
         let gpu = Some(gpu);
-        let table = self.table.read().expect(NEVER_POISONED);
+        let table = self.read();
         let mut done = 0;
         while done < len {
-            let (from, readable) = table.translate(Access { gpu, write: false }, source + done)?;
-            let (to, room) = table.translate(Access { gpu, write: true }, destination + done)?;
-            let piece = (len - done).min(readable).min(room);
+            let from = self.translate(&table, Access { gpu, write: false }, source + done)?;
+            let to = self.translate(&table, Access { gpu, write: true }, destination + done)?;
+            let piece = (len - done).min(from.room).min(to.room);
             // SAFETY: both pieces lie in allocations, which the lock keeps alive.
-            unsafe { ptr::copy(from, to, piece as usize) };
+            unsafe { ptr::copy(from.host, to.host, piece as usize) };
             done += piece;
         }
         Ok(())
+    }
+
+    fn translate(&self, table: &Table, access: Access, address: u64) -> Result<Found, Fault> {
+        let fault = |cause| Fault { address, cause };
+        let next = table.blocks.get(table.first_ending_after(address));
+        let block = next.filter(|block| block.request.address <= address);
+        let in_svm = || (self.svm.find(address)).map(|(it, gpus)| (it, gpus, it.address as usize));
+        let found = block.map(|it| (it.request, it.gpus, it.host_address));
+        let (request, gpus, start) = found.or_else(in_svm).ok_or(fault(Cause::NotAllocated))?;
+        if access.gpu.is_some_and(|gpu| gpus >> gpu & 1 == 0) {
+            return Err(fault(Cause::NotMapped));
+        }
+        if access.write && !request.writable {
+            return Err(fault(Cause::ReadOnly));
+        }
+        let offset = address - request.address;
+        Ok(Found {
+            host: ptr::with_exposed_provenance_mut(start + offset as usize),
+            request,
+            room: request.len - offset,
+        })
     }
 }
 
@@ -258,31 +333,75 @@ impl Table {
     }
 
     fn index_of(&self, handle: u64) -> Result<usize, Errno> {
-        let address = self.addresses.get(&handle).ok_or(Errno::INVALID)?;
-        Ok(self.first_ending_after(*address))
+        let address = self.objects.get(&handle).map(|it| it.request.address);
+        let address = address.filter(|it| *it != 0).ok_or(Errno::INVALID)?;
+        Ok(self.first_ending_after(address))
     }
 
-    /// The host pointer for a device address, and how many bytes follow it in its allocation.
-    fn translate(&self, access: Access, address: u64) -> Result<(*mut u8, u64), Fault> {
-        let fault = |cause| Err(Fault { address, cause });
-        let next = self.blocks.get(self.first_ending_after(address));
-        let Some(block) = next.filter(|block| block.request.address <= address) else {
-            return fault(Cause::NotAllocated);
+    /// An allocation takes its addresses only on the GPUs that have it mapped. Before 6.4, ROCr
+    /// reserves addresses by allocating host memory that none ever has.
+    fn evict_unmapped(&mut self, address: u64) {
+        let index = self.first_ending_after(address);
+        let is_unmapped = |it: &Block| it.gpus == 0 && it.request.address <= address;
+        if self.blocks.get(index).is_some_and(is_unmapped) {
+            let start = self.blocks.remove(index).request.address;
+            let requests = self.objects.values_mut().map(|it| &mut it.request);
+            requests
+                .filter(|it| it.address == start)
+                .for_each(|it| it.address = 0);
+        }
+    }
+
+    fn mapping_of(&self, pages: &Pages, address: u64) -> Option<usize> {
+        let index = self.first_ending_after(address);
+        let block = self.blocks.get(index)?;
+        let is_same = ptr::eq(&**block.pages.as_ref()?, pages);
+        (is_same && block.request.address == address).then_some(index)
+    }
+
+    /// Returns the new object's handle.
+    fn add(&mut self, request: Request, pages: Option<Arc<Pages>>) -> Result<u64, Errno> {
+        let host_address = match request.source {
+            Source::UserPointer { host_address } => present(host_address, request.len)?,
+            _ => pages.as_ref().map_or(0, |pages| pages.host_address()),
         };
-        if access.gpu.is_some_and(|gpu| block.gpus >> gpu & 1 == 0) {
-            return fault(Cause::NotMapped);
+        if request.address != 0 {
+            self.insert(request, host_address, pages.as_ref())?;
         }
-        if access.write && !block.request.writable {
-            return fault(Cause::ReadOnly);
+        self.ids_given += 1;
+        let object = Object { request, pages };
+        self.objects.insert(self.ids_given, object);
+        Ok(self.ids_given)
+    }
+
+    /// Returns the new block's index.
+    fn insert(
+        &mut self,
+        request: Request,
+        host_address: usize,
+        pages: Option<&Arc<Pages>>,
+    ) -> Result<usize, Errno> {
+        let end = request.address.checked_add(request.len);
+        let index = self.first_ending_after(request.address);
+        let next = self.blocks.get(index).map(|it| it.request.address);
+        if end.is_none_or(|end| next.is_some_and(|next| next < end)) {
+            return Err(Errno::INVALID);
         }
-        let offset = address - block.request.address;
-        let host = ptr::with_exposed_provenance_mut(block.host_address + offset as usize);
-        Ok((host, block.request.len - offset))
+        self.ids_given += 1;
+        let block = Block {
+            id: self.ids_given,
+            request,
+            host_address,
+            pages: pages.cloned(),
+            gpus: 0,
+        };
+        self.blocks.insert(index, block);
+        Ok(index)
     }
 }
 
 /// Like the kernel, refuses to lock addresses at which the process has no memory.
-fn present(host_address: u64, len: u64) -> Result<usize, Errno> {
+pub fn present(host_address: u64, len: u64) -> Result<usize, Errno> {
     let start = ptr::with_exposed_provenance_mut(host_address as usize);
     // SAFETY: an asynchronous `msync` does nothing but check that the range is mapped.
     match unsafe { libc::msync(start, len as usize, libc::MS_ASYNC) } {
@@ -293,6 +412,9 @@ fn present(host_address: u64, len: u64) -> Result<usize, Errno> {
 
 #[cfg(test)]
 mod tests {
+    use std::os::fd::AsRawFd;
+    use std::os::unix::fs::FileExt;
+
     use super::*;
 
     const BASE: u64 = 0x10_0000;
@@ -308,11 +430,46 @@ mod tests {
         }
     }
 
+    fn origin(Request { len, .. }: Request) -> Origin {
+        Origin {
+            len,
+            gpu_id: 0,
+            flags: 0,
+        }
+    }
+
+    #[test]
+    fn shared_bytes_last_until_their_last_user_lets_go() {
+        let (backing, memory) = (Backing::new().unwrap(), Memory::new(1 << 20));
+        let request = pages(0, 1, true);
+        let (handle, offset) = memory.allocate(&backing, request, origin(request)).unwrap();
+        backing.file.write_all_at(&[7], offset).unwrap();
+        let first_byte = || {
+            let mut byte = [0];
+            backing.file.read_exact_at(&mut byte, offset).unwrap();
+            byte[0]
+        };
+        let dma_buf = memory.pages(handle).unwrap().dma_buf().unwrap();
+        let token = memory.pages(handle).unwrap().token().unwrap();
+        memory.free(handle).unwrap();
+        let imported = Pages::from_dma_buf(dma_buf.as_raw_fd()).unwrap();
+        drop(dma_buf);
+        drop(Pages::from_token(token).unwrap());
+        assert_eq!(first_byte(), 7);
+        drop(imported);
+        assert_eq!(first_byte(), 0);
+        assert!(Pages::from_token(token).is_err());
+    }
+
     #[test]
     fn a_copy_crosses_allocations_and_faults_at_the_first_bad_byte() {
         let (backing, memory) = (Backing::new().unwrap(), Memory::new(1 << 20));
-        let handles = [pages(0, 1, true), pages(1, 1, true), pages(2, 1, false)]
-            .map(|request| memory.allocate(&backing, request).unwrap().0);
+        let handles = [pages(0, 1, true), pages(1, 1, true), pages(2, 1, false)].map(|request| {
+            memory
+                .allocate(&backing, request, origin(request))
+                .unwrap()
+                .0
+        });
         let fault = |page, cause| {
             let address = BASE + page * PAGE_BYTES;
             Err(Fault { address, cause })
@@ -332,7 +489,10 @@ mod tests {
     #[test]
     fn vram_is_finite_and_allocations_cannot_overlap() {
         let (backing, memory) = (Backing::new().unwrap(), Memory::new(4 * PAGE_BYTES));
-        let allocate = |first, count| memory.allocate(&backing, pages(first, count, true));
+        let allocate = |first, count| {
+            let request = pages(first, count, true);
+            memory.allocate(&backing, request, origin(request))
+        };
         let (handle, _) = allocate(0, 3).unwrap();
         assert_eq!(allocate(2, 1), Err(Errno::INVALID));
         assert_eq!(allocate(3, 2), Err(Errno::NO_MEMORY));

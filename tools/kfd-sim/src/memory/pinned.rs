@@ -4,17 +4,16 @@ use std::sync::RwLockReadGuard;
 
 use kfd_sim_control::executor::Region;
 
-use super::{Access, Fault, Memory, Table};
-use crate::NEVER_POISONED;
+use super::{Access, Fault, Found, Memory, Table};
 use crate::config::Config;
 
 /// Its thread must not use the [`Memory`] meanwhile: a second read lock can wait behind a writer.
 #[derive(Debug)]
-pub struct Pinned<'a>(RwLockReadGuard<'a, Table>);
+pub struct Pinned<'a>(&'a Memory, RwLockReadGuard<'a, Table>);
 
 impl Memory {
     pub fn pin(&self) -> Pinned<'_> {
-        Pinned(self.table.read().expect(NEVER_POISONED))
+        Pinned(self, self.read())
     }
 }
 
@@ -31,8 +30,7 @@ impl Pinned<'_> {
             gpu: Some(gpu),
             write,
         };
-        let (host, _) = self.0.translate(access, address)?;
-        let request = self.0.blocks[self.0.first_ending_after(address)].request;
+        let Found { host, request, .. } = self.0.translate(&self.1, access, address)?;
         Ok(Region {
             address: request.address,
             len: request.len as usize,

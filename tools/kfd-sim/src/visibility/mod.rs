@@ -216,7 +216,7 @@ impl Visibility {
         let host_address = match block.source {
             Source::UserPointer { host_address } => Some(host_address + (address - block.address)),
             Source::System => Some(address),
-            Source::Vram { .. } | Source::Registers => None,
+            Source::Vram { .. } | Source::Registers | Source::Svm => None,
         };
         if let (Some(host_address), Some(_)) = (host_address, &user.kernel) {
             if can_go_stale && state.host_writes.cache(user.queue, host_address) && touch.reads {

@@ -102,3 +102,23 @@ fn on_mi300_a_failed_allocation_waits_for_kernels_that_use_scratch() {
         wait(queue.dispatch(packet));
     });
 }
+
+#[test]
+fn a_call_that_is_not_simulated_is_named_once() {
+    const MONITOR_EVENTS: u64 = 0xc008_4b1f;
+    let said = isolated(&[&[]], || {
+        gpu();
+        let device = File::open("/dev/kfd").unwrap();
+        for _ in 0..2 {
+            // SAFETY: the request has 8 bytes of arguments.
+            let status = unsafe { libc::ioctl(device.as_raw_fd(), MONITOR_EVENTS, &mut 0_u64) };
+            assert_eq!(status, -1);
+        }
+    });
+    if let Some(said) = said {
+        assert_eq!(
+            said,
+            "kfd-sim: KFD's request 0x1f is not simulated, and fails\n"
+        );
+    }
+}
