@@ -36,6 +36,7 @@
 //! | signals | [`Signal`], [`SignalRef`], [`SignalGroup`] |
 //! | queues and AQL | [`HardwareQueue`], [`Packet`], [`KernelDispatch`], [`PacketWriter`] |
 //! | memory | [`MemoryPool`], [`Region`], [`Allocation`], [`LockedMemory`], [`AsyncCopy`], [`PointerInfo`] |
+//! | virtual and shared memory | [`AddressRange`], [`PhysicalMemory`], [`IpcMemory`], `DmaBufMemory`, [`SvmMemory`] |
 //! | code | [`CodeObjectReader`], [`NativeExecutable`], [`Symbol`], [`LoaderExtension`] |
 //! | images | [`NativeImage`], [`NativeSampler`] |
 //!

@@ -19,6 +19,7 @@ pages! {
     launching = "docs/launching.md",
     memory = "docs/memory.md",
     porting = "docs/porting.md",
+    sharing = "docs/sharing.md",
     typed_kernels = "docs/typed-kernels.md",
     testing_without_a_gpu = "docs/testing-without-a-gpu.md",
 }

@@ -457,13 +457,17 @@ fn dropped_queues_are_given_back() -> Outcome {
 
 fn a_queue_has_settings() -> Outcome {
     let (mut queue, done) = (queue()?, Signal::new(1)?);
-    let all = queue.cu_mask()?;
     queue.set_priority(Priority::High)?;
     queue.set_profiling(true)?;
-    queue.set_cu_mask(&[0b1111])?;
-    assert_eq!(queue.cu_mask()?, [0b1111]);
-    queue.set_cu_mask(&[])?;
-    assert_eq!(queue.cu_mask()?, all);
+    for (mask, units) in [(&[0b1111][..], 0b1111), (&[], 0xff)] {
+        queue.set_cu_mask(mask)?;
+        let settings = Simulator::attach()?.queue_settings(queue.as_raw()).unwrap();
+        assert!(settings.priority > 7 && settings.cu_mask == units);
+        match queue.cu_mask() {
+            Err(RuntimeError::Unsupported(hsa::Feature::CuMaskQuery)) => {}
+            reported => assert_eq!(reported?, [units]),
+        }
+    }
     let start = Runtime::init()?.timestamp()?;
     // SAFETY: the packet names only the signal, and we wait for it.
     unsafe { queue.submit(Packet::MARKER.completing(&done)) }?;

@@ -143,6 +143,10 @@ impl Agent {
         compute_units: u32 = HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT;
         /// The number of SIMD units in a compute unit.
         simds_per_compute_unit: u32 = HSA_AMD_AGENT_INFO_NUM_SIMDS_PER_CU;
+        /// The number of dies (XCCs) that the compute units are spread over.
+        dies: u32 = HSA_AMD_AGENT_INFO_NUM_XCC;
+        /// How many compute units a cooperative launch can count on.
+        cooperative_compute_units: u32 = HSA_AMD_AGENT_INFO_COOPERATIVE_COMPUTE_UNIT_COUNT;
         /// The number of shader engines.
         shader_engines: u32 = HSA_AMD_AGENT_INFO_NUM_SHADER_ENGINES;
         /// How many wavefronts a compute unit holds at once.

@@ -5,6 +5,7 @@ use std::{fmt, io};
 use hsa_sys::{LoadError, MissingFunction};
 
 use super::fault::GpuFault;
+use super::feature::Feature;
 use super::status::Status;
 
 pub(super) type Result<T, E = RuntimeError> = std::result::Result<T, E>;
@@ -57,6 +58,24 @@ pub enum RuntimeError {
     /// The loaded release lacks a function.
     #[error(transparent)]
     MissingFunction(#[from] MissingFunction),
+    /// The loaded release or the driver lacks a feature.
+    #[error("this machine lacks {0}")]
+    Unsupported(Feature),
+    /// ROCr could not export or import by an IPC handle.
+    #[error(
+        "cannot share by IPC handle; the exporter must still hold the memory, and both processes need the same ROCm and HSA_ENABLE_IPC_MODE_LEGACY; without AMD's own kernel module, use ROCm 6.3 or later and set that to 0"
+    )]
+    #[non_exhaustive]
+    Ipc {
+        /// What the call returned.
+        #[source]
+        status: Status,
+    },
+    /// A mask may leave a queue no compute unit on some die, or splits a pair that works as one.
+    #[error(
+        "the GPU cannot run on those compute units; keep one on each die, choose whole pairs from gfx10 on, and leave HSA_CU_MASK unset"
+    )]
+    InvalidCuMask,
     /// A native call failed.
     #[error("{function} failed with {status}")]
     #[non_exhaustive]
@@ -121,10 +140,37 @@ impl RuntimeError {
     /// The status of a failed native call.
     pub fn status(&self) -> Option<Status> {
         match self {
-            Self::Call { status, .. } => Some(*status),
+            Self::Call { status, .. } | Self::Ipc { status } => Some(*status),
             Self::NoGpu { status } => *status,
             _ => None,
         }
+    }
+}
+
+/// Checks that `bytes` bytes at `offset` lie within `size`.
+pub(super) fn check_within(offset: usize, bytes: usize, size: usize) -> Result<()> {
+    if offset > size || bytes > size - offset {
+        return Err(RuntimeError::OutOfBounds {
+            offset,
+            bytes,
+            size,
+        });
+    }
+    Ok(())
+}
+
+impl RuntimeError {
+    /// ROCr calls every shortage of memory "out of resources".
+    pub(super) fn allocating(self, bytes: usize) -> Self {
+        if self.status() == Some(Status::OUT_OF_RESOURCES) {
+            return Self::OutOfMemory { bytes };
+        }
+        self
+    }
+
+    /// ROCr calls nearly every failure to share an "invalid argument".
+    pub(super) fn sharing(self) -> Self {
+        self.status().map_or(self, |status| Self::Ipc { status })
     }
 }
 

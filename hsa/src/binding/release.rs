@@ -69,6 +69,18 @@ impl Release {
         self.extension <= Self::ROCM_6_1.extension
     }
 
+    /// Whether a GPU can be given virtual memory that lies in another. ROCr 6.0 maps it for the
+    /// owner, whichever GPU is named.
+    pub fn maps_virtual_memory_for_peers(self) -> bool {
+        self.extension > Self::ROCM_6_0.extension
+    }
+
+    /// ROCr 7 does not keep its record of a queue's mask up to date, and with `HSA_CU_MASK` can
+    /// abort for lack of one.
+    pub(super) fn reports_cu_masks(self) -> bool {
+        self.extension <= Self::ROCM_6_4.extension
+    }
+
     /// From 6.4 on, `hsa_amd_signal_wait_any` stores the signal's value at the signal's index in a
     /// vector that has one element. From 7.0 on, a timeout also makes it index a vector with -1.
     pub(super) fn wait_any_is_sound(self) -> bool {

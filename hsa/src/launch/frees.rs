@@ -8,7 +8,7 @@ use super::error::Result;
 use super::ring::pool::RingPool;
 use super::sync::hub::Hub;
 use super::work::item::{Work, after_all};
-use crate::binding::{Agent, Allocation, DeviceKind, MemoryPool, RuntimeError};
+use crate::binding::{Agent, DeviceKind, MemoryPool, RuntimeError};
 use crate::common::deadline::MAX_SLEEP;
 use crate::common::lock;
 
@@ -73,11 +73,16 @@ impl Frees {
     }
 
     /// Allocates, and while there is no room, waits for pending frees that can still happen.
-    pub(crate) fn allocate(&self, pool: MemoryPool, bytes: usize) -> Result<Allocation> {
+    pub(crate) fn allocate<T>(
+        &self,
+        pool: MemoryPool,
+        bytes: usize,
+        allocate: fn(&MemoryPool, usize) -> Result<T, RuntimeError>,
+    ) -> Result<T> {
         loop {
             self.hub.health.check()?;
             let freed = lock(&self.state).freed;
-            match pool.allocate(bytes) {
+            match allocate(&pool, bytes) {
                 Err(RuntimeError::OutOfMemory { .. })
                     if bytes <= pool.max_allocation()? && self.wait(pool.agent(), freed)? => {}
                 outcome => {

@@ -11,6 +11,7 @@ use super::context::Context;
 use super::error::{Error, Result};
 use super::ring::hardware::{QueueFacts, RingKind};
 use super::ring::progress::Ring;
+use super::ring::settings::{RingSettings, check_cu_mask};
 use super::service::output::Output;
 use super::service::server::start_services;
 use super::service::state::Services;
@@ -19,7 +20,7 @@ use super::track::usage::Tracked;
 use super::work::barrier::{Barrier, Dependency};
 use super::work::completion::Completion;
 use super::work::item::{Work, after_all};
-use crate::binding::{Agent, Command, Packet, RuntimeError};
+use crate::binding::{Agent, Command, Packet, Priority, RuntimeError};
 
 const DEFAULT_SIZE: u32 = 128;
 
@@ -37,7 +38,7 @@ pub struct QueueBuilder {
     gpu: Agent,
     size: u32,
     profiling: bool,
-    overlap: bool,
+    settings: RingSettings,
 }
 
 /// # Queues
@@ -48,7 +49,7 @@ impl Agent {
             gpu: *self,
             size: DEFAULT_SIZE,
             profiling: false,
-            overlap: false,
+            settings: RingSettings::default(),
         }
     }
 }
@@ -78,7 +79,26 @@ impl QueueBuilder {
     /// a global variable are not ordered.
     #[doc(alias = "CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE")]
     pub fn overlap(mut self, enabled: bool) -> Self {
-        self.overlap = enabled;
+        self.settings.overlap = enabled;
+        self
+    }
+
+    /// Sets how urgent the queue's kernels are, beside those of other queues on the GPU. The default
+    /// is [`Priority::Normal`].
+    #[doc(alias = "hipStreamCreateWithPriority")]
+    pub fn priority(mut self, priority: Priority) -> Self {
+        self.settings.priority = priority;
+        self
+    }
+
+    /// Keeps the queue's kernels to the compute units whose bits are set. By default they use all.
+    ///
+    /// Consecutive bits go round the GPU's [dies](Agent::dies), and then its shader engines. Each
+    /// die needs one. From gfx10 on, bits 2n and 2n + 1 must be equal. `HSA_CU_MASK` must not
+    /// be set as well.
+    #[doc(alias = "hipExtStreamCreateWithCUMask")]
+    pub fn cu_mask(mut self, mask: &[u32]) -> Self {
+        self.settings.cu_mask = Some(mask.to_vec());
         self
     }
 
@@ -90,6 +110,7 @@ impl QueueBuilder {
     ///
     /// - [`RuntimeError::NotAGpu`](crate::RuntimeError::NotAGpu) if the agent is not a GPU.
     /// - [`Error::QueueTooLarge`] if the size is over [`Agent::max_queue_size`].
+    /// - [`RuntimeError::InvalidCuMask`] if the GPU cannot run on those compute units.
     /// - [`Error::TooManyQueues`] if 100 queues on this GPU are in use or still running work.
     /// - [`Error::OutOfMemory`] if there is no host memory for the queue's kernargs.
     #[doc(alias = "hipStreamCreate", alias = "clCreateCommandQueue")]
@@ -101,12 +122,15 @@ impl QueueBuilder {
             .checked_next_power_of_two()
             .filter(|&size| size <= limit)
             .ok_or(Error::QueueTooLarge { requested, limit })?;
+        if let Some(mask) = &self.settings.cu_mask {
+            check_cu_mask(self.gpu, mask)?;
+        }
         let kind = RingKind {
             gpu: self.gpu,
             size,
             profiling: self.profiling,
         };
-        let (ring, facts) = Context::get()?.rings.acquire(kind, self.overlap)?;
+        let (ring, facts) = Context::get()?.rings.acquire(kind, &self.settings)?;
         let services = OnceCell::new();
         Ok(Queue {
             ring,
@@ -150,7 +174,7 @@ impl Queue {
     /// Returns the hardware queue's C handle, valid while this queue lives.
     ///
     /// Do not write packets to it, move its indices or destroy it; use [`Queue::submit_packet`]
-    /// instead. You may change its settings, such as its priority.
+    /// instead. You may change its settings.
     pub fn as_raw(&self) -> *mut hsa_queue_t {
         self.ring.is_exposed.store(true, Ordering::Relaxed);
         self.facts.address.as_ptr()

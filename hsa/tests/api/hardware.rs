@@ -25,23 +25,25 @@ tests! {
     EmulatedMachine(&[MI300, ("KFD_SIM_VRAM_MIB", "256")]) => [malloc_gives_null_when_mi300_is_full];
 }
 
-/// Skips the test on a ROCr that is older than the machine's GPU.
-fn require_rocr(version: [u32; 2]) -> Outcome {
+const UNKNOWN_GPU: &str = "this ROCr does not know the GPU";
+
+/// Skips the test on an older ROCr.
+pub fn require_rocr(version: [u32; 2], reason: &str) -> Outcome {
     let release = std::env::var("TEST_ROCM").unwrap_or_default();
     let numbers = Vec::from_iter(release.split('.').map_while(|it| it.parse::<u32>().ok()));
     if numbers.len() > 1 && numbers[..2] < version[..] {
-        return skip("this ROCr does not know the GPU");
+        return skip(reason);
     }
     Ok(())
 }
 
-fn opencl(text: &str) -> Outcome<hsa::Kernel> {
+pub fn opencl(text: &str) -> Outcome<hsa::Kernel> {
     let build = build(gpu(), Source::opencl("hardware.cl", text)).standard("CL2.0");
     Ok(load_build(build)?.kernel("k")?)
 }
 
 fn gfx12_tells_65536_groups_apart_in_y_and_z() -> Outcome {
-    require_rocr([6, 3])?;
+    require_rocr([6, 3], UNKNOWN_GPU)?;
     let kernel =
         opencl("kernel void k(global uint *seen) { seen[get_group_id(1) + get_group_id(2)]++; }")?;
     let (queue, most) = (queue(), 1 << 16);
@@ -134,7 +136,7 @@ fn rewrite_kernargs() -> Outcome {
 }
 
 fn gfx12_sees_each_write_of_the_host() -> Outcome {
-    require_rocr([6, 3])?;
+    require_rocr([6, 3], UNKNOWN_GPU)?;
     rewrite_kernargs()?;
     // The host can write coherent memory at any time, and a kernel may have its address.
     let (queue, kernel, mut recording) = (queue(), kernel("nothing"), Recording::new());
@@ -166,7 +168,7 @@ fn kernargs_on_the_host_are_fresh_and_executable() -> Outcome {
 }
 
 fn kernargs_in_vram_are_fresh_and_executable() -> Outcome {
-    require_rocr([6, 0])?;
+    require_rocr([6, 0], UNKNOWN_GPU)?;
     rewrite_kernargs()
 }
 
@@ -179,7 +181,7 @@ fn malloc_gives_null_when_mi300_is_full() -> Outcome {
             for (unsigned i = 0; i < 64; i++) spilled[i] = 1;
             while (__ockl_dm_alloc(30 << 20)) *count += spilled[*count & 63];
         }"#;
-    require_rocr([6, 0])?;
+    require_rocr([6, 0], UNKNOWN_GPU)?;
     let kernel = load_build(build(gpu(), Source::hip("full.hip", SOURCE)))?.kernel("fill_up")?;
     let mut count = gpu().zeroed::<u32>(1)?;
     submit(queue().launch(&kernel).grid(Grid::SINGLE).arg(&mut count))?.wait_timeout(PATIENCE)?;

@@ -11,12 +11,14 @@ mod executables;
 mod exits;
 mod faults;
 mod flushes;
+mod growing;
 mod hardware;
 mod hidden;
 mod images;
 mod libraries;
 mod lifetimes;
 mod limits;
+mod managed;
 mod manual;
 mod memory;
 mod ordering;
@@ -26,6 +28,7 @@ mod queues;
 mod recordings;
 mod results;
 mod services;
+mod sharing;
 mod signals;
 mod startup;
 mod tables;
@@ -41,12 +44,14 @@ fn main() -> std::process::ExitCode {
         exits::TESTS,
         faults::TESTS,
         flushes::TESTS,
+        growing::TESTS,
         hardware::TESTS,
         hidden::TESTS,
         images::TESTS,
         libraries::TESTS,
         lifetimes::TESTS,
         limits::TESTS,
+        managed::TESTS,
         manual::TESTS,
         memory::TESTS,
         ordering::TESTS,
@@ -56,6 +61,7 @@ fn main() -> std::process::ExitCode {
         recordings::TESTS,
         results::TESTS,
         services::TESTS,
+        sharing::TESTS,
         signals::TESTS,
         startup::TESTS,
         tables::TESTS,

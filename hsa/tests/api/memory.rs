@@ -23,7 +23,7 @@ tests! {
         new_buffers_are_zeroed,
         an_allocation_gives_up_while_others_drop_buffers,
     ];
-    TwoGpus => [a_copy_between_gpus_needs_a_grant];
+    TwoGpus => [a_copy_between_gpus_works_with_any_grants];
     TwoSimulatedGpus => [a_second_grant_keeps_the_first];
     Process(&[("KFD_SIM_BAR", "small"), ("HSA_CO_DMACOPY_SIZE", "0")]) => [
         the_host_never_touches_device_memory,
@@ -194,10 +194,8 @@ fn host_memory_is_mapped_only_once_allowed() -> Outcome {
         Error::Argument { index: 0, .. },
         "allow_access"
     );
-    assert_fails!(
-        host.copy_from(&gpu().zeroed(4)?),
-        Error::Buffer(hsa::BufferProblem::NoAccess)
-    );
+    host.copy_from(&gpu().upload(&[1; 4])?)?;
+    assert!(host.as_slice()? == [1; 4] && !is_mapped());
     host.allow_access(gpu())?;
     assert!(host.is_accessible_from(gpu()) && is_mapped());
     Ok(store(&queue, &mut host)?.wait()?)
@@ -228,13 +226,11 @@ fn an_allocation_gives_up_while_others_drop_buffers() -> Outcome {
     Ok(())
 }
 
-fn a_copy_between_gpus_needs_a_grant() -> Outcome {
+fn a_copy_between_gpus_works_with_any_grants() -> Outcome {
     let (mut source, mut destination) = (gpu().upload(&[1, 2])?, second_gpu().zeroed(2)?);
-    assert_fails!(
-        destination.copy_from(&source),
-        Error::Buffer(hsa::BufferProblem::NoAccess),
-        "allow_access"
-    );
+    destination.copy_from(&source)?;
+    assert_eq!(destination.to_vec()?, [1, 2]);
+    destination.fill(0)?;
     source.allow_access(second_gpu())?;
     destination.copy_from(&source)?;
     assert_eq!(destination.to_vec()?, [1, 2]);

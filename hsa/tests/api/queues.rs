@@ -2,13 +2,15 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use hsa::{Dependency, Error, Grid, Local, Packet, Signal, sys};
+use hsa::{Dependency, Error, Grid, Local, Packet, Priority, Signal, sys};
 use kfd_sim_control::{BarrierKind, MemoryKind, Scope};
 
 use crate::support::*;
 use crate::{assert_fails, tests};
 
 tests! {
+    Process(&[]) => [priority_and_compute_units_reach_the_driver, the_cooperative_queue_is_one_for_all];
+    Process(&[("HSA_CU_MASK", "0:0-3")]) => [a_mask_is_refused_beside_that_of_the_process];
     Gpu => [
         sizes_are_rounded_up_or_refused,
         a_full_ring_blocks_until_there_is_room,
@@ -234,10 +236,7 @@ fn native_queues_are_reused_only_when_idle() -> Outcome {
 }
 
 fn a_setting_never_reaches_the_next_queue() -> Outcome {
-    let mask = |queue: &hsa::Queue| {
-        // SAFETY: the queue outlives the borrow, which only reads.
-        unsafe { hsa::HardwareQueue::borrow_raw(queue.as_raw()) }.cu_mask()
-    };
+    let mask = |queue: &hsa::Queue| settings_of(queue).map(|(_, mask)| mask);
     let first = queue();
     let all = mask(&first)?;
     let set_mask = runtime().entry_points().hsa_amd_queue_cu_set_mask.unwrap();
@@ -272,5 +271,51 @@ fn a_ring_in_host_memory_is_not_fenced() -> Outcome {
 fn a_ring_in_device_memory_is_fenced() -> Outcome {
     let honoured = std::env::var("TEST_ROCM").is_ok_and(|release| release == "7.2");
     assert!(ring_is_fenced()? || !honoured);
+    Ok(())
+}
+
+fn settings_of(queue: &hsa::Queue) -> Outcome<(u32, u32)> {
+    // Through the log, since asking for the C handle would itself have the settings reset.
+    let log = simulator().record(Scope::kernel("nothing"));
+    nothing(queue)?.wait()?;
+    let raw = std::ptr::without_provenance::<u8>(log.dispatches()[0].queue as usize);
+    let settings = simulator().queue_settings(raw).unwrap();
+    Ok((settings.priority, settings.cu_mask))
+}
+
+fn priority_and_compute_units_reach_the_driver() -> Outcome {
+    let with = |builder: hsa::QueueBuilder| settings_of(&builder.build()?);
+    let (high, mask) = with(gpu().queue().priority(Priority::High).cu_mask(&[0b1100]))?;
+    assert!(high > 7 && mask == 0b1100, "{high} {mask}");
+    assert_eq!(with(gpu().queue().priority(Priority::Low))?, (0, 0xff));
+    assert_eq!(with(gpu().queue().cu_mask(&[0xf03, !0]))?, (7, 3));
+    assert_eq!(with(gpu().queue())?, (7, 0xff));
+    for mask in [&[][..], &[0], &[0xf00], &[0, 3], &[0b0110]] {
+        let refused = gpu().queue().cu_mask(mask).build();
+        assert_fails!(refused, Error::Runtime(hsa::RuntimeError::InvalidCuMask));
+    }
+    Ok(())
+}
+
+fn a_mask_is_refused_beside_that_of_the_process() -> Outcome {
+    assert_eq!(settings_of(&queue())?, (7, 0x0f));
+    let refused = gpu().queue().cu_mask(&[0xf0]).build();
+    assert_fails!(refused, Error::Runtime(hsa::RuntimeError::InvalidCuMask));
+    Ok(())
+}
+
+fn the_cooperative_queue_is_one_for_all() -> Outcome {
+    let [one, other] = [gpu(); 2].map(hsa::HardwareQueue::cooperative);
+    let (queue, done) = (one?, Signal::new(1)?);
+    assert_eq!(queue.as_raw(), other?.as_raw());
+    // SAFETY: the packet names only the signal, and we wait for it.
+    unsafe { queue.submit(hsa::Packet::MARKER.completing(&done)) }?;
+    done.wait_timeout(hsa::Condition::Equal(0), PATIENCE)?;
+    assert!(
+        simulator()
+            .queue_settings(queue.as_raw())
+            .unwrap()
+            .is_cooperative
+    );
     Ok(())
 }

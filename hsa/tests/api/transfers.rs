@@ -7,6 +7,10 @@ use crate::support::*;
 use crate::{assert_fails, tests};
 
 tests! {
+    Simulator => [uploads_and_downloads_need_not_block];
+    EmulatedMachine(&[("KFD_SIM_GPUS", "gfx1030,gfx90a"), ("KFD_SIM_PEERS", "off")]) => [
+        gpus_without_a_link_copy_through_the_host,
+    ];
     Gpu => [
         copies_within_a_buffer_match_the_standard_librarys,
         rectangles_move_between_every_kind_of_memory,
@@ -219,4 +223,60 @@ fn a_fill_never_uploads_its_range() -> Outcome {
     check(0x1234u16)?;
     check(1.5f64)?;
     check([1u8, 2, 3])
+}
+
+fn uploads_and_downloads_need_not_block() -> Outcome {
+    let (queue, mut buffer) = (queue(), gpu().upload(&[0u32, 2])?);
+    let gate = hold(&queue);
+    store(&queue, &mut buffer)?;
+    let (held, before) = (gate.next()?, buffer.to_vec_async()?);
+    let upload = buffer.write_async(&[3, 4])?;
+    let (after, address) = (buffer.slice(1..)?.to_vec_async()?, buffer.address());
+    assert_fails!(
+        buffer.write_async(&[3]),
+        Error::Buffer(hsa::BufferProblem::LengthMismatch { .. })
+    );
+    drop(buffer);
+    assert_pending(&upload);
+    play_store(address, 1)?;
+    held.release();
+    let after = std::thread::spawn(|| pollster::block_on(after));
+    assert_eq!(
+        (pollster::block_on(before)?, after.join().unwrap()?),
+        (vec![1, 2], vec![4])
+    );
+
+    let mut empty = gpu().zeroed::<u8>(0)?;
+    empty.write_async(&[])?.wait()?;
+    assert!(pollster::block_on(empty.to_vec_async()?)?.is_empty());
+    Ok(())
+}
+
+fn gpus_without_a_link_copy_through_the_host() -> Outcome {
+    // Over two stages' worth, in elements that do not divide one.
+    let mut bytes = vec![0; 3 * (12 << 20)];
+    bytes
+        .chunks_mut(100_003)
+        .zip(1..)
+        .for_each(|(chunk, value): (_, u32)| chunk[0] = value as u8);
+    let source = gpu().upload(&bytes)?.cast::<[u8; 3]>()?;
+    let mut copy = second_gpu().uncleared(source.len())?;
+    assert_fails!(
+        copy.allow_access(gpu()),
+        Error::Buffer(hsa::BufferProblem::NoPeerAccess)
+    );
+    copy.copy_from_async(&source)?;
+    drop(source);
+    assert!(copy.to_vec()?.as_flattened() == bytes);
+
+    let (matrix, mut corner) = (
+        gpu().upload(&[1, 2, 3, 4, 5, 6, 7, 8, 9])?,
+        second_gpu().zeroed(6)?,
+    );
+    let shape = hsa::Rectangle::new(2, 2)
+        .source_pitch(3)
+        .destination_pitch(4);
+    corner.copy_2d_from(matrix.slice(4..)?, shape)?;
+    assert_eq!(corner.to_vec()?, [5, 6, 0, 0, 8, 9]);
+    Ok(())
 }

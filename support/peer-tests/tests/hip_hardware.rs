@@ -193,7 +193,8 @@ fn hips_devices() -> Result<Vec<u32>> {
 fn the_same_gpus_are_visible() -> Result<()> {
     const HIP: &str = "HIP_VISIBLE_DEVICES";
     const CUDA: &str = "CUDA_VISIBLE_DEVICES";
-    let cases: [(&[(&str, &str)], &[u32]); 14] = [
+    type Variables = &'static [(&'static str, &'static str)];
+    let cases: [(Variables, &[u32]); 14] = [
         (&[], &[1, 2, 3]),
         (&[(HIP, "2,0,2")], &[3, 1]),
         (&[(HIP, "1,3,0")], &[2]),

@@ -33,6 +33,7 @@ pub static SUITES: &[Suite] = &[
     row("peer-tests",         "hip_hardware",      Only(&["6.3.3", "7.2"]),  Emulated,    &[Simulator]),
     row("peer-tests",         "hip_memory",        Only(&["6.3.3", "7.2"]),  Simulated,   &[Simulator]),
     row("peer-tests",         "hip_services",      Only(BUFFERED_PRINTF),    Emulated,    &[Simulator]),
+    row("peer-tests",         "hip_sharing",       Only(&["6.3.3", "7.2"]),  Emulated,    &[Simulator]),
     // The hipRTC of conda-forge's 6.0 and 6.1 does not work.
     row("peer-tests",         "hiprtc",            Only(&["6.3.3", "7.2"]),  Emulated,    &[Simulator]),
     row("peer-tests",         "opencl",            Only(&["7.2"]),           Emulated,    &[Simulator]),

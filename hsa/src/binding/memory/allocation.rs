@@ -7,13 +7,12 @@ use super::pointer::PointerInfo;
 use crate::binding::address::Address;
 use crate::binding::agent::{Agent, DeviceKind};
 use crate::binding::call::call;
-use crate::binding::error::{Result, RuntimeError};
+use crate::binding::error::{Result, RuntimeError, check_within};
 use crate::binding::handle::owned_handle;
 use crate::binding::pool::MemoryPool;
 use crate::binding::process;
 use crate::binding::region::Region;
 use crate::binding::runtime::Runtime;
-use crate::binding::status::Status;
 
 bitflags::bitflags! {
     /// What [`MemoryPool::allocate_with`] can ask for. A release refuses or ignores those that are
@@ -131,13 +130,8 @@ impl Allocation {
         }
         let mut raw = ptr::null_mut();
         // Whole words, so that a fill can cover the last bytes.
-        match allocate(bytes.next_multiple_of(4), &mut raw) {
-            Ok(()) => Ok(Self { raw, size: bytes }),
-            Err(error) if error.status() == Some(Status::OUT_OF_RESOURCES) => {
-                Err(RuntimeError::OutOfMemory { bytes })
-            }
-            Err(error) => Err(error),
-        }
+        allocate(bytes.next_multiple_of(4), &mut raw).map_err(|error| error.allocating(bytes))?;
+        Ok(Self { raw, size: bytes })
     }
 
     /// Takes ownership of memory that `hsa_amd_memory_pool_allocate` or `hsa_memory_allocate` gave.
@@ -183,15 +177,7 @@ impl Allocation {
     }
 
     fn range(&self, offset: usize, bytes: usize) -> Result<Address> {
-        let size = self.size;
-        if offset > size || bytes > size - offset {
-            return Err(RuntimeError::OutOfBounds {
-                offset,
-                bytes,
-                size,
-            });
-        }
-        Ok(self.address().offset(offset))
+        check_within(offset, bytes, self.size).map(|()| self.address().offset(offset))
     }
 
     /// Copies `bytes` in, at `offset`.

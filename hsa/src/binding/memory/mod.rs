@@ -2,10 +2,20 @@
 
 mod allocation;
 mod copy;
+#[cfg(unix)]
+mod dma_buf;
+mod ipc;
 mod lock;
 mod pointer;
+mod svm;
+mod vmem;
 
 pub use allocation::{Allocation, AllocationFlags};
 pub use copy::{AsyncCopy, Pitched, RectCopy};
+#[cfg(unix)]
+pub use dma_buf::DmaBufMemory;
+pub use ipc::{IpcMemory, IpcMemoryHandle};
 pub use lock::LockedMemory;
 pub use pointer::{PointerInfo, PointerKind};
+pub use svm::{Advice, SvmMemory, SvmState};
+pub use vmem::{AddressRange, Mapping, PhysicalMemory};

@@ -11,7 +11,7 @@ use crate::binding::address::Address;
 use crate::binding::agent::{Agent, DeviceKind};
 use crate::binding::call::call;
 use crate::binding::error::{Result, RuntimeError};
-use crate::binding::handle::owned_handle;
+use crate::binding::handle::{Borrowed, owned_handle};
 use crate::binding::memory::PointerInfo;
 use crate::binding::packet::{Command, Packet};
 use crate::binding::release::Release;
@@ -19,6 +19,9 @@ use crate::binding::status::Status;
 use crate::binding::table::call_value;
 use crate::binding::{callback, process};
 use crate::common::lock;
+
+/// From ROCm 6.1 on, ROCr appends each queue to a list that has no lock.
+static CREATING: Mutex<()> = Mutex::new(());
 
 type ErrorHandler = Box<dyn Fn(Status) + Send + Sync>;
 
@@ -80,9 +83,6 @@ impl HardwareQueue {
         size: u32,
         on_error: impl Fn(Status) + Send + Sync + 'static,
     ) -> Result<Self> {
-        /// From ROCm 6.1 on, ROCr appends each queue to a list that has no lock.
-        static CREATING: Mutex<()> = Mutex::new(());
-
         unsafe extern "C" fn report(
             status: hsa_status_t,
             _: *mut hsa_queue_t,
@@ -118,6 +118,36 @@ impl HardwareQueue {
         let mut queue = unsafe { Self::from_raw(raw) };
         queue.on_error = on_error;
         Ok(queue)
+    }
+
+    /// The GPU's one queue that has its hardware barriers (GWS). It lasts as long as the runtime.
+    ///
+    /// The whole process shares it, HIP too, so give each packet the barrier bit. An error in it
+    /// aborts the process.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::NotAGpu`] for any other agent, and [`RuntimeError::Call`] if it has none.
+    #[doc(alias = "HSA_QUEUE_TYPE_COOPERATIVE")]
+    pub fn cooperative(gpu: Agent) -> Result<Borrowed<'static, Self>> {
+        process::check_gpus_run()?;
+        gpu.require_gpu()?;
+        let (size, kind) = (gpu.min_queue_size()?, hsa_sys::HSA_QUEUE_TYPE_COOPERATIVE.0);
+        let (mut raw, open, _creating) = (ptr::null_mut(), u32::MAX, lock(&CREATING));
+        // SAFETY: there is no handler. ROCr counts references to the queue, and ours is kept.
+        unsafe {
+            call!(hsa_queue_create(
+                gpu.as_raw(),
+                size,
+                kind,
+                None,
+                ptr::null_mut(),
+                open,
+                open,
+                &mut raw
+            ))?;
+            Ok(Self::borrow_raw(raw))
+        }
     }
 
     /// Takes ownership of a C handle.

@@ -2,7 +2,9 @@
 
 use super::hardware::HardwareQueue;
 use crate::binding::call::call;
-use crate::binding::error::Result;
+use crate::binding::error::{Result, RuntimeError};
+use crate::binding::feature::Feature;
+use crate::binding::status::Status;
 
 /// How urgent a queue's work is, beside that of other queues.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,7 +44,7 @@ impl HardwareQueue {
     ///
     /// # Errors
     ///
-    /// [`RuntimeError::Call`](crate::RuntimeError::Call) if the queue has stopped.
+    /// [`RuntimeError::Call`] if the queue has stopped.
     #[doc(alias = "hsa_amd_queue_set_priority")]
     pub fn set_priority(&mut self, priority: Priority) -> Result<()> {
         let priority = match priority {
@@ -59,27 +61,34 @@ impl HardwareQueue {
     ///
     /// # Errors
     ///
-    /// [`RuntimeError::Call`](crate::RuntimeError::Call) if ROCr or the driver refuses the mask.
+    /// [`RuntimeError::InvalidCuMask`] if ROCr refuses the mask. It accepts one that leaves no unit.
     #[doc(alias = "hsa_amd_queue_cu_set_mask")]
     pub fn set_cu_mask(&mut self, mask: &[u32]) -> Result<()> {
         let bits = 32 * mask.len().min(MAX_MASK_WORDS) as u32;
         // SAFETY: the queue is live, and the mask has that many bits.
-        unsafe {
+        let outcome = unsafe {
             call!(hsa_amd_queue_cu_set_mask(
                 self.as_raw(),
                 bits,
                 mask.as_ptr()
             ))
-        }
+        };
+        outcome.or_else(|error| match error.status() {
+            // It was applied, within `HSA_CU_MASK`.
+            Some(status) if status.code() == hsa_sys::HSA_STATUS_CU_MASK_REDUCED.0 => Ok(()),
+            Some(Status::INVALID_ARGUMENT) => Err(RuntimeError::InvalidCuMask),
+            _ => Err(error),
+        })
     }
 
     /// The compute units that the queue's kernels may use, without trailing words of zeros.
     ///
     /// # Errors
     ///
-    /// Only the [common ones](crate::RuntimeError).
+    /// [`RuntimeError::Unsupported`] without [`Feature::CuMaskQuery`].
     #[doc(alias = "hsa_amd_queue_cu_get_mask")]
     pub fn cu_mask(&self) -> Result<Vec<u32>> {
+        Feature::CuMaskQuery.require()?;
         let (mut mask, bits) = (vec![0; MAX_MASK_WORDS], 32 * MAX_MASK_WORDS as u32);
         // SAFETY: the queue is live, and the mask has room for that many bits.
         unsafe {

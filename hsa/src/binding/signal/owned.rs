@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hsa_sys::hsa_signal_t;
+use hsa_sys::{hsa_amd_signal_attribute_t, hsa_signal_t};
 
 use super::value::SignalRef;
 use super::wait::{self, Condition};
@@ -74,9 +74,16 @@ impl Signal {
     /// Those of [`Runtime::init`].
     #[doc(alias = "hsa_amd_signal_create")]
     pub fn without_interrupt(value: i64) -> Result<Self> {
+        Self::with_attribute(value, hsa_sys::HSA_AMD_SIGNAL_AMD_GPU_ONLY)
+    }
+
+    pub(super) fn with_attribute(
+        value: i64,
+        attribute: hsa_amd_signal_attribute_t,
+    ) -> Result<Self> {
         Runtime::ensure_started()?;
         let (mut raw, consumers) = (hsa_signal_t::default(), std::ptr::null());
-        let attributes = hsa_sys::HSA_AMD_SIGNAL_AMD_GPU_ONLY.0.into();
+        let attributes = attribute.0.into();
         // SAFETY: the list of consumers may be empty.
         unsafe {
             call!(hsa_amd_signal_create(

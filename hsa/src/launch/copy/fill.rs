@@ -3,7 +3,7 @@
 use super::engine::Chain;
 use super::place::Place;
 use super::staging::Staging;
-use crate::binding::Runtime;
+use crate::binding::{PointerInfo, PointerKind, Runtime};
 use crate::launch::error::Result;
 
 /// How much of a wide pattern is uploaded, before the GPU doubles it.
@@ -33,7 +33,10 @@ impl Fill {
             unsafe { host.write_bytes(byte, bytes) };
             return Ok(());
         }
-        if let Some(word) = self.as_word().filter(|_| place.host == 0) {
+        if let Some(word) = self.as_word()
+            && place.host == 0
+            && is_allocated(place)?
+        {
             let head = (place.device.get().wrapping_neg() as usize % 4).min(bytes);
             let words = (bytes - head) / 4;
             if words > 0 {
@@ -83,4 +86,9 @@ impl Fill {
         let repeats = (0..self.element.len()).all(|index| self.byte(index) == self.byte(index + 4));
         repeats.then(|| u32::from_le_bytes(std::array::from_fn(|index| self.byte(index))))
     }
+}
+
+/// ROCr cannot fill virtual memory, and would fill an import from its exporter's GPU.
+fn is_allocated(place: Place) -> Result<bool> {
+    Ok(PointerInfo::of(place.device)?.is_some_and(|it| it.kind == PointerKind::Allocated))
 }

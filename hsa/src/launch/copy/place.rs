@@ -36,6 +36,11 @@ impl Place {
         }
     }
 
+    /// Whether the host or some GPU reaches both places.
+    pub(crate) fn meets(self, other: Self) -> bool {
+        (self.host != 0 && other.host != 0) || self.access.intersects(other.access)
+    }
+
     /// Whether both addresses are multiples of `align`.
     pub(crate) fn is_aligned(&self, align: usize) -> bool {
         (self.device.get() as usize | self.host).is_multiple_of(align)

@@ -4,6 +4,7 @@
 //! waits here, where it holds up no other. Either way, ROCr gets only a few at a time.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use super::engine::{Chain, Engines};
 use super::fill::Fill;
 use super::rows::Rows;
 use super::staging::Staging;
-use crate::binding::{AsyncCopy, RuntimeError};
+use crate::binding::{Agent, AsyncCopy, RuntimeError, SvmMemory};
 use crate::common::lock;
 use crate::launch::error::fault::Fault;
 use crate::launch::error::{Error, Result};
@@ -33,6 +34,7 @@ pub(crate) enum Operation {
     Copy(AsyncCopy),
     Rows(Rows),
     Fill(Fill),
+    Prefetch(Arc<SvmMemory>, Range<usize>, Agent),
 }
 
 pub(crate) struct Schedule {
@@ -190,7 +192,7 @@ impl Schedule {
         let rectangle = match operation {
             Operation::Copy(_) => None,
             Operation::Rows(rows) if rows.as_one().is_some() => rows.as_one(),
-            Operation::Rows(_) | Operation::Fill(_) => return Ok(false),
+            Operation::Rows(_) | Operation::Fill(_) | Operation::Prefetch(..) => return Ok(false),
         };
         let Some(done) = job.signal()? else {
             return engines.hub.health.check().map(|()| false);
@@ -231,6 +233,11 @@ impl Schedule {
             match operation {
                 Operation::Fill(fill) => fill.run(self.staging),
                 Operation::Rows(rows) => rows.copy_each(engines),
+                Operation::Prefetch(memory, bytes, to) => {
+                    let done = engines.hub.signals.take()?;
+                    memory.prefetch(bytes.clone(), *to, &[], &done)?;
+                    engines.wait(&done)
+                }
                 Operation::Copy(_) => Err(Fault::Copy.into()),
             }
         }

@@ -10,7 +10,7 @@ pub enum BufferProblem {
     )]
     UnsuitablePool,
     /// The GPU has no link to the memory, so it cannot be given access to it.
-    #[error("that GPU has no link to the buffer's memory; copy through a host buffer")]
+    #[error("that GPU has no link to the buffer's memory; copy it to a buffer of that GPU's")]
     NoPeerAccess,
     /// The GPU that must use a buffer has not been given access to it.
     #[error("no suitable GPU has access to the buffers; call `allow_access`")]
@@ -55,6 +55,18 @@ pub enum BufferProblem {
         "cannot join the buffers; the second must start where the first ends, in the same allocation"
     )]
     NotAdjacent,
+    /// Only a buffer that has never been split can be resized or exported.
+    #[error("the buffer has been split; use `split_at_mut` and slices in place of `split_off`")]
+    Split,
+    /// A growable buffer has no addresses for that many elements.
+    #[error("cannot grow to {len} elements, since only {capacity} were reserved; reserve more")]
+    #[non_exhaustive]
+    Capacity {
+        /// The length asked for.
+        len: usize,
+        /// The most elements that it can have.
+        capacity: usize,
+    },
     /// The rows of a 2D copy would overlap.
     #[error("a pitch of {pitch} elements is less than the width of {width}")]
     #[non_exhaustive]

@@ -6,8 +6,10 @@ use std::{fmt, mem};
 
 use bytemuck::Pod;
 
+use super::growable::Chunks;
 use crate::binding::{
-    Address, Agent, Allocation, DeviceKind, LockedMemory, MemoryPool, PoolAccess,
+    Address, Agent, Allocation, DeviceKind, IpcMemoryHandle, LockedMemory, MemoryPool, PoolAccess,
+    SvmMemory,
 };
 use crate::common::lock;
 use crate::launch::context::Context;
@@ -20,13 +22,19 @@ use crate::launch::track::gpus::GpuSet;
 /// Owns memory, and frees it when dropped. Its holder must make sure that no GPU still uses it.
 pub(crate) struct Block {
     pub(crate) place: Place,
-    backing: Backing,
+    pub(super) backing: Backing,
 }
 
-enum Backing {
+pub(super) enum Backing {
     /// ROCr refuses a size of zero, so an empty buffer has no memory.
     Empty,
     Pool(MemoryPool, Allocation),
+    /// An allocation that shares no page with another, and its IPC handle once that has been made.
+    Exported(MemoryPool, Allocation, Option<Box<IpcMemoryHandle>>),
+    /// What keeps another process's memory mapped.
+    Imported(#[expect(dead_code, reason = "it is only dropped")] Box<dyn Send + Sync>),
+    Growable(Box<Chunks>),
+    Svm(Arc<SvmMemory>),
     /// A `Vec` whose elements are page-locked.
     Pinned(LockedMemory, Box<dyn Any + Send + Sync>),
     /// A part of an allocation. The allocation is freed with its last part.
@@ -55,7 +63,7 @@ impl Block {
         if bytes == 0 {
             return Ok(Self::empty(owner));
         }
-        let memory = context.frees.allocate(pool, bytes)?;
+        let memory = context.frees.allocate(pool, bytes, MemoryPool::allocate)?;
         let mut place = Place::on(owner, memory.address());
         if owner.kind() == DeviceKind::Cpu {
             place.host = memory.address().get() as usize;
@@ -146,16 +154,29 @@ impl Block {
         }
     }
 
+    /// The whole allocation that this is, or is a part of, if that is shared virtual memory.
+    pub(super) fn svm(&self) -> Option<Arc<SvmMemory>> {
+        match &self.backing {
+            Backing::Svm(memory) => Some(Arc::clone(memory)),
+            Backing::Part(whole) => lock(whole).svm(),
+            _ => None,
+        }
+    }
+
     /// Maps the memory on `gpu` too.
     pub(crate) fn allow(&mut self, gpu: Agent) -> Result<()> {
         gpu.require_gpu()?;
         let access = self.place.access.with(gpu);
         match &mut self.backing {
             _ if self.place.access.contains(gpu) => {}
-            Backing::Pool(pool, memory) if pool.access(gpu)? != PoolAccess::Never => {
+            Backing::Pool(pool, memory) | Backing::Exported(pool, memory, _)
+                if pool.access(gpu)? != PoolAccess::Never =>
+            {
                 // The call replaces the set of agents, so it must name the earlier ones again.
                 memory.allow_access(&Vec::from_iter(Context::get()?.pools.members(access)))?;
             }
+            Backing::Growable(chunks) => chunks.allow(gpu)?,
+            Backing::Svm(memory) => memory.allow_access(&[gpu])?,
             Backing::Part(whole) => lock(whole).allow(gpu)?,
             _ => return Err(Error::Buffer(BufferProblem::NoPeerAccess)),
         }
@@ -188,7 +209,7 @@ impl Drop for Block {
                 Ok(closures) => closures.run(move || drop(owner)),
                 Err(_) => mem::forget(owner),
             },
-            (Backing::Empty | Backing::Pool(..) | Backing::Part(_), _) => {}
+            (backing, Some(_)) => drop(backing),
         }
     }
 }

@@ -30,6 +30,9 @@ pub type PinnedBuffer<T> = Buffer<T, Pinned>;
 /// | `Buffer<T>` | [`Agent::zeroed`], [`Agent::upload`], [`Agent::uncleared`] | copy with [`read`](Self::read) and [`write`](Self::write) |
 /// | [`HostBuffer<T>`] | [`Agent::host_zeroed`] | also borrow the elements with [`as_slice`](Self::as_slice) |
 /// | [`PinnedBuffer<T>`] | [`Agent::pin`] | also get the vector back with [`into_vec`](Self::into_vec) |
+/// | [`ManagedBuffer<T>`](crate::ManagedBuffer) | [`Agent::managed`] | borrow the elements, and [`prefetch_async`](Self::prefetch_async) them |
+/// | [`GrowableBuffer<T>`](crate::GrowableBuffer) | [`Agent::reserve`] | copy, and [`resize`](Self::resize) it in place |
+/// | [`SharedBuffer<T>`](crate::SharedBuffer) | [`into_shared`](Self::into_shared) | copy, and give it to other processes |
 ///
 /// # Order and lifetime
 ///

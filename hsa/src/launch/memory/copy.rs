@@ -30,15 +30,20 @@ impl<T: Pod> SliceMut<'_, T> {
     /// destination. Later work that conflicts with the copy runs after it. Either buffer can be
     /// dropped meanwhile.
     ///
+    /// If no GPU has [access](crate::Buffer::allow_access) to both, the elements pass through host
+    /// memory. That is slower, and its timestamps cover only its last step.
+    ///
     /// # Errors
     ///
     /// - [`BufferProblem::LengthMismatch`](crate::BufferProblem::LengthMismatch) if the two have different lengths.
-    /// - [`BufferProblem::NoAccess`](crate::BufferProblem::NoAccess) if no GPU can use both, unless both are in
-    ///   host memory. See [`Buffer::allow_access`](crate::Buffer::allow_access).
+    /// - [`Error::OutOfMemory`](crate::Error::OutOfMemory) if the host has no room to stage it.
     /// - [`Error::Fault`](crate::Error::Fault) if work that the copy must wait for has failed.
     pub fn copy_from_async<'s>(&mut self, source: impl Into<Slice<'s, T>>) -> Result<Completion> {
         let source = source.into();
         same_length(self.len(), source.len())?;
+        if self.span.bytes() > 0 && !self.span.place().meets(source.span.place()) {
+            return self.copy_through_host(source);
+        }
         // SAFETY: the ranges are equally long, and cannot overlap as one is borrowed mutably.
         unsafe { self.copy_in(source.span.place(), Some(source.usage)) }
     }

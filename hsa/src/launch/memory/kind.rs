@@ -4,10 +4,11 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// Where a [`Buffer`](crate::Buffer) lives: [`Device`], [`Host`] or [`Pinned`].
+/// Where a [`Buffer`](crate::Buffer) lives: [`Device`], [`Host`], [`Pinned`], [`Managed`],
+/// [`Growable`] or [`Shared`].
 pub trait Memory: sealed::Sealed {}
 
-/// Memory that the host can borrow as a slice: [`Host`] or [`Pinned`].
+/// Memory that the host can borrow as a slice: [`Host`], [`Pinned`] or [`Managed`].
 pub trait HostMemory: Memory {}
 
 /// Memory that the host reaches only through copies. It is usually a GPU's own memory.
@@ -22,11 +23,27 @@ pub enum Host {}
 #[derive(Debug)]
 pub enum Pinned {}
 
-impl sealed::Sealed for Device {}
-impl sealed::Sealed for Host {}
-impl sealed::Sealed for Pinned {}
-impl Memory for Device {}
-impl Memory for Host {}
-impl Memory for Pinned {}
+/// Memory that the driver can move between the host and GPUs.
+#[derive(Debug)]
+pub enum Managed {}
+
+/// A GPU's memory, behind addresses that are reserved for more.
+#[derive(Debug)]
+pub enum Growable {}
+
+/// A GPU's memory that other processes can be given.
+#[derive(Debug)]
+pub enum Shared {}
+
+macro_rules! kinds {
+    ($($kind:ident),*) => {$(
+        impl sealed::Sealed for $kind {}
+        impl Memory for $kind {}
+    )*};
+}
+
+kinds!(Device, Host, Pinned, Managed, Growable, Shared);
+
 impl HostMemory for Host {}
 impl HostMemory for Pinned {}
+impl HostMemory for Managed {}

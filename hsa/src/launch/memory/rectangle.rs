@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 
 use super::slice::{Slice, SliceMut};
+use super::staged::stage;
 use crate::launch::context::Context;
 use crate::launch::copy::rows::Rows;
 use crate::launch::copy::schedule::Operation;
@@ -96,7 +97,6 @@ impl<T: Pod> SliceMut<'_, T> {
     ///
     /// - [`BufferProblem::Pitch`](crate::BufferProblem::Pitch) if a pitch is less than the width.
     /// - [`BufferProblem::OutOfBounds`](crate::BufferProblem::OutOfBounds) if the last row ends outside the source or the destination.
-    /// - [`BufferProblem::NoAccess`](crate::BufferProblem::NoAccess) if no GPU can use both, unless both are in host memory.
     /// - [`Error::Fault`] if work that the copy must wait for has failed.
     pub fn copy_2d_from_async<'s>(
         &mut self,
@@ -112,6 +112,11 @@ impl<T: Pod> SliceMut<'_, T> {
         }
         let bytes = |elements: usize| elements.saturating_mul(size_of::<T>());
         let (context, to, from) = (Context::get()?, destination.place(), source.span.place());
+        if !to.meets(from) {
+            let mut stage = stage(elements, &[from, to])?;
+            stage.copy_2d_from_async(source, shape.destination_pitch(shape.width))?;
+            return self.copy_2d_from_async(&stage, shape.source_pitch(shape.width));
+        }
         let rows = Rows {
             to: (to, bytes(shape.destination_pitch)),
             from: (from, bytes(shape.source_pitch)),

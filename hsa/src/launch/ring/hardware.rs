@@ -3,7 +3,8 @@
 use std::sync::atomic::Ordering;
 
 use super::kernargs::Kernargs;
-use crate::binding::{Address, Agent, HardwareQueue, PacketWriter, Priority, Signal, Status};
+use super::settings::RingSettings;
+use crate::binding::{Address, Agent, HardwareQueue, PacketWriter, Signal, Status};
 use crate::launch::error::Result;
 use crate::launch::pools::Pools;
 use crate::launch::track::ticket::Ticket;
@@ -73,11 +74,11 @@ impl Hardware {
         }
     }
 
-    /// Undoes what the program may have set on an idle queue through its C handle.
-    pub(super) fn restored(mut self, kind: RingKind) -> Result<Self> {
+    /// Changes the settings of an idle queue.
+    pub(super) fn configured(mut self, kind: RingKind, settings: &RingSettings) -> Result<Self> {
         let mut queue = self.writer.into_inner();
-        queue.set_priority(Priority::Normal)?;
-        queue.set_cu_mask(&[])?;
+        queue.set_priority(settings.priority)?;
+        queue.set_cu_mask(settings.cu_mask.as_deref().unwrap_or_default())?;
         queue.set_profiling(kind.profiling)?;
         self.writer = PacketWriter::new(queue)?;
         Ok(self)

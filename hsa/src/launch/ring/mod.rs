@@ -18,3 +18,4 @@ pub(crate) mod pool;
 pub(crate) mod progress;
 mod quiet;
 pub(crate) mod reservation;
+pub(crate) mod settings;

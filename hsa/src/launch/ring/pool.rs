@@ -13,6 +13,7 @@ use once_cell::sync::OnceCell;
 use super::hardware::{Hardware, QueueFacts, RingKind};
 use super::progress::Ring;
 use super::quiet::LOOK_INTERVAL;
+use super::settings::RingSettings;
 use crate::binding::Agent;
 use crate::common::deadline::Deadline;
 use crate::common::lock;
@@ -103,17 +104,27 @@ impl Ring {
     }
 
     /// Readies an idle ring for a new `Queue`.
-    fn equip(&'static self, pools: &Pools, overlap: bool) -> Result<QueueFacts> {
+    fn equip(&'static self, pools: &Pools, settings: &RingSettings) -> Result<QueueFacts> {
         let is_always_stale = self.kind.gpu.target()?.caches_fine_grained_memory();
         let order = Order::new(self.kind.size, is_always_stale);
         let mut spare = lock(&self.state).hardware.take();
-        if self.is_exposed.swap(false, Ordering::Relaxed) {
-            spare = spare.and_then(|hardware| hardware.restored(self.kind).ok());
+        if self
+            .is_exposed
+            .swap(settings.change_hardware(), Ordering::Relaxed)
+        {
+            spare = spare.and_then(|hardware| {
+                hardware
+                    .configured(self.kind, &RingSettings::default())
+                    .ok()
+            });
         }
         let create = || Hardware::new(self.kind, pools, |status| self.on_error(status));
-        let hardware = spare.map_or_else(create, Ok)?;
+        let mut hardware = spare.map_or_else(create, Ok)?;
+        if settings.change_hardware() {
+            hardware = hardware.configured(self.kind, settings)?;
+        }
         let (facts, state) = (hardware.facts(), &mut *lock(&self.state));
-        self.overlaps.store(overlap, Ordering::Relaxed);
+        self.overlaps.store(settings.overlap, Ordering::Relaxed);
         self.epilogue.take_assertion();
         (state.hardware, state.order, state.room_until) = (Some(hardware), order, Ticket::FIRST);
         state.ledger.flush_next();
@@ -136,7 +147,7 @@ impl RingPool {
     pub(crate) fn acquire(
         &'static self,
         kind: RingKind,
-        overlap: bool,
+        settings: &RingSettings,
     ) -> Result<(&'static Ring, QueueFacts)> {
         let watcher = self
             .watcher
@@ -148,7 +159,7 @@ impl RingPool {
             let draining = match self.choose(kind, watcher)? {
                 Ok(ring) => {
                     return ring
-                        .equip(self.pools, overlap)
+                        .equip(self.pools, settings)
                         .map(|facts| (ring, facts))
                         .inspect_err(|_| self.set_owner(ring, Owner::Nobody));
                 }

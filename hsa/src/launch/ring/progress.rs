@@ -26,7 +26,7 @@ pub(crate) struct Ring {
     pub(crate) epilogue: Epilogue,
     /// Changes only when a new `Queue` takes the ring.
     pub(super) overlaps: AtomicBool,
-    /// Whether the program has been given the hardware queue's C handle.
+    /// Whether the hardware queue's settings may have been changed, as through its C handle.
     pub(crate) is_exposed: AtomicBool,
     /// The end of the finished tickets. Stored under the lock.
     retired: AtomicTicket,

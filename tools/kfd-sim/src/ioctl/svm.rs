@@ -66,8 +66,8 @@ fn set(driver: &Driver, range: Range<u64>, pairs: &[[u32; 2]]) {
                 GRANULARITY => it.granularity = value,
                 _ => {
                     let gpu = bit(driver, value);
-                    it.gpus = it.gpus & !gpu | gpu * u64::from(kind != NO_ACCESS);
-                    it.in_place = it.in_place & !gpu | gpu * u64::from(kind == ACCESS_IN_PLACE);
+                    it.gpus = it.gpus & !gpu | (gpu * u64::from(kind != NO_ACCESS));
+                    it.in_place = it.in_place & !gpu | (gpu * u64::from(kind == ACCESS_IN_PLACE));
                 }
             }
         }

@@ -1,0 +1,210 @@
+//! Memory and signals that two processes share.
+
+use std::env;
+use std::io::{Read, Write};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::process::{Child, Command, Stdio};
+use std::sync::atomic::Ordering::Release;
+
+use anyhow::ensure;
+use hsa::{BufferProblem, Condition, Error, Feature, RuntimeError, Signal};
+
+use crate::support::*;
+use crate::{assert_fails, tests};
+
+const LEGACY: &str = "HSA_ENABLE_IPC_MODE_LEGACY";
+const MAINLINE: (&str, &str) = ("KFD_SIM_MODULE", "mainline");
+const PEER: &str = "HSA_TEST_PEER";
+
+#[path = "../../examples/inference.rs"]
+mod example;
+
+tests! {
+    EmulatedProcess => [the_example_is_right];
+    EmulatedMachine(&[(LEGACY, "1")]) => [handles_work_through_amds_module];
+    EmulatedMachine(&[(LEGACY, "0"), MAINLINE]) => [handles_work_through_dma_bufs];
+    EmulatedMachine(&[(LEGACY, "1"), MAINLINE]) => [a_driver_without_handles_is_named];
+    EmulatedProcess => [a_dma_buf_outlives_its_buffer, an_import_outlives_its_exporter];
+    EmulatedProcess => [a_shared_buffer_has_its_memory_to_itself];
+}
+
+/// Runs this test again in another process, which has `input` as its standard input.
+fn start_peer(input: impl Into<OwnedFd>) -> Outcome<Child> {
+    let mut peer = Command::new(env::current_exe()?);
+    Ok(peer
+        .env(PEER, "1")
+        .stdin(input.into())
+        .stdout(Stdio::null())
+        .spawn()?)
+}
+
+fn input_of_peer() -> Outcome<Option<OwnedFd>> {
+    let input = env::var_os(PEER).map(|_| std::io::stdin().as_fd().try_clone_to_owned());
+    Ok(input.transpose()?)
+}
+
+fn receive<const N: usize>(socket: &mut UnixStream) -> Outcome<[u8; N]> {
+    let mut bytes = [0; N];
+    socket.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn handles_work_through_amds_module() -> Outcome {
+    take_turns()
+}
+
+fn handles_work_through_dma_bufs() -> Outcome {
+    crate::hardware::require_rocr([6, 3], "this ROCr shares only through AMD's module")?;
+    take_turns()
+}
+
+/// The signal counts down: 2 is the importer's turn, 1 ours, and 0 lets the importer's queue go on.
+fn take_turns() -> Outcome {
+    if let Some(input) = input_of_peer()? {
+        let mut socket = UnixStream::from(input);
+        let (memory, signal) = (receive(&mut socket)?, receive(&mut socket)?);
+        // SAFETY: the exporter keeps both until we have ended.
+        let (mut words, turn) =
+            unsafe { (gpu().import::<u32>(&memory)?, Signal::attach(&signal)?) };
+        assert_eq!(words.to_vec()?, [1, 2, 3]);
+        words.slice_mut(1..)?.fill(8)?;
+        let queue = queue();
+        let passed = queue.barrier_and([&turn])?;
+        assert_pending(&passed);
+        turn.store(1, Release)?;
+        passed.wait_timeout(PATIENCE)?;
+        words.synchronize()?;
+        assert_eq!(words.to_vec()?, [4, 5, 6]);
+        return Ok(store(&queue, &mut words)?.wait()?);
+    }
+    let mut words = gpu().upload(&[1u32, 2, 3])?.into_shared()?;
+    // SAFETY: the peer is ours.
+    let (turn, signal) = unsafe { Signal::shared(2) }?;
+    let (mut socket, theirs) = UnixStream::pair()?;
+    let mut peer = start_peer(theirs)?;
+    socket.write_all(&[&words.ipc_handle()?[..], &signal].concat())?;
+    while turn.wait_timeout(Condition::Equal(1), MOMENT).is_err() {
+        ensure!(peer.try_wait()?.is_none(), "the peer has ended");
+    }
+    words.synchronize()?;
+    assert_eq!(words.to_vec()?, [1, 8, 8]);
+    words.write(&[4, 5, 6])?;
+    turn.store(0, Release)?;
+    ensure!(peer.wait()?.success());
+    assert_eq!(words.slice(1..)?.to_vec()?, [5, 6]);
+    Ok(())
+}
+
+fn a_driver_without_handles_is_named() -> Outcome {
+    let mut words = gpu().upload(&[1u32])?.into_shared()?;
+    assert_fails!(
+        words.ipc_handle(),
+        Error::Runtime(RuntimeError::Ipc { .. }),
+        LEGACY
+    );
+    // SAFETY: nobody gets the handle.
+    let signal = unsafe { Signal::shared(0) };
+    assert_fails!(signal, Error::Runtime(RuntimeError::Ipc { .. }));
+    Ok(())
+}
+
+fn a_dma_buf_outlives_its_buffer() -> Outcome {
+    // SAFETY: the memory is a shared buffer's, or is refused.
+    let import =
+        |fd: &OwnedFd, offset, len| unsafe { gpu().import_dma_buf::<u32>(fd.as_fd(), offset, len) };
+    if let Some(dma_buf) = input_of_peer()? {
+        let mut words = import(&dma_buf, 4, 2)?;
+        drop(dma_buf);
+        assert_eq!(words.to_vec()?, [2, 3]);
+        return Ok(words.write(&[7, 8])?);
+    }
+    let mut words = gpu().upload(&[1u32, 2, 3])?.into_shared()?;
+    if !runtime().supports(Feature::DmaBuf) {
+        assert!(crate::hidden::is_5_2());
+        assert_fails!(
+            words.dma_buf(),
+            Error::Runtime(RuntimeError::Unsupported(Feature::DmaBuf))
+        );
+        return skip("ROCm 5.2 exports no dma-buf");
+    }
+    let dma_buf = words.dma_buf()?;
+    drop(words);
+    let _in_its_place = gpu().upload(&[9u32; 3])?.into_shared()?;
+    ensure!(start_peer(dma_buf.try_clone()?)?.wait()?.success());
+    assert_eq!(import(&dma_buf, 0, 4)?.to_vec()?, [1, 7, 8, 0]);
+
+    assert_fails!(
+        import(&dma_buf, 0, 2 << 20),
+        Error::Buffer(BufferProblem::OutOfBounds { .. })
+    );
+    assert_fails!(
+        import(&dma_buf, usize::MAX, 1),
+        Error::Buffer(BufferProblem::OutOfBounds { .. })
+    );
+    assert_fails!(
+        import(&dma_buf, 1, 1),
+        Error::Buffer(BufferProblem::Cast { .. })
+    );
+    let file = tempfile::tempfile()?.into();
+    assert_fails!(
+        import(&file, 0, 1),
+        Error::Runtime(RuntimeError::Call { .. })
+    );
+    // ROCr would crash if it were asked to export an import.
+    let again = import(&dma_buf, 4, 2)?.into_shared()?.dma_buf()?;
+    assert_eq!(import(&again, 0, 2)?.to_vec()?, [7, 8]);
+    Ok(())
+}
+
+fn an_import_outlives_its_exporter() -> Outcome {
+    if let Some(input) = input_of_peer()? {
+        let mut words = gpu().upload(&[1u32, 2])?.into_shared()?;
+        let mut socket = UnixStream::from(input);
+        socket.write_all(&words.ipc_handle()?)?;
+        return receive::<1>(&mut socket).map(drop);
+    }
+    let (mut socket, theirs) = UnixStream::pair()?;
+    let mut peer = start_peer(theirs)?;
+    // SAFETY: the exporter keeps the buffer until it ends.
+    let mut words = unsafe { gpu().import::<u32>(&receive(&mut socket)?) }?;
+    peer.kill()?;
+    peer.wait()?;
+    words.slice_mut(1..)?.fill(5)?;
+    assert_eq!(words.to_vec()?, [1, 5]);
+    Ok(())
+}
+
+fn a_shared_buffer_has_its_memory_to_itself() -> Outcome {
+    for len in [0, 1, 2 << 20, (2 << 20) + 1] {
+        let buffer = gpu().uncleared::<u8>(len)?;
+        let (before, mut shared) = (buffer.address(), buffer.into_shared()?);
+        assert_eq!(
+            (shared.address() == before, shared.len()),
+            (len > 2 << 20, len)
+        );
+        let address = shared.address();
+        assert_eq!(
+            simulator().allocation(address.get()).unwrap().address,
+            address.get()
+        );
+        let (is_allocated, handle) = (watch(address), shared.ipc_handle()?);
+        assert_eq!(shared.ipc_handle()?, handle);
+        // SAFETY: the buffer lives.
+        assert_eq!(unsafe { gpu().import::<u8>(&handle) }?.len(), len);
+        shared.split_off(0)?;
+        assert_fails!(shared.ipc_handle(), Error::Buffer(BufferProblem::Split));
+        // ROCr must not hand the memory out again while an importer has it.
+        drop(shared);
+        eventually(|| !is_allocated());
+    }
+    let host = runtime().cpus().next().unwrap().zeroed::<u8>(1)?;
+    assert_fails!(host.into_shared(), Error::Runtime(RuntimeError::NotAGpu));
+    Ok(())
+}
+
+/// Its worker is this test again, in another process.
+fn the_example_is_right() -> Outcome {
+    crate::hardware::require_rocr([6, 0], "ROCm 5.2 has no virtual memory")?;
+    example::main()
+}
