@@ -431,7 +431,8 @@ fn the_loader_lists_what_is_loaded() -> Outcome {
             .any(|it| it.executable == raw && it.addresses.contains(&kernel.address().get()))
     );
 
-    let descriptor = loader.host_address(kernel.address())?.unwrap();
+    // SAFETY: this process has no other thread that loads code.
+    let descriptor = unsafe { loader.host_address(kernel.address()) }?.unwrap();
     // SAFETY: the executable is alive, and a descriptor has its kernarg size at this offset.
     let kernarg_size = unsafe { descriptor.add(8).cast::<u32>().read() };
     assert_eq!(

@@ -383,7 +383,7 @@ impl Drop for Queue {
         context.rings.release(self.ring);
         after_all(last.as_slice(), move || {
             services.iter().for_each(|services| services.close());
-            context.hub.events.run(|| context.rings.reap());
+            context.hub.events.clean_up(|| context.rings.reap());
         });
     }
 }

@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::os::fd::AsRawFd;
 use std::process::Output;
+use std::sync::Mutex;
 
 use hsa::{Completion, Error, Grid, Queue, ServiceProblem};
-use kfd_sim_control::QueueError;
+use kfd_sim_control::{Gate, QueueError, Recorder, Scope};
 
 use crate::services::{OPENCL, opencl};
 use crate::support::harness::{has_passed, has_said};
@@ -16,7 +17,8 @@ tests! {
     Ending(says_one_illegal_instruction) => [a_fault_that_no_call_returned_is_printed];
     EmulatedEnding(has_the_last_line) => [text_is_printed_if_only_a_copy_was_waited_for];
     EmulatedEnding(names_the_bad_format) => [a_service_error_that_no_call_returned_is_printed];
-    EmulatedProcess => [a_failed_write_is_an_error];
+    EmulatedProcess => [a_failed_write_is_an_error, a_new_queue_takes_no_error_of_a_dropped_one];
+    Ending(has_passed) => [nothing_is_unloaded_once_the_process_exits];
 }
 
 fn says_one_illegal_instruction(child: &Output) -> bool {
@@ -86,4 +88,34 @@ fn a_failed_write_is_an_error() -> Outcome {
         }
     );
     Ok(())
+}
+
+fn a_new_queue_takes_no_error_of_a_dropped_one() -> Outcome {
+    let bad = print(&queue(), "bad", 1)?;
+    wait_through_another_queue(&bad)?;
+    std::thread::sleep(25 * MOMENT);
+    for queue in std::array::from_fn::<_, 3, _>(|_| queue()) {
+        queue.synchronize()?;
+    }
+    assert_fails!(bad.wait(), Error::Service { .. });
+    Ok(())
+}
+
+fn nothing_is_unloaded_once_the_process_exits() -> Outcome {
+    static SCENE: Mutex<Option<(Gate, Recorder)>> = Mutex::new(None);
+    extern "C" fn end_the_launch() {
+        let (gate, fini) = SCENE.lock().unwrap().take().unwrap();
+        drop(gate);
+        std::thread::sleep(100 * MOMENT);
+        assert_eq!(fini.count(), 0);
+    }
+    let source =
+        "global int x; __attribute__((destructor)) void end() { x = 1; } kernel void k() {}";
+    let build = build(gpu(), comgr::Source::opencl("fini.cl", source)).standard("CL2.0");
+    // SAFETY: it takes nothing. It is registered between ROCr's handlers and `hsa`'s, and runs so.
+    unsafe { libc::atexit(end_the_launch) };
+    let (queue, kernel) = (queue(), load_build(build)?.kernel("k")?);
+    let fini = simulator().record(Scope::kernel("amdgcn.device.fini"));
+    *SCENE.lock().unwrap() = Some((hold(&queue), fini));
+    Ok(submit(queue.launch(&kernel).grid(Grid::SINGLE)).map(drop)?)
 }

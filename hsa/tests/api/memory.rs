@@ -21,6 +21,7 @@ tests! {
     Simulator => [
         host_memory_is_mapped_only_once_allowed,
         new_buffers_are_zeroed,
+        an_allocation_is_read_into_memory_that_its_gpu_cannot_reach,
         an_allocation_gives_up_while_others_drop_buffers,
     ];
     TwoGpus => [a_copy_between_gpus_works_with_any_grants];
@@ -292,5 +293,19 @@ fn an_allocation_waits_for_a_deferred_free() -> Outcome {
     std::thread::sleep(std::time::Duration::from_millis(1200));
     drop(gate);
     assert_eq!(second.join().unwrap()?.len(), SIZE);
+    Ok(())
+}
+
+fn an_allocation_is_read_into_memory_that_its_gpu_cannot_reach() -> Outcome {
+    let mut device = gpu().memory_pools()?.next().unwrap().allocate(4096)?;
+    let cpu = runtime().cpus().next().unwrap();
+    let mut host = cpu
+        .memory_pools()?
+        .next()
+        .unwrap()
+        .host_zeroed::<u8>(4096)?;
+    device.fill(0x0707_0707)?;
+    device.read(0, host.as_mut_slice()?)?;
+    assert_eq!(host.as_slice()?, [7; 4096]);
     Ok(())
 }

@@ -264,19 +264,16 @@ impl LoaderExtension {
     closure_iterators!(code_object: LoadedCodeObject, code_objects, RuntimeError);
     closure_iterators!(segment: LoadedSegment, segments, RuntimeError);
 
-    /// The executable whose code or variables a GPU's address lies in, if there is one.
+    /// The frozen executable whose code or variables a GPU's address lies in, if there is one.
     ///
     /// # Errors
     ///
     /// Only the [common ones](crate::RuntimeError).
     #[doc(alias = "hsa_ven_amd_loader_query_executable")]
     pub fn executable_at(&self, address: Address) -> Result<Option<hsa_executable_t>> {
-        let mut found = hsa_executable_t::default();
-        // SAFETY: the address is only looked up.
-        let outcome = unsafe {
-            call!(self.0 => hsa_ven_amd_loader_query_executable(address.as_ptr(), &mut found))
-        };
-        if_known(outcome, found)
+        // ROCr's own query would race with another thread's load.
+        let found = (self.code_objects()?).find(|code| code.addresses.contains(&address.get()));
+        Ok(found.map(|code| code.executable))
     }
 
     /// Where the host has its copy of the loaded code at a GPU's address, such as a kernel's
@@ -285,28 +282,27 @@ impl LoaderExtension {
     /// # Errors
     ///
     /// Only the [common ones](crate::RuntimeError).
+    ///
+    /// # Safety
+    ///
+    /// No other thread is loading a code object, since ROCr searches without the executables' locks.
     #[doc(alias = "hsa_ven_amd_loader_query_host_address")]
-    pub fn host_address(&self, address: Address) -> Result<Option<*const u8>> {
+    pub unsafe fn host_address(&self, address: Address) -> Result<Option<*const u8>> {
         let mut found = ptr::null();
-        // SAFETY: the address is only looked up.
+        // SAFETY: the address is only looked up, and the caller rules out the race.
         let outcome = unsafe {
             call!(self.0 => hsa_ven_amd_loader_query_host_address(address.as_ptr(), &mut found))
         };
-        if_known(outcome, found.cast())
+        match outcome {
+            Err(error) if error.status() == Some(Status::INVALID_ARGUMENT) => Ok(None),
+            outcome => outcome.map(|()| Some(found.cast())),
+        }
     }
 }
 
 /// Older releases, such as 6.0, list a null handle for each executable that has been destroyed.
 fn is_executable(listed: &hsa_executable_t) -> bool {
     listed.handle != 0
-}
-
-fn if_known<T>(lookup: Result<()>, found: T) -> Result<Option<T>> {
-    match lookup {
-        Ok(()) => Ok(Some(found)),
-        Err(error) if error.status() == Some(Status::INVALID_ARGUMENT) => Ok(None),
-        Err(error) => Err(error),
-    }
 }
 
 impl fmt::Debug for LoaderExtension {

@@ -198,9 +198,12 @@ impl Allocation {
     ///
     /// [`RuntimeError::OutOfBounds`] if there are not that many.
     pub fn read(&self, offset: usize, out: &mut [u8]) -> Result<()> {
-        let from = self.range(offset, out.len())?;
+        // `out` may lie in a pool's memory, which ROCr would take for mapped on the GPU.
+        let (from, mut ordinary) = (self.range(offset, out.len())?, vec![0; out.len()]);
         // SAFETY: both ranges have the bytes, and nothing writes ours.
-        unsafe { Runtime::copy(Address::of(out.as_mut_ptr()), from, out.len()) }
+        unsafe { Runtime::copy(Address::of(ordinary.as_mut_ptr()), from, out.len()) }?;
+        out.copy_from_slice(&ordinary);
+        Ok(())
     }
 
     /// Repeats `word` over all the bytes.
@@ -237,7 +240,8 @@ impl Runtime {
     /// # Safety
     ///
     /// Both places have that many bytes, and do not overlap. Meanwhile nothing else touches the
-    /// destination or writes the source.
+    /// destination or writes the source. Host memory that ROCr has allocated or locked is mapped on
+    /// the GPU that has the other side.
     #[doc(alias = "hsa_memory_copy")]
     pub unsafe fn copy(to: Address, from: Address, bytes: usize) -> Result<()> {
         process::check_gpus_run()?;

@@ -1,11 +1,13 @@
-//! What must still reach the user when the process exits: kernels' text, and unheard errors.
+//! The process's exit: kernels' text and unheard errors still reach the user, and our threads stop
+//! calling a ROCr that is about to destroy its state.
 
-use std::sync::mpsc::channel;
 use std::sync::{Mutex, Weak};
-use std::time::Duration;
+
+use once_cell::sync::OnceCell;
 
 use crate::common::lock;
 use crate::launch::sync::hub::Hub;
+use crate::launch::sync::worker::Worker;
 
 /// Something that has output to finish.
 pub(crate) trait AtExit: Send + Sync {
@@ -22,11 +24,17 @@ impl Exit {
         all.push(item);
     }
 
-    pub(super) fn run(&self, hub: &Hub) {
-        // A queue's error may be on its way. This thread may be the one that exits, hence the limit.
-        let (sender, receiver) = channel::<()>();
-        hub.events.run(|| drop(sender));
-        let _ = receiver.recv_timeout(Duration::from_secs(1));
+    pub(super) fn run(&self, hub: &Hub, finalisers: &OnceCell<Worker>) {
+        // A queue's error may be on its way, or a dropped executable's fini kernels.
+        hub.events.drain();
+        hub.events.stop_cleaning_up();
+        if let Some(finalisers) = finalisers.get() {
+            finalisers.drain();
+            finalisers.stop_cleaning_up();
+        }
+        if hub.health.may_free() {
+            hub.blocking.drain();
+        }
         let all = std::mem::take(&mut *lock(&self.0));
         all.iter()
             .filter_map(Weak::upgrade)

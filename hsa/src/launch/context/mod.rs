@@ -82,7 +82,7 @@ impl Context {
         {
             extern "C" fn at_exit() {
                 if let Some(context) = CONTEXT.get().filter(|_| !Runtime::is_forked()) {
-                    contain(|| context.exit.run(context.hub));
+                    contain(|| context.exit.run(context.hub, &context.finalisers));
                 }
             }
             // SAFETY: the function takes nothing and does not unwind. It runs before ROCr's own,

@@ -256,5 +256,5 @@ pub(super) fn unload(gpu: Agent, modules: Vec<Resident>, externals: Vec<External
     };
     context
         .finalisers()
-        .map_or_else(report, |worker| worker.run(finalise));
+        .map_or_else(report, |worker| worker.clean_up(finalise));
 }

@@ -102,6 +102,11 @@ impl Epilogue {
         lock(&self.state).assertion.take()
     }
 
+    /// Whether the ticket is that of a `Queue` that has been dropped.
+    pub(crate) fn is_closed(&self, ticket: Ticket) -> bool {
+        ticket < lock(&self.state).closed_at
+    }
+
     /// Keeps the problems of the tickets before `end` from the ring's next `Queue`.
     pub(super) fn close(&self, end: Ticket) {
         let mut state = lock(&self.state);

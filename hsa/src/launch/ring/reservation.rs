@@ -196,6 +196,7 @@ impl Reservation {
     #[inline(always)]
     pub(crate) unsafe fn push_launch(&mut self, packet: Packet, hazard: Hazard) {
         let (ring, ticket, state) = (self.ring, self.ticket(), &mut *self.state);
+        let flush = state.ledger.until_flush() == 0;
         if hazard.is_unknown() {
             state.ledger.note_gate();
             if std::mem::replace(&mut state.untracked_end, ticket + 1) != ticket {
@@ -204,7 +205,6 @@ impl Reservation {
                 let _ = ring.append_flush(state);
             }
         }
-        let flush = state.ledger.until_flush() == 0;
         let (tickets, epoch) = (ticket..state.room_until, ring.hub.epoch());
         let (acquire, barrier) = state.order.admit(tickets, hazard, ring.overlaps(), epoch);
         // SAFETY: `reserve` has seen the block's last packet finish.

@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::worker::{Task, spawn};
+use super::worker::{EXIT_PATIENCE, Task, spawn};
 use crate::common::{contain, lock};
 use crate::launch::error::Result;
 
@@ -41,7 +41,15 @@ impl BlockingPool {
 
     pub(crate) fn is_busy(&self) -> bool {
         let state = lock(&self.state);
-        state.idle < state.threads
+        state.idle < state.threads || !state.tasks.is_empty()
+    }
+
+    /// Waits a while for the calls that are under way.
+    pub(crate) fn drain(&self) {
+        let start = Instant::now();
+        while self.is_busy() && start.elapsed() < EXIT_PATIENCE {
+            std::thread::sleep(Duration::from_millis(1));
+        }
     }
 
     fn work(&self) {

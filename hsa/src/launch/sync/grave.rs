@@ -38,7 +38,7 @@ impl Grave {
 impl Drop for Grave {
     fn drop(&mut self) {
         for task in std::mem::take(&mut *lock(&self.tasks)) {
-            self.worker.run(task);
+            self.worker.clean_up(task);
         }
     }
 }

@@ -4,6 +4,8 @@
 //! It must not be held up, so our handlers only pass a task to one of these threads.
 
 use std::cell::Cell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
@@ -14,6 +16,9 @@ use crate::launch::error::{Error, Result};
 
 /// How often a condition that raises no interrupt is polled.
 const POLL_INTERVAL: Duration = Duration::from_micros(500);
+
+/// How long the process's exit waits for one of our threads.
+pub(super) const EXIT_PATIENCE: Duration = Duration::from_secs(1);
 
 thread_local! {
     static IS_BACKGROUND: Cell<bool> = const { Cell::new(false) };
@@ -39,19 +44,42 @@ pub(crate) type Task = Box<dyn FnOnce() + Send>;
 
 enum Message {
     Run(Task),
+    CleanUp(Task),
     Poll(Box<dyn FnMut() -> bool + Send>),
 }
 
-pub(crate) struct Worker(Sender<Message>);
+pub(crate) struct Worker {
+    sender: Sender<Message>,
+    is_exiting: Arc<AtomicBool>,
+}
 
 impl Worker {
     pub(crate) fn start(name: &str) -> Result<Self> {
-        let (sender, receiver) = channel();
-        spawn(name, move || work(&receiver)).map(|_| Self(sender))
+        let ((sender, receiver), is_exiting) = (channel(), Arc::default());
+        let flag = Arc::clone(&is_exiting);
+        spawn(name, move || work(&receiver, &flag)).map(|_| Self { sender, is_exiting })
     }
 
     pub(crate) fn run(&self, task: impl FnOnce() + Send + 'static) {
         self.send(Message::Run(Box::new(task)));
+    }
+
+    /// Runs a task that frees something, unless the process is exiting.
+    pub(crate) fn clean_up(&self, task: impl FnOnce() + Send + 'static) {
+        self.send(Message::CleanUp(Box::new(task)));
+    }
+
+    /// Waits for the tasks so far, but only for a while, since this thread may be the one that asks.
+    pub(crate) fn drain(&self) {
+        let (sender, receiver) = channel::<()>();
+        self.run(|| drop(sender));
+        let _ = receiver.recv_timeout(EXIT_PATIENCE);
+    }
+
+    /// Leaks from now on, since ROCr is about to destroy its own state.
+    pub(crate) fn stop_cleaning_up(&self) {
+        self.is_exiting.store(true, Ordering::Relaxed);
+        self.drain();
     }
 
     /// Calls `attempt` now and then, until it returns true.
@@ -65,11 +93,11 @@ impl Worker {
             return std::mem::forget(message);
         }
         // The thread lasts as long as the sender.
-        let _ = self.0.send(message);
+        let _ = self.sender.send(message);
     }
 }
 
-fn work(inbox: &Receiver<Message>) {
+fn work(inbox: &Receiver<Message>, is_exiting: &AtomicBool) {
     let (mut polled, mut last_poll) = (Vec::new(), Instant::now());
     loop {
         let message = if polled.is_empty() {
@@ -79,7 +107,10 @@ fn work(inbox: &Receiver<Message>) {
             inbox.recv_timeout(POLL_INTERVAL).ok()
         };
         match message {
-            Some(Message::Run(task)) => drop(contain(task)),
+            Some(Message::CleanUp(task)) if is_exiting.load(Ordering::Relaxed) => {
+                std::mem::forget(task)
+            }
+            Some(Message::Run(task) | Message::CleanUp(task)) => drop(contain(task)),
             Some(Message::Poll(attempt)) => polled.push(attempt),
             None => {}
         }

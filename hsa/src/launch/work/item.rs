@@ -37,9 +37,10 @@ impl Drop for Registration {
 }
 
 impl Work {
-    /// The last packet of `ring`. When it has finished, so have all the others.
+    /// The last packet of the `Queue` that has `ring`. When it has finished, so have all the others.
     pub(crate) fn last_of(ring: &'static Ring) -> Option<Self> {
         ring.last_ticket()
+            .filter(|&ticket| !ring.epilogue.is_closed(ticket))
             .map(|ticket| Self::Packet { ring, ticket })
     }
 
