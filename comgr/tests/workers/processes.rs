@@ -279,17 +279,26 @@ fn fork() {
     let ours = build_all(&builds);
     // SAFETY: the only other threads are the workers', which are idle.
     let fork = || unsafe { libc::fork() };
-    if fork() == 0 {
-        assert_eq!(build_all(&builds).len(), 4);
-        return;
+    for _sibling in 0..2 {
+        if fork() == 0 {
+            let all = build_all(&builds);
+            assert_eq!(all.len(), 4);
+            // No two may share a folder, whose name ends the command line.
+            for worker in all.iter().filter(|it| !ours.contains(it)) {
+                let line = fs::read_to_string(worker.join("cmdline")).unwrap();
+                let folder = line.split_terminator('\0').next_back().unwrap();
+                fs::File::create_new(format!("{folder}.seen")).unwrap();
+            }
+            return;
+        }
+        let mut status = -1;
+        // SAFETY: the status is writable.
+        unsafe { libc::wait(&mut status) };
+        assert_eq!(status, 0);
+        wait_until("only ours are left", || {
+            workers_under(&env::temp_dir()) == ours
+        });
     }
-    let mut status = -1;
-    // SAFETY: the status is writable.
-    unsafe { libc::wait(&mut status) };
-    assert_eq!(status, 0);
-    wait_until("only ours are left", || {
-        workers_under(&env::temp_dir()) == ours
-    });
     assert_eq!(build_all(&builds), ours);
 
     // This one outlives us, with copies of our pipes.

@@ -8,6 +8,8 @@ use std::ffi::OsString;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::process;
+use std::time::Instant;
 
 use amdgpu_code_object::TargetId;
 use serde::{Deserialize, Serialize};
@@ -91,7 +93,9 @@ const FOLDER_PREFIX: &str = "comgr-worker-";
 
 /// A name for a worker's temporary folder that no one can guess.
 pub(super) fn new_folder_name() -> String {
-    format!("{FOLDER_PREFIX}{:016x}", RandomState::new().hash_one(FLAG))
+    // Processes that were forked from one have the same random state.
+    let number = RandomState::new().hash_one((process::id(), Instant::now()));
+    format!("{FOLDER_PREFIX}{number:016x}")
 }
 
 pub(super) fn is_worker_folder(folder: &Path) -> bool {
