@@ -1,3 +1,6 @@
+use std::error::Error as _;
+use std::fmt;
+
 use crate::{KpackReference, TargetId, Unreadable};
 
 /// The result of reading a code object or a container.
@@ -8,7 +11,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// An offset counts from the start of the bytes given to [`Container`](crate::Container) or
 /// [`CodeObject`](crate::CodeObject), whichever reported it. If the ELF headers of a static
 /// library's member are damaged, the offset counts from the start of that member.
-#[derive(Debug, thiserror::Error)]
+///
+/// Its `Debug` form is its message and cause, since `main` and `unwrap` print that.
+#[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The input is some other kind of file.
@@ -128,6 +133,13 @@ impl Error {
             }
         };
         Self::WrongFormat { expected, found }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}")?;
+        (self.source()).map_or(Ok(()), |cause| write!(f, ": {cause}"))
     }
 }
 

@@ -242,10 +242,16 @@ impl fmt::Debug for TargetId {
 ///
 /// The processor is not a `gfx` name, or a feature is unknown, lacks its `+` or `-`, or is set both
 /// ways. The message says which.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{text:?} is not a GPU target: {problem}")]
 #[non_exhaustive]
 pub struct ParseTargetError {
     text: String,
     problem: String,
+}
+
+impl fmt::Debug for ParseTargetError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }

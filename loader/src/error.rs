@@ -129,11 +129,17 @@ pub(crate) enum Failure {
 /// let error = rocm_loader::MissingFunction::new("hsa_amd_vmem_map");
 /// assert_eq!(error.name(), "hsa_amd_vmem_map");
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("the loaded library does not export {name}; use a ROCm release that does")]
 #[non_exhaustive]
 pub struct MissingFunction {
     name: &'static str,
+}
+
+impl fmt::Debug for MissingFunction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
 }
 
 impl MissingFunction {

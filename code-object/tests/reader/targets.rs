@@ -235,3 +235,11 @@ fn the_newest_processors_have_their_families_and_gfx12_5_no_xnack_setting() {
     assert_eq!(read(0x49 | 0x300 | 0xc00).to_string(), "gfx1250:sramecc+");
     assert!(target("gfx12-5-generic:xnack+").runs_on(&target("gfx1251")));
 }
+
+#[test]
+fn an_error_that_main_returns_shows_its_message() {
+    let error = "sm_80".parse::<TargetId>().unwrap_err();
+    assert_eq!(format!("{error:?}"), error.to_string());
+    let error = CodeObject::parse(b"").unwrap_err();
+    assert_eq!(format!("{error:?}"), error.to_string());
+}
