@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::fmt;
 
 use object::LittleEndian as LE;
@@ -8,7 +9,9 @@ use crate::elf::Elf;
 use crate::metadata;
 use crate::msgpack::Reader;
 use crate::symbol::Table;
-use crate::{Error, Global, KernelDescriptor, Limits, Metadata, Result, Symbol, TargetId, Value};
+use crate::{
+    Error, Global, KernelDescriptor, Limits, Metadata, Needs, Result, Symbol, TargetId, Value,
+};
 
 const EXPECTED: &str = "an AMD GPU code object";
 const OS_ABI_NONE: u8 = 0;
@@ -37,7 +40,7 @@ const NOTE_METADATA: (&[u8], u32) = (b"AMDGPU", 32);
 #[doc(alias = "hsaco")]
 #[derive(Clone)]
 pub struct CodeObject<'a> {
-    elf: Elf<'a>,
+    pub(crate) elf: Elf<'a>,
     target: TargetId,
     version: u32,
     limits: Limits,
@@ -122,7 +125,19 @@ impl<'a> CodeObject<'a> {
     ///   a value of the wrong type.
     /// - [`Error::LimitExceeded`] if a note nests deeper than [`Limits::nesting`].
     pub fn metadata(&self) -> Result<Metadata<'a>> {
-        Metadata::read(metadata_notes(&self.elf, self.limits)?)
+        let mut metadata = Metadata::read(metadata_notes(&self.elf, self.limits)?)?;
+        metadata.complete(&self.elf, self.version);
+        Ok(metadata)
+    }
+
+    /// Searches an executable's machine code for what its kernels need of a launcher. The keys are
+    /// their [symbols](crate::Kernel::symbol), and those that need nothing are left out.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Malformed`] if a table or the metadata is damaged.
+    pub fn kernel_needs(&self) -> Result<HashMap<String, Needs>> {
+        crate::needs::of_kernels(self)
     }
 
     /// Reads the metadata as a tree, with the keys that [`metadata`](Self::metadata) ignores.

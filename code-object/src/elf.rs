@@ -107,6 +107,14 @@ impl<'a> Elf<'a> {
         self.contents(names.map_err(|error| self.fault(self.header, error))?)
     }
 
+    /// The bytes of the first section with this name. They are empty if it is missing or damaged.
+    pub fn named(&self, name: &str) -> &'a [u8] {
+        let names = self.section_names().unwrap_or_default();
+        let mut sections = self.sections.iter();
+        let section = sections.find(|section| string_is(names, section.sh_name(LE), name));
+        (section.and_then(|section| self.contents(section).ok())).unwrap_or_default()
+    }
+
     pub fn notes(&self) -> Result<Vec<Note<'a>>> {
         let mut found = Vec::new();
         for (_, section, contents) in self.select(|section| section.sh_type(LE) == elf::SHT_NOTE)? {

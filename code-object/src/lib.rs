@@ -43,6 +43,7 @@ mod metadata;
 mod msgpack;
 #[cfg(feature = "demangle")]
 pub mod names;
+mod needs;
 mod occupancy;
 mod processor;
 mod relocation;
@@ -60,8 +61,10 @@ pub use family::Family;
 pub use global::Global;
 pub use limits::Limits;
 pub use metadata::{
-    Access, AddressSpace, Argument, ArgumentKind, Kernel, KernelKind, Metadata, RustType, Value,
+    Access, AddressSpace, Argument, ArgumentKind, Kernel, KernelKind, Metadata, Parameter,
+    RustType, Scalar, Value,
 };
+pub use needs::Needs;
 pub use occupancy::{Bottleneck, Footprint, Occupancy, Resource};
 pub use symbol::{Binding, Symbol, SymbolKind};
 pub use target::{ParseTargetError, TargetId};

@@ -9,7 +9,11 @@
 //! ```
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cpp_demangle::{DemangleOptions, Symbol};
 
@@ -39,9 +43,7 @@ pub fn matches(name: &str, wanted: &str) -> bool {
     if name == wanted || without_suffix(name) == wanted {
         return true;
     }
-    // Demangling is slow, and a mangled name has its identifier in plain text.
-    let path = wanted.split(['<', '(']).next().unwrap_or(wanted).trim();
-    if !name.contains(path.rsplit([':', ' ']).next().unwrap_or(path)) {
+    if !name.contains(identifier(wanted)) {
         return false;
     }
     let wanted = tokens(wanted);
@@ -59,6 +61,107 @@ pub fn matches(name: &str, wanted: &str) -> bool {
                 || [signature(name), signature(without_suffix(name))]
                     .iter()
                     .any(|whole| tokens(whole) == wanted)))
+}
+
+/// The part of a C++ name that a mangled one has in plain text. Looking for it saves demangling.
+fn identifier(name: &str) -> &str {
+    let path = name.split(['<', '(']).next().unwrap_or(name).trim();
+    path.rsplit([':', ' ']).next().unwrap_or(path)
+}
+
+/// Finds what [`matches`](fn@matches) among many names, again and again.
+///
+/// A program that wants a few kernels of a large library should not pay for demangling all their
+/// names. So searches go through the names, until that has cost as much as indexing them would.
+#[derive(Debug, Default)]
+pub struct Index {
+    /// The work so far, counted in names that were passed over.
+    spent: AtomicUsize,
+    /// The positions of the names, by the hash of each way to write them.
+    by_form: OnceLock<HashMap<u64, Vec<usize>>>,
+}
+
+impl Index {
+    /// Demangling a name takes about as long as passing over this many.
+    const DEMANGLING: usize = 64;
+
+    /// The positions of the `items` whose `name` matches `wanted`, in order. Each call must be given
+    /// the same items.
+    pub fn find<T>(&self, items: &[T], name: fn(&T) -> &str, wanted: &str) -> Vec<usize> {
+        let names = items.iter().map(name).enumerate();
+        let mut found = if self.spent.load(Ordering::Relaxed) <= Self::DEMANGLING * items.len() {
+            let identifier = identifier(wanted);
+            let likely = names.filter(|(_, name)| name.contains(identifier));
+            let likely = Vec::from_iter(likely.map(|(position, _)| position));
+            let cost = items.len() + Self::DEMANGLING * likely.len();
+            self.spent.fetch_add(cost, Ordering::Relaxed);
+            likely
+        } else {
+            let by_form = self.by_form.get_or_init(|| Self::build(names));
+            let whole = endings(&tokens(wanted)).last();
+            (whole.and_then(|hash| by_form.get(&hash)).cloned()).unwrap_or_default()
+        };
+        found.retain(|&at| items.get(at).is_some_and(|it| matches(name(it), wanted)));
+        found
+    }
+
+    fn build<'a>(names: impl Iterator<Item = (usize, &'a str)>) -> HashMap<u64, Vec<usize>> {
+        let mut by_form = HashMap::<_, Vec<_>>::new();
+        for (position, name) in names {
+            let (stem, short) = (without_suffix(name), short(name));
+            let no_return_type = demangle(name, DemangleOptions::new().no_return_type());
+            let whole = [signature(name), signature(stem)];
+            let forms = [&*short, &no_return_type, &whole[0], &whole[1], name, stem].map(tokens);
+            let bare = without_template_arguments(&forms[0]);
+            for hash in forms
+                .iter()
+                .map(Vec::as_slice)
+                .chain([bare])
+                .flat_map(endings)
+            {
+                let positions = by_form.entry(hash).or_default();
+                if positions.last() != Some(&position) {
+                    positions.push(position);
+                }
+            }
+        }
+        by_form
+    }
+}
+
+/// The hash of what follows each `::`, from the last one on, and then of the whole.
+fn endings<'a>(tokens: &'a [&str]) -> impl Iterator<Item = u64> + 'a {
+    let mut hasher = DefaultHasher::new();
+    (0..tokens.len()).rev().filter_map(move |start| {
+        tokens[start].hash(&mut hasher);
+        matches!(tokens[..start], [] | [.., ":", ":"]).then(|| hasher.finish())
+    })
+}
+
+/// The types of a function's parameters. `None` if the name is not mangled.
+pub(crate) fn parameters(name: &str) -> Option<Vec<String>> {
+    let Cow::Owned(text) = demangle(name, DemangleOptions::new().no_return_type()) else {
+        return None;
+    };
+    let text = text.strip_suffix(')')?;
+    let (mut types, mut depth, mut end) = (Vec::new(), 0, text.len());
+    for (at, character) in text.char_indices().rev() {
+        match character {
+            ',' | '(' if depth == 0 => {
+                types.push(text[at + 1..end].trim().to_owned());
+                end = at;
+                if character == '(' {
+                    types.retain(|it| !it.is_empty());
+                    types.reverse();
+                    return Some(types);
+                }
+            }
+            ')' | '>' => depth += 1,
+            '(' | '<' => depth -= 1,
+            _ => {}
+        }
+    }
+    None
 }
 
 /// Splits C++ into words and punctuation, in one spelling.
@@ -157,6 +260,8 @@ mod tests {
     fn a_name_matches_as_programmers_and_other_demanglers_write_it() {
         // template <unsigned N, class T, Mode M> void lib::detail::fill(const T *, unsigned)
         let fill = "_ZN3lib6detail4fillILj256ENS_3BoxIfEELNS_4ModeE1EEEvPKT0_j";
+        let (names, index) = (["plain", fill], Index::default());
+        index.spent.store(usize::MAX, Ordering::Relaxed);
         for wanted in [
             "fill",
             " detail::fill ",
@@ -166,6 +271,7 @@ mod tests {
             "void lib::detail::fill<256u, lib::Box<float>, (lib::Mode)1>(lib::Box<float> const*, unsigned int)",
         ] {
             assert!(matches(fill, wanted), "{wanted}");
+            assert_eq!(index.find(&names, |it| it, wanted), [1], "{wanted}");
         }
         for other in [
             "",
@@ -177,7 +283,11 @@ mod tests {
             "fill()",
         ] {
             assert!(!matches(fill, other), "{other}");
+            assert!(index.find(&names, |it| it, other).is_empty(), "{other}");
         }
+        assert!(index.by_form.get().is_some());
+        let types = ["lib::Box<float> const*", "unsigned int"];
+        assert_eq!(parameters(fill).unwrap(), types);
         assert!(matches("_ZN12_GLOBAL__N_14stepEv", "step"));
         assert!(matches("_ZN3BoxIiE3runILin1EEEvv", "Box<int>::run<-1>"));
         assert!(matches("_ZN3BoxIiE3runILin1EEEvv", "run"));

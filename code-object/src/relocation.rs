@@ -14,7 +14,7 @@ pub(crate) struct Relocation<'a> {
     pub entry: &'a Rela64<LE>,
     pub kind: u32,
     /// An index of the dynamic symbol table; 0 for no symbol.
-    symbol: u64,
+    pub symbol: u64,
 }
 
 impl<'a> Relocation<'a> {

@@ -43,6 +43,9 @@ pub struct Kernel<'a> {
     device_enqueue_symbol: Option<Cow<'a, str>>,
     gfx1250_revision: Option<Cow<'a, str>>,
     arguments: Vec<Argument<'a>>,
+    pub(super) needs_whole_groups: bool,
+    /// The words for its parameters in the `comgr` crate's record.
+    pub(super) recorded: Option<Cow<'a, str>>,
 }
 
 impl<'a> Kernel<'a> {
@@ -143,9 +146,18 @@ impl<'a> Kernel<'a> {
         self.workgroup_size_hint
     }
 
-    /// Whether the grid must be a whole number of work-groups.
+    /// Whether the metadata says that the grid must be a whole number of work-groups. Only version 5
+    /// and later do, so prefer [`needs_whole_groups`](Self::needs_whole_groups).
     pub fn uniform_workgroup_size(&self) -> bool {
         self.uniform_workgroup_size
+    }
+
+    /// Whether the kernel was compiled for a whole number of work-groups.
+    ///
+    /// Before version 5 this is exact for code that the `comgr` crate built. For other code it goes
+    /// by Clang's default, which is to assume them for HIP and for OpenCL 1.
+    pub fn needs_whole_groups(&self) -> bool {
+        self.needs_whole_groups
     }
 
     /// The most work-groups that a grid may have in x, y and z: `u32::MAX` where any will do.
@@ -227,6 +239,8 @@ impl<'a> Kernel<'a> {
                 .into_iter()
                 .map(Argument::into_owned)
                 .collect(),
+            needs_whole_groups: self.needs_whole_groups,
+            recorded: self.recorded.map(owned),
         }
     }
 
@@ -335,6 +349,8 @@ impl<'a> Kernel<'a> {
             device_enqueue_symbol,
             gfx1250_revision,
             arguments,
+            needs_whole_groups: uniform_workgroup_size,
+            recorded: None,
         })
     }
 }

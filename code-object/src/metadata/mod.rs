@@ -1,7 +1,10 @@
 mod argument;
 mod kernel;
 mod kinds;
+mod parameter;
+mod record;
 mod rust_type;
+mod scalar;
 mod value;
 
 use std::borrow::Cow;
@@ -10,7 +13,9 @@ use std::sync::OnceLock;
 pub use argument::Argument;
 pub use kernel::Kernel;
 pub use kinds::{Access, AddressSpace, ArgumentKind, KernelKind};
+pub use parameter::Parameter;
 pub use rust_type::RustType;
+pub use scalar::Scalar;
 pub use value::Value;
 pub(crate) use value::read_tree;
 
@@ -36,6 +41,8 @@ pub struct Metadata<'a> {
     kernels: Vec<Kernel<'a>>,
     /// Indexes of `kernels`, sorted by name at the first lookup.
     by_name: OnceLock<Vec<usize>>,
+    /// Likewise by symbol, at the first lookup that finds no name.
+    by_symbol: OnceLock<Vec<usize>>,
 }
 
 impl<'a> Metadata<'a> {
@@ -65,24 +72,29 @@ impl<'a> Metadata<'a> {
 
     /// The kernel with this [`name`](Kernel::name) or [`symbol`](Kernel::symbol).
     pub fn kernel(&self, name: &str) -> Option<&Kernel<'a>> {
-        let named = |name: &str| {
-            let by_name = self.by_name.get_or_init(|| {
-                let mut indexes = Vec::from_iter(0..self.kernels.len());
-                indexes.sort_by_key(|&index| self.kernels[index].name());
-                indexes
-            });
-            let first = by_name.partition_point(|&index| self.kernels[index].name() < name);
-            Some(&self.kernels[*by_name.get(first)?]).filter(|kernel| kernel.name() == name)
-        };
+        let named = |name| self.find(&self.by_name, Kernel::name, name);
+        let with_symbol = |symbol: &str| self.find(&self.by_symbol, Kernel::symbol, symbol);
         // Only in assembly can the symbol be other than the name plus ".kd".
         named(name)
             .or_else(|| named(name.strip_suffix(".kd")?))
-            .or_else(|| {
-                let mut kernels = self.kernels.iter();
-                kernels.find(|kernel| {
-                    kernel.symbol() == name || kernel.symbol().strip_suffix(".kd") == Some(name)
-                })
-            })
+            .or_else(|| with_symbol(name))
+            .or_else(|| with_symbol(&format!("{name}.kd")))
+    }
+
+    /// The first kernel whose `key` is `wanted`. `order` keeps their indexes sorted by that key.
+    fn find(
+        &self,
+        order: &OnceLock<Vec<usize>>,
+        key: for<'k> fn(&'k Kernel<'a>) -> &'k str,
+        wanted: &str,
+    ) -> Option<&Kernel<'a>> {
+        let order = order.get_or_init(|| {
+            let mut indexes = Vec::from_iter(0..self.kernels.len());
+            indexes.sort_by_key(|&index| key(&self.kernels[index]));
+            indexes
+        });
+        let first = order.partition_point(|&index| key(&self.kernels[index]) < wanted);
+        Some(&self.kernels[*order.get(first)?]).filter(|kernel| key(kernel) == wanted)
     }
 
     /// The metadata format's major and minor version, such as `[1, 2]`.
@@ -109,6 +121,7 @@ impl<'a> Metadata<'a> {
             printf: self.printf.into_iter().map(owned).collect(),
             kernels: self.kernels.into_iter().map(Kernel::into_owned).collect(),
             by_name: self.by_name,
+            by_symbol: self.by_symbol,
         }
     }
 }
@@ -118,6 +131,7 @@ impl<'a> Extend<Kernel<'a>> for Metadata<'a> {
     fn extend<I: IntoIterator<Item = Kernel<'a>>>(&mut self, kernels: I) {
         self.kernels.extend(kernels);
         self.by_name.take();
+        self.by_symbol.take();
     }
 }
 

@@ -3,6 +3,9 @@
 use std::any::{self, TypeId};
 use std::fmt;
 
+use super::Scalar;
+use super::parameter::number;
+
 /// A Rust type, from [`Argument::rust_type`](crate::Argument::rust_type). It displays as Rust
 /// source spells it.
 ///
@@ -18,31 +21,37 @@ use std::fmt;
 pub struct RustType {
     id: TypeId,
     name: &'static str,
+    scalar: Option<Scalar>,
+    size: usize,
 }
 
 impl RustType {
     /// The type `T`, to compare with an argument's.
+    #[inline]
     pub fn of<T: 'static>() -> Self {
         Self::named::<T>(any::type_name::<T>())
     }
 
+    #[inline]
     fn named<T: 'static>(name: &'static str) -> Self {
-        let id = TypeId::of::<T>();
-        Self { id, name }
+        Self {
+            id: TypeId::of::<T>(),
+            name,
+            scalar: Scalar::of::<T>(),
+            size: size_of::<T>(),
+        }
     }
 
     /// Reads the metadata's name of a type, or of a pointer to it.
     pub(super) fn from_opencl(name: &str) -> Option<Self> {
-        let name = name.strip_suffix('*').unwrap_or(name);
-        let name = name.strip_prefix("atomic_").unwrap_or(name);
-        let (scalar, lanes) = name.split_at(name.trim_end_matches(char::is_numeric).len());
+        let (scalar, lanes) = number(name.strip_suffix('*').unwrap_or(name))?;
         macro_rules! scalar_or_vector {
             ($rust:ty) => {
-                scalar_or_vector!($rust, "2" => 2, "3" | "4" => 4, "8" => 8, "16" => 16)
+                scalar_or_vector!($rust, 2 => 2, 3 | 4 => 4, 8 => 8, 16 => 16)
             };
             ($rust:ty, $($suffix:pat => $len:literal),*) => {
                 match lanes {
-                    "" => Some(Self::named::<$rust>(stringify!($rust))),
+                    1 => Some(Self::named::<$rust>(stringify!($rust))),
                     $($suffix => Some(Self::named::<[$rust; $len]>(
                         concat!("[", stringify!($rust), "; ", $len, "]"),
                     )),)*
@@ -51,18 +60,30 @@ impl RustType {
             };
         }
         match scalar {
-            "char" => scalar_or_vector!(i8),
-            "uchar" => scalar_or_vector!(u8),
-            "short" => scalar_or_vector!(i16),
-            "ushort" => scalar_or_vector!(u16),
-            "int" => scalar_or_vector!(i32),
-            "uint" => scalar_or_vector!(u32),
-            "long" => scalar_or_vector!(i64),
-            "ulong" => scalar_or_vector!(u64),
-            "float" => scalar_or_vector!(f32),
-            "double" => scalar_or_vector!(f64),
-            _ => None,
+            Scalar::I8 => scalar_or_vector!(i8),
+            Scalar::U8 => scalar_or_vector!(u8),
+            Scalar::I16 => scalar_or_vector!(i16),
+            Scalar::U16 => scalar_or_vector!(u16),
+            Scalar::I32 => scalar_or_vector!(i32),
+            Scalar::U32 => scalar_or_vector!(u32),
+            Scalar::I64 => scalar_or_vector!(i64),
+            Scalar::U64 => scalar_or_vector!(u64),
+            Scalar::F32 => scalar_or_vector!(f32),
+            Scalar::F64 => scalar_or_vector!(f64),
+            Scalar::F16 => None,
         }
+    }
+
+    /// The number that the type is, or is an array of 2, 3, 4, 8 or 16 of.
+    #[inline]
+    pub fn scalar(self) -> Option<Scalar> {
+        self.scalar
+    }
+
+    /// The size in bytes.
+    #[inline]
+    pub fn size(self) -> usize {
+        self.size
     }
 
     /// The name, such as `f32` or `[u8; 4]`.

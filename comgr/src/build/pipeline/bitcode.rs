@@ -8,11 +8,11 @@ use std::iter;
 use super::bitstream::{self, Block, Item, Record};
 
 const INFO_BLOCK: u64 = 0;
-const MODULE_BLOCK: u64 = 8;
-const ATTRIBUTE_GROUP_BLOCK: u64 = 10;
+pub(super) const MODULE_BLOCK: u64 = 8;
+pub(super) const ATTRIBUTE_GROUP_BLOCK: u64 = 10;
 const CONSTANTS_BLOCK: u64 = 11;
 const METADATA_BLOCK: u64 = 15;
-const STRING_TABLE_BLOCK: u64 = 23;
+pub(super) const STRING_TABLE_BLOCK: u64 = 23;
 const SYMBOL_TABLE_BLOCK: u64 = 25;
 
 const VARIABLE: u64 = 7;
@@ -62,7 +62,7 @@ pub(super) fn symbols(bitcode: &[u8]) -> Option<Symbols> {
     Some(symbols)
 }
 
-fn blob(bitcode: &[u8], id: u64) -> Option<&[u8]> {
+pub(super) fn blob(bitcode: &[u8], id: u64) -> Option<&[u8]> {
     Some(Block::top_level(bitcode)?.inner(id)?.records().next()?.blob)
 }
 

@@ -2,12 +2,12 @@
 
 use super::actions::Actions;
 use super::arguments::{for_frontend, strings, temporary_file};
-use super::bitcode;
 use super::modules::link_bitcode;
 use super::part::Part;
 use super::reuse::Reuse;
 use super::settings::Settings;
 use super::subset::{self, Variant};
+use super::{bitcode, kernels};
 use crate::binding::{Action, DataKind};
 use crate::build::error::{Result, Stage};
 use crate::build::job::{Emit, Kind};
@@ -71,8 +71,9 @@ pub(super) fn generate(
         ),
     };
     let set = actions.set([&input])?;
+    let code = actions.run(Stage::Codegen, (action, output), info, &set)?;
     Ok(Part {
-        bytes: actions.run(Stage::Codegen, (action, output), info, &set)?,
+        bytes: kernels::record(&module.bytes, code),
         name: module.name,
         kind,
     })

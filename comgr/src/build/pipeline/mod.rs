@@ -23,6 +23,7 @@ mod codegen;
 mod frontend;
 mod hip;
 mod hip_runtime;
+mod kernels;
 mod lean;
 mod linker;
 mod listing;
