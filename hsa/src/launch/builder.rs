@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::dispatch::any::AnyArg;
 use super::dispatch::arg::Arguments;
-use super::dispatch::arg::{Arg, Indirect, KernelArg, Then, ThenAll};
+use super::dispatch::arg::{Arg, Both, Indirect, KernelArg, Then, ThenAll};
 use super::dispatch::grid::Grid;
 use super::dispatch::settings::Settings;
 use super::dispatch::submit::dispatch;
@@ -112,6 +112,13 @@ impl<'a, A: Arguments> Launch<'a, A> {
         self.with(|args| ThenAll(args, more))
     }
 
+    /// Adds a tuple of up to 16 arguments. A chain of over a hundred calls of [`arg`](Launch::arg)
+    /// passes the compiler's recursion limit, and this shortens it.
+    #[inline]
+    pub fn arg_tuple<T: Arguments>(self, tuple: T) -> Launch<'a, impl Arguments + use<A, T>> {
+        self.with(|args| Both(args, tuple))
+    }
+
     /// Gives all the explicit arguments as one block, laid out as the kernel's metadata says. It
     /// may end in the padding that a C structure of them would have.
     ///
@@ -157,7 +164,8 @@ impl<'a, A: Arguments> Launch<'a, A> {
     /// Checks the launch against the kernel's metadata and the GPU's limits, and submits it.
     ///
     /// It runs after the queue's earlier packets, and after any other work that conflicts with it
-    /// over a buffer. This blocks only while the queue is full.
+    /// over a buffer. This blocks only while the queue is full. An empty grid runs nothing, and
+    /// gives the completion of [`Queue::flush`].
     ///
     /// # Errors
     ///
@@ -178,7 +186,8 @@ impl<'a, A: Arguments> Launch<'a, A> {
     /// these arguments and this grid it must:
     ///
     /// - stay within the buffers passed, its executable's globals, and its LDS and scratch;
-    /// - write no buffer that was passed as shared, which the metadata does not always reveal;
+    /// - write a buffer that was passed as shared only through an argument that is not `const`, and
+    ///   only if the host is not reading it and holds no slice of it;
     /// - use an [`Address`] only if its buffer is also an argument, or given to
     ///   [`reads`](Launch::reads) or [`writes`](Launch::writes), or if you keep that memory valid
     ///   and free of races until the launch has finished, and for ever if it fails;

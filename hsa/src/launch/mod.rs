@@ -35,6 +35,7 @@ pub use builder::Launch;
 pub use dispatch::any::AnyArg;
 pub use dispatch::arg::{Arguments, Bytes, KernelArg, Local};
 pub use dispatch::grid::{Extent, Grid};
+pub use dispatch::types::{PassesFor, Pointer};
 pub use error::buffer::BufferProblem;
 pub use error::code::CodeProblem;
 pub use error::fault::{Fault, Lost};

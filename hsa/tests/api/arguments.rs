@@ -10,14 +10,18 @@ use crate::{assert_fails, tests};
 tests! {
     Gpu => [
         count_size_and_kind_are_checked,
-        a_typed_kernel_checks_types,
+        a_typed_kernel_takes_only_exact_types,
         impossible_grids_are_refused,
         work_group_rules_are_checked,
+        version_4_code_that_assumes_whole_groups_gets_them,
+        only_kernels_that_use_a_managed_variable_are_refused,
+        only_kernels_that_synchronise_their_grid_are_refused,
         group_memory_and_stack_are_limited,
     ];
     Simulator => [
         the_packet_describes_the_launch,
         a_refused_launch_takes_no_slot,
+        an_empty_grid_runs_nothing,
         arguments_can_be_listed_at_run_time,
         a_list_of_any_arguments_is_tracked_and_allocates_nothing,
         a_packed_block_is_passed_whole,
@@ -40,19 +44,19 @@ macro_rules! assert_bad_argument {
     };
 }
 
-fn a_typed_kernel_checks_types() -> Outcome {
+fn a_typed_kernel_takes_only_exact_types() -> Outcome {
     let text = "typedef int id;
         kernel void mixed(float a, global float *x, uint n, constant uchar3 *v, id other) {}";
     let untyped = load_build(build(gpu(), Source::opencl("mixed.cl", text)))?.kernel("mixed")?;
     let (queue, typed) = (queue(), untyped.clone().typed());
     let (mut x, mut bytes) = (gpu().zeroed::<f32>(1)?, gpu().zeroed::<u8>(4)?);
-    let v = gpu().zeroed::<[u8; 4]>(1)?;
+    let (v, bytes_too) = (gpu().zeroed::<[u8; 4]>(1)?, gpu().zeroed::<u8>(4)?);
     macro_rules! launch {
         ($kernel:ident, $($arg:expr),*) => {
             queue.launch(&$kernel).grid(Grid::SINGLE)$(.arg($arg))*
         };
     }
-    submit(launch!(untyped, 2, &mut bytes, 1f32, &x, 0))?;
+    submit(launch!(untyped, 2f32, &mut bytes, 1, &bytes_too, 0))?;
     submit(launch!(typed, 2f32, &mut x, 1u32, &v, 0f32))?;
     submit(launch!(
         typed,
@@ -142,9 +146,8 @@ fn count_size_and_kind_are_checked() -> Outcome {
 fn impossible_grids_are_refused() -> Outcome {
     let most = u32::MAX as usize;
     for grid in [
-        Grid::covering(0, 64),
         Grid::covering(64, 0),
-        Grid::exact([1, 0], [1, 1]),
+        Grid::exact([1, 0], [1, 0]),
         Grid::exact(1 << 20, 1 << 16),
         Grid::exact(most + 1, 64),
         Grid::covering(most, 64),
@@ -189,8 +192,142 @@ fn work_group_rules_are_checked() -> Outcome {
     Ok(submit(queue.launch(&uniform).grid(Grid::covering(100, 64)?))?.wait()?)
 }
 
+/// Loads a build as it is, and by way of assembly, which leaves it as any other compiler would.
+fn with_and_without_record(own: comgr::Build) -> Outcome<[hsa::Executable; 2]> {
+    let own = own.code_object_version(4);
+    let assembly = String::from_utf8(own.assembly()?.into_bytes())?;
+    let other = build(gpu(), Source::assembly("k.s", assembly)).code_object_version(4);
+    Ok([load_build(own)?, load_build(other)?])
+}
+
+fn version_4_code_that_assumes_whole_groups_gets_them() -> Outcome {
+    let takes_partial = |program: hsa::Executable| {
+        let (queue, k) = (queue(), program.kernel("k").unwrap());
+        let launch = |grid| submit(queue.launch(&k).grid(grid).arg(1));
+        launch(Grid::exact(128, 64).unwrap()).unwrap();
+        let partial = launch(Grid::exact(100, 64).unwrap());
+        assert!(matches!(
+            partial,
+            Ok(_)
+                | Err(Error::Launch {
+                    problem: LaunchProblem::PartialGroup { .. },
+                    ..
+                })
+        ));
+        partial.is_ok()
+    };
+    let opencl = || build(gpu(), Source::opencl("k.cl", "kernel void k(int n) {}"));
+    let hip = r#"extern "C" __device__ float __ocml_sin_f32(float);
+        __device__ float sine;
+        extern "C" __global__ void k(int n) { sine = __ocml_sin_f32(n); }"#;
+    for (build, expected) in [
+        (build(gpu(), Source::hip("k.hip", hip)), false),
+        (opencl(), false),
+        (opencl().standard("CL2.0"), true),
+    ] {
+        assert_eq!(
+            with_and_without_record(build)?.map(takes_partial),
+            [expected; 2]
+        );
+    }
+    let asked = (opencl().standard("CL2.0")).option("-cl-uniform-work-group-size");
+    assert!(!takes_partial(load_build(asked.code_object_version(4))?));
+    Ok(())
+}
+
+fn only_kernels_that_use_a_managed_variable_are_refused() -> Outcome {
+    let text = r#"__attribute__((managed)) int start = 41;
+        __device__ int plain;
+        __attribute__((noinline)) __device__ int next() { return ++start; }
+        extern "C" __global__ void direct() { start = 1; }
+        extern "C" __global__ void calling() { plain = next(); }
+        extern "C" __global__ void other() { plain = 2; }"#;
+    let (queue, source) = (queue(), || build(gpu(), Source::hip("managed.hip", text)));
+    for build in [
+        source(),
+        source().option("-O0"),
+        source().option("-fgpu-rdc"),
+    ] {
+        let program = load_build(build)?;
+        for name in ["direct", "calling"] {
+            let kernel = program.kernel(name)?;
+            let launch = queue.launch(&kernel).grid(Grid::SINGLE);
+            assert_refused!(launch, LaunchProblem::Managed { .. }, "`start`");
+        }
+        assert_fails!(
+            program.global("start"),
+            Error::Code(hsa::CodeProblem::Managed { .. })
+        );
+        submit(queue.launch(&program.kernel("other")?).grid(Grid::SINGLE))?.wait()?;
+    }
+    Ok(())
+}
+
+fn only_kernels_that_synchronise_their_grid_are_refused() -> Outcome {
+    let text = r#"extern "C" __device__ void __ockl_grid_sync();
+        extern "C" __device__ int __ockl_grid_is_valid();
+        __device__ int valid;
+        __attribute__((noinline)) __device__ void wait() { __ockl_grid_sync(); }
+        extern "C" __global__ void direct() { __ockl_grid_sync(); }
+        extern "C" __global__ void calling() { wait(); }
+        extern "C" __global__ void asking() { valid = __ockl_grid_is_valid(); }"#;
+    let source = || build(gpu(), Source::hip("sync.hip", text));
+    let (queue, program) = (queue(), load_build(source())?);
+    let [direct, asking] = [program.kernel("direct")?, program.kernel("asking")?];
+    assert_refused!(
+        queue.launch(&direct).grid(Grid::SINGLE),
+        LaunchProblem::GridSync
+    );
+    let mut declared = asking
+        .metadata()
+        .hidden_arguments()
+        .map(|it| it.kind_name());
+    assert!(declared.any(|kind| kind == "hidden_multigrid_sync_arg"));
+    submit(queue.launch(&asking).grid(Grid::SINGLE))?.wait()?;
+
+    // The device library uses a barrier in hardware on some GPUs, and one in memory on others.
+    let for_gfx90a = source().target("gfx90a".parse::<hsa::TargetId>()?);
+    for build in [
+        source().option("-O0"),
+        source().code_object_version(4),
+        for_gfx90a,
+    ] {
+        let built = build.executable()?;
+        let needs = hsa::code_object::CodeObject::parse(built.bytes())?.kernel_needs()?;
+        let syncs = ["direct.kd", "calling.kd", "asking.kd"]
+            .map(|it| needs.get(it).is_some_and(|it| it.grid_sync()));
+        assert_eq!(syncs, [true, true, false]);
+    }
+    Ok(())
+}
+
+fn an_empty_grid_runs_nothing() -> Outcome {
+    let (queue, store, mut out) = (queue(), kernel("store"), gpu().zeroed::<u32>(0)?);
+    let log = simulator().record(Scope::queue(queue.as_raw()));
+    let grids = [
+        Grid::covering(0, 64)?,
+        Grid::groups([3, 0], [8, 8])?,
+        Grid::exact([5, 5, 0], [2; 3])?,
+    ];
+    for grid in grids {
+        assert!(submit(queue.launch(&store).grid(grid).arg(&mut out).arg(1))?.is_done()?);
+        assert_refused!(
+            queue.launch(&store).grid(grid),
+            LaunchProblem::ArgumentCount { .. }
+        );
+    }
+    assert_eq!(log.count(), 0);
+
+    let gate = hold(&queue);
+    nothing(&queue)?;
+    let after = submit(queue.launch(&store).grid(grids[0]).arg(&mut out).arg(1))?;
+    assert_pending(&after);
+    drop(gate);
+    Ok(after.wait()?)
+}
+
 fn group_memory_and_stack_are_limited() -> Outcome {
-    let (queue, locals, mut out) = (queue(), kernel("locals"), gpu().zeroed::<u32>(1)?);
+    let (queue, locals, mut out) = (queue(), kernel("locals"), gpu().zeroed::<f32>(1)?);
     for (dynamic, local) in [(1 << 20, 0), (0, 1 << 20), (usize::MAX, usize::MAX)] {
         let launch = queue
             .launch(&locals)
@@ -202,7 +339,7 @@ fn group_memory_and_stack_are_limited() -> Outcome {
             .arg(Local::bytes(16));
         assert_refused!(launch, LaunchProblem::GroupMemory { .. });
     }
-    let recursive = recursive_kernel()?;
+    let (recursive, mut out) = (recursive_kernel()?, gpu().zeroed::<u32>(1)?);
     let launch = queue
         .launch(&recursive)
         .grid(Grid::SINGLE)
@@ -293,7 +430,8 @@ fn arguments_can_be_listed_at_run_time() -> Outcome {
 
 fn a_list_of_any_arguments_is_tracked_and_allocates_nothing() -> Outcome {
     let (queue, other, add) = (queue(), queue(), kernel("add"));
-    let [a, mut b, mut sum, mut extra] = std::array::from_fn(|_| gpu().zeroed::<u32>(2).unwrap());
+    let [a, mut sum, mut extra] = std::array::from_fn(|_| gpu().zeroed::<f32>(2).unwrap());
+    let mut b = gpu().zeroed(2)?;
     let addresses = [
         a.address().get() + 4,
         b.address().get(),

@@ -14,6 +14,7 @@ use crate::{assert_fails, tests};
 tests! {
     Gpu => [
         kernels_are_found_with_or_without_kd,
+        ten_times_the_cpp_names_take_ten_times_the_work,
         the_callers_bytes_are_not_kept,
         damaged_objects_never_reach_the_loader,
         a_bundle_gives_its_best_match_or_names_both_targets,
@@ -23,6 +24,26 @@ tests! {
         an_undefined_symbol_matters_only_if_a_relocation_uses_it,
     ];
     Simulator => [init_and_fini_kernels_run, a_global_waits_for_launches];
+}
+
+/// The demangler allocates, so the allocations count its work.
+fn ten_times_the_cpp_names_take_ten_times_the_work() -> Outcome {
+    let allocations = |count: usize| -> Outcome<_> {
+        let mut source = String::from("template <int N> __global__ void tile() {}");
+        source.extend((0..count).map(|n| format!("template __global__ void tile<{n}>();")));
+        let program = load_build(build(gpu(), Source::hip("tiles.hip", source)))?;
+        let before = allocator::allocations();
+        for n in 0..count {
+            let found = program.kernel(&format!("tile<{n}>"))?;
+            assert_eq!(found.name(), format!("_Z4tileILi{n}EEvv"));
+        }
+        let spent = allocator::allocations() - before;
+        assert_fails!(program.kernel("tile"), Error::AmbiguousKernel { .. });
+        Ok(spent)
+    };
+    let (few, many) = (allocations(20)?, allocations(200)?);
+    assert!(many < 12 * few, "{few} and {many} allocations");
+    Ok(())
 }
 
 fn kernels_are_found_with_or_without_kd() -> Outcome {

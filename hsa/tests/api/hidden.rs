@@ -81,7 +81,7 @@ fn shape_segment(kernel: &Kernel, version: u8) -> Outcome<(Vec<u8>, u64)> {
                 .grid(Grid::SINGLE)
                 .arg(0xffu8)
                 .arg([0xffu8; 2048])
-                .arg(&mut out),
+                .arg(out.slice_mut(..)?.cast::<u32>()?),
         )?;
     }
     let mut launch = queue

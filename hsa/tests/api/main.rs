@@ -11,6 +11,7 @@ mod executables;
 mod exits;
 mod faults;
 mod flushes;
+mod generated;
 mod growing;
 mod hardware;
 mod hidden;
@@ -24,6 +25,7 @@ mod memory;
 mod ordering;
 mod out_parameters;
 mod parts;
+mod pointers;
 mod queues;
 mod recordings;
 mod results;
@@ -33,6 +35,7 @@ mod signals;
 mod startup;
 mod tables;
 mod transfers;
+mod types;
 
 fn main() -> std::process::ExitCode {
     support::harness::main(&[
@@ -46,6 +49,7 @@ fn main() -> std::process::ExitCode {
         flushes::TESTS,
         growing::TESTS,
         hardware::TESTS,
+        generated::TESTS,
         hidden::TESTS,
         images::TESTS,
         libraries::TESTS,
@@ -57,6 +61,7 @@ fn main() -> std::process::ExitCode {
         ordering::TESTS,
         out_parameters::TESTS,
         parts::TESTS,
+        pointers::TESTS,
         queues::TESTS,
         recordings::TESTS,
         results::TESTS,
@@ -66,5 +71,6 @@ fn main() -> std::process::ExitCode {
         startup::TESTS,
         tables::TESTS,
         transfers::TESTS,
+        types::TESTS,
     ])
 }

@@ -17,6 +17,8 @@ tests! {
         a_replay_sends_what_a_launch_would,
         changes_reach_only_later_replays,
         a_recording_longer_than_the_queue_keeps_its_order,
+        each_batch_of_a_long_recording_tracks_only_its_own_buffers,
+        a_step_with_an_empty_grid_runs_nothing,
         a_replay_takes_what_room_a_stalled_queue_has,
         hidden_arguments_follow_the_queue,
         a_replay_is_ordered_like_a_launch,
@@ -51,6 +53,41 @@ fn record_copy(queue: &Queue, to: &mut Recording, from: Words, out: Words) -> hs
 pub fn replay(queue: &Queue, recording: &mut Recording) -> hsa::Result<hsa::Completion> {
     // SAFETY: the tests size their grids and buffers so that their kernels stay in bounds.
     unsafe { queue.replay(recording) }
+}
+
+/// So a replay notes each buffer as often as it is used, and not once for every batch.
+fn each_batch_of_a_long_recording_tracks_only_its_own_buffers() -> Outcome {
+    let (queue, (mut recording, outs)) = (queue(), with_buffers::<200>());
+    for out in outs {
+        record_store(&queue, &mut recording, out, 1)?;
+    }
+    let gate = simulator().hold(Scope::memory(recording.get(outs[199])?.address().get(), 4));
+    let done = replay(&queue, &mut recording)?;
+    let mut copies = [gpu().host_zeroed(1)?, gpu().host_zeroed(1)?];
+    (copies[0].copy_from_async(recording.get(outs[0])?)?).wait_timeout(PATIENCE)?;
+    assert_pending(&copies[1].copy_from_async(recording.get(outs[199])?)?);
+    drop(gate);
+    Ok(done.wait()?)
+}
+
+fn a_step_with_an_empty_grid_runs_nothing() -> Outcome {
+    let (queue, (mut recording, [out])) = (queue(), with_buffers());
+    for value in 0..3 {
+        record_store(&queue, &mut recording, out, value)?;
+    }
+    let log = simulator().record(Scope::queue(queue.as_raw()));
+    for empty in 0..3 {
+        recording.set_grid(empty, Grid::covering(0, 64)?)?;
+        replay(&queue, &mut recording)?.wait()?;
+        recording.set_grid(empty, Grid::SINGLE)?;
+    }
+    let values = Vec::from_iter(
+        log.dispatches()
+            .iter()
+            .filter_map(|it| it.argument::<u32>(8)),
+    );
+    assert_eq!(values, [1, 2, 0, 2, 0, 1]);
+    Ok(())
 }
 
 fn what_cannot_be_recorded_is_refused() -> Outcome {

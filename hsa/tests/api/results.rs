@@ -67,7 +67,7 @@ fn group_private_and_argument_memory_work() -> Outcome {
     assert_eq!(out.to_vec()?, [42]);
     submit(
         single(&locals)
-            .arg(&mut out)
+            .arg(out.slice_mut(..)?.cast::<f32>()?)
             .arg(Local::bytes(1))
             .arg(Local::bytes(16)),
     )?;

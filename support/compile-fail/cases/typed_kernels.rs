@@ -28,4 +28,10 @@ fn shared_image_is_written(k: &Kernels, q: &Queue, image: &Image, sampler: &Samp
     let _ = k.images(q, image, image, sampler);
 }
 
+// __global__ void fill(float *), and extern "C" __global__ void plain(float, const float *)
+fn wrong_types_for_hip(k: &Kernels, q: &Queue, doubles: &mut Buffer<f64>) {
+    let _ = k.fill_float_ptr(q, &mut *doubles);
+    let _ = k.plain(q, 2, doubles);
+}
+
 fn main() {}

@@ -30,7 +30,7 @@ fn compare(source: &str, name: &str, options: &[&str]) -> Result<()> {
         unsafe {
             let kernel = gpu.load(code)?.kernel(&symbol)?;
             let launch = queue.launch(&kernel).grid(Grid::groups(2, 64)?);
-            launch.arg(&mut out).submit()?;
+            launch.arg(out.slice_mut(..)?.cast::<u8>()?).submit()?;
         }
         Ok(out.to_vec()?)
     };

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use amdgpu_code_object::{
-    Access, AddressSpace, Argument, ArgumentKind, Kernel, KernelKind, Metadata, names,
+    self as object, Access, AddressSpace, Argument, ArgumentKind, Kernel, KernelKind, Metadata,
+    Scalar, names,
 };
 
 use crate::Error;
@@ -39,8 +40,10 @@ pub(crate) enum Kind {
         written: bool,
         of: Type,
     },
-    /// One of HIP's, which have no type or `const` in the metadata. Or a structure of one pointer,
-    /// which Clang passes as that pointer.
+    /// One of HIP's, to this Rust type. It takes more than a [`Kind::Buffer`] does, as HIP programs
+    /// often leave out `const` and pass null.
+    Pointer(&'static str),
+    /// Any other of HIP's. Or a structure of one pointer, which Clang passes as that pointer.
     AnyPointer,
     Local,
     Image {
@@ -54,6 +57,8 @@ pub(crate) enum Kind {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Type {
     BuiltIn(&'static str),
+    /// An integer of C++'s, for which the other sign passes too, as it does there.
+    Integer(&'static str),
     /// From `Builder::rust_type`.
     Given(String),
     Unknown,
@@ -120,15 +125,20 @@ pub(crate) fn bare_type_name(name: &str) -> &str {
 impl Function {
     fn new(name: String, kernel: &Kernel<'_>, rust_types: &BTreeMap<String, String>) -> Self {
         let mut taken = BTreeSet::from(TAKEN.map(String::from));
-        let parameter = |(index, argument): (usize, &Argument<'_>)| {
-            let mut name = (argument.name()).map_or_else(|| format!("arg{index}"), identifier);
-            while !taken.insert(name.clone()) {
-                name.push('_');
-            }
-            let kind = kind(argument, rust_types);
-            Parameter { name, kind }
-        };
-        let arguments = kernel.explicit_arguments().enumerate();
+        let parameter =
+            |(index, (argument, known)): (usize, (&Argument<'_>, object::Parameter))| {
+                let mut name = (argument.name()).map_or_else(|| format!("arg{index}"), identifier);
+                while !taken.insert(name.clone()) {
+                    name.push('_');
+                }
+                let kind = (hip_kind(kernel, argument, known))
+                    .unwrap_or_else(|| kind(argument, rust_types));
+                Parameter { name, kind }
+            };
+        let arguments = kernel
+            .explicit_arguments()
+            .zip(kernel.parameters())
+            .enumerate();
         Self {
             name,
             symbol: symbol(kernel).into(),
@@ -137,6 +147,30 @@ impl Function {
             parameters: arguments.map(parameter).collect(),
         }
     }
+}
+
+/// What a C++ name or our build's record tells of a number, or of a pointer to numbers.
+///
+/// Programs stand their own types in for vectors, bytes and halves, and the record cannot tell an
+/// integer from an `enum`. Those are left to the check at the launch.
+fn hip_kind(
+    kernel: &Kernel<'_>,
+    argument: &Argument<'_>,
+    known: object::Parameter,
+) -> Option<Kind> {
+    let scalar = known.scalar()?;
+    let is_open = known.lanes() > 1 || scalar.size() == 1 || scalar == Scalar::F16;
+    if is_open || argument.type_name().is_some() {
+        return None;
+    }
+    let (size, name) = (argument.size(), scalar.name());
+    let of = match argument.kind() {
+        ArgumentKind::GlobalBuffer => return Some(Kind::Pointer(name)),
+        _ if scalar.is_float() => Type::BuiltIn(name),
+        _ if kernel.name().starts_with("_Z") => Type::Integer(name),
+        _ => return None,
+    };
+    Some(Kind::Value { size, of })
 }
 
 fn kind(argument: &Argument<'_>, rust_types: &BTreeMap<String, String>) -> Kind {

@@ -42,12 +42,12 @@
 //! | `global float *` | `&mut Buffer<f32>` or `SliceMut<f32>` |
 //! | `local float *` | `Local` |
 //! | an image, a sampler | `&Image`, or `&mut Image` if it is written; `&Sampler` |
-//! | a structure, a `typedef`, `half`, or any HIP value | any plain type **of the same size** |
-//! | an OpenCL pointer to one of those | a buffer or slice of **any element type** |
-//! | a HIP pointer | **any** buffer, slice or `Address` |
+//! | a number of HIP's, or a pointer to one | what `hsa::PassesFor` and `hsa::Pointer` allow |
+//! | a structure, a `typedef`, `half`, or any other HIP value | any plain type of the same size |
+//! | a pointer to one of those | a buffer or slice of any element type |
 //!
-//! The metadata has no usable type for the last three, and each function's documentation names
-//! such arguments. [`Builder::rust_type`] supplies the type for OpenCL.
+//! The last two are checked at the launch, and each function's documentation names such arguments.
+//! [`Builder::rust_type`] supplies the type for OpenCL.
 
 mod builder;
 mod error;

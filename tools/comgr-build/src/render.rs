@@ -7,6 +7,10 @@ use amdgpu_code_object::TargetId;
 
 use crate::function::{Function, Kind, Parameter, Type};
 
+/// Each call of `arg` nests the launch's type deeper, and Rust has a limit. A longer list is passed
+/// in tuples of this many.
+const MAX_CHAIN: usize = 16;
+
 pub(crate) fn module(functions: &[Function], targets: &[TargetId], bundle_name: &str) -> String {
     let targets = Vec::from_iter(targets.iter().map(|target| format!("`{target}`"))).join(", ");
     let each = |line: fn(&Function) -> String| String::from_iter(functions.iter().map(line));
@@ -69,7 +73,7 @@ fn method(function: &Function) -> String {
         parts.add(index, parameter);
     }
     if !parts.unchecked.is_empty() {
-        let heading = "    ///\n    /// The metadata has no type for these arguments:\n";
+        let heading = "    ///\n    /// The types of these arguments are checked at the launch, as far as they are known:\n";
         parts.unchecked.insert_str(0, heading);
     }
     let Parts {
@@ -79,6 +83,16 @@ fn method(function: &Function) -> String {
         assertions,
         arguments,
     } = parts;
+    let arguments = if arguments.len() <= MAX_CHAIN {
+        String::from_iter(
+            arguments
+                .iter()
+                .map(|it| format!("\n            .arg({it})")),
+        )
+    } else {
+        let call = |tuple: &[String]| format!("\n            .arg_tuple(({},))", tuple.join(", "));
+        String::from_iter(arguments.chunks(MAX_CHAIN).map(call))
+    };
     format!(
         "
     /// Starts a launch of `{declaration}`.
@@ -99,7 +113,7 @@ struct Parts {
     generics: String,
     parameters: String,
     assertions: String,
-    arguments: String,
+    arguments: Vec<String>,
 }
 
 impl Parts {
@@ -111,6 +125,11 @@ impl Parts {
                 let slice = if *written { "SliceMut" } else { "Slice" };
                 let element = self.element_type(index, name, of);
                 (format!("::hsa::{slice}<'a, {element}>"), true)
+            }
+            Kind::Pointer(element) => {
+                self.parameters +=
+                    &format!("        {name}: impl ::hsa::Pointer<'a, {element}>,\n");
+                return self.arguments.push(format!("{name}.into()"));
             }
             Kind::AnyPointer => {
                 self.note(
@@ -130,12 +149,15 @@ impl Parts {
             false => (taken, name.clone()),
         };
         self.parameters += &format!("        {name}: {taken},\n");
-        self.arguments += &format!("\n            .arg({passed})");
+        self.arguments.push(passed);
     }
 
     fn value_type(&mut self, index: usize, name: &str, size: u32, of: &Type) -> String {
         let rust = match of {
             Type::BuiltIn(rust) => return (*rust).into(),
+            Type::Integer(rust) => {
+                self.generic(index, &format!("NoUninit + ::hsa::PassesFor<{rust}>"))
+            }
             Type::Given(rust) => rust.clone(),
             Type::Unknown => {
                 self.note(name, &format!("any plain value of {size} bytes"));
@@ -151,7 +173,7 @@ impl Parts {
 
     fn element_type(&mut self, index: usize, name: &str, of: &Type) -> String {
         match of {
-            Type::BuiltIn(rust) => (*rust).into(),
+            Type::BuiltIn(rust) | Type::Integer(rust) => (*rust).into(),
             Type::Given(rust) => rust.clone(),
             Type::Unknown => {
                 self.note(name, "a buffer of any element type");

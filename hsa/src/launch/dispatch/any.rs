@@ -64,7 +64,7 @@ impl<'a> AnyArg<'a> {
     #[must_use]
     pub fn indirect(mut self) -> Self {
         match &mut self.0 {
-            Inner::Other(Arg::Read(_, reach) | Arg::Write(_, reach)) => reach.address = None,
+            Inner::Other(Arg::Read(_, reach) | Arg::Write(_, reach)) => reach.is_argument = false,
             Inner::Other(Arg::Kept(kept)) => kept.is_argument = false,
             _ => {}
         }

@@ -11,12 +11,14 @@ use self::sealed::{Describe, Described, Visit};
 use crate::binding::{Address, Agent, Geometry};
 use crate::launch::error::Result;
 use crate::launch::image::pixels::Image;
+use crate::launch::memory::block::Block;
+use crate::launch::memory::exposure::Exposure;
 use crate::launch::memory::storage::Storage;
 use crate::launch::track::gpus::GpuSet;
 use crate::launch::work::usage::Usage;
 
-/// The type of a value or of a buffer's elements, if it has one. Only a typed kernel asks, so it
-/// travels as a function.
+/// The type of a value or of a buffer's elements, if it has one. It travels as a function,
+/// which is small, and which compiles to constants where the type is known.
 pub(crate) type GivenType = Option<fn() -> RustType>;
 
 /// An argument, as a launch sees it.
@@ -25,8 +27,8 @@ pub(crate) enum Arg<'a> {
     Value(&'a [u8], GivenType),
     Address(Address),
     Local(usize),
-    Read(&'a Usage, Reach),
-    Write(&'a mut Usage, Reach),
+    Read(&'a Usage, Reach<'a>),
+    Write(&'a mut Usage, Reach<'a>),
     /// All the explicit arguments, laid out as in the kernarg segment.
     Packed(&'a [u8]),
     /// Only a recording can resolve this.
@@ -45,11 +47,13 @@ pub(crate) struct KeptUse {
 
 /// What a launch needs to know of a buffer, an image or a sampler.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Reach {
+pub(crate) struct Reach<'a> {
     /// The GPUs that have it mapped.
     pub(crate) gpus: GpuSet,
-    /// `None` if the resource is used but is not an argument.
-    pub(crate) address: Option<Address>,
+    pub(crate) address: Address,
+    /// False if the kernel reaches the resource only through a pointer in another argument.
+    pub(crate) is_argument: bool,
+    pub(crate) exposure: Option<&'a Exposure>,
     pub(crate) role: Role,
     /// Kernels can only read some formats of image.
     pub(crate) is_writable: bool,
@@ -81,12 +85,14 @@ impl Role {
     }
 }
 
-impl Reach {
+impl<'a> Reach<'a> {
     #[inline]
-    fn indirect(gpus: GpuSet) -> Self {
+    fn indirect(block: &'a Block) -> Self {
         Self {
-            gpus,
-            address: None,
+            gpus: block.place.access,
+            address: block.place.device,
+            is_argument: false,
+            exposure: Some(&block.exposure),
             role: Role::Buffer,
             is_writable: true,
             element: None,
@@ -94,20 +100,30 @@ impl Reach {
     }
 
     #[inline]
-    pub(crate) fn buffer<T: Pod>(gpus: GpuSet, address: Address) -> Self {
+    pub(crate) fn buffer<T: Pod>(block: &'a Block) -> Self {
+        Self::slice::<T>((block, block.place.device))
+    }
+
+    #[inline]
+    pub(crate) fn slice<T: Pod>((block, address): (&'a Block, Address)) -> Self {
         Self {
-            address: Some(address),
+            address,
+            is_argument: true,
             element: Some(RustType::of::<T>),
-            ..Self::indirect(gpus)
+            ..Self::indirect(block)
         }
     }
 
     /// A kernel gets the handle of an image or a sampler, which is its descriptor's address.
     pub(crate) fn descriptor(gpu: Agent, handle: u64, role: Role) -> Self {
         Self {
+            gpus: GpuSet::of(gpu),
+            address: Address::new(handle),
+            is_argument: true,
+            exposure: None,
             role,
-            address: Some(Address::new(handle)),
-            ..Self::indirect(GpuSet::of(gpu))
+            is_writable: true,
+            element: None,
         }
     }
 
@@ -134,6 +150,16 @@ impl Arg<'_> {
         }
     }
 
+    /// How many of the kernel's `total` parameters it stands for.
+    #[inline(always)]
+    pub(crate) fn parameters(&self, total: usize) -> usize {
+        match self {
+            Self::Read(_, reach) | Self::Write(_, reach) => reach.is_argument.into(),
+            Self::Packed(_) => total,
+            _ => 1,
+        }
+    }
+
     #[inline]
     pub(crate) fn given_type(&self) -> GivenType {
         match self {
@@ -142,11 +168,6 @@ impl Arg<'_> {
             _ => None,
         }
     }
-}
-
-#[inline]
-pub(crate) fn gpus_of(storage: &Storage) -> GpuSet {
-    storage.block.place.access
 }
 
 pub(crate) mod sealed {
@@ -178,11 +199,11 @@ pub(crate) mod sealed {
 /// | any other pointer | [`Address`] |
 /// | any of these, chosen at run time | [`AnyArg`](crate::AnyArg) |
 ///
-/// A launch checks each argument's kind and size. It checks types too, so that `2` cannot pass for
-/// a `float`, if the kernel is [typed](crate::Kernel::typed).
+/// A launch checks each argument's kind, size and type, so that `2` cannot pass for a `float`.
 pub trait KernelArg: Describe {}
 
-/// The arguments that a [`Launch`](crate::Launch) has been given so far.
+/// The arguments that a [`Launch`](crate::Launch) has been given so far, or a tuple of up to 16
+/// [`KernelArg`]s.
 pub trait Arguments: Visit {}
 
 /// LDS (group memory) for an OpenCL `__local` pointer.
@@ -250,11 +271,8 @@ impl Describe for Indirect<'_> {
     #[inline]
     fn describe(&mut self) -> Described<'_> {
         Described(match self {
-            Self::Read(storage) => Arg::Read(&storage.usage, Reach::indirect(gpus_of(storage))),
-            Self::Write(storage) => {
-                let reach = Reach::indirect(gpus_of(storage));
-                Arg::Write(&mut storage.usage, reach)
-            }
+            Self::Read(storage) => Arg::Read(&storage.usage, Reach::indirect(&storage.block)),
+            Self::Write(storage) => Arg::Write(&mut storage.usage, Reach::indirect(&storage.block)),
         })
     }
 }
@@ -267,14 +285,49 @@ pub(crate) struct Then<A, T>(pub(crate) A, pub(crate) T);
 #[derive(Debug)]
 pub(crate) struct ThenAll<'a, A, T>(pub(crate) A, pub(crate) &'a mut [T]);
 
-impl Arguments for () {}
+/// A list, then another.
+#[derive(Debug)]
+pub(crate) struct Both<A, B>(pub(crate) A, pub(crate) B);
+
+impl<A: Visit, B: Visit> Arguments for Both<A, B> {}
 impl<A: Visit, T: Describe> Arguments for Then<A, T> {}
 impl<A: Visit, T: Describe> Arguments for ThenAll<'_, A, T> {}
 
-impl Visit for () {
+macro_rules! tuples {
+    () => {
+        impl Arguments for () {}
+
+        impl Visit for () {
+            #[inline]
+            fn visit<F: FnMut(Described<'_>) -> Result<()>>(&mut self, each: F) -> Result<F> {
+                Ok(each)
+            }
+        }
+    };
+    ($first:ident $($rest:ident)*) => {
+        impl<$first: KernelArg, $($rest: KernelArg),*> Arguments for ($first, $($rest),*) {}
+
+        impl<$first: KernelArg, $($rest: KernelArg),*> Visit for ($first, $($rest),*) {
+            #[inline]
+            #[expect(non_snake_case, reason = "each field is named after its type")]
+            fn visit<F: FnMut(Described<'_>) -> Result<()>>(&mut self, mut each: F) -> Result<F> {
+                let ($first, $($rest),*) = self;
+                each($first.describe())?;
+                $(each($rest.describe())?;)*
+                Ok(each)
+            }
+        }
+
+        tuples!($($rest)*);
+    };
+}
+
+tuples!(A B C D E G H I J K L M N O P Q);
+
+impl<A: Visit, B: Visit> Visit for Both<A, B> {
     #[inline]
     fn visit<F: FnMut(Described<'_>) -> Result<()>>(&mut self, each: F) -> Result<F> {
-        Ok(each)
+        self.1.visit(self.0.visit(each)?)
     }
 }
 

@@ -1,16 +1,16 @@
 //! Checking a launch against its kernel's metadata and the GPU's limits.
 
-use amdgpu_code_object::RustType;
-
 use super::arg::Arguments;
 use super::arg::sealed::Described;
-use super::arg::{Arg, GivenType};
+use super::arg::{Arg, Role};
 use super::grid::Grid;
-use super::plan::{ParameterKind, Plan};
+use super::plan::{Parameter, ParameterKind, Plan};
 use super::settings::Settings;
+use super::types;
 use crate::binding::Agent;
 use crate::launch::error::Result;
 use crate::launch::error::launch::{ArgumentProblem, LaunchProblem};
+use crate::launch::track::exposed::Exposed;
 
 /// The stack of a kernel whose use the compiler could not bound, unless the launch sets one.
 const DEFAULT_STACK: usize = 1024;
@@ -25,13 +25,68 @@ pub(crate) struct Checked {
     pub(crate) group_memory: usize,
 }
 
+/// Passes the usual launch in a few instructions. It gives `None` for one that is wrong, and for one
+/// that needs more than its arguments copied and its buffers tracked as they were borrowed.
 #[inline(always)]
+pub(crate) fn check_plain(
+    gpu: Agent,
+    plan: &Plan,
+    settings: &Settings,
+    args: &mut impl Arguments,
+    exposed: &Exposed,
+) -> Option<Checked> {
+    let (mut is_plain, mut given) = (plan.is_plain, 0);
+    let visited = args.visit(
+        #[inline(always)]
+        |Described(arg)| {
+            let plain = plan.parameters.get(given).map(|it| &it.plain);
+            given += arg.parameters(0);
+            is_plain = is_plain
+                && match (&arg, plain) {
+                    (&Arg::Value(bytes, given), Some(plain)) => {
+                        plain.size == bytes.len()
+                            && plain.values.contains(given)
+                            && !exposed.has_address(bytes, |_| true)
+                    }
+                    (Arg::Read(_, reach) | Arg::Write(_, reach), Some(plain)) => {
+                        let is_shared = matches!(arg, Arg::Read(..));
+                        let buffers = if is_shared {
+                            plain.shared_buffers
+                        } else {
+                            plain.mutable_buffers
+                        };
+                        buffers.contains(reach.element)
+                            && reach.role == Role::Buffer
+                            && reach.is_argument
+                            && reach.gpus.intersects(plan.gpu_set)
+                    }
+                    _ => false,
+                };
+            Ok(())
+        },
+    );
+    is_plain = visited.map(drop).is_ok() && is_plain && given == plan.parameters.len();
+    let group_memory = locals_start(plan, settings);
+    if !is_plain || exposed.any() || group_memory > plan.limits.group_memory {
+        return None;
+    }
+    let (grid, private_memory) = check_settings(gpu, plan, settings).ok()?;
+    (!grid.is_empty()).then_some(Checked {
+        grid,
+        private_memory,
+        group_memory,
+    })
+}
+
 pub(crate) fn check(
     gpu: Agent,
     plan: &Plan,
     settings: &Settings,
     args: &mut impl Arguments,
 ) -> Result<Checked> {
+    if let Some(problem) = &plan.unsupported {
+        return Err(plan.refuse(problem.clone()));
+    }
     let (grid, private_memory) = check_settings(gpu, plan, settings).map_err(|p| plan.refuse(p))?;
     let group_memory = check_arguments(plan, locals_start(plan, settings), args)?;
     Ok(Checked {
@@ -50,9 +105,6 @@ fn check_settings(
 ) -> Result<(Grid, usize), LaunchProblem> {
     if plan.gpu != gpu {
         return Err(LaunchProblem::WrongGpu);
-    }
-    if let Some(dimensions) = plan.cluster {
-        return Err(LaunchProblem::Cluster { dimensions });
     }
     let grid = settings.grid.ok_or(LaunchProblem::NoGrid)?;
     check_grid(plan, &grid)?;
@@ -84,7 +136,7 @@ fn check_grid(plan: &Plan, grid: &Grid) -> Result<(), LaunchProblem> {
     {
         return Err(LaunchProblem::GroupTooLarge { group, limit });
     }
-    if grid.remainder() != [0; 3] && plan.metadata.uniform_workgroup_size() {
+    if grid.remainder() != [0; 3] && plan.metadata.needs_whole_groups() && !grid.is_empty() {
         return Err(LaunchProblem::PartialGroup { items, group });
     }
     if u128::from(x) * u128::from(y) * u128::from(z) > u128::from(limits.grid_items) {
@@ -114,46 +166,38 @@ pub(crate) fn place_local(end: &mut usize, bytes: usize, align: usize) -> usize 
 }
 
 /// Returns the group memory needed.
-#[inline(always)]
 fn check_arguments(
     plan: &Plan,
     mut group_memory: usize,
     args: &mut impl Arguments,
 ) -> Result<usize> {
     let mut given = 0;
-    args.visit(
-        #[inline(always)]
-        |Described(arg)| {
-            let (accessible, is_argument) = match &arg {
-                Arg::Read(_, reach) | Arg::Write(_, reach) => {
-                    (reach.gpus.intersects(plan.gpu_set), reach.address.is_some())
-                }
-                Arg::Packed(block) => {
-                    given += plan.parameters.len();
-                    return check_packed(plan, block).map_err(|problem| plan.refuse(problem));
-                }
-                Arg::Kept(_) => return Err(plan.refuse(LaunchProblem::KeptElsewhere)),
-                _ => (true, true),
-            };
-            if !is_argument {
-                return (accessible.then_some(()))
-                    .ok_or_else(|| plan.refuse(LaunchProblem::NoAccess));
+    args.visit(|Described(arg)| {
+        let (accessible, is_argument) = match &arg {
+            Arg::Read(_, reach) | Arg::Write(_, reach) => {
+                (reach.gpus.intersects(plan.gpu_set), reach.is_argument)
             }
-            given += 1;
-            let Some(parameter) = plan.parameters.get(given - 1) else {
-                return Ok(());
-            };
-            let refuse = |problem| plan.refuse_argument(given - 1, problem);
-            if !accessible {
-                return Err(refuse(ArgumentProblem::NoAccess));
+            Arg::Packed(block) => {
+                given += plan.parameters.len();
+                return check_packed(plan, block).map_err(|problem| plan.refuse(problem));
             }
-            check_kind(parameter.kind, &arg, &mut group_memory).map_err(refuse)?;
-            match &plan.types {
-                Some(types) => check_type(types[given - 1], arg.given_type()).map_err(refuse),
-                None => Ok(()),
-            }
-        },
-    )
+            Arg::Kept(_) => return Err(plan.refuse(LaunchProblem::KeptElsewhere)),
+            _ => (true, true),
+        };
+        if !is_argument {
+            return (accessible.then_some(())).ok_or_else(|| plan.refuse(LaunchProblem::NoAccess));
+        }
+        given += 1;
+        let Some(parameter) = plan.parameters.get(given - 1) else {
+            return Ok(());
+        };
+        let refuse = |problem| plan.refuse_argument(given - 1, problem);
+        if !accessible {
+            return Err(refuse(ArgumentProblem::NoAccess));
+        }
+        check_kind(parameter.kind, &arg, &mut group_memory).map_err(refuse)?;
+        check_type(parameter, &arg).map_err(refuse)
+    })
     .map(drop)?;
     let (expected, limit) = (plan.parameters.len(), plan.limits.group_memory);
     if given != expected {
@@ -166,15 +210,21 @@ fn check_arguments(
     Ok(group_memory)
 }
 
-#[inline(never)]
-fn check_type(expected: Option<RustType>, given: GivenType) -> Result<(), ArgumentProblem> {
-    match expected.zip(given.map(|of| of())) {
-        Some((expected, given)) if expected != given => Err(ArgumentProblem::Type {
-            expected: expected.name(),
-            given: given.name(),
-        }),
-        _ => Ok(()),
-    }
+fn check_type(parameter: &Parameter, arg: &Arg<'_>) -> Result<(), ArgumentProblem> {
+    let Some(given) = arg.given_type().map(|of| of()) else {
+        return Ok(());
+    };
+    // Zero has the same bits in every type.
+    let is_zero = || matches!(arg, Arg::Value(bytes, _) if bytes.iter().all(|&byte| byte == 0));
+    let expected = match (parameter.exact, parameter.known.scalar()) {
+        (Some(exact), _) if exact != given => exact.name(),
+        (None, Some(scalar)) if !types::passes(&parameter.known, given) && !is_zero() => {
+            scalar.name()
+        }
+        _ => return Ok(()),
+    };
+    let given = given.name();
+    Err(ArgumentProblem::Type { expected, given })
 }
 
 fn check_packed(plan: &Plan, block: &[u8]) -> Result<(), LaunchProblem> {
@@ -186,7 +236,6 @@ fn check_packed(plan: &Plan, block: &[u8]) -> Result<(), LaunchProblem> {
     }
 }
 
-#[inline(always)]
 fn check_kind(
     kind: ParameterKind,
     arg: &Arg<'_>,

@@ -57,7 +57,9 @@ pub(crate) fn write_explicit(
                 }
                 Arg::Kept(_) => None,
                 Arg::Address(address) => Some(address),
-                Arg::Read(_, reach) | Arg::Write(_, reach) => reach.address,
+                Arg::Read(_, reach) | Arg::Write(_, reach) => {
+                    reach.is_argument.then_some(reach.address)
+                }
             };
             if let Some(address) = address {
                 put(&address.get().to_le_bytes());

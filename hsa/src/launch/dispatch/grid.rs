@@ -79,8 +79,7 @@ impl Axis {
 
     #[inline(always)]
     fn new(items: usize, group: usize) -> Option<Self> {
-        let (Ok(items @ 1..), Ok(group @ 1..)) = (u32::try_from(items), u16::try_from(group))
-        else {
+        let (Ok(items), Ok(group @ 1..)) = (u32::try_from(items), u16::try_from(group)) else {
             return None;
         };
         Some(Self {
@@ -103,7 +102,7 @@ impl Grid {
     ///
     /// # Errors
     ///
-    /// [`Error::InvalidGrid`] unless each axis has 1 to 2³² − 1 work-items, in groups of 1 to
+    /// [`Error::InvalidGrid`] unless each axis has under 2³² work-items, in groups of 1 to
     /// 65,535. The GPU's and the kernel's own limits are checked at the launch.
     #[inline]
     pub fn covering<E: Extent>(items: E, group: E) -> Result<Self> {
@@ -166,6 +165,12 @@ impl Grid {
     #[inline]
     pub fn dimensions(&self) -> u8 {
         self.dimensions.get() as u8
+    }
+
+    /// Returns whether there are no work-items. A launch of such a grid does nothing.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.items().contains(&0)
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::any::AnyArg;
 use super::arg::sealed::{Describe, Described};
-use super::arg::{Arg, Bytes, KernelArg, Local, Reach, Role, gpus_of};
+use super::arg::{Arg, Bytes, KernelArg, Local, Reach, Role};
 use crate::binding::Address;
 use crate::launch::image::pixels::Image;
 use crate::launch::image::sampler::Sampler;
@@ -39,16 +39,16 @@ kernel_args! {
     [] Address, |address| Arg::Address(address.to_owned());
     [] Local, |local| Arg::Local(local.0);
     [T: Pod, M: Memory] &'a Buffer<T, M>, |buffer| {
-        let reach = Reach::buffer::<T>(gpus_of(&buffer.storage), buffer.address());
+        let reach = Reach::buffer::<T>(&buffer.storage.block);
         Arg::Read(&buffer.storage.usage, reach)
     };
-    [T: Pod] Slice<'a, T>, |slice| Arg::Read(slice.usage, Reach::buffer::<T>(slice.gpus(), slice.address()));
+    [T: Pod] Slice<'a, T>, |slice| Arg::Read(slice.usage, Reach::slice::<T>(slice.location()));
     [T: Pod, M: Memory] &'a mut Buffer<T, M>, |buffer| {
-        let reach = Reach::buffer::<T>(gpus_of(&buffer.storage), buffer.address());
+        let reach = Reach::buffer::<T>(&buffer.storage.block);
         Arg::Write(&mut buffer.storage.usage, reach)
     };
     [T: Pod] SliceMut<'a, T>, |slice| {
-        let reach = Reach::buffer::<T>(slice.gpus(), slice.address());
+        let reach = Reach::slice::<T>(slice.location());
         Arg::Write(slice.usage, reach)
     };
     [] &'a Image, |image| Arg::Read(&image.rows.storage.usage, Reach::image(image));

@@ -10,3 +10,6 @@ mod kinds;
 pub(crate) mod plan;
 pub(crate) mod settings;
 pub(crate) mod submit;
+pub(crate) mod types;
+pub(crate) mod untracked;
+pub(crate) mod uses;

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use amdgpu_code_object::{
-    self as object, AddressSpace, Argument, ArgumentKind, KernelDescriptor, RustType,
+    self as object, Argument, ArgumentKind, KernelDescriptor, Needs, RustType,
 };
 
 use super::arg::Role;
 use super::hidden::Hidden;
+use super::types::Scalars;
 use crate::binding::{Address, Agent, Geometry, RuntimeError};
 use crate::launch::error::launch::{ArgumentProblem, LaunchProblem};
 use crate::launch::error::{Error, Result};
@@ -52,6 +53,33 @@ impl Limits {
 pub(crate) struct Parameter {
     pub(crate) offset: usize,
     pub(crate) kind: ParameterKind,
+    pub(crate) known: object::Parameter,
+    /// The only type that passes, if the kernel is typed.
+    pub(crate) exact: Option<RustType>,
+    pub(crate) plain: Plain,
+}
+
+/// The arguments that are right for a parameter beyond doubt, and need nothing but to be copied and
+/// tracked. Any other takes the slower way through all the checks.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Plain {
+    pub(crate) size: usize,
+    pub(crate) values: Scalars,
+    pub(crate) shared_buffers: Scalars,
+    pub(crate) mutable_buffers: Scalars,
+}
+
+impl Parameter {
+    /// Whether a buffer that is passed as shared must be ordered as if the kernel wrote it.
+    pub(crate) fn may_write_shared(&self) -> bool {
+        matches!(
+            self.kind,
+            ParameterKind::Tracked {
+                role: Role::Buffer,
+                ..
+            }
+        ) && self.known.is_written().is_none()
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -83,8 +111,14 @@ pub(crate) struct Plan {
     pub(crate) limits: Limits,
     /// The most work-groups along each axis, if the GPU or the kernel has a limit.
     pub(crate) max_groups: Option<[u32; 3]>,
-    /// The work-groups in a cluster, if there are several.
-    pub(crate) cluster: Option<[u32; 3]>,
+    /// Why no launch of the kernel can work.
+    pub(crate) unsupported: Option<LaunchProblem>,
+    /// Whether it is known to load pointers from memory, which could lead anywhere.
+    pub(crate) follows_pointers: bool,
+    /// Whether it uses a variable that could hold a pointer.
+    pub(crate) uses_variables: bool,
+    /// Whether it is supported, follows no pointers and needs no services.
+    pub(crate) is_plain: bool,
     /// The larger of the kernarg segment's size and alignment.
     pub(crate) block_size: usize,
     /// Where the explicit arguments end.
@@ -94,8 +128,6 @@ pub(crate) struct Plan {
     pub(crate) group_memory: usize,
     pub(crate) private_memory: usize,
     pub(crate) parameters: Box<[Parameter]>,
-    /// Each parameter's type, if launches are to check them.
-    pub(crate) types: Option<Box<[Option<RustType>]>>,
     pub(crate) hidden: Hidden,
     pub(crate) needs: Vec<Service>,
     pub(crate) protocols: Arc<Protocols>,
@@ -110,15 +142,17 @@ impl Plan {
         object: Address,
         gpu: Agent,
         limits: Limits,
-        protocols: Arc<Protocols>,
+        (protocols, code): (Arc<Protocols>, &Needs),
+        has_raw_externals: bool,
     ) -> Result<Self> {
         let size = metadata.kernarg_segment_size() as usize;
         let align = (metadata.kernarg_segment_align() as usize).max(16);
-        let parameters = (metadata.explicit_arguments())
-            .map(|argument| parameter(argument, size))
-            .collect::<Option<_>>()
-            .filter(|_| align.is_power_of_two() && align <= MAX_ARGUMENT_ALIGN)
-            .ok_or_else(|| Error::launch(metadata.name(), LaunchProblem::BadMetadata))?;
+        let parameters: Box<[Parameter]> =
+            (metadata.explicit_arguments().zip(metadata.parameters()))
+                .map(|(argument, known)| parameter(argument, known, size))
+                .collect::<Option<_>>()
+                .filter(|_| align.is_power_of_two() && align <= MAX_ARGUMENT_ALIGN)
+                .ok_or_else(|| Error::launch(metadata.name(), LaunchProblem::BadMetadata))?;
         let larger = |one: u32, other: u32| one.max(other) as usize;
         let group_items = match metadata.max_flat_workgroup_size() {
             0 => limits.group_items,
@@ -133,6 +167,10 @@ impl Plan {
         let explicit_size = ends.max().unwrap_or(0);
         let max_groups =
             [0, 1, 2].map(|axis| metadata.max_num_workgroups()[axis].min(limits.groups[axis]));
+        let needs = Vec::from_iter(hidden.filter_map(service));
+        let unsupported = unsupported(metadata, code);
+        let follows_pointers = (has_raw_externals && code.variables())
+            || parameters.iter().any(|it| it.known.points_to_pointers());
         Ok(Self {
             metadata: metadata.clone(),
             gpu,
@@ -144,7 +182,10 @@ impl Plan {
                 ..limits
             },
             max_groups: Some(max_groups).filter(|&it| it != [u32::MAX; 3]),
-            cluster: (metadata.cluster_dims()).filter(|it| it.iter().any(|&axis| axis > 1)),
+            is_plain: unsupported.is_none() && !follows_pointers && needs.is_empty(),
+            unsupported,
+            follows_pointers,
+            uses_variables: code.variables(),
             block_size: (size.max(descriptor.kernarg_size() as usize))
                 .next_multiple_of(8)
                 .max(align),
@@ -159,8 +200,7 @@ impl Plan {
                 descriptor.private_segment_fixed_size(),
             ),
             parameters,
-            types: None,
-            needs: hidden.filter_map(service).collect(),
+            needs,
             protocols,
             hidden: moves,
         })
@@ -176,9 +216,11 @@ impl Plan {
         }
     }
 
-    pub(crate) fn check_types(&mut self) {
+    pub(crate) fn require_exact_types(&mut self) {
         let types = self.metadata.explicit_arguments().map(Argument::rust_type);
-        self.types = Some(types.collect());
+        for (parameter, exact) in self.parameters.iter_mut().zip(types) {
+            (parameter.exact, parameter.plain) = (exact, Plain::default());
+        }
     }
 
     #[cold]
@@ -200,6 +242,14 @@ impl Plan {
     }
 }
 
+fn unsupported(metadata: &object::Kernel<'_>, code: &Needs) -> Option<LaunchProblem> {
+    let cluster = (metadata.cluster_dims()).filter(|it| it.iter().any(|&axis| axis > 1));
+    let managed = |name: &str| LaunchProblem::Managed { name: name.into() };
+    (cluster.map(|dimensions| LaunchProblem::Cluster { dimensions }))
+        .or(code.managed_variable().map(managed))
+        .or(code.grid_sync().then_some(LaunchProblem::GridSync))
+}
+
 fn service(argument: &Argument<'_>) -> Option<Service> {
     match argument.kind() {
         ArgumentKind::HiddenPrintfBuffer => Some(Service::Printf),
@@ -213,13 +263,17 @@ fn fits(argument: &Argument<'_>, segment_size: usize) -> bool {
     u64::from(argument.offset()) + u64::from(argument.size()) <= segment_size as u64
 }
 
-fn parameter(argument: &Argument<'_>, segment_size: usize) -> Option<Parameter> {
+fn parameter(
+    argument: &Argument<'_>,
+    known: object::Parameter,
+    segment_size: usize,
+) -> Option<Parameter> {
     let size = argument.size() as usize;
     let kind = match (argument.kind(), size) {
         (ArgumentKind::ByValue | ArgumentKind::Unknown, _) => ParameterKind::Value { size },
         (ArgumentKind::GlobalBuffer, 8) => ParameterKind::Tracked {
             role: Role::Buffer,
-            written: may_write(argument),
+            written: known.is_written() == Some(true),
         },
         (ArgumentKind::Image, 8) => ParameterKind::Tracked {
             role: Role::Image(argument.type_name().and_then(Geometry::of_type)),
@@ -235,19 +289,20 @@ fn parameter(argument: &Argument<'_>, segment_size: usize) -> Option<Parameter> 
         (_, 8) => ParameterKind::Handle,
         _ => return None,
     };
-    let offset = argument.offset() as usize;
-    fits(argument, segment_size).then_some(Parameter { offset, kind })
-}
-
-/// Whether the metadata shows that the kernel may write through a pointer. Only OpenCL records
-/// types and `const`; for other languages it often cannot tell, and the caller is trusted.
-fn may_write(argument: &Argument<'_>) -> bool {
-    match argument.actual_access() {
-        Some(access) => access != object::Access::ReadOnly,
-        None => {
-            argument.type_name().is_some()
-                && !argument.is_const()
-                && argument.address_space() != Some(AddressSpace::Constant)
+    let (mut plain, passing) = (Plain::default(), Scalars::passing_for(&known));
+    match argument.kind() {
+        ArgumentKind::ByValue => (plain.size, plain.values) = (size, passing),
+        ArgumentKind::GlobalBuffer if known.is_written() == Some(false) => {
+            (plain.shared_buffers, plain.mutable_buffers) = (passing, passing);
         }
+        ArgumentKind::GlobalBuffer => plain.mutable_buffers = passing,
+        _ => {}
     }
+    fits(argument, segment_size).then_some(Parameter {
+        offset: argument.offset() as usize,
+        kind,
+        known,
+        exact: None,
+        plain,
+    })
 }

@@ -1,27 +1,23 @@
-//! Submitting a launch: check, encode, track, and ring the doorbell. This is the hot path: it
-//! allocates nothing, and takes one lock. It is inlined whole, so that the launch stays in
+//! Submitting a launch: check, encode, track, and ring the doorbell. The hot path is for
+//! plain launches: it allocates nothing, and takes one lock. It is inlined whole, so that the launch stays in
 //! registers.
 
-use super::arg::Arg;
 use super::arg::Arguments;
-use super::arg::sealed::Described;
-use super::check::{Checked, check, locals_start};
+use super::check::{Checked, check, check_plain, locals_start};
 use super::encode;
 use super::grid::Grid;
 use super::plan::Plan;
 use super::settings::Settings;
+use super::untracked::reaches_host;
+use super::uses::{AsBorrowed, AsDeclared, order_after_other_work, track};
 use crate::binding::Address;
 use crate::launch::error::launch::LaunchProblem;
 use crate::launch::error::{Error, Result};
 use crate::launch::queue::Queue;
-use crate::launch::ring::progress::Ring;
 use crate::launch::ring::reservation::Reservation;
 use crate::launch::service::kind::Service;
 use crate::launch::service::provide::Provision;
 use crate::launch::track::order::Hazard;
-use crate::launch::track::ticket::Ticket;
-use crate::launch::track::usage::Access;
-use crate::launch::work::barrier::Barrier;
 use crate::launch::work::completion::Completion;
 use crate::launch::work::usage::Usage;
 
@@ -61,59 +57,83 @@ pub(crate) unsafe fn dispatch(
     settings: &Settings,
     args: &mut impl Arguments,
 ) -> Result<Completion> {
-    let checked = check(queue.agent(), plan, settings, args)?;
-    order_after_other_work(queue.ring, args)?;
+    let (gpu, exposed) = (queue.agent(), &queue.ring.hub.exposed);
+    let Some(checked) = check_plain(gpu, plan, settings, args, exposed) else {
+        // SAFETY: the caller's conditions are the same.
+        return unsafe { dispatch_any(queue, plan, code, *settings, args) };
+    };
+    order_after_other_work(queue.ring, &mut AsBorrowed(args))?;
     // SAFETY: the caller vouches for the kernel, and the launch is checked and ordered.
     unsafe {
-        match plan.needs.is_empty() {
-            true => enqueue(queue, plan, code, settings, checked, args, |_| {
-                Hazard::default()
-            }),
-            false => enqueue_with_services(queue, plan, code, *settings, checked, args),
-        }
+        enqueue(
+            queue,
+            plan,
+            code,
+            settings,
+            checked,
+            args,
+            #[inline(always)]
+            |args, slot| track(queue.ring, slot.ticket(), &mut AsBorrowed(args)),
+        )
     }
 }
 
+/// Takes every launch that is not plain.
+///
 /// # Safety
 ///
-/// As for [`enqueue`].
-#[cold]
+/// As for [`dispatch`].
 #[inline(never)]
-unsafe fn enqueue_with_services(
+unsafe fn dispatch_any(
     queue: &Queue,
     plan: &Plan,
     code: &Usage,
     mut settings: Settings,
-    checked: Checked,
     args: &mut impl Arguments,
 ) -> Result<Completion> {
+    let (ring, checked) = (queue.ring, check(queue.agent(), plan, &settings, args)?);
+    if checked.grid.is_empty() {
+        return queue.flush();
+    }
     let mut hazard = settings.hazard(&plan.needs);
-    let provision = Provision::new(plan.request(settings.services), || queue.services())?;
-    settings.services = provision.addresses;
-    let note = |slot: &mut Reservation| {
-        hazard |= provision.note(slot);
-        hazard
+    if reaches_host(plan, &ring.hub.exposed, args)? {
+        hazard |= Hazard::HOST;
+    }
+    order_after_other_work(ring, &mut AsDeclared(plan, args))?;
+    let provision = (!plan.needs.is_empty())
+        .then(|| Provision::new(plan.request(settings.services), || queue.services()))
+        .transpose()?;
+    if let Some(provision) = &provision {
+        settings.services = provision.addresses;
+    }
+    let note = |args: &mut _, slot: &mut Reservation| {
+        hazard |= track(ring, slot.ticket(), &mut AsDeclared(plan, args))?;
+        hazard |= provision
+            .as_ref()
+            .map(|it| it.note(slot))
+            .unwrap_or_default();
+        Ok(hazard)
     };
-    // SAFETY: the caller's conditions are the same.
+    // SAFETY: the caller vouches for the kernel, and the launch is checked and ordered.
     let completion = unsafe { enqueue(queue, plan, code, &settings, checked, args, note) };
-    provision.finish();
+    provision.into_iter().for_each(Provision::finish);
     completion
 }
 
-/// Encodes, tracks and submits. `note` is called just before the packet is pushed.
+/// Encodes and submits. `note` tracks the arguments, just before the packet is pushed.
 ///
 /// # Safety
 ///
 /// As for [`dispatch`], and the launch has been checked, and ordered after other work.
 #[inline(always)]
-unsafe fn enqueue(
+unsafe fn enqueue<A: Arguments>(
     queue: &Queue,
     plan: &Plan,
     code: &Usage,
     settings: &Settings,
     checked: Checked,
-    args: &mut impl Arguments,
-    note: impl FnOnce(&mut Reservation) -> Hazard,
+    args: &mut A,
+    note: impl FnOnce(&mut A, &mut Reservation) -> Result<Hazard>,
 ) -> Result<Completion> {
     let ring = queue.ring;
     let mut slot = ring.reserve(1)?;
@@ -126,72 +146,10 @@ unsafe fn enqueue(
     encode::write_explicit(plan, locals_start(plan, settings), args, segment)?;
     let packet = encode::packet(plan, &checked).with_kernargs(Address::of(segment.as_ptr()));
 
-    let mut hazard = track(ring, ticket, args)?;
+    let mut hazard = note(args, &mut slot)?;
     hazard |= code.note_read(ring, ticket);
-    hazard |= note(&mut slot);
     // SAFETY: the caller vouches for the kernel. The ring owns the kernargs, and the code and the
     // buffers have noted this ticket, so they outlive it.
     unsafe { slot.push_launch(packet, hazard) };
     slot.commit().map(Completion::from)
-}
-
-/// Submits barriers for unfinished copies and other queues' packets that conflict with ours.
-#[inline(always)]
-pub(crate) fn order_after_other_work(ring: &'static Ring, args: &mut impl Arguments) -> Result<()> {
-    let mut ordered = true;
-    args.visit(
-        #[inline(always)]
-        |Described(arg)| {
-            ordered &= match arg {
-                Arg::Read(usage, _) => usage.read_is_ordered(ring),
-                Arg::Write(usage, _) => usage.write_is_ordered(ring),
-                _ => true,
-            };
-            Ok(())
-        },
-    )
-    .map(drop)?;
-    match ordered {
-        true => Ok(()),
-        false => submit_barriers(ring, args),
-    }
-}
-
-#[inline(never)]
-fn submit_barriers(ring: &'static Ring, args: &mut impl Arguments) -> Result<()> {
-    let mut barrier = Barrier::new(ring);
-    args.visit(|Described(arg)| {
-        let (usage, access) = match arg {
-            Arg::Read(usage, _) if !usage.read_is_ordered(ring) => (usage, Access::Read),
-            Arg::Write(usage, _) => (&*usage, Access::Write),
-            _ => return Ok(()),
-        };
-        usage.visit_conflicts(access, |work| barrier.require_work(work))
-    })
-    .map(drop)?;
-    barrier.finish()
-}
-
-/// Notes in each buffer that `ticket` uses it. The caller holds the ring's lock.
-#[inline(always)]
-pub(crate) fn track(
-    ring: &'static Ring,
-    ticket: Ticket,
-    args: &mut impl Arguments,
-) -> Result<Hazard> {
-    let mut hazard = Hazard::default();
-    args.visit(
-        #[inline(always)]
-        |Described(arg)| {
-            match arg {
-                Arg::Read(usage, _) => hazard |= usage.note_read(ring, ticket),
-                Arg::Write(usage, _) => hazard |= usage.note_write(ring, ticket),
-                Arg::Address(address) if address != Address::NULL => hazard = Hazard::UNKNOWN,
-                _ => {}
-            }
-            Ok(())
-        },
-    )
-    .map(drop)?;
-    Ok(hazard)
 }

@@ -94,6 +94,21 @@ pub enum LaunchProblem {
         /// The work-groups in a cluster along each axis.
         dimensions: [u32; 3],
     },
+    /// The kernel waits for its whole grid, which only a cooperative launch allows.
+    #[error(
+        "it synchronises its grid, which needs a cooperative launch; split it into two kernels there"
+    )]
+    GridSync,
+    /// The kernel uses a `__managed__` variable.
+    #[error(
+        "it uses the __managed__ variable `{name}`, which this crate gives no memory; declare it \
+         __device__, and reach it with `Executable::global`"
+    )]
+    #[non_exhaustive]
+    Managed {
+        /// The variable's symbol.
+        name: String,
+    },
     /// Fixed, dynamic and `__local` group memory together are more than the GPU has.
     #[error("it needs {needed} bytes of group memory (LDS), but the GPU has {limit}")]
     #[non_exhaustive]
@@ -146,12 +161,11 @@ pub enum ArgumentProblem {
         /// The size passed.
         given: usize,
     },
-    /// A value or a buffer's elements have the wrong type for a [typed](crate::Kernel::typed)
-    /// kernel.
+    /// A value or a buffer's elements have the wrong type.
     #[error("it takes {expected}, but was given {given}")]
     #[non_exhaustive]
     Type {
-        /// The Rust type that stands for the kernel's, such as `f32`.
+        /// The Rust type that stands for the kernel's or for its lanes, such as `f32`.
         expected: &'static str,
         /// The type passed.
         given: &'static str,

@@ -136,9 +136,9 @@ pub enum Error {
         "no timestamps were recorded; use `QueueBuilder::profiling` or `Runtime::enable_copy_profiling`, and ask a launch or a copy, since a flush has none"
     )]
     NotProfiled,
-    /// An axis of a grid or of its work-groups is 0, or too large for a dispatch packet.
+    /// An axis of a work-group is 0, or a grid or its groups are too large for a dispatch packet.
     #[error(
-        "cannot make a grid from {size:?} and groups of {group:?}; each axis needs 1 to 2^32 - 1 work-items, in groups of 1 to 65535"
+        "cannot make a grid from {size:?} and groups of {group:?}; each axis needs under 2^32 work-items, in groups of 1 to 65535"
     )]
     #[non_exhaustive]
     InvalidGrid {

@@ -54,6 +54,12 @@ impl Executable {
     }
 
     pub(super) fn global_in(&self, module: usize, name: &str) -> Result<Global> {
+        if self.0.modules[module]
+            .exports
+            .contains(&format!("{name}.managed"))
+        {
+            return Err(Error::Code(CodeProblem::Managed { name: name.into() }));
+        }
         let found = match self.0.site.external(name) {
             Some(external) => (external.owned.as_ref()).map(|(_, size)| (external.address, *size)),
             None => self

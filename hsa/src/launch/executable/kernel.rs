@@ -70,12 +70,9 @@ impl Executable {
             return Err(Error::launch(name, LaunchProblem::BadMetadata));
         }
         let mut candidates = BTreeMap::new();
-        for (index, kernel) in all.iter().enumerate() {
-            if names::matches(kernel.name(), name) {
-                candidates
-                    .entry(names::signature(kernel.name()))
-                    .or_insert(index);
-            }
+        for index in self.0.names.find(all, |kernel| kernel.name(), name) {
+            let signature = names::signature(all[index].name());
+            candidates.entry(signature).or_insert(index);
         }
         let only = candidates.values().next().filter(|_| candidates.len() == 1);
         match candidates.get(name).or(only) {
@@ -114,28 +111,26 @@ impl Executable {
 }
 
 impl Kernel {
-    /// Makes launches of this kernel check the types of their arguments, besides kinds and sizes.
+    /// Makes launches of this kernel insist on the exact types of their arguments.
     ///
-    /// A value, or a buffer's elements, must then be of the argument's
-    /// [`RustType`](amdgpu_code_object::RustType), or the launch fails with
-    /// [`ArgumentProblem::Type`](crate::ArgumentProblem::Type). Only OpenCL records types, and only
-    /// its numbers and vectors have one in Rust. For HIP, a structure or a `typedef`, the check
-    /// remains that of a value's size. So it does for [`Bytes`](crate::Bytes) and a packed block.
+    /// Every launch refuses numbers that the kernel would misread. After this call it also refuses
+    /// the other sign, bytes and structures, wherever OpenCL's metadata gives a
+    /// [`RustType`](amdgpu_code_object::RustType). [`Bytes`](crate::Bytes) still pass.
     ///
     /// ```
     /// # let (gpu, queue, program) = (samples::gpu(), samples::queue(), samples::program());
     /// // kernel void saxpy(float a, global const float *x, global float *y)
     /// let saxpy = program.kernel("saxpy")?.typed();
-    /// let (x, mut y) = (gpu.upload(&[1.0f32])?, gpu.zeroed::<f32>(1)?);
+    /// let (x, mut y) = (gpu.upload(&[0u8; 4])?, gpu.zeroed::<f32>(1)?);
     /// let launch = queue.launch(&saxpy).grid(hsa::Grid::SINGLE);
     /// // SAFETY: the work-item touches one element of each buffer.
-    /// let refused = unsafe { launch.arg(2).arg(&x).arg(&mut y).submit() }.unwrap_err();
-    /// assert!(refused.to_string().ends_with("it takes f32, but was given i32"));
+    /// let refused = unsafe { launch.arg(2f32).arg(&x).arg(&mut y).submit() }.unwrap_err();
+    /// assert!(refused.to_string().ends_with("it takes f32, but was given u8"));
     /// # Ok::<(), hsa::Error>(())
     /// ```
     #[must_use]
     pub fn typed(mut self) -> Self {
-        Arc::make_mut(&mut self.plan).check_types();
+        Arc::make_mut(&mut self.plan).require_exact_types();
         self
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use amdgpu_code_object::{Metadata, TargetId};
+use amdgpu_code_object::{Metadata, TargetId, names};
 use hsa_sys::hsa_executable_t;
 
 use super::module::{Module, Resident, Site, unload};
@@ -38,6 +38,8 @@ pub(super) struct Loaded {
     pub(super) site: Site,
     /// The metadata of the first module, with the kernels of the other modules added.
     pub(super) metadata: Metadata<'static>,
+    /// Finds those kernels by their C++ names.
+    pub(super) names: names::Index,
     /// One for each code object. The first is always on the GPU.
     pub(super) modules: Vec<Module>,
 }

@@ -210,6 +210,7 @@ impl Loader {
         let loaded = Loaded {
             site,
             metadata: metadata.unwrap_or_default(),
+            names: Default::default(),
             modules,
         };
         loaded.load(0)?;

@@ -5,7 +5,7 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use amdgpu_code_object::{CodeObject, KernelDescriptor, KernelKind, SymbolKind, TargetId};
+use amdgpu_code_object::{CodeObject, KernelDescriptor, KernelKind, Needs, SymbolKind, TargetId};
 use once_cell::sync::OnceCell;
 
 use crate::binding::{Address, Agent, AlignedCode, CodeObjectReader, NativeExecutable, Runtime};
@@ -60,6 +60,8 @@ pub(super) struct Resident {
     pub(super) native: Counted,
     /// By symbol name.
     pub(super) descriptors: HashMap<String, KernelDescriptor>,
+    /// Likewise, for the kernels that need anything.
+    needs: HashMap<String, Needs>,
     protocols: Arc<Protocols>,
     finalisers: Vec<Plan>,
 }
@@ -136,6 +138,7 @@ impl Module {
             };
             let resident = Resident {
                 descriptors: descriptors(&object)?,
+                needs: object.kernel_needs()?,
                 protocols: Arc::new(Protocols::of(&object, &self.printf_formats)?),
                 finalisers: Vec::new(),
                 native: context.hub.call_blocking(load)?,
@@ -193,7 +196,11 @@ impl Resident {
             symbol.address(),
             owner.gpu,
             owner.limits,
-            Arc::clone(&self.protocols),
+            (
+                Arc::clone(&self.protocols),
+                self.needs.get(kernel.symbol()).unwrap_or(&Needs::default()),
+            ),
+            owner.externals.iter().any(|it| it.owned.is_none()),
         )
     }
 

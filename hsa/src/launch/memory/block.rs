@@ -6,6 +6,7 @@ use std::{fmt, mem};
 
 use bytemuck::Pod;
 
+use super::exposure::Exposure;
 use super::growable::Chunks;
 use crate::binding::{
     Address, Agent, Allocation, DeviceKind, IpcMemoryHandle, LockedMemory, MemoryPool, PoolAccess,
@@ -23,6 +24,7 @@ use crate::launch::track::gpus::GpuSet;
 pub(crate) struct Block {
     pub(crate) place: Place,
     pub(super) backing: Backing,
+    pub(crate) exposure: Exposure,
 }
 
 pub(super) enum Backing {
@@ -44,13 +46,29 @@ pub(super) enum Backing {
 }
 
 impl Block {
+    pub(super) fn of(place: Place, backing: Backing) -> Self {
+        Self {
+            place,
+            exposure: Exposure::default(),
+            backing,
+        }
+    }
+
+    /// Notes that the program has been given an address in the block.
+    #[inline]
+    pub(super) fn expose(&self) {
+        if self.place.host != 0 {
+            self.exposure.set(self.place.device);
+        }
+    }
+
     pub(crate) fn empty(owner: Agent) -> Self {
         let place = Place {
             access: GpuSet::ALL,
             ..Place::on(owner, Address::NULL)
         };
         let backing = Backing::Empty;
-        Self { place, backing }
+        Self::of(place, backing)
     }
 
     /// Allocates uninitialised memory.
@@ -69,7 +87,7 @@ impl Block {
             place.host = memory.address().get() as usize;
         }
         let backing = Backing::Pool(pool, memory);
-        Ok(Self { place, backing })
+        Ok(Self::of(place, backing))
     }
 
     /// A copy of `bytes`, where `gpu` reads kernargs from.
@@ -83,7 +101,7 @@ impl Block {
         unsafe { kernargs::deliver(memory.address(), bytes) };
         let place = Place::on(pool.agent(), memory.address());
         let backing = Backing::Pool(pool, memory);
-        Ok(Self { place, backing })
+        Ok(Self::of(place, backing))
     }
 
     /// Locks the elements of `values` in memory, for every GPU. They then behave as `pool`'s memory
@@ -104,12 +122,12 @@ impl Block {
             access: GpuSet::ALL,
         };
         let backing = Backing::Pinned(locked, Box::new(values));
-        Ok(Self { place, backing })
+        Ok(Self::of(place, backing))
     }
 
     pub(super) fn foreign(place: Place, owner: Box<dyn Send>) -> Self {
         let backing = Backing::Foreign(Mutex::new(owner));
-        Self { place, backing }
+        Self::of(place, backing)
     }
 
     /// Returns a second owner of the memory, for the bytes from `offset` on.
@@ -117,11 +135,14 @@ impl Block {
         let (place, backing) = (self.place, mem::replace(&mut self.backing, Backing::Empty));
         let whole = match backing {
             Backing::Part(whole) => whole,
-            backing => Arc::new(Mutex::new(Self { place, backing })),
+            backing => Arc::new(Mutex::new(Self::of(place, backing))),
         };
         self.backing = Backing::Part(Arc::clone(&whole));
-        let (place, backing) = (place.offset(offset), Backing::Part(whole));
-        Self { place, backing }
+        let part = Self::of(place.offset(offset), Backing::Part(whole));
+        if self.exposure.is_set() {
+            part.expose();
+        }
+        part
     }
 
     /// Checks that `next` is the part of the same allocation that starts `bytes` after this one,
@@ -133,6 +154,9 @@ impl Block {
                     && self.place.offset(bytes).device == next.place.device =>
             {
                 self.place.access = lock(whole).place.access;
+                if next.exposure.is_set() {
+                    self.expose();
+                }
                 Ok(())
             }
             _ => Err(Error::Buffer(BufferProblem::NotAdjacent)),

@@ -88,6 +88,7 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
     /// bytes.
     #[inline]
     pub fn address(&self) -> Address {
+        self.storage.block.expose();
         self.storage.block.place.device
     }
 
@@ -154,7 +155,7 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
     ///
     /// [`Error::Fault`](crate::Error::Fault) if work on the buffer has failed.
     pub fn synchronize(&mut self) -> Result<()> {
-        self.storage.usage.wait_to_write()
+        SliceMut::from(self).wait_to_write()
     }
 
     /// Waits for the buffer's writers, then copies the elements into `out`.

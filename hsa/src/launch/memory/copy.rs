@@ -79,7 +79,7 @@ impl<T: Pod> SliceMut<'_, T> {
         let span = self.span.narrow(source)?;
         let mut to = self.slice_mut(destination..destination.saturating_add(span.len))?;
         let from = span.place();
-        if to.address().get().abs_diff(from.device.get()) >= span.bytes() as u64 {
+        if to.span.place().device.get().abs_diff(from.device.get()) >= span.bytes() as u64 {
             // SAFETY: the ranges are equally long, do not overlap, and share their usage.
             return unsafe { to.copy_in(from, None) };
         }

@@ -17,7 +17,7 @@ impl<T: Pod> SliceMut<'_, T> {
     ///
     /// [`Error::Fault`](crate::Error::Fault) if work on the buffer has failed.
     pub fn fill(&mut self, value: T) -> Result<()> {
-        self.usage.wait_to_write()?;
+        self.wait_to_write()?;
         // SAFETY: the range is in bounds and ours alone.
         unsafe {
             fill_now(

@@ -113,7 +113,7 @@ impl Agent {
             mapped: 0,
             used: 0,
         }));
-        Ok(Buffer::new(Storage::new(Block { place, backing }), 0))
+        Ok(Buffer::new(Storage::new(Block::of(place, backing)), 0))
     }
 }
 

@@ -59,7 +59,7 @@ impl Agent {
                 ..Place::on(pool.agent(), memory.address())
             };
             let backing = Backing::Svm(Arc::new(memory));
-            Storage::new(Block { place, backing })
+            Storage::new(Block::of(place, backing))
         } else {
             pool.host_zeroed::<T>(len)?.storage
         };

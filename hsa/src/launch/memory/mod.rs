@@ -5,6 +5,7 @@ pub(crate) mod block;
 pub(crate) mod buffer;
 mod copy;
 mod create;
+pub(crate) mod exposure;
 mod fill;
 pub(crate) mod growable;
 pub(crate) mod kind;

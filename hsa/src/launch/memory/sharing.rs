@@ -92,7 +92,7 @@ impl<T: Pod> Buffer<T> {
     }
 
     fn copy_if_fragment(&self) -> Result<Option<Storage>> {
-        let (pools, Block { place, backing }) = (Context::get()?.pools, &self.storage.block);
+        let (pools, Block { place, backing, .. }) = (Context::get()?.pools, &self.storage.block);
         place.owner.require_gpu()?;
         let pool = match backing {
             Backing::Pool(_, memory) if memory.size() > MAX_FRAGMENT => return Ok(None),
@@ -226,7 +226,7 @@ impl Agent {
         mapping: impl Send + Sync + 'static,
     ) -> Buffer<u8> {
         let (place, backing) = (Place::on(self, start), Backing::Imported(Box::new(mapping)));
-        Buffer::new(Storage::new(Block { place, backing }), bytes)
+        Buffer::new(Storage::new(Block::of(place, backing)), bytes)
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::RangeBounds;
 
 use bytemuck::Pod;
 
+use super::block::Block;
 use super::span::{Span, same_length};
 use super::storage::Storage;
 use crate::binding::Address;
@@ -12,7 +13,6 @@ use crate::launch::context::Context;
 use crate::launch::copy::staging::zeroed_vec;
 use crate::launch::error::Result;
 use crate::launch::sync::health::check_not_forked;
-use crate::launch::track::gpus::GpuSet;
 use crate::launch::track::usage::Access;
 use crate::launch::work::usage::Usage;
 
@@ -58,7 +58,7 @@ impl<'a, T: Pod> Slice<'a, T> {
     /// `storage` must have `len` elements.
     #[inline]
     pub(super) fn whole(storage: &'a Storage, len: usize) -> Self {
-        let (usage, span) = (&storage.usage, Span::new(&storage.block.place, 0, len));
+        let (usage, span) = (&storage.usage, Span::new(&storage.block, 0, len));
         Self { usage, span }
     }
 
@@ -75,12 +75,14 @@ impl<'a, T: Pod> Slice<'a, T> {
     /// The first element's address on GPUs.
     #[inline]
     pub fn address(&self) -> Address {
+        self.span.buffer.expose();
         self.span.place().device
     }
 
+    /// Its block, and its address without exposing that.
     #[inline]
-    pub(crate) fn gpus(&self) -> GpuSet {
-        self.span.gpus()
+    pub(crate) fn location(&self) -> (&'a Block, Address) {
+        (self.span.buffer, self.span.place().device)
     }
 
     /// A part of this range. The indices count from the start of this range.
@@ -135,14 +137,23 @@ impl<'a, T: Pod> SliceMut<'a, T> {
     /// `storage` must have `len` elements.
     #[inline]
     pub(super) fn whole(storage: &'a mut Storage, len: usize) -> Self {
-        let span = Span::new(&storage.block.place, 0, len);
+        let span = Span::new(&storage.block, 0, len);
         let usage = &mut storage.usage;
         Self { usage, span }
     }
 
+    /// Its block, and its address without exposing that.
     #[inline]
-    pub(crate) fn gpus(&self) -> GpuSet {
-        self.span.gpus()
+    pub(crate) fn location(&self) -> (&'a Block, Address) {
+        (self.span.buffer, self.span.place().device)
+    }
+
+    /// Blocks until the host may write. The next launch sees that write even if it is not given the
+    /// buffer, as when it follows a pointer that was taken from a slice.
+    pub(super) fn wait_to_write(&mut self) -> Result<()> {
+        self.usage.wait_to_write()?;
+        Context::get()?.hub.note_outside_write();
+        Ok(())
     }
 
     pub(super) fn narrow(self, range: impl RangeBounds<usize>) -> Result<Self> {
@@ -234,7 +245,7 @@ impl<'a, T: Pod> SliceMut<'a, T> {
     /// [`BufferProblem::LengthMismatch`](crate::BufferProblem::LengthMismatch) if `values` has another length.
     pub fn write(&mut self, values: &[T]) -> Result<()> {
         same_length(self.len(), values.len())?;
-        self.usage.wait_to_write()?;
+        self.wait_to_write()?;
         // SAFETY: the range is in bounds and ours alone.
         unsafe {
             Context::get()?

@@ -4,15 +4,15 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
+use super::block::Block;
 use crate::launch::copy::place::Place;
 use crate::launch::error::buffer::BufferProblem;
 use crate::launch::error::{Error, Result};
-use crate::launch::track::gpus::GpuSet;
 
 /// A run of elements within a buffer, without the record of the work on them.
 #[derive(Clone, Copy)]
 pub(super) struct Span<'a, T> {
-    buffer: &'a Place,
+    pub(super) buffer: &'a Block,
     /// The distance from the buffer's start, in bytes.
     offset: usize,
     pub(super) len: usize,
@@ -21,7 +21,7 @@ pub(super) struct Span<'a, T> {
 
 impl<'a, T> Span<'a, T> {
     #[inline]
-    pub(super) fn new(buffer: &'a Place, offset: usize, len: usize) -> Self {
+    pub(super) fn new(buffer: &'a Block, offset: usize, len: usize) -> Self {
         Self {
             buffer,
             offset,
@@ -32,12 +32,7 @@ impl<'a, T> Span<'a, T> {
 
     #[inline]
     pub(super) fn place(&self) -> Place {
-        self.buffer.offset(self.offset)
-    }
-
-    #[inline]
-    pub(super) fn gpus(&self) -> GpuSet {
-        self.buffer.access
+        self.buffer.place.offset(self.offset)
     }
 
     pub(super) fn bytes(&self) -> usize {

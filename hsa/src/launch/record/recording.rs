@@ -1,6 +1,7 @@
 //! Making and changing a recording.
 
 use std::any::Any;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -46,7 +47,7 @@ pub struct Recording {
     id: u64,
     pub(super) kept: Vec<Box<dyn Resource>>,
     /// The indices in `kept` of what may have been replaced since its launches were encoded.
-    maybe_replaced: Vec<usize>,
+    maybe_replaced: BTreeSet<usize>,
     pub(super) steps: Vec<Step>,
     /// One for each step. A replay reads little else, so they lie together in few cache lines.
     pub(super) encoded: Vec<Encoded>,
@@ -97,7 +98,7 @@ impl Recording {
         Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             kept: Vec::new(),
-            maybe_replaced: Vec::new(),
+            maybe_replaced: BTreeSet::new(),
             steps: Vec::new(),
             encoded: Vec::new(),
             summary: None,
@@ -146,9 +147,7 @@ impl Recording {
     /// [`Error::NotRecorded`] if `kept` came from another recording.
     pub fn get_mut<R: Keep>(&mut self, kept: Kept<R>) -> Result<&mut R> {
         self.get(kept)?;
-        if !self.maybe_replaced.contains(&kept.index) {
-            self.maybe_replaced.push(kept.index);
-        }
+        self.maybe_replaced.insert(kept.index);
         let resource: &mut dyn Any = &mut *self.kept[kept.index];
         resource.downcast_mut().ok_or(Error::NotRecorded)
     }
@@ -195,8 +194,7 @@ impl Recording {
             return Ok(());
         }
         for (step, encoded) in self.steps.iter_mut().zip(&mut self.encoded) {
-            let mut uses = step.args.iter().filter_map(Recorded::kept);
-            if uses.any(|kept| self.maybe_replaced.contains(&kept.index)) {
+            if (step.uses.iter()).any(|(index, _)| self.maybe_replaced.contains(index)) {
                 step.encode(&mut self.kept, encoded)?;
             }
         }

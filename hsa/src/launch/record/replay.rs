@@ -4,15 +4,17 @@ use std::ops::Range;
 
 use super::kept::sealed::Resource;
 use super::recording::Recording;
-use super::step::{Encoded, Resolved, Step, make_resident};
+use super::step::{Encoded, KeptUses, Resolved, Step, make_resident};
 use super::summary::Summary;
 use crate::binding::Address;
-use crate::launch::dispatch::submit::{order_after_other_work, track};
+use crate::launch::dispatch::untracked::reaches_host;
+use crate::launch::dispatch::uses::{order_after_other_work, track};
 use crate::launch::error::Result;
 use crate::launch::error::launch::LaunchProblem;
 use crate::launch::queue::Queue;
 use crate::launch::ring::reservation::Submitted;
 use crate::launch::service::provide::Provision;
+use crate::launch::track::order::Hazard;
 use crate::launch::track::ticket::Ticket;
 use crate::launch::work::completion::Completion;
 use crate::launch::work::usage::Usage;
@@ -102,9 +104,36 @@ struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    fn buffers(&mut self) -> Resolved<'_> {
-        let (args, kept) = (&self.summary.uses, &mut *self.kept);
-        Resolved { args, kept }
+    fn buffers(&mut self) -> KeptUses<'_> {
+        let (uses, kept) = (&self.summary.uses, &mut *self.kept);
+        KeptUses { uses, kept }
+    }
+
+    /// Notes that the work up to `last` uses the buffers and the code of the steps in `batch`.
+    fn track(&mut self, batch: Range<usize>, last: Ticket) -> Result<Hazard> {
+        let ring = self.queue.ring;
+        let mut hazard = self.resident.note_read(ring, last);
+        if batch.len() == self.steps.len() {
+            hazard |= track(ring, last, &mut self.buffers())?;
+            for &index in &self.summary.executables {
+                hazard |= self.steps[index].kernel.usage().note_read(ring, last);
+            }
+            return Ok(hazard);
+        }
+        // Going through the summary for each of many batches would be quadratic.
+        for step in &self.steps[batch] {
+            let (uses, kept) = (&step.uses, &mut *self.kept);
+            hazard |= track(ring, last, &mut KeptUses { uses, kept })?;
+            hazard |= step.kernel.usage().note_read(ring, last);
+        }
+        Ok(hazard)
+    }
+
+    /// Whether a step can reach untracked host memory, given what is exposed now.
+    fn reaches_host(&mut self, index: usize) -> bool {
+        let (step, exposed) = (&self.steps[index], &self.queue.ring.hub.exposed);
+        let (args, kept) = (&step.args, &mut *self.kept);
+        reaches_host(step.kernel.plan(), exposed, &mut Resolved { args, kept }).unwrap_or(true)
     }
 
     /// Decides where the batch that begins at `start` ends, and provides its steps' services.
@@ -149,11 +178,8 @@ impl<'a> Replay<'a> {
 
         // The first launch waits for, and acquires, what any of them needs from earlier work.
         let last = first + (batch.len() as u64 - 1);
-        let mut hazard = track(ring, last, &mut self.buffers())?;
-        hazard |= self.resident.note_read(ring, last);
-        for &index in &summary.executables {
-            hazard |= self.steps[index].kernel.usage().note_read(ring, last);
-        }
+        let mut hazard = self.track(batch.clone(), last)?;
+        let is_any_exposed = ring.hub.exposed.any();
         let mut served = provisions.iter().peekable();
         let mut index = batch.start;
         while index < batch.end {
@@ -164,6 +190,9 @@ impl<'a> Replay<'a> {
                 steps => first + steps,
             };
             hazard |= own;
+            if encoded.reaches_host || (is_any_exposed && self.reaches_host(index)) {
+                hazard |= Hazard::HOST;
+            }
             let mut packet = encoded.packet;
             if !encoded.is_resident {
                 let step = &self.steps[index];
@@ -174,16 +203,21 @@ impl<'a> Replay<'a> {
                 }
                 let segment = slot.kernargs(step.kernargs.len());
                 step.write_kernargs(&self.queue.facts, &settings, segment);
-                packet = packet.with_kernargs(Address::of(segment.as_ptr()));
+                packet = encoded.with_kernargs(Address::of(segment.as_ptr()));
             }
             // SAFETY: the caller vouches for the kernel. The ring owns its kernargs; the resident
             // ones, the code and the buffers have noted the last ticket, so they outlive it.
             unsafe { slot.push_launch(packet, std::mem::take(&mut hazard)) };
             index += 1;
 
+            if is_any_exposed {
+                continue;
+            }
             let rest = self.encoded[index..batch.end].iter();
             let run = (rest.zip(&summary.hazards[index..]))
-                .take_while(|(encoded, own)| encoded.is_resident && !own.is_unknown())
+                .take_while(|(encoded, own)| {
+                    encoded.is_resident && !encoded.reaches_host && !own.is_gated
+                })
                 .map(|(encoded, _)| &encoded.packet);
             // SAFETY: likewise. Their buffers are tracked, and the batch's first launch acquired
             // them.

@@ -10,12 +10,15 @@ use crate::launch::dispatch::encode;
 use crate::launch::dispatch::grid::Grid;
 use crate::launch::dispatch::plan::MAX_ARGUMENT_ALIGN;
 use crate::launch::dispatch::settings::Settings;
+use crate::launch::dispatch::untracked::reaches_host;
+use crate::launch::dispatch::uses::{Use, Uses};
 use crate::launch::error::Result;
 use crate::launch::error::launch::LaunchProblem;
 use crate::launch::executable::kernel::Kernel;
 use crate::launch::memory::block::Block;
 use crate::launch::memory::storage::Storage;
 use crate::launch::ring::hardware::QueueFacts;
+use crate::launch::track::exposed::Exposed;
 
 /// An argument that borrows nothing.
 pub(super) enum Recorded {
@@ -83,12 +86,39 @@ impl Visit for Resolved<'_> {
     }
 }
 
+/// How a launch uses a kept resource. Each is ordered after all that the one before it is.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Mode {
+    Read,
+    SharedWrite,
+    Write,
+}
+
+/// Uses of the kept resources at some indices.
+pub(super) struct KeptUses<'a> {
+    pub(super) uses: &'a [(usize, Mode)],
+    pub(super) kept: &'a mut [Box<dyn Resource>],
+}
+
+impl Uses for KeptUses<'_> {
+    fn visit(&mut self, mut each: impl FnMut(Use<'_>) -> Result<()>) -> Result<()> {
+        self.uses.iter().try_for_each(|&(index, mode)| {
+            let mut arg = match mode {
+                Mode::Write => self.kept[index].to_write(),
+                Mode::Read | Mode::SharedWrite => self.kept[index].to_read(),
+            };
+            Use::of(arg.describe().0, mode == Mode::SharedWrite).map_or(Ok(()), &mut each)
+        })
+    }
+}
+
 pub(super) struct Step {
     /// The GPU of the queue that it was recorded on.
     gpu: Agent,
     pub(super) kernel: Kernel,
     pub(super) settings: Settings,
     pub(super) args: Vec<Recorded>,
+    pub(super) uses: Vec<(usize, Mode)>,
     /// The start of the segment; the rest is zero.
     pub(super) kernargs: Vec<u8>,
     /// The grid, if the hidden arguments depend on the queue. They are then left out of `kernargs`,
@@ -101,6 +131,8 @@ pub(super) struct Encoded {
     pub(super) packet: Packet,
     /// Whether the packet points to a copy of the step's kernargs in the recording's own memory.
     pub(super) is_resident: bool,
+    /// Whether the launch can reach untracked host memory even while none of ours is exposed.
+    pub(super) reaches_host: bool,
 }
 
 impl Encoded {
@@ -108,7 +140,16 @@ impl Encoded {
         Self {
             packet: Packet::from_bytes([0; 64]),
             is_resident: false,
+            reaches_host: false,
         }
+    }
+
+    /// The packet, pointing to `segment` unless it stands in for an empty grid.
+    pub(super) fn with_kernargs(&self, segment: Address) -> Packet {
+        if self.packet == Packet::MARKER {
+            return self.packet;
+        }
+        self.packet.with_kernargs(segment)
     }
 }
 
@@ -124,6 +165,7 @@ impl Step {
             kernel: kernel.clone(),
             settings,
             args,
+            uses: Vec::new(),
             kernargs: Vec::new(),
             deferred_grid: None,
         }
@@ -142,7 +184,12 @@ impl Step {
         };
         let checked = check(self.gpu, plan, settings, args)?;
         let deferred_grid = plan.hidden.depends_on_queue().then_some(checked.grid);
-        let (packet, mut kernargs) = (encode::packet(plan, &checked), vec![0; plan.written_size]);
+        let mut kernargs = vec![0; plan.written_size];
+        let packet = if checked.grid.is_empty() {
+            Packet::MARKER
+        } else {
+            encode::packet(plan, &checked)
+        };
         if deferred_grid.is_none() {
             (plan.hidden).write(
                 &QueueFacts::default(),
@@ -152,16 +199,29 @@ impl Step {
             );
         }
         encode::write_explicit(plan, locals_start(plan, settings), args, &mut kernargs)?;
-        let is_same =
-            kernargs == self.kernargs && packet == encoded.packet.with_kernargs(Address::NULL);
+        encoded.reaches_host = reaches_host(plan, &Exposed::default(), args)?;
+        let is_same = kernargs == self.kernargs && packet == encoded.with_kernargs(Address::NULL);
         if !is_same || deferred_grid != self.deferred_grid {
             (self.kernargs, self.deferred_grid) = (kernargs, deferred_grid);
-            *encoded = Encoded {
-                packet,
-                is_resident: false,
-            };
+            (encoded.packet, encoded.is_resident) = (packet, false);
         }
+        self.list_uses();
         Ok(())
+    }
+
+    fn list_uses(&mut self) {
+        let mut parameters = self.kernel.plan().parameters.iter();
+        self.uses.clear();
+        for arg in &self.args {
+            // Only indirect buffers can come with a packed block.
+            let is_argument = arg.kept().is_none_or(|kept| kept.is_argument);
+            let parameter = is_argument.then(|| parameters.next()).flatten();
+            self.uses.extend(arg.kept().map(|kept| match parameter {
+                _ if kept.writes => (kept.index, Mode::Write),
+                Some(it) if it.may_write_shared() => (kept.index, Mode::SharedWrite),
+                _ => (kept.index, Mode::Read),
+            }));
+        }
     }
 
     /// Fills a zeroed kernarg segment for a queue. `settings` has the services' addresses.
@@ -205,7 +265,7 @@ pub(super) fn make_resident(
     let block = Block::kernargs(gpu, &bytes)?;
     for ((step, encoded), start) in steps.iter().zip(encoded).zip(starts) {
         let segment = block.place.device.offset(start);
-        encoded.packet = encoded.packet.with_kernargs(segment);
+        encoded.packet = encoded.with_kernargs(segment);
         encoded.is_resident = step.deferred_grid.is_none();
     }
     Ok(Storage::new(block))

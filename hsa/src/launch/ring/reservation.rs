@@ -197,7 +197,7 @@ impl Reservation {
     pub(crate) unsafe fn push_launch(&mut self, packet: Packet, hazard: Hazard) {
         let (ring, ticket, state) = (self.ring, self.ticket(), &mut *self.state);
         let flush = state.ledger.until_flush() == 0;
-        if hazard.is_unknown() {
+        if hazard.is_gated {
             state.ledger.note_gate();
             if std::mem::replace(&mut state.untracked_end, ticket + 1) != ticket {
                 // This starts a run of launches with untracked memory, so flush what came before.

@@ -14,7 +14,6 @@ use crate::launch::error::launch::LaunchProblem;
 use crate::launch::error::{Error, Result};
 use crate::launch::ring::reservation::Reservation;
 use crate::launch::track::order::Hazard;
-use crate::launch::track::ticket::Ticket;
 use crate::launch::work::barrier::Barrier;
 
 /// What a kernel asks for.
@@ -113,7 +112,7 @@ impl<'a> Provision<'a> {
         // The host has emptied the printf buffer. Hostcalls have their own fences.
         Hazard {
             acquire: self.printing.is_some(),
-            after: Ticket::FIRST,
+            ..Hazard::default()
         }
     }
 

@@ -36,7 +36,7 @@ impl Shared {
     }
 
     pub(super) fn address(&self, offset: usize) -> Address {
-        Address::new(self.words.address().get() + offset as u64)
+        self.words.storage.block.place.device.offset(offset)
     }
 
     pub(super) fn u32_at(&self, offset: usize) -> &AtomicU32 {

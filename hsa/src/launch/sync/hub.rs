@@ -11,6 +11,7 @@ use super::worker::Worker;
 use crate::common::deadline::MAX_SLEEP;
 use crate::launch::error::Result;
 use crate::launch::error::fault::Fault;
+use crate::launch::track::exposed::Exposed;
 use crate::launch::track::ticket::Ticket;
 
 pub(crate) struct Hub {
@@ -20,6 +21,7 @@ pub(crate) struct Hub {
     pub(crate) blocking: BlockingPool,
     pub(crate) signals: SignalPool,
     pub(crate) waiters: Waiters<Ticket, Outcome>,
+    pub(crate) exposed: Exposed,
     epoch: AtomicU64,
 }
 
@@ -32,6 +34,7 @@ impl Hub {
             blocking: BlockingPool::default(),
             signals: SignalPool::new(events),
             waiters: Waiters::new(),
+            exposed: Exposed::default(),
             epoch: AtomicU64::new(1),
         })))
     }

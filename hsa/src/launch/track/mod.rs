@@ -6,6 +6,7 @@
 //! everywhere: the flush *covers* those tickets. It is either on a ticket's own packet, or on an
 //! empty barrier packet that has no ticket.
 
+pub(crate) mod exposed;
 pub(crate) mod gpus;
 pub(crate) mod ledger;
 pub(crate) mod order;

@@ -15,6 +15,8 @@ use crate::binding::FenceScope;
 pub(crate) struct Hazard {
     /// Whether something outside this queue may have written what it uses.
     pub(crate) acquire: bool,
+    /// Whether it can spin until the host writes something.
+    pub(crate) is_gated: bool,
     /// The packets of its queue with a ticket below this must finish first. Only a queue that
     /// overlaps launches needs this worked out.
     pub(crate) after: Ticket,
@@ -23,8 +25,15 @@ pub(crate) struct Hazard {
 impl Hazard {
     /// The hazard of a launch that uses untracked memory, and so may conflict with anything.
     pub(crate) const UNKNOWN: Self = Self {
-        acquire: true,
         after: Ticket::NEVER,
+        ..Self::HOST
+    };
+
+    /// The hazard of a launch that can reach memory which the host writes unseen.
+    pub(crate) const HOST: Self = Self {
+        acquire: true,
+        is_gated: true,
+        after: Ticket::FIRST,
     };
 
     #[inline]
@@ -37,6 +46,7 @@ impl BitOrAssign for Hazard {
     #[inline]
     fn bitor_assign(&mut self, other: Self) {
         self.acquire |= other.acquire;
+        self.is_gated |= other.is_gated;
         self.after = self.after.max(other.after);
     }
 }
@@ -133,8 +143,8 @@ mod tests {
     #[test]
     fn a_launch_overlaps_unless_it_conflicts_with_one_that_may_still_run() {
         let after = |end| Hazard {
-            acquire: false,
             after: Ticket::FIRST + end,
+            ..Hazard::default()
         };
         let hazards = [
             after(0),

@@ -47,6 +47,9 @@ pub(crate) trait Tracked: Clone + Debug {
 /// packets, so only the last ticket on each ring is kept. Most resources stay on one ring, so one
 /// is *primary*: the one that wrote the resource or, after a write by a copy or the host, the first
 /// to read it. Noting a use on the primary ring takes a plain store and no lock.
+///
+/// A *shared write* is by a kernel that is given `&` and is not known only to read. It is noted as a
+/// read, and as a write besides.
 #[derive(Debug)]
 pub(crate) struct Tracker<W: Tracked> {
     writer: Option<W>,
@@ -54,6 +57,10 @@ pub(crate) struct Tracker<W: Tracked> {
     primary: OnceLock<W::Ring>,
     /// The end of the last read on `primary`. Stored under that ring's lock.
     primary_read_end: AtomicTicket,
+    /// Likewise, the end of the last shared write.
+    primary_write_end: AtomicTicket,
+    /// The last shared write on each other ring. Once this is set, `primary` is sure of nothing.
+    other_writers: OnceLock<Box<Mutex<Vec<W>>>>,
     /// Copies that read, and the last read on each other ring.
     other_readers: Mutex<Vec<W>>,
     /// The uses of its parts, if it has been split or joined since it was written.
@@ -82,6 +89,8 @@ impl<W: Tracked> Default for Tracker<W> {
             writer: None,
             primary: OnceLock::new(),
             primary_read_end: AtomicTicket::default(),
+            primary_write_end: AtomicTicket::default(),
+            other_writers: OnceLock::new(),
             other_readers: Mutex::default(),
             parts: None,
         }
@@ -91,13 +100,21 @@ impl<W: Tracked> Default for Tracker<W> {
 impl<W: Tracked> Tracker<W> {
     #[inline]
     fn is_primary(&self, ring: W::Ring) -> bool {
-        self.primary.get() == Some(&ring)
+        self.primary.get() == Some(&ring) && self.other_writers.get().is_none()
     }
 
     /// Whether a read on `ring` is sure to need no barrier packet.
     #[inline]
     pub(crate) fn read_is_ordered(&self, ring: W::Ring) -> bool {
-        self.is_primary(ring) || (self.writer.is_none() && self.parts.is_none())
+        self.is_primary(ring)
+            || (self.writer.is_none()
+                && self.parts.is_none()
+                && self.shared_writes().next().is_none())
+    }
+
+    /// Whether a shared write on `ring` is sure to need no barrier packet.
+    pub(crate) fn shared_write_is_ordered(&self, ring: W::Ring) -> bool {
+        self.is_primary(ring) && self.parts.is_none() && lock(&self.other_readers).is_empty()
     }
 
     /// Whether a write on `ring` is sure to need no barrier packet.
@@ -129,20 +146,39 @@ impl<W: Tracked> Tracker<W> {
     #[inline(never)]
     fn note_read_with_hazard(&self, ring: W::Ring, ticket: Ticket) -> Hazard {
         let was_primary = self.is_primary(ring);
-        let acquire = if was_primary || self.primary.set(ring).is_ok() {
+        let acquire = if *self.primary.get_or_init(|| ring) == ring {
             self.primary_read_end.store(ticket + 1);
             !was_primary
         } else {
-            let (mut readers, read) = (lock(&self.other_readers), W::packet(ring, ticket));
-            let earlier = readers.iter().position(|it| it.end_on(ring).is_some());
-            match earlier {
-                Some(index) => readers[index] = read,
-                None => readers.push(read),
-            }
-            earlier.is_none()
+            let is_first = note_last(&self.other_readers, ring, ticket);
+            is_first || self.shared_writes().any(|it| it.end_on(ring).is_none())
         };
         let after = self.end_on(ring, Access::Read);
-        Hazard { acquire, after }
+        Hazard {
+            acquire,
+            after,
+            is_gated: false,
+        }
+    }
+
+    /// Notes a shared write, under the conditions of [`Tracker::note_write`].
+    pub(crate) fn note_shared_write(&self, ring: W::Ring, ticket: Ticket) -> Hazard {
+        let after = W::overlaps(ring).then(|| self.end_on(ring, Access::Write));
+        let mut hazard = self.note_read(ring, ticket);
+        hazard.after = after.unwrap_or_default();
+        if self.primary.get() == Some(&ring) {
+            self.primary_write_end.store(ticket + 1);
+        } else {
+            note_last(self.other_writers.get_or_init(Box::default), ring, ticket);
+        }
+        hazard
+    }
+
+    /// The last one on each ring. It allocates only if several rings have any.
+    fn shared_writes(&self) -> impl Iterator<Item = W> {
+        let others = self.other_writers.get().map(|it| lock(it).clone());
+        let own = self.on_primary(&self.primary_write_end);
+        own.into_iter().chain(others.into_iter().flatten())
     }
 
     /// Notes a write by a packet that runs after all earlier uses on other rings and by copies.
@@ -154,6 +190,7 @@ impl<W: Tracked> Tracker<W> {
         {
             *writer = W::packet(ring, ticket);
             self.primary_read_end.store(Ticket::FIRST);
+            self.primary_write_end.store(Ticket::FIRST);
             return Hazard::default();
         }
         self.note_write_with_hazard(ring, ticket)
@@ -164,9 +201,15 @@ impl<W: Tracked> Tracker<W> {
         let (acquire, after) = (!self.is_primary(ring), self.end_on(ring, Access::Write));
         self.other_readers_mut().clear();
         self.primary_read_end.store(Ticket::FIRST);
+        self.primary_write_end.store(Ticket::FIRST);
+        self.other_writers.take();
         (self.primary, self.parts) = (OnceLock::from(ring), None);
         self.writer = Some(W::packet(ring, ticket));
-        Hazard { acquire, after }
+        Hazard {
+            acquire,
+            after,
+            is_gated: false,
+        }
     }
 
     /// Notes that `copy` writes this resource and reads `source`, after all conflicting uses.
@@ -210,7 +253,7 @@ impl<W: Tracked> Tracker<W> {
         }
         self.writer.iter().try_for_each(&mut visit)?;
         if access == Access::Read {
-            return Ok(());
+            return self.shared_writes().try_for_each(|work| visit(&work));
         }
         self.primary_read().iter().try_for_each(&mut visit)?;
         // A copy, since other threads may prune the list. It allocates only if that is not empty.
@@ -219,7 +262,11 @@ impl<W: Tracked> Tracker<W> {
     }
 
     fn primary_read(&self) -> Option<W> {
-        let ticket = self.primary_read_end.load().previous()?;
+        self.on_primary(&self.primary_read_end)
+    }
+
+    fn on_primary(&self, end: &AtomicTicket) -> Option<W> {
+        let ticket = end.load().previous()?;
         Some(W::packet(*self.primary.get()?, ticket))
     }
 
@@ -231,6 +278,8 @@ impl<W: Tracked> Tracker<W> {
             if access == Access::Write {
                 usage.primary_read().iter().for_each(&mut *visit);
                 lock(&usage.other_readers).iter().for_each(&mut *visit);
+            } else {
+                usage.shared_writes().for_each(|work| visit(&work));
             }
             match usage
                 .parts
@@ -259,7 +308,10 @@ impl<W: Tracked> Tracker<W> {
 
     /// A tracker with the same unfinished work.
     pub(crate) fn duplicate(&mut self) -> Self {
-        if self.parts.is_some() || self.other_readers_mut().len() > MAX_COPIES {
+        if self.parts.is_some()
+            || self.other_writers.get().is_some()
+            || self.other_readers_mut().len() > MAX_COPIES
+        {
             *self = Self::join(&[self]);
         }
         let merged = self.parts.as_ref().map(|parts| parts.merged().clone());
@@ -267,6 +319,8 @@ impl<W: Tracked> Tracker<W> {
             writer: self.writer.clone(),
             primary: self.primary.clone(),
             primary_read_end: AtomicTicket::new(self.primary_read_end.load()),
+            primary_write_end: AtomicTicket::new(self.primary_write_end.load()),
+            other_writers: OnceLock::new(),
             other_readers: Mutex::new(self.other_readers_mut().clone()),
             parts: merged.map(|merged| Parts::boxed(Vec::new(), merged.into())),
         }
@@ -284,6 +338,17 @@ impl<W: Tracked> Tracker<W> {
     fn other_readers_mut(&mut self) -> &mut Vec<W> {
         (self.other_readers.get_mut()).unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Puts a packet in place of its ring's earlier one in `list`. Returns true if there was none.
+fn note_last<W: Tracked>(list: &Mutex<Vec<W>>, ring: W::Ring, ticket: Ticket) -> bool {
+    let (mut list, packet) = (lock(list), W::packet(ring, ticket));
+    let earlier = list.iter().position(|it| it.end_on(ring).is_some());
+    match earlier {
+        Some(index) => list[index] = packet,
+        None => list.push(packet),
+    }
+    earlier.is_none()
 }
 
 impl<W: Tracked> Parts<W> {

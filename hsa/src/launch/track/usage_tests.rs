@@ -150,3 +150,23 @@ fn finished_copies_do_not_pile_up_in_their_source() {
         "{left:?}"
     );
 }
+
+#[test]
+fn a_shared_write_is_waited_for_and_acquired_like_any_other() {
+    let mut usage = Usage::default();
+    usage.note_shared_write('a', ticket(1));
+    assert!(!usage.note_read('a', ticket(2)).acquire && usage.shared_write_is_ordered('a'));
+    assert!(!usage.read_is_ordered('b') && usage.note_read('b', ticket(1)).acquire);
+    assert!(!usage.shared_write_is_ordered('a'));
+    assert_eq!(names(&usage, Access::Read), ["a1"]);
+
+    usage.note_shared_write('a', ticket(3));
+    assert!(usage.note_shared_write('b', ticket(2)).acquire);
+    assert!(!usage.read_is_ordered('a') && usage.note_read('a', ticket(4)).acquire);
+    assert_eq!(names(usage.split().0, Access::Read), ["a3", "b2"]);
+    assert_eq!(names(&usage, Access::Read), ["a3", "b2"]);
+    assert_eq!(names(&usage, Access::Write), ["a4", "b2"]);
+
+    usage.note_write('a', ticket(5));
+    assert_eq!(names(&usage, Access::Read), ["a5"]);
+}

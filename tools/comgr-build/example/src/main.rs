@@ -30,7 +30,7 @@ fn clipped_sum(n: u32, range: Range) -> hsa::Result<f32> {
         let saxpy = kernels.saxpy(&queue, 2.0, &x, &mut y, n);
         saxpy.grid(grid).submit()?;
         kernels.clip(&queue, &mut y, range, n).grid(grid).submit()?;
-        // HIP records no types, so only the kinds and sizes of these arguments are checked.
+        // This one is HIP, and its types come from its C++ name.
         kernels.sum(&queue, &y, &mut total, n).grid(grid).submit()?;
     }
     Ok(total.to_vec()?[0])

@@ -71,10 +71,7 @@ pub struct Kernels {
 #[allow(dead_code, non_snake_case, clippy::all, clippy::pedantic)]
 impl Kernels {
     /// Starts a launch of `blas::hidden(long)`.
-    ///
-    /// The metadata has no type for these arguments:
-    /// - `arg0` takes any plain value of 8 bytes.
-    pub fn blas_hidden<'a, T0: ::hsa::bytemuck::NoUninit>(
+    pub fn blas_hidden<'a, T0: ::hsa::bytemuck::NoUninit + ::hsa::PassesFor<i64>>(
         &'a self,
         queue: &'a ::hsa::Queue,
         arg0: T0,
@@ -85,39 +82,30 @@ impl Kernels {
     }
 
     /// Starts a launch of `void blas::scale<float, 2>(float*)`.
-    ///
-    /// The metadata has no type for these arguments:
-    /// - `arg0` takes any buffer or address, as `&mut` if the kernel writes it.
     pub fn blas_scale_float_2<'a>(
         &'a self,
         queue: &'a ::hsa::Queue,
-        arg0: impl Into<::hsa::AnyArg<'a>>,
+        arg0: impl ::hsa::Pointer<'a, f32>,
     ) -> ::hsa::Launch<'a, impl ::hsa::Arguments + 'a> {
         queue.launch(&self.blas_scale_float_2)
             .arg(arg0.into())
     }
 
     /// Starts a launch of `fill(float*)`.
-    ///
-    /// The metadata has no type for these arguments:
-    /// - `arg0` takes any buffer or address, as `&mut` if the kernel writes it.
     pub fn fill_float_ptr<'a>(
         &'a self,
         queue: &'a ::hsa::Queue,
-        arg0: impl Into<::hsa::AnyArg<'a>>,
+        arg0: impl ::hsa::Pointer<'a, f32>,
     ) -> ::hsa::Launch<'a, impl ::hsa::Arguments + 'a> {
         queue.launch(&self.fill_float_ptr)
             .arg(arg0.into())
     }
 
     /// Starts a launch of `fill(int*)`.
-    ///
-    /// The metadata has no type for these arguments:
-    /// - `arg0` takes any buffer or address, as `&mut` if the kernel writes it.
     pub fn fill_int_ptr<'a>(
         &'a self,
         queue: &'a ::hsa::Queue,
-        arg0: impl Into<::hsa::AnyArg<'a>>,
+        arg0: impl ::hsa::Pointer<'a, i32>,
     ) -> ::hsa::Launch<'a, impl ::hsa::Arguments + 'a> {
         queue.launch(&self.fill_int_ptr)
             .arg(arg0.into())
@@ -176,16 +164,14 @@ impl Kernels {
 
     /// Starts a launch of `plain`.
     ///
-    /// The metadata has no type for these arguments:
-    /// - `arg0` takes any plain value of 4 bytes.
+    /// The types of these arguments are checked at the launch, as far as they are known:
     /// - `arg1` takes any buffer or address, as `&mut` if the kernel writes it.
-    pub fn plain<'a, T0: ::hsa::bytemuck::NoUninit>(
+    pub fn plain<'a>(
         &'a self,
         queue: &'a ::hsa::Queue,
-        arg0: T0,
+        arg0: f32,
         arg1: impl Into<::hsa::AnyArg<'a>>,
     ) -> ::hsa::Launch<'a, impl ::hsa::Arguments + 'a> {
-        const { assert!(::core::mem::size_of::<T0>() == 4, "`arg0` must have 4 bytes") };
         queue.launch(&self.plain)
             .arg(arg0)
             .arg(arg1.into())
@@ -225,7 +211,7 @@ impl Kernels {
 
     /// Starts a launch of `untyped(real scale, global const void* bytes, Body body)`.
     ///
-    /// The metadata has no type for these arguments:
+    /// The types of these arguments are checked at the launch, as far as they are known:
     /// - `scale` takes any plain value of 4 bytes.
     /// - `bytes` takes a buffer of any element type.
     /// - `body` takes any plain value of 32 bytes.
