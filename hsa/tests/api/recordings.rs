@@ -1,7 +1,8 @@
 //! Recording launches and replaying them.
 
+use std::cell::Cell;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::Ordering;
 
 use hsa::sys::{HsaEntryPoints, hsa_signal_t};
 use hsa::{Address, ArgumentProblem, Buffer, Error, Grid, Kept, LaunchProblem, Queue, Recording};
@@ -351,9 +352,10 @@ fn recorded_launches_overlap_where_they_can() -> Outcome {
 }
 
 fn a_replay_rings_one_doorbell() -> Outcome {
-    static STORES: AtomicU32 = AtomicU32::new(0);
+    // Another thread rings it too, to flush a queue that has gone quiet.
+    thread_local!(static STORES: Cell<u32> = const { Cell::new(0) });
     unsafe extern "C" fn counted(signal: hsa_signal_t, value: i64) {
-        STORES.fetch_add(1, Ordering::Relaxed);
+        STORES.set(STORES.get() + 1);
         let store = HsaEntryPoints::load().unwrap().hsa_signal_store_screlease;
         // SAFETY: the caller's conditions are the same.
         unsafe { store.unwrap()(signal, value) }
@@ -370,7 +372,7 @@ fn a_replay_rings_one_doorbell() -> Outcome {
     let log = simulator().record(Scope::queue(queue.as_raw()));
     replay(&queue, &mut recording)?;
     eventually(|| log.count() == 128);
-    assert_eq!(STORES.load(Ordering::Relaxed), 1);
+    assert_eq!(STORES.get(), 1);
     Ok(())
 }
 
