@@ -14,7 +14,9 @@ use crate::release::{DEFAULT, DISTRIBUTION, NEWEST, Release};
 use crate::workspace;
 
 /// The GPUs that the simulator plays and the emulator runs, in order of preference.
-pub static PROCESSORS: [&str; 5] = ["gfx1100", "gfx1030", "gfx90a", "gfx942", "gfx1201"];
+pub static PROCESSORS: [&str; 7] = [
+    "gfx1100", "gfx1030", "gfx90a", "gfx942", "gfx1201", "gfx950", "gfx1151",
+];
 
 /// A ROCm on disk.
 #[derive(Clone, Debug)]

@@ -8,13 +8,15 @@ use crate::model::{MODELS, Model};
 use crate::visibility::Mode;
 
 pub const MAX_GPUS: usize = 16;
+/// Each thread's work is compared with every other's.
+const MAX_THREADS: u32 = 32;
 const FIRST_GPU_ID: u32 = 1000;
 const FIRST_RENDER_MINOR: usize = 128;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Config {
     pub gpus: Vec<&'static Model>,
-    pub large_bar: bool,
+    large_bar: bool,
     pub peer_access: bool,
     pub atomics: bool,
     /// Whether gfx12 honours a request for uncached memory, as it does from Linux 6.14 on.
@@ -27,6 +29,7 @@ pub struct Config {
     pub device: DeviceNode,
     pub executor: Option<OsString>,
     pub instruction_limit: u64,
+    threads: Option<u32>,
     pub quiet: bool,
     pub visibility: Option<Mode>,
 }
@@ -87,9 +90,22 @@ impl Config {
             device: settings.choice("KFD_SIM_DEVICE", &nodes)?,
             executor,
             instruction_limit: settings.instruction_limit()?,
+            threads: settings.threads()?,
             quiet: settings.choice("KFD_SIM_QUIET", &[("0", false), ("1", true)])?,
             visibility: settings.choice("KFD_SIM_VISIBILITY", &modes)?,
         })
+    }
+
+    /// An APU's is the host's own memory, so it needs no BAR.
+    pub fn host_reaches_vram(&self, gpu: usize) -> bool {
+        self.large_bar || self.gpus[gpu].is_integrated
+    }
+
+    /// How many threads may run a launch's work-groups.
+    pub fn threads(&self) -> u32 {
+        static CORES: LazyLock<usize> =
+            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+        (self.threads).unwrap_or_else(|| CORES.min(MAX_THREADS as usize) as u32)
     }
 
     /// The index of the GPU that the driver's interface calls `id`.
@@ -140,6 +156,13 @@ impl Settings<'_> {
         let find = |word: &str| choices.iter().find(|choice| choice.0 == word);
         let chosen = self.parse(name, words.join(" or "), find)?;
         Ok(chosen.unwrap_or(&choices[0]).1)
+    }
+
+    fn threads(&self) -> Result<Option<u32>, BadSetting> {
+        let expected = format!("a number from 1 to {MAX_THREADS}");
+        self.parse("KFD_SIM_THREADS", expected, |text| {
+            (text.parse().ok()).filter(|count| (1..=MAX_THREADS).contains(count))
+        })
     }
 
     fn gpus(&self) -> Result<Vec<&'static Model>, BadSetting> {

@@ -2,7 +2,6 @@
 //!
 //! Their traits are not taken from `amdgpu-code-object`, so that tests can catch its mistakes.
 
-pub const GROUP_MEMORY_BYTES: u32 = 64 << 10;
 pub const MAX_WORKGROUP_ITEMS: u64 = 1024;
 /// Each compute unit holds 32.
 pub const RESIDENT_WAVES: u32 = 256;
@@ -17,6 +16,10 @@ pub struct Model {
     /// How many compute and copy queues the driver gives a process on one GPU.
     pub max_queues: usize,
     pub family: Family,
+    /// The LDS that a work-group can have.
+    pub group_memory_bytes: u32,
+    /// An APU, whose VRAM is the host's memory.
+    pub is_integrated: bool,
     /// Whether atomics on fine-grained memory bypass the L2 cache, which alone has them all.
     pub forwards_atomics: bool,
     /// The driver's `AMDGPU_FAMILY_*` number, by which ROCr picks its rules for image layout.
@@ -39,7 +42,7 @@ pub enum Family {
     Rdna,
 }
 
-pub static MODELS: [Model; 5] = [
+pub static MODELS: [Model; 7] = [
     Model {
         name: "gfx1100",
         target_version: 11_00_00,
@@ -47,6 +50,8 @@ pub static MODELS: [Model; 5] = [
         firmware_version: 550,
         max_queues: 127,
         family: Family::Rdna,
+        group_memory_bytes: 64 << 10,
+        is_integrated: false,
         forwards_atomics: true,
         driver_family: 145,
         address_config: 0x545,
@@ -58,6 +63,8 @@ pub static MODELS: [Model; 5] = [
         firmware_version: 550,
         max_queues: 127,
         family: Family::Rdna,
+        group_memory_bytes: 64 << 10,
+        is_integrated: false,
         forwards_atomics: true,
         driver_family: 143,
         address_config: 0x444,
@@ -69,6 +76,8 @@ pub static MODELS: [Model; 5] = [
         firmware_version: 550,
         max_queues: 127,
         family: Family::Cdna,
+        group_memory_bytes: 64 << 10,
+        is_integrated: false,
         forwards_atomics: true,
         driver_family: 141,
         address_config: 0x2a11_4042,
@@ -81,6 +90,8 @@ pub static MODELS: [Model; 5] = [
         firmware_version: 177,
         max_queues: 255,
         family: Family::Cdna,
+        group_memory_bytes: 64 << 10,
+        is_integrated: false,
         forwards_atomics: false,
         driver_family: 141,
         address_config: 0x2a11_4042,
@@ -92,8 +103,36 @@ pub static MODELS: [Model; 5] = [
         firmware_version: 550,
         max_queues: 127,
         family: Family::Rdna,
+        group_memory_bytes: 64 << 10,
+        is_integrated: false,
         forwards_atomics: false,
         driver_family: 152,
         address_config: 0x545,
+    },
+    Model {
+        name: "gfx950",
+        target_version: 9_05_00,
+        device_id: 0x75a0,
+        firmware_version: 177,
+        max_queues: 255,
+        family: Family::Cdna,
+        group_memory_bytes: 160 << 10,
+        is_integrated: false,
+        forwards_atomics: false,
+        driver_family: 141,
+        address_config: 0x2a11_4042,
+    },
+    Model {
+        name: "gfx1151",
+        target_version: 11_05_01,
+        device_id: 0x1586,
+        firmware_version: 550,
+        max_queues: 127,
+        family: Family::Rdna,
+        group_memory_bytes: 64 << 10,
+        is_integrated: true,
+        forwards_atomics: true,
+        driver_family: 150,
+        address_config: 0x343,
     },
 ];

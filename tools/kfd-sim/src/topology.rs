@@ -1,7 +1,7 @@
 //! The files under sysfs that describe the machine. Node 0 is the CPU; the GPUs follow.
 
 use crate::config::{self, Config};
-use crate::model::{Family, GROUP_MEMORY_BYTES};
+use crate::model::Family;
 
 pub const COMPUTE_UNITS: u64 = 8;
 const CAPABILITY_64_BIT_DOORBELLS: u64 = 2 << 12;
@@ -93,7 +93,7 @@ impl Node<'_> {
         // The runtime knows a small BAR by the CPU's having no link to the GPU.
         let linked = |other: &usize| match (self.index, *other) {
             (from, to) if from == to => false,
-            (0, _) => self.config.large_bar,
+            (0, node) => self.config.host_reaches_vram(node - 1),
             (_, 0) => true,
             _ => self.config.peer_access,
         };
@@ -132,7 +132,7 @@ impl Node<'_> {
             ("p2p_links_count", 0),
             ("simd_id_base", self.first_simd()),
             ("max_waves_per_simd", waves),
-            ("lds_size_in_kb", u64::from(GROUP_MEMORY_BYTES >> 10)),
+            ("lds_size_in_kb", u64::from(model.group_memory_bytes >> 10)),
             ("wave_front_size", wave),
             ("array_count", 2),
             ("simd_arrays_per_engine", 1),
@@ -159,7 +159,7 @@ impl Node<'_> {
         let host_bytes = || system_value(libc::_SC_PHYS_PAGES) * system_value(libc::_SC_PAGESIZE);
         let (heap_type, bytes) = match self.gpu() {
             None => (0, host_bytes()),
-            Some(_) if self.config.large_bar => (1, self.config.vram_bytes),
+            Some(gpu) if self.config.host_reaches_vram(gpu) => (1, self.config.vram_bytes),
             Some(_) => (2, self.config.vram_bytes),
         };
         properties(&[("heap_type", heap_type), ("size_in_bytes", bytes)])

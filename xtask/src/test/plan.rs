@@ -82,7 +82,11 @@ fn jobs_on(
         Machine::Simulated => vec![job(Gpus::Simulated(1))],
         Machine::Repeated => vec![job(Gpus::Simulated(1)), job(Gpus::Simulated(2))],
         Machine::Emulated | Machine::Piglit => vec![job(DEFAULT_GPU)],
-        Machine::EmulatedAll => vec![job(Gpus::Emulated(&PROCESSORS))],
+        Machine::EmulatedAll if release == Some(NEWEST.name) => {
+            vec![job(Gpus::Emulated(&PROCESSORS))]
+        }
+        // The last two differ little from others, and each GPU costs as many builds again.
+        Machine::EmulatedAll => vec![job(Gpus::Emulated(&PROCESSORS[..5]))],
     };
     if suite.machine == Machine::Piglit {
         let is_newest = release == Some(NEWEST.name);

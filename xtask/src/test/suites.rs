@@ -78,7 +78,8 @@ pub enum Machine {
     Repeated,
     /// The release's default GPU, on the emulator.
     Emulated,
-    /// Every GPU that the release knows, all in one machine, on the emulator.
+    /// Every GPU that the release knows, all in one machine, on the emulator. Only the newest
+    /// release gets gfx950 and gfx1151.
     EmulatedAll,
     /// The emulator, for all of piglit on the newest release and for samples of it elsewhere.
     Piglit,

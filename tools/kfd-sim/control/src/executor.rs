@@ -13,7 +13,7 @@ use crate::abi::Slice;
 use crate::{DispatchPacket, QueueError};
 
 /// The name under which the emulator exports its [`Executor`].
-pub const SYMBOL: &CStr = c"KFD_SIM_EXECUTOR_2";
+pub const SYMBOL: &CStr = c"KFD_SIM_EXECUTOR_3";
 
 /// UTF-8.
 pub type Text<'a> = Slice<'a, u8>;
@@ -43,6 +43,8 @@ pub struct Launch {
     pub target_version: u32,
     /// How many waves the GPU holds at once.
     pub resident_waves: u32,
+    /// How many threads may run its work-groups.
+    pub threads: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +69,21 @@ pub struct Region {
     pub len: usize,
     pub host: *mut u8,
     pub writable: bool,
+    /// Whether others may watch its bytes change while a kernel runs.
+    pub is_fine_grained: bool,
     pub atomics: Atomics,
+}
+
+impl Region {
+    /// Holds no address.
+    pub const NONE: Self = Self {
+        address: 0,
+        len: 0,
+        host: ptr::null_mut(),
+        writable: false,
+        is_fine_grained: false,
+        atomics: Atomics::None,
+    };
 }
 
 /// The atomics that work on a [`Region`]. Each set holds the one before. A GPU skips the others.
@@ -86,7 +102,7 @@ pub enum Atomics {
 /// # Safety
 ///
 /// A region's bytes stay allocated for as long as `self` is borrowed.
-pub unsafe trait Device {
+pub unsafe trait Device: Sync {
     /// The allocation that holds an address, if it allows the access.
     fn region(&self, address: u64, write: bool) -> Option<Region>;
     /// A wave has sent an interrupt, with this in M0.
@@ -101,6 +117,9 @@ pub struct Bus<'a> {
     interrupt: unsafe extern "C" fn(*const c_void, u32),
     borrow: PhantomData<&'a ()>,
 }
+
+// SAFETY: it stands for a `&Device`, which is `Sync`.
+unsafe impl Sync for Bus<'_> {}
 
 impl<'a> Bus<'a> {
     pub fn new<D: Device>(device: &'a D) -> Self {
@@ -127,13 +146,7 @@ impl<'a> Bus<'a> {
     }
 
     pub fn region(&self, address: u64, write: bool) -> Option<Region> {
-        let mut found = Region {
-            address,
-            len: 0,
-            host: ptr::null_mut(),
-            writable: false,
-            atomics: Atomics::None,
-        };
+        let mut found = Region::NONE;
         // SAFETY: `new` paired the function with the device.
         unsafe { (self.region)(self.device, address, write, &mut found) }.then_some(found)
     }

@@ -1,19 +1,28 @@
 //! Decoded instructions, kept by the page, and the loop that runs them.
 
 use std::collections::HashMap;
+use std::fmt;
+use std::ops::Range;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use crate::failure::{Step, Stop};
-use crate::isa::{Context, Instruction};
+use crate::isa::{self, Action, Flow};
 use crate::llvm::Llvm;
+use crate::memory::Memory;
+use crate::mode::Mode;
 use crate::target::Target;
-use crate::wave::Wave;
+use crate::wave::{Registers, Wave};
 
 const PAGE_BYTES: usize = 4096;
 /// How far an instruction that starts in a page can reach past it.
 const OVERHANG_BYTES: usize = 16;
 /// Past this much code, all is forgotten: decoded, it takes a hundred times the room.
 const MOST_PAGES: usize = 1024;
+/// A jump into a block makes another, so this bounds how much is decoded twice.
+const MOST_BLOCK_INSTRUCTIONS: usize = 128;
+const CACHED_BLOCKS: usize = 1024;
 
+/// All the code that the process has run.
 #[derive(Debug, Default)]
 pub struct Code {
     pub llvm: Llvm,
@@ -26,11 +35,36 @@ struct Page {
     /// What was decoded. Other code may be loaded at the same address between two quanta.
     bytes: Vec<u8>,
     compared_in_quantum: u64,
-    /// By the word that each starts at.
-    instructions: Vec<Option<Instruction>>,
+    /// The size and text of each instruction, by the word that it starts at.
+    lines: Vec<Option<(usize, Arc<str>)>>,
+    blocks: HashMap<(u64, Mode), Arc<Block>>,
+}
+
+/// Instructions that run one after another. Only the last may branch, wait or change the mode.
+struct Block {
+    addresses: Range<u64>,
+    mode: Mode,
+    /// Those of every instruction, in order.
+    actions: Vec<Action>,
+    instructions: Vec<Instruction>,
+}
+
+#[derive(Debug)]
+pub struct Instruction {
+    pub address: u64,
+    pub text: Arc<str>,
+    pub flows: Vec<Flow>,
+    registers: Registers,
+    /// Its part of the block's.
+    actions: Range<usize>,
 }
 
 impl Code {
+    pub fn lock() -> MutexGuard<'static, Self> {
+        static CODE: LazyLock<Mutex<Code>> = LazyLock::new(Mutex::default);
+        CODE.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn begin_quantum(&mut self) {
         self.quantum += 1;
         if self.pages.len() > MOST_PAGES {
@@ -38,73 +72,185 @@ impl Code {
         }
     }
 
-    /// Runs a wave until it stops, or no instructions are `left`. A failure leaves the program
-    /// counter at the instruction that failed.
-    pub fn run(
-        &mut self,
-        target: Target,
-        wave: &mut Wave,
-        context: &mut Context<'_>,
-        left: &mut u64,
-    ) -> Step {
-        while *left > 0 {
-            let (start, _) = split(wave.pc);
-            let page = self.fetch(target, wave.pc, context)?;
-            // Rotating puts a misaligned address out of range.
-            let slot = |pc: u64| page.get(pc.wrapping_sub(start).rotate_right(2) as usize);
-            while let Some(Some(instruction)) = slot(wave.pc)
-                && *left > 0
-            {
-                *left -= 1;
-                instruction.execute(wave, context)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// The instructions of the page around `pc`, of which the one at `pc` is decoded.
-    fn fetch(
-        &mut self,
-        target: Target,
-        pc: u64,
-        context: &mut Context<'_>,
-    ) -> Step<&[Option<Instruction>]> {
-        if !pc.is_multiple_of(4) {
+    /// The block that a wave runs next.
+    fn block(&mut self, target: Target, wave: &Wave, memory: &Memory<'_>) -> Step<Arc<Block>> {
+        if !wave.pc.is_multiple_of(4) {
             return Err(Stop::illegal("a jump to an address that is not aligned"));
         }
-        let (start, offset) = split(pc);
+        let (start, offset) = split(wave.pc);
         let page = self.pages.entry((target, start)).or_default();
         if page.compared_in_quantum != self.quantum {
-            let mut bytes = [0; PAGE_BYTES + OVERHANG_BYTES];
-            let (own, overhang) = bytes.split_at_mut(PAGE_BYTES);
-            context.memory.read(start, own)?;
-            // There may be no next page, and then no instruction reaches into it.
-            let _ = context.memory.read(start + PAGE_BYTES as u64, overhang);
-            if page.bytes != bytes {
-                page.bytes = bytes.to_vec();
-                page.instructions = (0..PAGE_BYTES / 4).map(|_| None).collect();
-            }
+            page.refresh(start, memory)?;
             page.compared_in_quantum = self.quantum;
         }
-        if page.instructions[offset / 4].is_none() {
-            let lines = self.llvm.disassemble(target, &page.bytes[offset..]);
-            let lines = lines.map_err(|error| Stop::illegal(format!("{error:#}")))?;
-            let mut at = offset;
-            for (size, text) in lines {
-                let Some(slot @ None) = page.instructions.get_mut(at / 4) else {
-                    break;
-                };
-                *slot = Some(Instruction::decode(target, &page.bytes[at..][..size], text));
-                at += size;
-            }
+        if let Some(block) = page.blocks.get(&(wave.pc, wave.mode)) {
+            return Ok(block.clone());
+        } else if page.lines[offset / 4].is_none() {
+            page.disassemble(&mut self.llvm, target, offset)?;
         }
-        Ok(&page.instructions)
+        let block = Arc::new(page.decode(target, wave.pc, wave.mode));
+        page.blocks.insert((wave.pc, wave.mode), block.clone());
+        Ok(block)
     }
 
     pub fn text(&self, target: Target, pc: u64) -> Option<&str> {
         let (start, offset) = split(pc);
         let page = self.pages.get(&(target, start))?;
-        Some(&page.instructions.get(offset / 4)?.as_ref()?.text)
+        Some(&page.lines.get(offset / 4)?.as_ref()?.1)
+    }
+}
+
+impl Page {
+    fn refresh(&mut self, start: u64, memory: &Memory<'_>) -> Step {
+        let mut bytes = [0; PAGE_BYTES + OVERHANG_BYTES];
+        let (own, overhang) = bytes.split_at_mut(PAGE_BYTES);
+        memory.fetch(start, own)?;
+        // There may be no next page, and then no instruction reaches into it.
+        let _ = memory.fetch(start + PAGE_BYTES as u64, overhang);
+        if self.bytes != bytes {
+            *self = Self {
+                bytes: bytes.to_vec(),
+                lines: vec![None; PAGE_BYTES / 4],
+                ..Self::default()
+            };
+        }
+        Ok(())
+    }
+
+    fn disassemble(&mut self, llvm: &mut Llvm, target: Target, mut offset: usize) -> Step {
+        let lines = llvm.disassemble(target, &self.bytes[offset..]);
+        for (size, text) in lines.map_err(|error| Stop::illegal(format!("{error:#}")))? {
+            let Some(slot @ None) = self.lines.get_mut(offset / 4) else {
+                break;
+            };
+            *slot = Some((size, text.into()));
+            offset += size;
+        }
+        Ok(())
+    }
+
+    fn decode(&self, target: Target, start: u64, mode: Mode) -> Block {
+        let (mut address, mut offset) = (start, split(start).1);
+        let (mut actions, mut instructions) = (Vec::new(), Vec::new());
+        while let Some(Some((size, text))) = self.lines.get(offset / 4) {
+            let bytes = &self.bytes[offset..][..*size];
+            let (meaning, registers) = isa::decode(target, mode, address, bytes, text);
+            instructions.push(Instruction {
+                address,
+                text: text.clone(),
+                flows: meaning.flows,
+                registers,
+                actions: actions.len()..actions.len() + meaning.actions.len(),
+            });
+            actions.extend(meaning.actions);
+            (address, offset) = (address + *size as u64, offset + size);
+            if meaning.ends_block || instructions.len() == MOST_BLOCK_INSTRUCTIONS {
+                break;
+            }
+        }
+        Block {
+            addresses: start..address,
+            mode,
+            actions,
+            instructions,
+        }
+    }
+}
+
+/// Runs the waves of one launch on one thread, for one quantum.
+#[derive(Debug)]
+pub struct Runner<'a> {
+    pub memory: Memory<'a>,
+    target: Target,
+    /// By a hash of its start: a block, and whether it keeps to the reserved registers.
+    cache: Box<[Option<(Arc<Block>, bool)>; CACHED_BLOCKS]>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(target: Target, memory: Memory<'a>) -> Self {
+        Self {
+            memory,
+            target,
+            cache: Box::new([const { None }; CACHED_BLOCKS]),
+        }
+    }
+
+    /// Runs a wave until it stops, or the count of what is `executed` has reached `until`. A
+    /// failure leaves the program counter at the instruction that failed.
+    pub fn run(&mut self, wave: &mut Wave, executed: &mut u64, until: u64) -> Step {
+        let memory = &mut self.memory;
+        while *executed < until {
+            let (block, fits) = match &mut self.cache[wave.pc as usize / 4 % CACHED_BLOCKS] {
+                Some(hit) if (hit.0.addresses.start, hit.0.mode) == (wave.pc, wave.mode) => hit,
+                slot => slot.insert(look_up(self.target, wave, memory)?),
+            };
+            *executed += block.instructions.len() as u64;
+            wave.pc = block.addresses.end;
+            if *fits && memory.local.observer.is_none() {
+                block.run(wave, memory)?;
+            } else {
+                block.step_through(wave, memory)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The block that a wave runs next, and whether it keeps to the reserved registers.
+#[inline(never)]
+fn look_up(target: Target, wave: &Wave, memory: &Memory<'_>) -> Step<(Arc<Block>, bool)> {
+    let block = Code::lock().block(target, wave, memory)?;
+    let fits = (block.instructions.iter()).all(|it| it.registers.fit_in(&wave.reserved));
+    Ok((block, fits))
+}
+
+impl Block {
+    #[inline(always)]
+    fn run(&self, wave: &mut Wave, memory: &mut Memory<'_>) -> Step {
+        let mut actions = self.actions.iter();
+        let outcome = actions.try_for_each(|action| action(wave, memory));
+        if let Err(Stop::Failed(_)) = outcome {
+            let done = self.actions.len() - actions.len();
+            let failed = self
+                .instructions
+                .partition_point(|it| it.actions.end < done);
+            wave.pc = self.instructions[failed].address;
+        }
+        outcome
+    }
+
+    #[inline(never)]
+    fn step_through(&self, wave: &mut Wave, memory: &mut Memory<'_>) -> Step {
+        for instruction in &self.instructions {
+            let outcome = self.step(instruction, wave, memory);
+            if let Err(Stop::Failed(_)) = outcome {
+                wave.pc = instruction.address;
+            }
+            outcome?;
+        }
+        Ok(())
+    }
+
+    fn step(&self, instruction: &Instruction, wave: &mut Wave, memory: &mut Memory<'_>) -> Step {
+        if !instruction.registers.fit_in(&wave.reserved) {
+            return Err(isa::out_of_registers(wave));
+        } else if let Some(observer) = &mut memory.local.observer {
+            observer.before(instruction, wave)?;
+        }
+        let mut actions = self.actions[instruction.actions.clone()].iter();
+        let outcome = actions.try_for_each(|action| action(wave, memory));
+        if let Some(observer) = &mut memory.local.observer
+            && !matches!(outcome, Err(Stop::Failed(_)))
+        {
+            observer.after(instruction, wave)?;
+        }
+        outcome
+    }
+}
+
+impl fmt::Debug for Block {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.instructions.fmt(f)
     }
 }
 

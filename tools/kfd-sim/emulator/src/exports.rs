@@ -1,24 +1,17 @@
 //! What the driver calls. A panic here aborts the process, as one in the driver does.
 
 use std::ffi::c_void;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use kfd_sim_control::executor::{Bus, Executor, Launch, Status, Text};
 
-use crate::code::Code;
 use crate::dispatch::Dispatch;
 
 #[unsafe(no_mangle)]
-static KFD_SIM_EXECUTOR_2: Executor = Executor {
+static KFD_SIM_EXECUTOR_3: Executor = Executor {
     start,
     resume,
     finish,
 };
-
-fn code() -> MutexGuard<'static, Code> {
-    static CODE: LazyLock<Mutex<Code>> = LazyLock::new(Mutex::default);
-    CODE.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 extern "C" fn start(launch: &Launch, kernel: Text<'_>) -> *mut c_void {
     let name = String::from_utf8_lossy(kernel.get()).into_owned();
@@ -28,14 +21,14 @@ extern "C" fn start(launch: &Launch, kernel: Text<'_>) -> *mut c_void {
 unsafe extern "C" fn resume(dispatch: *mut c_void, bus: &Bus<'_>) -> Status {
     // SAFETY: the driver passes what `start` returned, from one thread at a time.
     let dispatch = unsafe { &mut *dispatch.cast::<Dispatch>() };
-    dispatch.resume(bus, &mut code())
+    dispatch.resume(bus)
 }
 
 unsafe extern "C" fn finish(dispatch: *mut c_void, report: Option<extern "C" fn(Text<'_>)>) {
     // SAFETY: the driver passes what `start` returned, and does not use it again.
     let dispatch = unsafe { Box::from_raw(dispatch.cast::<Dispatch>()) };
     if let Some(report) = report
-        && let Some(message) = dispatch.explain(&mut code())
+        && let Some(message) = dispatch.explain()
     {
         report(Text::new(message.as_bytes()));
     }

@@ -5,20 +5,26 @@
 //! ```
 //!
 //! LLVM disassembles each page of code once, in a helper process (`llvm`). `isa` turns each
-//! line of assembly into a closure, so no encoding is written here and all GPUs share one set of
-//! meanings. `dispatch` runs a kernel's waves in turns, and returns to the driver about every
-//! millisecond, so that a kernel which waits holds up nothing else.
+//! line of assembly into closures over 32 lanes, so all GPUs share one set of meanings. `dispatch`
+//! runs a kernel's work-groups in turn, or in `parallel` where that gives the same results, and
+//! returns to the driver about every millisecond, so that a kernel which waits holds up nothing
+//! else. An `observer` sees every register and byte that a work-group touches.
 #![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 
 mod code;
 mod dispatch;
 mod exports;
 mod failure;
+mod group;
 mod isa;
 mod llvm;
 mod memory;
+mod mode;
+mod observer;
+mod parallel;
 mod simd;
 mod source_line;
 mod start;
 mod target;
+mod trace;
 mod wave;

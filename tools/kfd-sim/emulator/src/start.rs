@@ -2,19 +2,31 @@
 
 use amdgpu_code_object::{KernelDescriptor, TargetId};
 use bytemuck::cast_slice_mut;
-use kfd_sim_control::executor::Launch;
+use kfd_sim_control::executor::{Bus, Launch};
 
+use crate::code::Runner;
+use crate::failure::Step;
 use crate::isa::SCRATCH_BUFFER;
-use crate::memory::LDS_PADDING_BYTES;
+use crate::memory::{LDS_PADDING_BYTES, Local, Memory};
+use crate::mode::Mode;
 use crate::target::Target;
-use crate::wave::{AGPR, EXEC, Registers, SCC, TTMP, VCC, Wave, join};
+use crate::trace::Trace;
+use crate::wave::{A0, Aligned, EXEC, LANE_ID, ONE, Registers, SCC, TTMP, V0, VCC, Wave, join};
+
+/// A kernel with preloaded arguments starts with this much code that loads them, for old firmware.
+const PRELOAD_HEADER_BYTES: u64 = 256;
 
 #[derive(Debug)]
 pub struct Kernel {
     pub launch: Launch,
+    pub name: String,
     pub target: Target,
     descriptor: KernelDescriptor,
-    reserved: Registers,
+    is_traced: bool,
+    /// What all its waves start with.
+    template: Wave,
+    /// The first SGPR after the pointers that the descriptor asks for.
+    preloaded_sgpr: usize,
 }
 
 /// A work-group's place in the grid.
@@ -36,7 +48,7 @@ impl Shape {
 }
 
 impl Kernel {
-    pub fn new(launch: Launch) -> Self {
+    pub fn new(launch: Launch, name: String) -> Self {
         let descriptor = KernelDescriptor::from_bytes(launch.descriptor);
         let target = Target {
             version: launch.target_version,
@@ -47,104 +59,127 @@ impl Kernel {
         let given = descriptor.registers(&id);
         let reserved = Registers {
             sgprs: given.sgprs.map_or(VCC.into(), |count| count as usize),
-            vgprs: (given.vgprs as usize).min(AGPR),
+            vgprs: (given.vgprs as usize).min(A0 - V0),
             agprs: given.agprs as usize,
         };
+        let mut template = blank_wave(&descriptor, target, reserved);
+        template.pc = (launch.packet.kernel_object).wrapping_add_signed(descriptor.entry_offset());
         Self {
+            preloaded_sgpr: set_user_sgprs(&mut template, &launch, &descriptor),
+            is_traced: Trace::is_wanted(&name),
             launch,
+            name,
             target,
             descriptor,
-            reserved,
+            template,
         }
     }
 
-    /// The work-group at an index, counting along x first, if the grid has so many.
-    pub fn shape(&self, index: u64) -> Option<Shape> {
+    /// Reads the arguments that waves start with in SGPRs. Call it once, before any starts.
+    pub fn preload(&mut self, memory: &Memory<'_>) -> Step {
+        let bytes = self.descriptor.as_bytes();
+        let field = u16::from_le_bytes([bytes[58], bytes[59]]);
+        let (count, offset) = (usize::from(field & 0x7f), u64::from(field >> 7));
+        if count > 0 {
+            let address = self.launch.packet.kernarg_address.wrapping_add(4 * offset);
+            let registers = &mut self.template.sgprs[self.preloaded_sgpr..VCC.into()];
+            let count = count.min(registers.len());
+            memory.fetch(address, cast_slice_mut(&mut registers[..count]))?;
+            self.template.pc += PRELOAD_HEADER_BYTES;
+        }
+        Ok(())
+    }
+
+    pub fn entry(&self) -> u64 {
+        self.template.pc
+    }
+
+    /// An observer sees groups only in their turn.
+    pub fn threads(&self) -> usize {
+        if self.is_traced {
+            1
+        } else {
+            self.launch.threads as usize
+        }
+    }
+
+    pub fn memory<'a>(&self, bus: &'a Bus<'a>) -> Memory<'a> {
+        Memory::new(bus, self.launch.queue_address)
+    }
+
+    pub fn runner<'a>(&self, bus: &'a Bus<'a>) -> Runner<'a> {
+        Runner::new(self.target, self.memory(bus))
+    }
+
+    fn group_counts(&self) -> [u32; 3] {
+        let packet = &self.launch.packet;
+        [0, 1, 2].map(|axis| packet.grid_size[axis].div_ceil(packet.workgroup_size[axis].into()))
+    }
+
+    pub fn group_count(&self) -> u64 {
+        let counts = self.group_counts().map(u64::from);
+        counts.into_iter().fold(1, u64::saturating_mul)
+    }
+
+    /// The work-group at an index, counting along x first.
+    pub fn shape(&self, index: u64) -> Shape {
         let grid = self.launch.packet.grid_size;
         let full = self.launch.packet.workgroup_size.map(u32::from);
-        let counts = [0, 1, 2].map(|axis| grid[axis].div_ceil(full[axis]));
-        let id = unflatten(index, counts);
+        let id = unflatten(index, self.group_counts());
         let size = [0, 1, 2].map(|axis| full[axis].min(grid[axis] - id[axis] * full[axis]));
-        (u128::from(index) < counts.map(u128::from).iter().product()).then_some(Shape { id, size })
+        Shape { id, size }
     }
 
     pub fn wave_count(&self, shape: Shape) -> usize {
         shape.items().div_ceil(self.target.lanes)
     }
 
-    /// In whole words, as scratch is.
-    pub fn lds_bytes(&self) -> usize {
-        (self.launch.packet.group_segment_size as usize).next_multiple_of(4)
-    }
-
-    pub fn lds(&self) -> Vec<u32> {
-        let mut lds = vec![0; (self.lds_bytes() + LDS_PADDING_BYTES).div_ceil(4)];
-        fill_with_garbage(&mut lds);
-        lds
+    /// LDS and scratch are reserved in whole words.
+    pub fn local(&self, shape: Shape) -> Local {
+        let packet = &self.launch.packet;
+        let sizes = [packet.group_segment_size, packet.private_segment_size];
+        let [lds_bytes, scratch_bytes] = sizes.map(|it| (it as usize).next_multiple_of(4));
+        let lanes = self.wave_count(shape) * self.target.lanes;
+        Local {
+            lds: garbage()
+                .take((lds_bytes + LDS_PADDING_BYTES) / 4)
+                .collect(),
+            lds_bytes,
+            scratch: garbage().take(lanes * scratch_bytes / 4).collect(),
+            scratch_bytes,
+            observer: (self.is_traced).then(|| Box::new(Trace::new(shape.id)) as _),
+        }
     }
 
     pub fn wave(&self, shape: Shape, index: usize) -> Wave {
-        let (packet, lanes) = (&self.launch.packet, self.target.lanes);
-        let (resources1, reserved) = (self.descriptor.compute_pgm_rsrc1(), self.reserved);
-        let vgprs = match reserved.agprs {
-            0 => reserved.vgprs,
-            agprs => AGPR + agprs,
-        };
-        let entry = self.descriptor.entry_offset();
-        let (dx10_clamp, ieee) = match self.target.generation() {
-            ..12 => (resources1 >> 21 & 1, resources1 >> 23 & 1),
-            _ => (1, 0),
-        };
-        let mut wave = Wave {
-            pc: packet.kernel_object.wrapping_add_signed(entry),
-            lanes,
-            sgprs: [0; 256],
-            vgprs: vec![[[0; 32]; 2]; vgprs],
-            reserved,
-            mode: resources1 >> 12 & 0xff | dx10_clamp << 8 | ieee << 9,
-            indexed_operands: 0,
-            scratch: vec![0; packet.private_segment_size.div_ceil(4) as usize * lanes],
-        };
-        fill_with_garbage(&mut wave.sgprs[..SCC.into()]);
-        fill_with_garbage(cast_slice_mut(&mut wave.vgprs));
-        fill_with_garbage(&mut wave.scratch);
+        let (mut wave, lanes) = (self.template.clone(), self.target.lanes);
+        wave.index = index;
+        self.set_system_sgprs(&mut wave, shape, index);
+        let items = lanes.min(shape.items() - index * lanes);
+        wave.set_pair(EXEC, u64::MAX >> (64 - items));
 
-        self.set_sgprs(&mut wave, shape, index);
-        let items = index * lanes..shape.items().min((index + 1) * lanes);
-        wave.set_pair(EXEC, u64::MAX >> (64 - items.len()));
         let axes = (self.descriptor.compute_pgm_rsrc2() >> 11 & 3).min(2) as usize + 1;
-        for (lane, item) in items.enumerate() {
-            let id = &shape.item_id(item)[..axes];
-            if self.target.packs_item_ids() {
-                wave.vgpr_mut(0)[lane] = id.iter().rfold(0, |packed, axis| packed << 10 | axis);
-            } else {
-                (0..axes).for_each(|axis| wave.vgpr_mut(axis)[lane] = id[axis]);
+        let (mut lane, packed_bits) = (0, u32::MAX >> (32 - 10 * axes));
+        while lane < items {
+            // A run of lanes along x.
+            let [x, y, z] = shape.item_id(index * lanes + lane);
+            let run = lane..items.min(lane + (shape.size[0] - x) as usize);
+            let mut first = (z << 20 | y << 10 | x) & packed_bits;
+            if !self.target.packs_item_ids() {
+                first = x;
+                for (register, id) in (V0 + 1..V0 + axes).zip([y, z]) {
+                    wave.vgpr_mut(register)[run.clone()].fill(id);
+                }
+            }
+            lane = run.end;
+            for (step, word) in wave.vgpr_mut(V0)[run].iter_mut().enumerate() {
+                *word = first + step as u32;
             }
         }
         wave
     }
 
-    fn set_sgprs(&self, wave: &mut Wave, shape: Shape, index: usize) {
-        let Launch { packet, .. } = &self.launch;
-        let pair = |value: u64| [value as u32, (value >> 32) as u32];
-        // Scratch is the wave's own, so its base and the wave's offset in it are both 0.
-        let user: [&[u32]; 7] = [
-            &SCRATCH_BUFFER,
-            &pair(self.launch.packet_address),
-            &pair(self.launch.queue_address),
-            &pair(packet.kernarg_address),
-            &pair(self.launch.dispatch_id),
-            &pair(0),
-            &[packet.private_segment_size],
-        ];
-        let properties = self.descriptor.kernel_code_properties();
-        let user = (0..)
-            .zip(user)
-            .filter(|(bit, _)| properties >> bit & 1 != 0);
-        for (register, value) in (0..).zip(user.flat_map(|(_, words)| words)) {
-            wave.set_sgpr(register, *value);
-        }
-
+    fn set_system_sgprs(&self, wave: &mut Wave, shape: Shape, index: usize) {
         let [x, y, z] = shape.id;
         let (waves, index) = (self.wave_count(shape) as u32, index as u32);
         let group_info = u32::from(index == 0) << 31 | index << 20 | index << 6 | waves;
@@ -164,6 +199,63 @@ impl Kernel {
     }
 }
 
+fn blank_wave(descriptor: &KernelDescriptor, target: Target, reserved: Registers) -> Wave {
+    let resources1 = descriptor.compute_pgm_rsrc1();
+    let (dx10_clamp, ieee) = match target.generation() {
+        ..12 => (resources1 >> 21 & 1, resources1 >> 23 & 1),
+        _ => (1, 0),
+    };
+    let saturates = resources1 >> 26 & 1;
+    let registers = match reserved.agprs {
+        0 => V0 + reserved.vgprs,
+        agprs => A0 + agprs,
+    };
+    let mut wave = Wave {
+        pc: 0,
+        lanes: target.lanes,
+        index: 0,
+        sgprs: [0; 256],
+        rows: vec![Aligned([0; 32]); 2 * registers],
+        reserved,
+        mode: Mode {
+            register: resources1 >> 12 & 0xff | dx10_clamp << 8 | ieee << 9 | saturates << 23,
+            indexed_operands: 0,
+        },
+        awaited_opening: None,
+    };
+    for words in [
+        &mut wave.sgprs[..SCC.into()],
+        cast_slice_mut(&mut wave.rows),
+    ] {
+        (words.iter_mut().zip(garbage())).for_each(|(word, value)| *word = value);
+    }
+    wave.set_sgpr(ONE, 1);
+    *wave.vgpr_mut(LANE_ID) = std::array::from_fn(|lane| lane as u32);
+    wave
+}
+
+/// Returns how many there are.
+fn set_user_sgprs(wave: &mut Wave, launch: &Launch, descriptor: &KernelDescriptor) -> usize {
+    let pair = |value: u64| [value as u32, (value >> 32) as u32];
+    // Scratch is the wave's own, so its base and the wave's offset in it are both 0.
+    let user: [&[u32]; 7] = [
+        &SCRATCH_BUFFER,
+        &pair(launch.packet_address),
+        &pair(launch.queue_address),
+        &pair(launch.packet.kernarg_address),
+        &pair(launch.dispatch_id),
+        &pair(0),
+        &[launch.packet.private_segment_size],
+    ];
+    let properties = descriptor.kernel_code_properties();
+    let user = (0..)
+        .zip(user)
+        .filter(|(bit, _)| properties >> bit & 1 != 0);
+    let words: Vec<u32> = user.flat_map(|(_, words)| words).copied().collect();
+    wave.sgprs[..words.len()].copy_from_slice(&words);
+    words.len()
+}
+
 fn unflatten(index: u64, sizes: [u32; 3]) -> [u32; 3] {
     let [x, y, z] = sizes.map(u64::from);
     [index % x, index / x % y, index / x / y % z].map(|id| id as u32)
@@ -171,10 +263,6 @@ fn unflatten(index: u64, sizes: [u32; 3]) -> [u32; 3] {
 
 /// The same in every run, so that a kernel which reads it fails in every run. As an integer, a
 /// float or an address, each word is far from zero.
-fn fill_with_garbage(words: &mut [u32]) {
-    let mut state = 0u32;
-    for word in words {
-        state = state.wrapping_add(0x9e37_79b9);
-        *word = state | 0x6000_4001;
-    }
+fn garbage() -> impl Iterator<Item = u32> {
+    (1..usize::MAX).map(|index| (index as u32).wrapping_mul(0x9e37_79b9) | 0x6000_4001)
 }

@@ -1,5 +1,7 @@
 //! What differs between GPUs, beyond the names of their instructions.
 
+use crate::wave::ROW_LANES;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     /// Major, minor and stepping, two decimal digits each: gfx90a is 90010.
@@ -17,9 +19,19 @@ impl Target {
         format!("gfx{}{minor}{stepping:x}", self.generation())
     }
 
-    /// gfx90a and gfx942, whose AGPRs follow the VGPRs in one allocation.
+    /// gfx90a, gfx942 and gfx950, whose AGPRs follow the VGPRs in one allocation.
     pub fn is_cdna(self) -> bool {
         self.generation() == 9
+    }
+
+    /// gfx942's 8-bit floats have no infinities and one zero. Later ones are the OCP's.
+    pub fn has_fnuz_floats(self) -> bool {
+        self.version == 9_04_02
+    }
+
+    /// How many passes of 32 lanes a vector instruction takes.
+    pub fn rows(self) -> usize {
+        self.lanes / ROW_LANES
     }
 
     /// Whether v0 holds all three of a work-item's IDs.

@@ -12,7 +12,7 @@ use super::execution::Execution;
 use super::{Gpu, Kernels, Ring, Stall, queue};
 use crate::driver::Driver;
 use crate::memory::{Cause, Fault};
-use crate::model::{GROUP_MEMORY_BYTES, MAX_WORKGROUP_ITEMS, RESIDENT_WAVES};
+use crate::model::{MAX_WORKGROUP_ITEMS, RESIDENT_WAVES};
 
 pub const PROPERTY_WAVE32: u16 = 1 << 10;
 
@@ -41,7 +41,7 @@ pub fn run(
     packet_address: u64,
     packet: &DispatchPacket,
 ) -> Result<Option<Execution>, Stall> {
-    validate(packet)?;
+    validate(gpu, packet)?;
     let descriptor: Descriptor = gpu.read(packet.kernel_object)?;
     let entry = packet
         .kernel_object
@@ -96,6 +96,7 @@ pub fn run(
         instruction_limit: gpu.driver.config.instruction_limit,
         target_version: gpu.model().target_version as u32,
         resident_waves: RESIDENT_WAVES,
+        threads: gpu.driver.config.threads(),
     };
     Ok(Some(Execution::start(emulator, &launch, &kernel.name)))
 }
@@ -119,13 +120,13 @@ fn pretend(gpu: Gpu<'_>) {
     }
 }
 
-fn validate(packet: &DispatchPacket) -> Result<(), QueueError> {
+fn validate(gpu: Gpu<'_>, packet: &DispatchPacket) -> Result<(), QueueError> {
     let items: u64 = packet.workgroup_size.map(u64::from).iter().product();
     if packet.setup & 3 == 0 || items == 0 || packet.grid_size.contains(&0) {
         Err(QueueError::InvalidDimensions)
     } else if items > MAX_WORKGROUP_ITEMS {
         Err(QueueError::WorkgroupTooLarge)
-    } else if packet.group_segment_size > GROUP_MEMORY_BYTES {
+    } else if packet.group_segment_size > gpu.model().group_memory_bytes {
         Err(QueueError::GroupMemoryTooLarge)
     } else if packet.kernel_object == 0 {
         Err(QueueError::InvalidKernel)

@@ -7,6 +7,7 @@ use kfd_sim_control::executor::{Bus, Device, Executor, Launch, Region, Status, T
 
 use super::{Gpu, Stall};
 use crate::memory::{Cause, Fault, Pinned};
+use crate::visibility;
 
 /// Older device libraries put only the low byte of an event's ID in an interrupt.
 const PARTIAL_EVENT_IDS: u32 = 256;
@@ -95,6 +96,8 @@ impl Quantum<'_> {
 // SAFETY: the table is pinned for as long as `self` lives.
 unsafe impl Device for Quantum<'_> {
     fn region(&self, address: u64, write: bool) -> Option<Region> {
+        // The emulator's own threads ask here before they touch any memory.
+        visibility::set_is_device(true);
         self.find(address, write).ok()
     }
 

@@ -14,12 +14,16 @@ pub struct Device {
     pub gpu: usize,
 }
 
+/// `AMDGPU_IDS_FLAGS_FUSION`, from which the runtime knows an APU.
+const FLAG_FUSION: u64 = 1;
+
 /// `amdgpu_gpu_info`.
 #[repr(C)]
 struct GpuInfo {
     identity: [u32; 3],
     family: u32,
-    clocks_and_engines: [u32; 14],
+    flags: u64,
+    clocks_and_engines: [u32; 12],
     counter_khz: u32,
     rest: [u32; 85],
 }
@@ -85,7 +89,8 @@ unsafe extern "C" fn amdgpu_query_gpu_info(device: &Device, out: *mut GpuInfo) -
     let info = GpuInfo {
         identity: [0; 3],
         family: model.driver_family,
-        clocks_and_engines: [0; 14],
+        flags: if model.is_integrated { FLAG_FUSION } else { 0 },
+        clocks_and_engines: [0; 12],
         counter_khz: (clock::GPU_HZ / 1000) as u32,
         rest: [0; 85],
     };

@@ -20,7 +20,7 @@ impl Request {
     pub fn atomics(&self, config: &Config, gpu: usize) -> Atomics {
         if self.caching == Caching::CoarseGrained || !config.gpus[gpu].forwards_atomics {
             Atomics::All
-        } else if !self.is_on_host() {
+        } else if !self.is_on_host() || config.gpus[gpu].is_integrated {
             Atomics::Integer
         } else if config.atomics {
             Atomics::Pcie

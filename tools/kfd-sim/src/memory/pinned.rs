@@ -2,6 +2,7 @@
 
 use std::sync::RwLockReadGuard;
 
+use kfd_sim_control::Caching;
 use kfd_sim_control::executor::Region;
 
 use super::{Access, Fault, Found, Memory, Table};
@@ -36,6 +37,7 @@ impl Pinned<'_> {
             len: request.len as usize,
             host: host.wrapping_sub((address - request.address) as usize),
             writable: request.writable,
+            is_fine_grained: request.caching != Caching::CoarseGrained,
             atomics: request.atomics(config, gpu),
         })
     }

@@ -9,6 +9,8 @@ mod host_reads;
 mod host_writes;
 mod timeline;
 
+pub use host_reads::set_is_device;
+
 use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;

@@ -8,10 +8,11 @@ use kfd_sim_control::executor::Status;
 
 use super::syntax::{Scalar, Syntax};
 use super::types::{B32, B64, field};
-use super::{Action, action};
-use crate::failure::{Step, Stop};
+use super::{Meaning, Rule, Use, action, change};
+use crate::failure::Stop;
 use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE};
-use crate::wave::{FLAT_SCRATCH, M0, VCC, Wave};
+use crate::target::Target;
+use crate::wave::{EXEC, FLAT_SCRATCH, M0, SCC, VCC, Wave};
 
 /// The starts of mnemonics that only order, pace or cache. Here every instruction ends before the
 /// next begins, and memory is coherent.
@@ -53,97 +54,108 @@ const REGISTER_CYCLES: u16 = 29;
 const REGISTER_PLACES: [u16; 4] = [4, 20, 23, 24];
 
 /// Decodes what has no register among its operands.
-pub fn decode(text: &str, immediate: u16) -> Option<Action> {
-    if WITHOUT_EFFECT.iter().any(|start| text.starts_with(start)) {
-        return action(|_, _| Ok(()));
+pub fn decode(target: Target, text: &str, immediate: u16) -> Option<Meaning> {
+    if is_acquire(text) {
+        return Some(action(|_, memory| memory.communicate()));
+    } else if WITHOUT_EFFECT.iter().any(|start| text.starts_with(start)) {
+        return Some(Meaning::default());
     }
-    let branch = |is_taken: fn(&Wave) -> bool| {
-        action(move |wave, _| {
-            if is_taken(wave) {
+    let branch = |tested: Scalar, if_zero: bool| {
+        let branch = change(move |wave| {
+            if (tested.read(wave) == 0) == if_zero {
                 wave.pc = relative(wave, immediate);
             }
-            Ok(())
-        })
+        });
+        branch.steered_by(&[tested.used()])
     };
-    let set_mode = |offset| action(move |wave, _| set_mode(wave, offset, 4, immediate.into()));
-    match (text.split(' ').next()?, immediate) {
+    let [scc, vcc, exec] = [(SCC, 1), (VCC, target.rows()), (EXEC, target.rows())]
+        .map(|(first, count)| Scalar::new(first, count));
+    let set_mode = |offset| change(move |wave| set_mode(wave, offset, 4, immediate.into()));
+    let meaning = match (text.split(' ').next()?, immediate) {
         ("s_endpgm", _) => action(|_, _| Err(Stop::End)),
         ("s_barrier" | "s_barrier_wait", _) => action(|_, _| Err(Stop::Barrier)),
-        ("s_sleep", _) => action(|_, _| Err(Stop::Sleep)),
-        ("s_branch", _) => branch(|_| true),
-        ("s_cbranch_scc0", _) => branch(|wave| !wave.scc()),
-        ("s_cbranch_scc1", _) => branch(Wave::scc),
-        ("s_cbranch_vccz", _) => branch(|wave| wave.mask(VCC) == 0),
-        ("s_cbranch_vccnz", _) => branch(|wave| wave.mask(VCC) != 0),
-        ("s_cbranch_execz", _) => branch(|wave| wave.exec() == 0),
-        ("s_cbranch_execnz", _) => branch(|wave| wave.exec() != 0),
+        ("s_sleep", _) => action(|_, memory| memory.communicate().and(Err(Stop::Sleep))),
+        ("s_branch", _) => branch(Scalar::constant(0), true),
+        ("s_cbranch_scc0", _) => branch(scc, true),
+        ("s_cbranch_scc1", _) => branch(scc, false),
+        ("s_cbranch_vccz", _) => branch(vcc, true),
+        ("s_cbranch_vccnz", _) => branch(vcc, false),
+        ("s_cbranch_execz", _) => branch(exec, true),
+        ("s_cbranch_execnz", _) => branch(exec, false),
         ("s_round_mode", _) => set_mode(0),
         ("s_denorm_mode", _) => set_mode(4),
-        ("s_set_gpr_idx_off", _) => action(|wave, _| {
-            wave.indexed_operands = 0;
-            Ok(())
-        }),
+        ("s_set_gpr_idx_off", _) => change(|wave| wave.mode.indexed_operands = 0),
         ("s_trap", TRAP_DEBUGGER) | ("s_sendmsg", MESSAGE_DEALLOCATE_VGPRS) => {
-            action(|_, _| Ok(()))
+            return Some(Meaning::default());
         }
         ("s_trap", _) => action(|_, _| {
             let status = Status::Error(QueueError::Trap);
             Err(Stop::failed(status, "the kernel trapped"))
         }),
-        ("s_sendmsg", MESSAGE_INTERRUPT) => action(|wave, context| {
-            context.memory.bus.interrupt(wave.sgpr(M0));
-            Ok(())
-        }),
-        _ => None,
+        ("s_sendmsg", MESSAGE_INTERRUPT) => {
+            action(|wave, memory| memory.interrupt(wave.sgpr(M0))).steered_by(&[Use::sgprs(M0, 1)])
+        }
+        _ => return None,
+    };
+    Some(meaning.ending_block())
+}
+
+/// Whether it empties the caches that a wave would otherwise read for ever, whatever other
+/// work-groups wrote.
+fn is_acquire(text: &str) -> bool {
+    match text.split(' ').next() {
+        Some("buffer_inv") => text.contains("sc1"),
+        Some("global_inv") => text.contains("SCOPE_DEV") || text.contains("SCOPE_SYS"),
+        Some(name) => name == "buffer_gl1_inv" || name.starts_with("buffer_wbinvl1"),
+        None => false,
     }
 }
 
-pub fn decode_with_operands(syntax: &Syntax<'_>) -> Option<Action> {
+pub fn decode_with_operands(syntax: &Syntax<'_>) -> Option<Meaning> {
     let immediate = syntax.immediate;
     let operand = |index: usize, of| syntax.operands.get(index)?.scalar(of);
     let assign = |value: fn(&Wave) -> u64| {
         let to = operand(0, B64)?;
-        action(move |wave, _| {
-            to.write(wave, value(wave));
-            Ok(())
-        })
+        Some(change(move |wave| to.write(wave, value(wave))).flow(
+            Rule::Computes,
+            &[],
+            &[to.used()],
+        ))
     };
     let call = |link: Scalar, callee: Scalar| {
-        action(move |wave, _| {
+        let call = change(move |wave| {
             let callee = callee.read(wave);
             link.write(wave, wave.pc);
             wave.pc = callee;
-            Ok(())
-        })
+        });
+        (call.steered_by(&[callee.used()])).flow(Rule::Computes, &[], &[link.used()])
     };
-    match syntax.mnemonic {
-        "s_getpc_b64" => assign(|wave| wave.pc),
-        "s_setpc_b64" => call(Scalar::Constant(0), operand(0, B64)?),
+    let meaning = match syntax.mnemonic {
+        "s_getpc_b64" => assign(|wave| wave.pc)?,
+        "s_setpc_b64" => call(Scalar::constant(0), operand(0, B64)?),
         "s_swappc_b64" => call(operand(0, B64)?, operand(1, B64)?),
         "s_call_b64" => {
-            let link = operand(0, B64)?;
-            action(move |wave, _| {
-                link.write(wave, wave.pc);
-                wave.pc = relative(wave, immediate);
-                Ok(())
-            })
+            let mut call = assign(|wave| wave.pc)?;
+            call.append(change(move |wave| wave.pc = relative(wave, immediate)));
+            call
         }
-        "s_memtime" | "s_memrealtime" => assign(|_| ticks()),
+        "s_memtime" | "s_memrealtime" => assign(|_| ticks())?,
         "s_sendmsg_rtn_b32" | "s_sendmsg_rtn_b64" if immediate & 0xff == MESSAGE_REAL_TIME => {
-            assign(|_| ticks())
+            assign(|_| ticks())?
         }
         "s_set_gpr_idx_on" => {
             let index = operand(0, B32)?;
-            action(move |wave, _| {
-                wave.indexed_operands = u32::from(immediate) >> 8 & 15;
+            let set = change(move |wave| {
+                wave.mode.indexed_operands = u32::from(immediate) >> 8 & 15;
                 wave.set_sgpr(M0, index.read(wave) as u32 & 0xff);
-                Ok(())
-            })
+            });
+            set.flow(Rule::Computes, &[index.used()], &[Use::sgprs(M0, 1)])
         }
-        "s_getreg_b32" => get_register(operand(0, B32)?, immediate),
-        "s_setreg_b32" | "s_setreg_imm32_b32" => set_register(operand(1, B32)?, immediate),
-        _ => None,
-    }
+        "s_getreg_b32" => get_register(operand(0, B32)?, immediate)?,
+        "s_setreg_b32" | "s_setreg_imm32_b32" => set_register(operand(1, B32)?, immediate)?,
+        _ => return None,
+    };
+    Some(meaning.ending_block())
 }
 
 fn relative(wave: &Wave, words: u16) -> u64 {
@@ -164,37 +176,34 @@ fn register_field(immediate: u16) -> (u16, u32, u32) {
     (immediate & 63, bits >> 6 & 31, (bits >> 11) + 1)
 }
 
-fn get_register(to: Scalar, immediate: u16) -> Option<Action> {
+fn get_register(to: Scalar, immediate: u16) -> Option<Meaning> {
     let (register, offset, width) = register_field(immediate);
     let read: fn(&Wave) -> u64 = match register {
-        REGISTER_MODE => |wave| wave.mode.into(),
+        REGISTER_MODE => |wave| wave.mode.register.into(),
         REGISTER_APERTURES => |_| LDS_APERTURE >> 32 | SCRATCH_APERTURE >> 48,
         REGISTER_CYCLES => |_| ticks(),
         _ if REGISTER_PLACES.contains(&register) => |_| 0,
         _ => return None,
     };
-    action(move |wave, _| {
-        to.write(wave, field(read(wave), offset, width, false));
-        Ok(())
-    })
+    let get = change(move |wave| to.write(wave, field(read(wave), offset, width, false)));
+    Some(get.flow(Rule::Computes, &[], &[to.used()]))
 }
 
-fn set_register(from: Scalar, immediate: u16) -> Option<Action> {
+fn set_register(from: Scalar, immediate: u16) -> Option<Meaning> {
     let (register, offset, width) = register_field(immediate);
     if register == REGISTER_MODE {
-        return action(move |wave, _| set_mode(wave, offset, width, from.read(wave)));
+        let set = change(move |wave| set_mode(wave, offset, width, from.read(wave)));
+        return Some(set.steered_by(&[from.used()]));
     }
     let half = REGISTER_FLAT_SCRATCH
         .iter()
         .position(|it| *it == register)?;
-    action(move |wave, _| {
-        wave.set_sgpr(FLAT_SCRATCH + half as u8, from.read(wave) as u32);
-        Ok(())
-    })
+    let to = Scalar::new(FLAT_SCRATCH + half as u8, 1);
+    let set = change(move |wave| to.write(wave, from.read(wave)));
+    Some(set.flow(Rule::Computes, &[from.used()], &[to.used()]))
 }
 
-fn set_mode(wave: &mut Wave, offset: u32, width: u32, value: u64) -> Step {
+fn set_mode(wave: &mut Wave, offset: u32, width: u32, value: u64) {
     let mask = (field(u64::MAX, 0, width, false) << offset) as u32;
-    wave.mode = wave.mode & !mask | (value << offset) as u32 & mask;
-    Ok(())
+    wave.mode.register = wave.mode.register & !mask | (value << offset) as u32 & mask;
 }

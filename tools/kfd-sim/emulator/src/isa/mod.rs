@@ -1,114 +1,133 @@
-//! What instructions mean. Each family turns a line of assembly into a closure, or gives `None`
-//! for what it does not fully understand.
+//! What instructions mean. Each family turns a line of assembly into closures, or gives `None` for
+//! what it does not fully understand.
 
 mod control;
 mod cross_lane;
-mod half;
+mod flow;
+mod global_barrier;
 mod image;
+mod matrix;
 mod memory;
+mod minifloat;
 mod scalar;
 mod syntax;
 mod types;
 mod vector;
 
-use std::fmt;
-
+pub use flow::{File, Flow, Rule, Use};
 pub use memory::SCRATCH_BUFFER;
 pub use syntax::parse_integer;
 
 use crate::failure::{Step, Stop};
 use crate::memory::Memory;
+use crate::mode::Mode;
 use crate::target::Target;
-use crate::wave::{Registers, Wave};
+use crate::wave::{M0, Registers, Wave};
 use syntax::Syntax;
 
-type Action = Box<dyn Fn(&mut Wave, &mut Context<'_>) -> Step + Send>;
+pub type Action = Box<dyn Fn(&mut Wave, &mut Memory<'_>) -> Step + Send + Sync>;
 
-fn action(run: impl Fn(&mut Wave, &mut Context<'_>) -> Step + Send + 'static) -> Option<Action> {
-    Some(Box::new(run))
+#[derive(Default)]
+pub struct Meaning {
+    pub actions: Vec<Action>,
+    pub flows: Vec<Flow>,
+    /// Whether it uses the program counter, waits, or changes the mode.
+    pub ends_block: bool,
 }
 
-/// What an instruction works with, besides its wave.
-pub struct Context<'a> {
-    pub memory: Memory<'a>,
-    rows: vector::Workspace,
-    places: memory::Places,
+fn action(run: impl Fn(&mut Wave, &mut Memory<'_>) -> Step + Send + Sync + 'static) -> Meaning {
+    Meaning::from(Box::new(run) as Action)
 }
 
-impl<'a> Context<'a> {
-    pub fn new(memory: Memory<'a>) -> Self {
+/// An action that only changes the wave, and cannot fail.
+#[inline(always)]
+fn change(run: impl Fn(&mut Wave) + Send + Sync + 'static) -> Meaning {
+    action(move |wave, _| {
+        run(wave);
+        Ok(())
+    })
+}
+
+impl From<Action> for Meaning {
+    fn from(action: Action) -> Self {
         Self {
-            memory,
-            rows: vector::Workspace::default(),
-            places: memory::Places::NONE,
+            actions: vec![action],
+            ..Self::default()
         }
     }
 }
 
-pub struct Instruction {
-    action: Action,
-    size: u64,
-    registers: Registers,
-    pub text: String,
-}
-
-impl Instruction {
-    /// One that is not understood fails only if it is reached.
-    pub fn decode(target: Target, bytes: &[u8], text: String) -> Self {
-        let (action, registers) = understand(target, bytes, &text).unwrap_or_else(|| {
-            let cause = "the emulator does not implement this instruction";
-            let fail: Action = Box::new(move |_, _| Err(Stop::illegal(cause)));
-            (fail, Registers::default())
+impl Meaning {
+    fn flow(mut self, rule: Rule, from: &[Use], to: &[Use]) -> Self {
+        let (from, to) = (from.to_vec(), to.to_vec());
+        self.flows.push(Flow {
+            rule,
+            from,
+            to,
+            indexed: 0,
         });
-        Self {
-            action,
-            size: bytes.len() as u64,
-            registers,
-            text,
-        }
+        self
     }
 
-    #[inline]
-    pub fn execute(&self, wave: &mut Wave, context: &mut Context<'_>) -> Step {
-        if !self.registers.fit_in(&wave.reserved) {
-            return Err(out_of_registers(wave));
-        }
-        let pc = wave.pc;
-        wave.pc += self.size;
-        (self.action)(wave, context).inspect_err(|stop| {
-            if let Stop::Failed(_) = stop {
-                wave.pc = pc;
-            }
-        })
+    /// Says which operands of the last flow are offset by M0.
+    fn indexing(mut self, operands: u32) -> Self {
+        let Some(flow) = self.flows.last_mut().filter(|_| operands != 0) else {
+            return self;
+        };
+        flow.indexed = operands;
+        self.steered_by(&[Use::sgprs(M0, 1)])
+    }
+
+    fn steered_by(self, from: &[Use]) -> Self {
+        self.flow(Rule::Steers, from, &[])
+    }
+
+    fn ending_block(mut self) -> Self {
+        self.ends_block = true;
+        self
+    }
+
+    fn append(&mut self, next: Self) {
+        self.actions.extend(next.actions);
+        self.flows.extend(next.flows);
     }
 }
 
-impl fmt::Debug for Instruction {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
-    }
-}
-
-fn understand(target: Target, bytes: &[u8], text: &str) -> Option<(Action, Registers)> {
-    if let Some(action) = control::decode(text, u16::from_le_bytes(*bytes.first_chunk()?)) {
-        return Some((action, Registers::default()));
-    }
-    let syntax = Syntax::parse(target, bytes, text)?;
-    let action = match text.split('_').next()? {
-        "s" => (scalar::decode(&syntax))
-            .or_else(|| control::decode_with_operands(&syntax))
-            .or_else(|| memory::decode_scalar(&syntax)),
-        "v" => cross_lane::decode(&syntax).or_else(|| vector::decode(&syntax)),
-        "image" => image::decode(&syntax),
-        _ => cross_lane::decode(&syntax).or_else(|| memory::decode(&syntax)),
+/// An instruction that is not understood fails only if it is reached.
+pub fn decode(
+    target: Target,
+    mode: Mode,
+    address: u64,
+    bytes: &[u8],
+    text: &str,
+) -> (Meaning, Registers) {
+    let understand = || {
+        let immediate = u16::from_le_bytes(*bytes.first_chunk()?);
+        if let Some(meaning) = control::decode(target, text, immediate) {
+            return Some((meaning, Registers::default()));
+        }
+        let syntax = Syntax::parse(target, mode, address, bytes, text)?;
+        let meaning = match text.split('_').take(2).collect::<Vec<_>>()[..] {
+            ["s", _] => (scalar::decode(&syntax))
+                .or_else(|| control::decode_with_operands(&syntax))
+                .or_else(|| memory::decode_scalar(&syntax)),
+            ["v", "mfma" | "wmma"] => matrix::decode(&syntax),
+            ["v", _] => cross_lane::decode(&syntax).or_else(|| vector::decode(&syntax)),
+            ["image", _] => image::decode(&syntax),
+            ["ds", "gws"] => global_barrier::decode(&syntax),
+            _ => cross_lane::decode(&syntax).or_else(|| memory::decode(&syntax)),
+        };
+        (meaning.filter(|_| syntax.is_understood())).zip(Some(syntax.registers))
     };
-    action
-        .filter(|_| syntax.is_understood())
-        .zip(Some(syntax.registers))
+    understand().unwrap_or_else(|| {
+        let cause = "the emulator does not implement this instruction";
+        let fail = action(move |_, _| Err(Stop::illegal(cause)));
+        (fail.ending_block(), Registers::default())
+    })
 }
 
 #[cold]
-fn out_of_registers(wave: &Wave) -> Stop {
+pub fn out_of_registers(wave: &Wave) -> Stop {
     let Registers {
         sgprs,
         vgprs,

@@ -1,9 +1,11 @@
 //! The scalar ALU. Sources are widened to 64 bits by their type, so each operation is written once.
 
+use super::flow::INDEXED_RESULT;
 use super::syntax::{Operand, Place, Scalar, Syntax};
 use super::types::{self, B32, Condition, Kind, Type, field, leading_bits, lowest_bit};
-use super::{Action, action, vector};
-use crate::wave::{EXEC, M0, VCC};
+use super::{Meaning, Rule, Use, action, change, vector};
+use crate::wave::{EXEC, M0, SCC, VCC};
+use scc::{FIRST, NON_ZERO, OVERFLOW, UNCHANGED};
 
 #[derive(Clone, Copy)]
 struct Inputs {
@@ -26,88 +28,159 @@ impl Inputs {
 }
 
 /// How an operation sets SCC.
-#[derive(Clone, Copy)]
-enum Scc {
-    Unchanged,
-    NonZero,
+mod scc {
+    pub const UNCHANGED: u8 = 0;
+    pub const NON_ZERO: u8 = 1;
     /// The result does not fit its type: a carry, a borrow or a signed overflow.
-    Overflow,
+    pub const OVERFLOW: u8 = 2;
     /// The result is the first source and not the second.
-    First,
+    pub const FIRST: u8 = 3;
 }
 
-type Formula = fn(Inputs) -> u64;
+/// Operands, which make an instruction of a formula.
+trait Binding {
+    fn bind<const RULE: u8>(
+        self,
+        formula: impl Fn(Inputs) -> u64 + Send + Sync + 'static,
+    ) -> Meaning;
+}
 
-fn logic(stem: &str) -> Option<Formula> {
+#[derive(Clone, Copy)]
+struct Alu {
+    to: Scalar,
+    sources: [Scalar; 2],
+    result: Type,
+    of: Type,
+}
+
+impl Binding for Alu {
+    fn bind<const RULE: u8>(
+        self,
+        formula: impl Fn(Inputs) -> u64 + Send + Sync + 'static,
+    ) -> Meaning {
+        let (of, extension, result) = (self.of, self.of.extension(), self.result.extension());
+        let meaning = change(move |wave| {
+            let inputs = Inputs {
+                a: extension.apply(self.sources[0].read(wave)),
+                b: extension.apply(self.sources[1].read(wave)),
+                old: self.to.read(wave),
+                scc: wave.scc(),
+                of,
+            };
+            let value = formula(inputs);
+            self.to.write(wave, value);
+            match RULE {
+                NON_ZERO => wave.set_scc(result.apply(value) != 0),
+                OVERFLOW => wave.set_scc(result.apply(value) != value),
+                FIRST => wave.set_scc(value != inputs.b),
+                _ => {}
+            }
+        });
+        let to = [self.to.used(), Use::sgprs(SCC, (RULE != UNCHANGED).into())];
+        meaning.flow(Rule::Computes, &self.sources.map(|it| it.used()), &to)
+    }
+}
+
+/// Combines a source with EXEC, into EXEC. `copy` gets the old mask or the new.
+struct SetExec {
+    copy: Scalar,
+    source: Scalar,
+    of: Type,
+    saves_old: bool,
+}
+
+impl Binding for SetExec {
+    fn bind<const RULE: u8>(
+        self,
+        formula: impl Fn(Inputs) -> u64 + Send + Sync + 'static,
+    ) -> Meaning {
+        let Self {
+            copy,
+            source,
+            of,
+            saves_old,
+        } = self;
+        let (exec, extension) = (Scalar::new(EXEC, of.bits as usize / 32), of.extension());
+        let meaning = change(move |wave| {
+            let (a, b) = (source.read(wave), exec.read(wave));
+            let (old, scc) = (0, false);
+            let value = extension.apply(formula(Inputs { a, b, old, scc, of }));
+            copy.write(wave, if saves_old { b } else { value });
+            exec.write(wave, value);
+            wave.set_scc(value != 0);
+        });
+        let both = [exec.used(), source.used()];
+        let copied = &both[..if saves_old { 1 } else { 2 }];
+        let meaning = meaning.flow(Rule::Computes, copied, &[copy.used()]);
+        meaning.flow(Rule::Computes, &both, &[exec.used(), Use::sgprs(SCC, 1)])
+    }
+}
+
+fn logic(stem: &str, binding: impl Binding) -> Option<Meaning> {
     Some(match stem {
-        "and" => |x| x.a & x.b,
-        "or" => |x| x.a | x.b,
-        "xor" => |x| x.a ^ x.b,
-        "nand" => |x| !(x.a & x.b),
-        "nor" => |x| !(x.a | x.b),
-        "xnor" => |x| !(x.a ^ x.b),
-        "andn1" | "and_not0" => |x| !x.a & x.b,
-        "orn1" | "or_not0" => |x| !x.a | x.b,
-        "andn2" | "and_not1" => |x| x.a & !x.b,
-        "orn2" | "or_not1" => |x| x.a | !x.b,
+        "and" => binding.bind::<NON_ZERO>(|x| x.a & x.b),
+        "or" => binding.bind::<NON_ZERO>(|x| x.a | x.b),
+        "xor" => binding.bind::<NON_ZERO>(|x| x.a ^ x.b),
+        "nand" => binding.bind::<NON_ZERO>(|x| !(x.a & x.b)),
+        "nor" => binding.bind::<NON_ZERO>(|x| !(x.a | x.b)),
+        "xnor" => binding.bind::<NON_ZERO>(|x| !(x.a ^ x.b)),
+        "andn1" | "and_not0" => binding.bind::<NON_ZERO>(|x| !x.a & x.b),
+        "orn1" | "or_not0" => binding.bind::<NON_ZERO>(|x| !x.a | x.b),
+        "andn2" | "and_not1" => binding.bind::<NON_ZERO>(|x| x.a & !x.b),
+        "orn2" | "or_not1" => binding.bind::<NON_ZERO>(|x| x.a | !x.b),
         _ => return None,
     })
 }
 
-fn formula(stem: &str) -> Option<(Scc, Formula)> {
-    use Scc::{First, NonZero, Overflow, Unchanged};
+fn formula(stem: &str, alu: Alu) -> Option<Meaning> {
     Some(match stem {
-        "mov" | "sext" => (Unchanged, |x| x.a),
-        "cmov" => (Unchanged, |x| if x.scc { x.a } else { x.old }),
-        "cselect" => (Unchanged, |x| if x.scc { x.a } else { x.b }),
+        "mov" | "sext" => alu.bind::<UNCHANGED>(|x| x.a),
+        "cmov" => alu.bind::<UNCHANGED>(|x| if x.scc { x.a } else { x.old }),
+        "cselect" => alu.bind::<UNCHANGED>(|x| if x.scc { x.a } else { x.b }),
 
-        "add" | "add_co" => (Overflow, |x| x.a.wrapping_add(x.b)),
-        "sub" | "sub_co" => (Overflow, |x| x.a.wrapping_sub(x.b)),
-        "addc" | "add_co_ci" => (Overflow, |x| x.a + x.b + u64::from(x.scc)),
-        "subb" | "sub_co_ci" => (Overflow, |x| x.a.wrapping_sub(x.b + u64::from(x.scc))),
-        "add_nc" => (Unchanged, |x| x.a.wrapping_add(x.b)),
-        "sub_nc" => (Unchanged, |x| x.a.wrapping_sub(x.b)),
-        "lshl1_add" => (Overflow, |x| (x.a << 1) + x.b),
-        "lshl2_add" => (Overflow, |x| (x.a << 2) + x.b),
-        "lshl3_add" => (Overflow, |x| (x.a << 3) + x.b),
-        "lshl4_add" => (Overflow, |x| (x.a << 4) + x.b),
-        "mul" => (Unchanged, |x| x.a.wrapping_mul(x.b)),
-        "mul_hi" => (Unchanged, |x| x.a.wrapping_mul(x.b) >> 32),
-        "min" => (First, |x| x.signed().0.min(x.signed().1) as u64),
-        "max" => (First, |x| x.signed().0.max(x.signed().1) as u64),
-        "abs" => (NonZero, |x| x.signed().0.unsigned_abs()),
-        "absdiff" => (NonZero, |x| {
-            (x.a.wrapping_sub(x.b) as i32).unsigned_abs().into()
-        }),
+        "add" | "add_co" => alu.bind::<OVERFLOW>(|x| x.a.wrapping_add(x.b)),
+        "sub" | "sub_co" => alu.bind::<OVERFLOW>(|x| x.a.wrapping_sub(x.b)),
+        "addc" | "add_co_ci" => alu.bind::<OVERFLOW>(|x| x.a + x.b + u64::from(x.scc)),
+        "subb" | "sub_co_ci" => alu.bind::<OVERFLOW>(|x| x.a.wrapping_sub(x.b + u64::from(x.scc))),
+        "add_nc" => alu.bind::<UNCHANGED>(|x| x.a.wrapping_add(x.b)),
+        "sub_nc" => alu.bind::<UNCHANGED>(|x| x.a.wrapping_sub(x.b)),
+        "lshl1_add" => alu.bind::<OVERFLOW>(|x| (x.a << 1) + x.b),
+        "lshl2_add" => alu.bind::<OVERFLOW>(|x| (x.a << 2) + x.b),
+        "lshl3_add" => alu.bind::<OVERFLOW>(|x| (x.a << 3) + x.b),
+        "lshl4_add" => alu.bind::<OVERFLOW>(|x| (x.a << 4) + x.b),
+        "mul" => alu.bind::<UNCHANGED>(|x| x.a.wrapping_mul(x.b)),
+        "mul_hi" => alu.bind::<UNCHANGED>(|x| x.a.wrapping_mul(x.b) >> 32),
+        "min" => alu.bind::<FIRST>(|x| x.signed().0.min(x.signed().1) as u64),
+        "max" => alu.bind::<FIRST>(|x| x.signed().0.max(x.signed().1) as u64),
+        "abs" => alu.bind::<NON_ZERO>(|x| x.signed().0.unsigned_abs()),
+        "absdiff" => alu.bind::<NON_ZERO>(|x| (x.a.wrapping_sub(x.b) as i32).unsigned_abs().into()),
 
-        "not" => (NonZero, |x| !x.a),
-        "lshl" => (NonZero, |x| x.a << x.bit(x.b)),
-        "lshr" => (NonZero, |x| x.a >> x.bit(x.b)),
-        "ashr" => (NonZero, |x| (x.signed().0 >> x.bit(x.b)) as u64),
-        "bfm" => (Unchanged, |x| ((1 << x.bit(x.a)) - 1) << x.bit(x.b)),
-        "bfe" => (NonZero, |x| {
+        "not" => alu.bind::<NON_ZERO>(|x| !x.a),
+        "lshl" => alu.bind::<NON_ZERO>(|x| x.a << x.bit(x.b)),
+        "lshr" => alu.bind::<NON_ZERO>(|x| x.a >> x.bit(x.b)),
+        "ashr" => alu.bind::<NON_ZERO>(|x| (x.signed().0 >> x.bit(x.b)) as u64),
+        "bfm" => alu.bind::<UNCHANGED>(|x| ((1 << x.bit(x.a)) - 1) << x.bit(x.b)),
+        "bfe" => alu.bind::<NON_ZERO>(|x| {
             field(x.a, x.bit(x.b), x.b as u32 >> 16 & 0x7f, x.of.is_signed())
         }),
-        "brev" => (Unchanged, |x| x.a.reverse_bits() >> (64 - x.of.bits)),
-        "bcnt0" => (NonZero, |x| (x.of.bits - x.a.count_ones()).into()),
-        "bcnt1" => (NonZero, |x| x.a.count_ones().into()),
-        "ff0" => (Unchanged, |x| lowest_bit(x.of.extend(!x.a)).into()),
-        "ff1" | "ctz" => (Unchanged, |x| lowest_bit(x.a).into()),
-        "flbit" | "clz" | "cls" => (Unchanged, |x| leading_bits(x.a, x.of).into()),
-        "bitset0" => (Unchanged, |x| x.old & !(1 << x.bit(x.a))),
-        "bitset1" => (Unchanged, |x| x.old | 1 << x.bit(x.a)),
-        "bitreplicate" => (Unchanged, |x| {
-            (0..32).map(|bit| (x.a >> bit & 1) * (3 << (2 * bit))).sum()
-        }),
-        "wqm" => (NonZero, |x| {
-            occupied_quads(x.a).map(|at| 15 << (4 * at)).sum()
-        }),
-        "quadmask" => (NonZero, |x| occupied_quads(x.a).map(|at| 1 << at).sum()),
-        "pack_ll" => (Unchanged, |x| x.a & 0xffff | x.b << 16),
-        "pack_lh" => (Unchanged, |x| x.a & 0xffff | x.b >> 16 << 16),
-        "pack_hl" => (Unchanged, |x| x.a >> 16 | x.b << 16),
-        "pack_hh" => (Unchanged, |x| x.a >> 16 | x.b >> 16 << 16),
-        _ => (NonZero, logic(stem)?),
+        "brev" => alu.bind::<UNCHANGED>(|x| x.a.reverse_bits() >> (64 - x.of.bits)),
+        "bcnt0" => alu.bind::<NON_ZERO>(|x| (x.of.bits - x.a.count_ones()).into()),
+        "bcnt1" => alu.bind::<NON_ZERO>(|x| x.a.count_ones().into()),
+        "ff0" => alu.bind::<UNCHANGED>(|x| lowest_bit(x.of.extend(!x.a)).into()),
+        "ff1" | "ctz" => alu.bind::<UNCHANGED>(|x| lowest_bit(x.a).into()),
+        "flbit" | "clz" | "cls" => alu.bind::<UNCHANGED>(|x| leading_bits(x.a, x.of).into()),
+        "bitset0" => alu.bind::<UNCHANGED>(|x| x.old & !(1 << x.bit(x.a))),
+        "bitset1" => alu.bind::<UNCHANGED>(|x| x.old | 1 << x.bit(x.a)),
+        "bitreplicate" => {
+            alu.bind::<UNCHANGED>(|x| (0..32).map(|bit| (x.a >> bit & 1) * (3 << (2 * bit))).sum())
+        }
+        "wqm" => alu.bind::<NON_ZERO>(|x| occupied_quads(x.a).map(|at| 15 << (4 * at)).sum()),
+        "quadmask" => alu.bind::<NON_ZERO>(|x| occupied_quads(x.a).map(|at| 1 << at).sum()),
+        "pack_ll" => alu.bind::<UNCHANGED>(|x| x.a & 0xffff | x.b << 16),
+        "pack_lh" => alu.bind::<UNCHANGED>(|x| x.a & 0xffff | x.b >> 16 << 16),
+        "pack_hl" => alu.bind::<UNCHANGED>(|x| x.a >> 16 | x.b << 16),
+        "pack_hh" => alu.bind::<UNCHANGED>(|x| x.a >> 16 | x.b >> 16 << 16),
+        _ => logic(stem, alu)?,
     })
 }
 
@@ -115,7 +188,7 @@ fn occupied_quads(mask: u64) -> impl Iterator<Item = u32> {
     (0..16).filter(move |quad| mask >> (4 * quad) & 15 != 0)
 }
 
-pub fn decode(syntax: &Syntax<'_>) -> Option<Action> {
+pub fn decode(syntax: &Syntax<'_>) -> Option<Meaning> {
     let (stem, result, of) = types::split(syntax.mnemonic.strip_prefix("s_")?)?;
     if result.is_float() || of.is_float() {
         return vector::decode_uniform(syntax);
@@ -143,76 +216,60 @@ pub fn decode(syntax: &Syntax<'_>) -> Option<Action> {
 
     if stem.starts_with("cmp_") || stem.starts_with("bitcmp") {
         return compare(&stem, of, first, a);
-    } else if let Some(stem) = stem.strip_suffix("_saveexec") {
-        return set_exec(logic(stem)?, of, first, a, true);
-    } else if let Some(stem) = stem.strip_suffix("_wrexec") {
-        return set_exec(logic(stem)?, of, first, a, false);
+    } else if let Some((stem, kind @ ("saveexec" | "wrexec"))) = stem.rsplit_once('_') {
+        let (copy, source, saves_old) = (first, a, kind == "saveexec");
+        return logic(
+            stem,
+            SetExec {
+                copy,
+                source,
+                of,
+                saves_old,
+            },
+        );
     } else if stem.starts_with("movrel") {
         return move_relative(&stem, &operands);
     }
-    let (rule, formula) = formula(&stem)?;
-    action(move |wave, _| {
-        let inputs = Inputs {
-            a: of.extend(a.read(wave)),
-            b: of.extend(b.read(wave)),
-            old: first.read(wave),
-            scc: wave.scc(),
+    let (to, sources) = (first, [a, b]);
+    let mut meaning = formula(
+        &stem,
+        Alu {
+            to,
+            sources,
+            result,
             of,
-        };
-        let value = formula(inputs);
-        first.write(wave, value);
-        wave.set_scc(match rule {
-            Scc::Unchanged => inputs.scc,
-            Scc::NonZero => result.extend(value) != 0,
-            Scc::Overflow => result.extend(value) != value,
-            Scc::First => value != inputs.b,
-        });
-        Ok(())
-    })
-}
-
-fn compare(stem: &str, of: Type, a: Scalar, b: Scalar) -> Option<Action> {
-    if let Some(wanted) = stem.strip_prefix("bitcmp") {
-        let wanted: u64 = wanted.parse().ok()?;
-        return action(move |wave, _| {
-            wave.set_scc(a.read(wave) >> (b.read(wave) as u32 % of.bits) & 1 == wanted);
-            Ok(())
-        });
+        },
+    )?;
+    let (flow, scc) = (meaning.flows.first_mut()?, Use::sgprs(SCC, 1));
+    match &stem[..] {
+        "cmov" => (flow.rule, flow.from) = (Rule::Selects, vec![to.used(), a.used(), scc]),
+        "cselect" => (flow.rule, flow.from) = (Rule::Selects, vec![b.used(), a.used(), scc]),
+        "addc" | "add_co_ci" | "subb" | "sub_co_ci" => flow.from.push(scc),
+        "bitset0" | "bitset1" => flow.from.push(to.used()),
+        _ => {}
     }
-    let condition = Condition::parse(&stem["cmp_".len()..])?;
-    action(move |wave, _| {
-        // Signed order serves all: 64-bit values are only compared for equality.
-        let [a, b] = [a, b].map(|source| of.extend(source.read(wave)).cast_signed());
-        wave.set_scc(condition.holds(a, b));
-        Ok(())
-    })
+    Some(meaning)
 }
 
-/// Combines a source with EXEC, into EXEC. `copy` gets the old mask or the new.
-fn set_exec(
-    formula: Formula,
-    of: Type,
-    copy: Scalar,
-    source: Scalar,
-    saves_old: bool,
-) -> Option<Action> {
-    let exec = match of.bits {
-        32 => Scalar::Register(EXEC),
-        _ => Scalar::Pair(EXEC),
+fn compare(stem: &str, of: Type, a: Scalar, b: Scalar) -> Option<Meaning> {
+    let meaning = if let Some(wanted) = stem.strip_prefix("bitcmp") {
+        let wanted: u64 = wanted.parse().ok()?;
+        change(move |wave| {
+            wave.set_scc(a.read(wave) >> (b.read(wave) as u32 % of.bits) & 1 == wanted)
+        })
+    } else {
+        let (condition, extension) = (Condition::parse(&stem["cmp_".len()..])?, of.extension());
+        change(move |wave| {
+            // Signed order serves all: 64-bit values are only compared for equality.
+            let read = |source: &Scalar| extension.apply(source.read(wave)).cast_signed();
+            wave.set_scc(condition.holds(read(&a), read(&b)));
+        })
     };
-    action(move |wave, _| {
-        let (a, b) = (source.read(wave), exec.read(wave));
-        let (old, scc) = (0, false);
-        let value = of.extend(formula(Inputs { a, b, old, scc, of }));
-        copy.write(wave, if saves_old { b } else { value });
-        exec.write(wave, value);
-        wave.set_scc(value != 0);
-        Ok(())
-    })
+    Some(meaning.flow(Rule::Computes, &[a.used(), b.used()], &[Use::sgprs(SCC, 1)]))
 }
 
 /// A move whose source or destination is offset by M0.
-fn move_relative(stem: &str, operands: &[Operand]) -> Option<Action> {
+fn move_relative(stem: &str, operands: &[Operand]) -> Option<Meaning> {
     let indexed = ["movreld", "movrels"].iter().position(|it| *it == stem)?;
     let [to, from] = operands[..] else {
         return None;
@@ -220,17 +277,16 @@ fn move_relative(stem: &str, operands: &[Operand]) -> Option<Action> {
     let first = operands[indexed].sgpr()?;
     let of = Type::new(Kind::Bits, 32 * to.count as u32);
     let sides = [to.scalar(of)?, from.scalar(of)?];
-    action(move |wave, _| {
+    let meaning = action(move |wave, _| {
         let register = usize::from(first) + wave.sgpr(M0) as usize;
         if register + to.count > wave.reserved.sgprs.min(VCC.into()) {
             return Err(super::out_of_registers(wave));
         }
         let mut sides = sides;
-        sides[indexed] = match to.count {
-            1 => Scalar::Register(register as u8),
-            _ => Scalar::Pair(register as u8),
-        };
+        sides[indexed] = Scalar::new(register as u8, to.count);
         sides[0].write(wave, sides[1].read(wave));
         Ok(())
-    })
+    });
+    let meaning = meaning.flow(Rule::Computes, &[from.used()], &[to.used()]);
+    Some(meaning.indexing([INDEXED_RESULT, 1][indexed]))
 }

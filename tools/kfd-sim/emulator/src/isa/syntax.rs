@@ -2,24 +2,33 @@
 
 use std::cell::Cell;
 
-use super::half;
-use super::types::{B32, B64, Type};
-use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE};
+use super::Use;
+use super::minifloat::{BFLOAT, HALF};
+use super::types::{B32, BF16, F16, Type};
+use crate::memory::{LDS_APERTURE, Manner, SCRATCH_APERTURE, Verb};
+use crate::mode::Mode;
 use crate::target::Target;
-use crate::wave::{AGPR, DISCARD, EXEC, FLAT_SCRATCH, M0, Registers, SCC, TTMP, VCC, Wave};
+use crate::wave::{
+    A0, DISCARD, EXEC, FLAT_SCRATCH, M0, Registers, SCC, TTMP, V0, VCC, Wave, ZERO, join,
+};
 
-/// Memory is coherent here, so what says how to cache it changes nothing.
+/// Memory is coherent here, so what says how to cache it changes no result.
 const CACHE_POLICIES: [&str; 9] = [
     "glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "th", "scope",
 ];
 
 pub struct Syntax<'a> {
     pub target: Target,
+    pub mode: Mode,
+    pub address: u64,
     /// Without a suffix that only names the encoding.
     pub mnemonic: &'a str,
     pub operands: Vec<Operand>,
     /// The low half of the first word. Its text varies by release where it has fields.
     pub immediate: u16,
+    /// A bit for each of three sources and the result that is the upper half of its register.
+    /// It is taken from the encoding, since not every LLVM prints it.
+    pub op_sel: u32,
     pub registers: Registers,
     /// The other half of a dual-issue instruction.
     pub partner: Option<Box<Self>>,
@@ -57,38 +66,68 @@ pub enum Place {
     Fields,
 }
 
-/// A value that is the same in every lane.
+/// A value that is the same in every lane. Every kind is read and written without a branch.
 #[derive(Clone, Copy, Debug)]
-pub enum Scalar {
-    Register(u8),
-    Pair(u8),
-    Constant(u64),
+pub struct Scalar {
+    /// The low and the high word's.
+    pub registers: [u8; 2],
+    destinations: [u8; 2],
+    /// 0 unless both registers are [`ZERO`].
+    pub constant: u64,
 }
 
 impl Scalar {
-    #[inline]
-    pub fn read(self, wave: &Wave) -> u64 {
-        match self {
-            Self::Register(register) => wave.sgpr(register).into(),
-            Self::Pair(first) => wave.pair(first),
-            Self::Constant(value) => value,
+    pub fn constant(constant: u64) -> Self {
+        Self {
+            registers: [ZERO; 2],
+            destinations: [DISCARD; 2],
+            constant,
         }
     }
 
-    #[inline]
-    pub fn write(self, wave: &mut Wave, value: u64) {
-        match self {
-            Self::Register(register) => wave.set_sgpr(register, value as u32),
-            Self::Pair(first) => wave.set_pair(first, value),
-            Self::Constant(_) => {}
+    /// One register, or a pair.
+    pub fn new(first: u8, count: usize) -> Self {
+        let second = |absent| if count > 1 { first + 1 } else { absent };
+        Self {
+            registers: [first, second(ZERO)],
+            destinations: [first, second(DISCARD)],
+            constant: 0,
         }
+    }
+
+    #[inline(always)]
+    pub fn read(&self, wave: &Wave) -> u64 {
+        join(wave.sgpr(self.registers[0]), wave.sgpr(self.registers[1])) | self.constant
+    }
+
+    #[inline(always)]
+    pub fn write(&self, wave: &mut Wave, value: u64) {
+        wave.set_sgpr(self.destinations[0], value as u32);
+        wave.set_sgpr(self.destinations[1], (value >> 32) as u32);
+    }
+
+    pub fn used(&self) -> Use {
+        let count = self.registers.iter().filter(|it| **it != ZERO).count();
+        Use::sgprs(self.registers[0], count)
     }
 }
 
 impl<'a> Syntax<'a> {
-    pub fn parse(target: Target, bytes: &[u8], text: &'a str) -> Option<Self> {
+    pub fn parse(
+        target: Target,
+        mode: Mode,
+        address: u64,
+        bytes: &[u8],
+        text: &'a str,
+    ) -> Option<Self> {
+        let word = u32::from_le_bytes(*bytes.first_chunk()?);
+        let is_vop3 = word >> 26 == if target.is_cdna() { 0x34 } else { 0x35 }
+            && !(target.is_cdna() && word >> 23 == 0x1a7);
         let (text, partner) = match text.split_once(" :: ") {
-            Some((own, other)) => (own, Some(Box::new(Self::parse(target, bytes, other)?))),
+            Some((own, other)) => (
+                own,
+                Some(Box::new(Self::parse(target, mode, address, bytes, other)?)),
+            ),
             None => (text, None),
         };
         let mut words = words(text);
@@ -96,9 +135,12 @@ impl<'a> Syntax<'a> {
         let encodings = ["_dpp", "_sdwa", "_e32", "_e64"].iter();
         let mut syntax = Self {
             target,
+            mode,
+            address,
             mnemonic: encodings.fold(mnemonic, |name, suffix| name.trim_end_matches(suffix)),
             operands: Vec::new(),
-            immediate: u16::from_le_bytes(*bytes.first_chunk()?),
+            immediate: word as u16,
+            op_sel: if is_vop3 { word >> 11 & 15 } else { 0 },
             registers: partner.as_ref().map(|it| it.registers).unwrap_or_default(),
             partner,
             modifiers: Vec::new(),
@@ -118,18 +160,57 @@ impl<'a> Syntax<'a> {
                 syntax.modifiers.push(Modifier {
                     name,
                     value,
-                    is_understood: CACHE_POLICIES.contains(&name).into(),
+                    is_understood: (CACHE_POLICIES.contains(&name) || is_vop3 && name == "op_sel")
+                        .into(),
                 });
             }
         }
+        if target.generation() >= 11 && word >> 31 == 0 {
+            syntax.find_upper_halves(word, bytes);
+        }
         Some(syntax)
+    }
+
+    /// In the short vector encodings, bit 7 of a 16-bit operand's field selects the upper half.
+    /// Only newer LLVM prints that as `.h`. For the others, the helper has cleared the bit.
+    fn find_upper_halves(&mut self, word: u32, bytes: &[u8]) {
+        const UNARY: u32 = 0x3f;
+        const COMPARISON: u32 = 0x3e;
+        let first_source = match word & 0x1ff {
+            // With DPP, it is in the next word.
+            0xe9 | 0xea | 0xfa => bytes.get(4).map(|field| u32::from(*field)),
+            field => field.checked_sub(256),
+        };
+        let fields = [
+            (word >> 25 != COMPARISON).then_some(word >> 17 & 0xff),
+            first_source,
+            (word >> 25 != UNARY).then_some(word >> 9 & 0xff),
+        ];
+        let vgprs = self.operands.iter_mut().filter(|it| it.vgpr().is_some());
+        for (operand, field) in vgprs.zip(fields.into_iter().flatten()) {
+            operand.high |= field >= 128 && operand.vgpr() == Some(V0 + field as usize - 128);
+        }
+    }
+
+    /// What the instruction's cache bits and place say of an access that it makes.
+    pub fn manner(&self, verb: Verb, bytes: usize) -> Manner {
+        // With `slc` or `nt`, the same bits only mark data that is not used again.
+        let bypasses = (self.has("glc") || self.has("sc1")) && !(self.has("slc") || self.has("nt"));
+        Manner {
+            verb,
+            bytes,
+            is_coherent: verb == Verb::Load
+                && (bypasses || matches!(self.modifier("scope"), Some("SCOPE_DEV" | "SCOPE_SYS"))),
+            site: ((self.address / 4) ^ (self.address / 1024)) as u8,
+            first_lane: 0,
+        }
     }
 
     fn add_operand(&mut self, operand: Operand) {
         let used = &mut self.registers;
         let (count, first) = match operand.place {
-            Place::Vgpr(register @ AGPR..) => (&mut used.agprs, register - AGPR),
-            Place::Vgpr(register) => (&mut used.vgprs, register),
+            Place::Vgpr(register @ A0..) => (&mut used.agprs, register - A0),
+            Place::Vgpr(register) => (&mut used.vgprs, register - V0),
             Place::Sgpr(register @ ..VCC) => (&mut used.sgprs, register.into()),
             _ => (&mut 0, 0),
         };
@@ -225,8 +306,7 @@ impl Operand {
     /// Registers have their own width. `of` says what a constant's bits are.
     pub fn scalar(&self, of: Type) -> Option<Scalar> {
         let constant = match (self.place, of.bits) {
-            (Place::Sgpr(first), _) if self.count > 1 => return Some(Scalar::Pair(first)),
-            (Place::Sgpr(register), _) => return Some(Scalar::Register(register)),
+            (Place::Sgpr(first), _) => return Some(Scalar::new(first, self.count)),
             (Place::Vgpr(_) | Place::Fields, _) => return None,
             (Place::Nothing, _) => 0,
             // A literal has 32 bits. Smaller numbers are inline constants.
@@ -238,20 +318,25 @@ impl Operand {
             (Place::Integer(value), 64) => value as u64,
             (Place::Integer(value), _) => (value as u32).into(),
             (Place::Real(value), 64) => value.to_bits(),
-            (Place::Real(value), 16) if of.is_float() => half::nearest(value).into(),
+            (Place::Real(value), _) if of == F16 => HALF.nearest(value).into(),
+            (Place::Real(value), _) if of == BF16 => BFLOAT.nearest(value).into(),
             (Place::Real(value), _) => (value as f32).to_bits().into(),
         };
-        Some(Scalar::Constant(constant))
+        Some(Scalar::constant(constant))
     }
 
     /// A lane mask. LLVM prints those of gfx10 and later as a wave32's, whatever the wave.
     pub fn mask(&self, target: Target) -> Option<Scalar> {
-        let (count, of) = if target.lanes == 64 {
-            (2, B64)
-        } else {
-            (1, B32)
-        };
-        Self { count, ..*self }.scalar(of)
+        let count = target.rows();
+        Self { count, ..*self }.scalar(Type::new(B32.kind, target.lanes as u32))
+    }
+
+    pub fn used(&self) -> Use {
+        match self.place {
+            Place::Vgpr(first) => Use::vgprs(first, self.count),
+            Place::Sgpr(first) => Use::sgprs(first, self.count),
+            _ => Use::CONSTANT,
+        }
     }
 }
 
@@ -284,8 +369,8 @@ fn registers(text: &str) -> Option<(Place, usize)> {
     let (first, last) = range.split_once(':').unwrap_or((range, range));
     let (first, last): (u8, u8) = (first.parse().ok()?, last.parse().ok()?);
     let place = match file {
-        "v" => Place::Vgpr(first.into()),
-        "a" => Place::Vgpr(AGPR + usize::from(first)),
+        "v" => Place::Vgpr(V0 + usize::from(first)),
+        "a" => Place::Vgpr(A0 + usize::from(first)),
         "s" => Place::Sgpr(first),
         "ttmp" => Place::Sgpr(TTMP + first),
         _ => return None,

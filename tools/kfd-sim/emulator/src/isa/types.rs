@@ -6,6 +6,8 @@ pub enum Kind {
     Unsigned,
     Signed,
     Float,
+    /// The upper half of a single-precision float.
+    Bfloat,
     /// A whole register, whose fields the operation takes apart itself.
     Packed,
 }
@@ -21,6 +23,7 @@ pub const FLAG: Type = Type::new(Kind::Bits, 1);
 pub const B32: Type = Type::new(Kind::Bits, 32);
 pub const B64: Type = Type::new(Kind::Bits, 64);
 pub const F16: Type = Type::new(Kind::Float, 16);
+pub const BF16: Type = Type::new(Kind::Bfloat, 16);
 pub const F32: Type = Type::new(Kind::Float, 32);
 pub const F64: Type = Type::new(Kind::Float, 64);
 
@@ -36,14 +39,15 @@ impl Type {
             "u" => Kind::Unsigned,
             "i" => Kind::Signed,
             "f" => Kind::Float,
+            "bf" if bits == "16" => Kind::Bfloat,
             "iu" => Kind::Packed,
             _ => return None,
         };
-        Some(Self::new(kind, bits.parse().ok()?))
+        Some(Self::new(kind, bits.parse().ok().filter(|bits| *bits > 0)?))
     }
 
     pub fn is_float(self) -> bool {
-        self.kind == Kind::Float
+        matches!(self.kind, Kind::Float | Kind::Bfloat)
     }
 
     pub fn is_signed(self) -> bool {
@@ -52,7 +56,30 @@ impl Type {
 
     /// Widens a value that lies in the low bits.
     pub fn extend(self, value: u64) -> u64 {
-        field(value, 0, self.bits, self.is_signed())
+        self.extension().apply(value)
+    }
+
+    #[inline]
+    pub fn extension(self) -> Extension {
+        let bits = self.bits.min(64);
+        Extension {
+            mask: u64::MAX >> (64 - bits),
+            sign: u64::from(self.is_signed()) << (bits - 1),
+        }
+    }
+}
+
+/// [`Type::extend`], worked out ahead.
+#[derive(Clone, Copy, Debug)]
+pub struct Extension {
+    mask: u64,
+    sign: u64,
+}
+
+impl Extension {
+    #[inline(always)]
+    pub fn apply(self, value: u64) -> u64 {
+        (value & self.mask ^ self.sign).wrapping_sub(self.sign)
     }
 }
 
@@ -134,7 +161,7 @@ impl Condition {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn holds<T: PartialOrd>(self, a: T, b: T) -> bool {
         let (less, equal, greater) = (a < b, a == b, a > b);
         let ordered = (less & self.less) | (equal & self.equal) | (greater & self.greater);

@@ -2,7 +2,7 @@
 
 use hsa::{Buffer, Error, Fault, Memory};
 
-use crate::support::{Program, gpus, grid, submit};
+use crate::support::{Program, gpus, grid, name, submit};
 
 const SOURCE: &str = r#"
     kernel void add(global uint *word) { atomic_add(word, 6); }
@@ -35,20 +35,21 @@ fn run<M: Memory>(program: &Program, name: &str, mut word: Buffer<u32, M>) -> Op
 }
 
 #[test]
-fn host_memory_has_only_the_atomics_of_pcie_but_on_mi300_and_gfx12() {
+fn host_memory_has_only_the_atomics_of_pcie_on_older_discrete_gpus() {
     for gpu in gpus() {
         let program = Program::new(gpu, 64, SOURCE, &[]);
-        let has_all = ["gfx942", "gfx1201"].contains(&&*gpu.name().unwrap());
-        for (name, value, is_in_pcie) in [
+        let has_all = ["gfx942", "gfx950", "gfx1201"].contains(&&*name(gpu));
+        let is_apu = name(gpu) == "gfx1151";
+        for (name, value, works) in [
             ("add", 6, true),
             ("swap", 6, true),
             ("compare", 6, true),
-            ("or", 6, false),
+            ("or", 6, is_apu),
             ("float_add", 1f32.to_bits(), false),
         ] {
             let device = run(&program, name, gpu.zeroed(1).unwrap());
             let host = run(&program, name, gpu.host_zeroed(1).unwrap());
-            let expected = [Some(value), (has_all || is_in_pcie).then_some(value)];
+            let expected = [Some(value), (has_all || works).then_some(value)];
             assert_eq!([device, host], expected, "{name} on {program}");
         }
     }

@@ -1,15 +1,11 @@
 //! What the emulator refuses, and what it then says.
 
-use std::env;
-use std::process::Command;
-
 use comgr::{Build, Source};
 use hsa::{Error, Fault};
 
-use crate::support::{Program, gpus, grid};
+use crate::support::{Program, gpus, grid, in_own_process};
 
 const SOURCE: &str = include_str!("failures.cl");
-const CHILD_KERNEL: &str = "EMULATOR_TEST_KERNEL";
 
 fn program(options: &[&str]) -> Program {
     let gpu = gpus().next().unwrap();
@@ -19,19 +15,11 @@ fn program(options: &[&str]) -> Program {
 /// Runs a kernel in a new process of the calling test, since a fault spoils the process and the
 /// message goes to standard error. Checks that this and the launch's error have all the `words`.
 fn fails(test: &str, kernel: &str, variables: &[(&str, &str)], words: &[&str]) {
-    if let Ok(chosen) = env::var(CHILD_KERNEL) {
-        if chosen == kernel {
-            let outcome = program(&["-g"]).try_run(kernel, grid(256, 128), &[0u32; 256]);
-            eprintln!("the launch gives: {}", outcome.unwrap_err());
-        }
-        return;
-    }
-    let mut child = Command::new(env::current_exe().unwrap());
-    child.args(["--exact", &format!("failures::{test}"), "--nocapture"]);
-    child.env(CHILD_KERNEL, kernel).env_remove("KFD_SIM_QUIET");
-    let output = child.envs(variables.iter().copied()).output().unwrap();
-    let text = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{text}");
+    let report = in_own_process(&format!("failures::{test}"), kernel, variables, || {
+        let outcome = program(&["-g"]).try_run(kernel, grid(256, 128), &[0u32; 256]);
+        eprintln!("the launch gives: {}", outcome.unwrap_err());
+    });
+    let Some(text) = report else { return };
     for word in words
         .iter()
         .chain([&format!("kernel {kernel} on gfx").as_str()])

@@ -1,5 +1,6 @@
 //! Builds a source for each GPU and wave size, and runs its kernels.
 
+use std::process::Command;
 use std::{env, fmt};
 
 use bytemuck::Pod;
@@ -79,12 +80,40 @@ impl Program {
 
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}, {} lanes", self.gpu.name().unwrap(), self.lanes)
+        write!(f, "{}, {} lanes", name(self.gpu), self.lanes)
     }
+}
+
+pub fn name(gpu: Agent) -> String {
+    gpu.name().unwrap().to_string()
 }
 
 fn generation(gpu: Agent) -> u32 {
     gpu.target().unwrap().generation().unwrap()
+}
+
+/// Runs one `part` of a test in a new process with more `variables`, and returns its standard
+/// error. In that process it returns `None`.
+pub fn in_own_process(
+    test: &str,
+    part: &str,
+    variables: &[(&str, &str)],
+    run: impl FnOnce(),
+) -> Option<String> {
+    const PART: &str = "EMULATOR_TEST_PART";
+    if let Ok(chosen) = env::var(PART) {
+        if chosen == part {
+            run();
+        }
+        return None;
+    }
+    let mut child = Command::new(env::current_exe().unwrap());
+    child.args(["--exact", test, "--nocapture"]);
+    child.env(PART, part).env_remove("KFD_SIM_QUIET");
+    let output = child.envs(variables.iter().copied()).output().unwrap();
+    let text = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.success(), "{text}");
+    Some(text.into_owned())
 }
 
 pub fn submit(launch: Launch<'_, impl Arguments>) -> hsa::Result<Completion> {

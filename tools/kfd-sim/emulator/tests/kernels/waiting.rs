@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use hsa::Grid;
 
-use crate::support::{Program, grid, programs, submit};
+use crate::support::{Program, grid, name, programs, submit};
 
 const SOURCE: &str = "
     #define LOAD(flag) atomic_load_explicit(flag, memory_order_acquire, memory_scope_all_svm_devices)
@@ -23,7 +23,22 @@ const SOURCE: &str = "
         if (wave + 1 < get_global_size(0) / LANES)
             while (!(value = LOAD(flags + wave + 1)));
         atomic_store(flags + wave, value + 1);
-    }";
+    }
+
+    #if GENERATION < 11 && !defined(__gfx942__) && !defined(__gfx950__)
+    kernel void set_up(global uint *data) { __builtin_amdgcn_ds_gws_init(*data - 1, 0); }
+
+    // In each round, a group takes what the next one had.
+    kernel void rotate_groups(volatile global uint *data) {
+        uint group = get_group_id(0), groups = get_num_groups(0);
+        for (int round = 0; round < 3; round++) {
+            uint next = data[(group + 1) % groups];
+            __builtin_amdgcn_ds_gws_barrier(groups - 1, 0);
+            data[group] = next;
+            __builtin_amdgcn_ds_gws_barrier(groups - 1, 0);
+        }
+    }
+    #endif";
 
 static PROGRAMS: LazyLock<Vec<Program>> = LazyLock::new(|| programs(SOURCE, &[]));
 
@@ -33,6 +48,16 @@ fn a_wave_waits_for_waves_that_have_not_started() {
         let grid = grid(8 * program.lanes, 2 * program.lanes);
         let flags = program.run("follow_later_waves", grid, &[0u32; 8]);
         assert_eq!(flags, [8, 7, 6, 5, 4, 3, 2, 1], "{program}");
+    }
+}
+
+#[test]
+fn work_groups_meet_at_the_global_barrier() {
+    let has_it = |it: &&Program| ["gfx90a", "gfx1030"].contains(&&*name(it.gpu));
+    for program in PROGRAMS.iter().filter(has_it) {
+        program.run("set_up", Grid::SINGLE, &[5u32]);
+        let rotated = program.run("rotate_groups", grid(5, 1), &[0u32, 1, 2, 3, 4]);
+        assert_eq!(rotated, [3, 4, 0, 1, 2], "{program}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! How a pixel's components are stored.
 
-use crate::isa::half;
+use crate::isa::minifloat::HALF;
 
 #[derive(Clone, Copy)]
 pub struct Format {
@@ -83,7 +83,7 @@ impl Format {
         let fraction = stored as f32 / self.most() as f32;
         match self.number {
             Number::Signed => signed as u32,
-            Number::Float if self.bytes == 2 => half::widen(stored).to_bits(),
+            Number::Float if self.bytes == 2 => HALF.widen(stored).to_bits(),
             Number::Unsigned | Number::Float => stored,
             Number::Snorm => (signed as f32 / (self.most() / 2) as f32)
                 .max(-1.0)
@@ -105,7 +105,7 @@ impl Format {
             Number::Snorm => scale(-1.0, self.most() / 2),
             Number::Unsigned => value.min(self.most()),
             Number::Signed => (value as i32).clamp(!most_signed, most_signed) as u32,
-            Number::Float if self.bytes == 2 => half::nearest(float.into()),
+            Number::Float if self.bytes == 2 => HALF.nearest(float.into()),
             Number::Float => value,
             Number::Srgb => return None,
         })

@@ -3,9 +3,8 @@
 use std::array;
 
 use super::format::Format;
-use super::{Colour, unsupported};
+use super::{Colour, Pixels, unsupported};
 use crate::failure::Step;
-use crate::memory::Memory;
 
 /// A selector picks 0, 1, or from this on a stored component.
 const FIRST_COMPONENT: usize = 4;
@@ -84,13 +83,13 @@ impl Resource {
     }
 
     /// Outside the image, and at `None`, the components are zero.
-    pub fn load(&self, memory: &mut Memory<'_>, at: Option<[u32; 3]>) -> Step<Colour> {
+    pub fn load(&self, memory: &mut Pixels<'_, '_>, at: Option<[u32; 3]>) -> Step<Colour> {
         let Format {
             components, bytes, ..
         } = self.format;
         let mut pixel = [0; 16];
         if let Some(address) = at.and_then(|at| self.address(at)) {
-            memory.read(address, &mut pixel[..components * bytes])?;
+            memory.copy(address, &mut pixel[..components * bytes])?;
         }
         Ok(self
             .selectors
@@ -108,7 +107,7 @@ impl Resource {
     }
 
     /// Outside the image nothing is written.
-    pub fn store(&self, memory: &mut Memory<'_>, at: [u32; 3], colour: Colour) -> Step {
+    pub fn store(&self, memory: &mut Pixels<'_, '_>, at: [u32; 3], colour: Colour) -> Step {
         let Format {
             components, bytes, ..
         } = self.format;
@@ -125,7 +124,7 @@ impl Resource {
             place.copy_from_slice(&stored.to_le_bytes()[..bytes]);
         }
         self.address(at).map_or(Ok(()), |address| {
-            memory.write(address, &pixel[..components * bytes])
+            memory.copy(address, &mut pixel[..components * bytes])
         })
     }
 }

@@ -3,9 +3,8 @@
 use std::array;
 
 use super::resource::Resource;
-use super::{Colour, unsupported};
+use super::{Colour, Pixels, unsupported};
 use crate::failure::Step;
-use crate::memory::Memory;
 
 /// Texture units round a position to this fraction of a pixel.
 const SUBPIXELS: i64 = 256;
@@ -42,7 +41,12 @@ impl Sampler {
         })
     }
 
-    pub fn sample(&self, image: &Resource, memory: &mut Memory<'_>, at: [f32; 3]) -> Step<Colour> {
+    pub fn sample(
+        &self,
+        image: &Resource,
+        memory: &mut Pixels<'_, '_>,
+        at: [f32; 3],
+    ) -> Step<Colour> {
         // For each axis, the two pixels around the position, and the second one's weight.
         let around: [_; 3] = array::from_fn(|axis| {
             let size = i64::from(image.size[axis]);

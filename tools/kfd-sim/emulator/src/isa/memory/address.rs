@@ -1,9 +1,11 @@
 //! How each family of memory instructions finds its addresses.
 
+use crate::isa::Use;
 use crate::isa::syntax::{Operand, Scalar, Syntax};
 use crate::isa::types::B32;
-use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE};
-use crate::wave::{Wave, join};
+use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE, Space};
+use crate::simd;
+use crate::wave::{Aligned, LANE_ID, M0, ROW_LANES, Wave, row_of};
 
 /// The bit of a buffer resource's last word that gives each lane memory of its own.
 const PER_LANE: u32 = 1 << 23;
@@ -13,45 +15,58 @@ pub const SCRATCH_BUFFER: [u32; 4] = [0, 1 << 31, u32::MAX, PER_LANE];
 #[derive(Clone, Copy)]
 pub struct Address {
     base: Base,
-    /// The first VGPR, if there are any, and whether the second is the upper half of an address.
-    vector: Option<(usize, bool)>,
+    /// The VGPR with each lane's offset, or the low half of its address.
+    vector: Option<usize>,
     scalar: Scalar,
+    pub constant: i64,
 }
 
 #[derive(Clone, Copy)]
 enum Base {
+    /// The next VGPR has the upper half, which in a flat address may name an aperture.
+    Pointer {
+        high: usize,
+        is_flat: bool,
+    },
     Global,
-    Flat,
-    Aperture(u64),
-    Buffer { resource: u8, index: Option<usize> },
+    Local(Space),
+    /// Consecutive cells of LDS, from where M0 says.
+    LdsCells {
+        bytes: u32,
+    },
+    Buffer {
+        resource: u8,
+        index: Option<usize>,
+    },
 }
 
-/// An instruction's addresses, before its constant offsets are added.
-pub struct Addresses {
-    lanes: [u64; 64],
-    /// The aperture in which 32-bit addresses lie, and wrap around.
-    aperture: Option<u64>,
-    /// A buffer reads as zero, and ignores writes, from here on.
+/// Where some lanes of a row reach.
+pub struct Places {
+    pub space: Space,
+    pub base: u64,
+    pub offsets: Aligned,
+    pub lanes: u32,
+    /// A buffer reads as zero, and ignores writes, from this offset on.
     pub end: Option<u64>,
-    pub is_global: bool,
 }
 
-impl Addresses {
-    pub const NONE: Self = Self {
-        lanes: [0; 64],
-        aperture: None,
-        end: None,
-        is_global: false,
-    };
+/// A buffer's descriptor.
+pub struct Resource {
+    pub base: u64,
+    pub stride: u32,
+    pub bytes: u64,
+}
 
-    /// From a lane to its address, with `offset` added.
+impl Resource {
     #[inline(always)]
-    pub fn plus(&self, offset: i64) -> impl Fn(usize) -> u64 {
-        let (start, mask) = match self.aperture {
-            Some(start) => (start, u32::MAX.into()),
-            None => (0, u64::MAX),
-        };
-        move |lane| start | self.lanes[lane].wrapping_add_signed(offset) & mask
+    pub fn read(wave: &Wave, first: u8) -> Self {
+        let (words, records) = (wave.pair(first), wave.sgpr(first + 2));
+        let stride = (words >> 48) as u32 & 0x3fff;
+        Self {
+            base: words << 16 >> 16,
+            stride,
+            bytes: u64::from(records) * u64::from(stride.max(1)),
+        }
     }
 }
 
@@ -60,18 +75,22 @@ impl Address {
     pub fn parse(syntax: &Syntax<'_>, vector: &Operand, rest: &[Operand]) -> Option<Self> {
         let mut address = Self {
             base: Base::Global,
-            vector: vector.vgpr().map(|first| (first, vector.count == 2)),
+            vector: vector.vgpr(),
             scalar: rest.last().unwrap_or(&Operand::default()).scalar(B32)?,
+            constant: syntax.number("offset").unwrap_or(0),
         };
         address.base = match syntax.mnemonic.split('_').next()? {
+            family @ ("global" | "flat") if vector.count == 2 => Base::Pointer {
+                high: vector.vgpr()? + 1,
+                is_flat: family == "flat",
+            },
             "global" => Base::Global,
-            "flat" => Base::Flat,
-            "ds" => Base::Aperture(LDS_APERTURE),
-            "scratch" => Base::Aperture(SCRATCH_APERTURE),
+            "ds" => Base::Local(Space::Lds),
+            "scratch" => Base::Local(Space::Scratch),
             "buffer" => {
                 let index = vector.vgpr().filter(|_| syntax.has("idxen"));
                 let offset = vector.vgpr().filter(|_| syntax.has("offen"));
-                address.vector = offset.map(|first| (first + vector.count - 1, false));
+                address.vector = offset.map(|first| first + vector.count - 1);
                 let resource = rest.first()?.sgpr()?;
                 Base::Buffer { resource, index }
             }
@@ -80,41 +99,81 @@ impl Address {
         Some(address)
     }
 
-    #[inline(always)]
-    pub fn resolve<const LANES: usize>(&self, wave: &Wave, addresses: &mut Addresses) {
-        (addresses.aperture, addresses.end) = (None, None);
-        let (mut scalar, mut indexed) = (self.scalar.read(wave), None);
-        match self.base {
-            Base::Global | Base::Flat => {}
-            Base::Aperture(start) => addresses.aperture = Some(start),
-            Base::Buffer { resource, index } => {
-                let (base, size) = (wave.pair(resource), wave.sgpr(resource + 2));
-                let stride = base >> 48 & 0x3fff;
-                scalar += base << 16 >> 16;
-                if wave.sgpr(resource + 3) & PER_LANE != 0 {
-                    // The stack pointer counts the bytes of the whole wave.
-                    scalar /= LANES as u64;
-                    addresses.aperture = Some(SCRATCH_APERTURE);
-                } else {
-                    addresses.end = Some(scalar + u64::from(size) * stride.max(1));
-                }
-                indexed = index.map(|index| (wave.vgpr(index), stride));
-            }
+    /// Where a load at this address puts its data, if that goes straight into LDS.
+    pub fn lds_cells(&self, bytes: u32) -> Self {
+        Self {
+            base: Base::LdsCells { bytes },
+            vector: Some(LANE_ID),
+            scalar: Scalar::new(M0, 1),
+            constant: self.constant,
         }
-        addresses.is_global = addresses.aperture.is_none() && !matches!(self.base, Base::Flat);
+    }
 
-        let (low, high) = match self.vector {
-            Some((first, true)) => (wave.vgpr(first), wave.vgpr(first + 1)),
-            Some((first, false)) => (wave.vgpr(first), &[0; 64]),
-            None => (&[0; 64], &[0; 64]),
-        };
-        for lane in 0..LANES {
-            addresses.lanes[lane] = scalar.wrapping_add(join(low[lane], high[lane]));
-        }
-        if let Some((indices, stride)) = indexed {
-            for (address, index) in addresses.lanes.iter_mut().zip(indices) {
-                *address += u64::from(*index) * stride;
+    pub fn uses(&self) -> Vec<Use> {
+        let vgpr = |register| Use::vgprs(register, 1);
+        let mut uses = vec![self.vector.map_or(Use::CONSTANT, vgpr), self.scalar.used()];
+        match self.base {
+            Base::Pointer { high, .. } => uses.push(vgpr(high)),
+            Base::Buffer { resource, index } => {
+                uses.extend(index.map(vgpr).into_iter().chain([Use::sgprs(resource, 4)]));
             }
+            Base::Global | Base::Local(_) | Base::LdsCells { .. } => {}
+        }
+        uses
+    }
+
+    /// The places of the first of some lanes, and of all that have the same base.
+    #[inline(always)]
+    pub fn first_places(&self, wave: &Wave, row: usize, mut lanes: u32) -> Places {
+        let words = |register| &wave.rows[row_of(register, row)].0;
+        let vector = self.vector.map_or(&[0; ROW_LANES], words);
+        let scalar = self.scalar.read(wave);
+        let (mut space, mut base, mut end) = (Space::Global, 0, None);
+        // Offsets wrap around at 32 bits, with this added.
+        let mut added = 0;
+        let mut scaled = None;
+        match self.base {
+            Base::Pointer { high, is_flat } => {
+                let high = words(high);
+                let first = high[lanes.trailing_zeros() as usize % ROW_LANES];
+                if high.iter().fold(0, |others, word| others | word ^ first) != 0 {
+                    lanes &= simd::lanes_where(|lane| high[lane] == first);
+                }
+                match u64::from(first) << 32 {
+                    LDS_APERTURE if is_flat => (space, added) = (Space::Lds, self.constant),
+                    SCRATCH_APERTURE if is_flat => (space, added) = (Space::Scratch, self.constant),
+                    start => base = start.wrapping_add_signed(self.constant),
+                }
+            }
+            Base::Global => base = scalar.wrapping_add_signed(self.constant),
+            Base::Local(local) => (space, added) = (local, scalar as i64 + self.constant),
+            Base::LdsCells { bytes } => {
+                (space, added) = (Space::Lds, (scalar & 0x3_ffff) as i64 + self.constant);
+                scaled = Some((vector, bytes - 1));
+            }
+            Base::Buffer { resource, index } => {
+                let buffer = Resource::read(wave, resource);
+                if wave.sgpr(resource + 3) & PER_LANE == 0 {
+                    (base, added) = (buffer.base + scalar, self.constant);
+                    end = Some(buffer.bytes);
+                } else {
+                    // The stack pointer counts the bytes of the whole wave.
+                    let own = (buffer.base + scalar) >> wave.lanes.trailing_zeros();
+                    (space, added) = (Space::Scratch, own as i64 + self.constant);
+                }
+                scaled = index.map(|index| (words(index), buffer.stride));
+            }
+        }
+        let mut offsets = simd::row(|lane| vector[lane].wrapping_add(added as u32));
+        if let Some((indices, stride)) = scaled {
+            offsets = simd::row(|it| offsets[it].wrapping_add(indices[it].wrapping_mul(stride)));
+        }
+        Places {
+            space,
+            base,
+            offsets: Aligned(offsets),
+            lanes,
+            end,
         }
     }
 }

@@ -5,9 +5,8 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use kfd_sim_control::executor::Atomics;
 
-use crate::failure::Stop;
-use crate::isa::half;
-use crate::isa::types::Type;
+use crate::isa::minifloat::{BFLOAT, HALF, Minifloat};
+use crate::isa::types::{BF16, Type};
 
 /// From the value in memory and two operands, each extended by its type, to the new value.
 pub type Update = fn(u64, u64, u64) -> u64;
@@ -42,13 +41,16 @@ pub fn update(name: &str, of: Type) -> Option<Update> {
         ("add", true, 64) => |old, a, _| (f64::from_bits(old) + f64::from_bits(a)).to_bits(),
         ("min", true, 64) => |old, a, _| f64::from_bits(old).min(f64::from_bits(a)).to_bits(),
         ("max", true, 64) => |old, a, _| f64::from_bits(old).max(f64::from_bits(a)).to_bits(),
-        ("pk_add", true, 16) => |old, a, _| {
-            let half_at = |word: u64, at: u32| f64::from(half::widen(word as u32 >> at));
-            let sum = |at| half::nearest(half_at(old, at) + half_at(a, at)) << at;
-            (sum(0) | sum(16)).into()
-        },
+        ("pk_add", true, _) if of == BF16 => |old, a, _| add_pairs(BFLOAT, old, a),
+        ("pk_add", true, 16) => |old, a, _| add_pairs(HALF, old, a),
         _ => return None,
     })
+}
+
+fn add_pairs(format: Minifloat, a: u64, b: u64) -> u64 {
+    let half = |word: u64, at: u32| format.widen(word as u32 >> at);
+    let sum = |at| format.narrow(half(a, at) + half(b, at), false) << at;
+    (sum(0) | sum(16)).into()
 }
 
 /// The smallest set that has an operation.
@@ -58,21 +60,6 @@ pub fn class(name: &str, of: Type) -> Atomics {
         "add" | "swap" | "cmpswap" => Atomics::Pcie,
         _ => Atomics::Integer,
     }
-}
-
-/// Hardware would skip the instruction and return 0, which is never what a kernel means.
-#[cold]
-pub fn dropped(address: u64, available: Atomics) -> Stop {
-    let why = match available {
-        Atomics::None => "fine-grained host memory, over a link without PCIe atomics",
-        Atomics::Pcie => {
-            "fine-grained host memory, and PCIe has only integer add, swap and compare-and-swap"
-        }
-        Atomics::Integer | Atomics::All => "fine-grained memory, on which it has no float atomics",
-    };
-    Stop::illegal(format!(
-        "this GPU would drop the atomic at {address:#x}: that is {why}; use coarse-grained memory"
-    ))
 }
 
 /// Changes a word of 4 or 8 bytes, and returns what it held.

@@ -2,15 +2,17 @@
 
 mod address;
 mod atomic;
+mod mover;
 mod transfer;
 
 pub use address::SCRATCH_BUFFER;
-pub use transfer::Places;
 
 use super::syntax::{Operand, Syntax};
-use super::types::{B32, B64, Kind as TypeKind, Type};
-use super::{Action, action};
-use address::Address;
+use super::types::{B32, B64, Kind as TypeKind, Type, field};
+use super::{Meaning, Rule, Use, action, change};
+use crate::memory::Verb;
+use crate::wave::{TEMPORARY, join, lanes_of};
+use address::{Address, Resource};
 use transfer::{Kind, Transfer};
 
 /// The words of a mnemonic after its family, such as `load`, `d16`, `hi` and `u8`.
@@ -43,55 +45,73 @@ impl Words<'_> {
     }
 }
 
-pub fn decode_scalar(syntax: &Syntax<'_>) -> Option<Action> {
-    let mut words = Words(
-        syntax
-            .mnemonic
-            .strip_prefix("s_load_")?
-            .split('_')
-            .collect(),
-    );
-    let of = words.take_type().filter(|_| words.0.is_empty())?;
-    let [to, base, offset] = &syntax.operands[..] else {
+pub fn decode_scalar(syntax: &Syntax<'_>) -> Option<Meaning> {
+    let mut words = Words(syntax.mnemonic.split('_').skip(1).collect());
+    let (is_buffer, of) = (words.take("buffer"), words.take_type()?);
+    let ([to, base, offset], ["load"]) = (&syntax.operands[..], &words.0[..]) else {
         return None;
     };
-    let (to, base) = (usize::from(to.sgpr()?), base.scalar(B32)?);
-    let offset = offset.scalar(B64)?;
+    let (steering, loaded) = ([base.used(), offset.used()], to.used());
+    let (to, base, offset) = (usize::from(to.sgpr()?), base.sgpr()?, offset.scalar(B64)?);
     let constant = syntax.number("offset").unwrap_or(0);
     let bytes = of.bits as usize / 8;
-    action(move |wave, context| {
-        let address = base.read(wave).wrapping_add(offset.read(wave));
-        let address = address.wrapping_add_signed(constant) & !(bytes.min(4) as u64 - 1);
+    let (manner, aligned) = (syntax.manner(Verb::Load, bytes), !(bytes.min(4) as u64 - 1));
+    let load = action(move |wave, memory| {
+        let offset = offset.read(wave).wrapping_add_signed(constant);
+        let (start, inside) = if is_buffer {
+            let buffer = Resource::read(wave, base);
+            let room = buffer.bytes.saturating_sub(offset & aligned) & aligned;
+            (buffer.base, bytes.min(room as usize))
+        } else {
+            (wave.pair(base), bytes)
+        };
         let registers = bytemuck::cast_slice_mut(&mut wave.sgprs[to..]);
-        context.memory.read(address, &mut registers[..bytes])?;
+        let (data, past_the_end) = registers[..bytes].split_at_mut(inside);
+        past_the_end.fill(0);
+        if inside > 0 {
+            memory.copy(manner, start.wrapping_add(offset) & aligned, data)?;
+        }
         if bytes < 4 {
             wave.sgprs[to] = of.extend(wave.sgprs[to].into()) as u32;
         }
         Ok(())
-    })
+    });
+    Some(load.steered_by(&steering).flow(Rule::Loads, &[], &[loaded]))
 }
 
-pub fn decode(syntax: &Syntax<'_>) -> Option<Action> {
-    let (family, name) = syntax.mnemonic.split_once('_')?;
-    let mut words = Words(name.split('_').collect());
+pub fn decode(syntax: &Syntax<'_>) -> Option<Meaning> {
+    let mut words = Words(syntax.mnemonic.split('_').skip(1).collect());
     let of = words.take_type();
-    let verb = words
-        .0
-        .first()?
-        .trim_end_matches("2st64")
-        .trim_end_matches('2');
-    let (address, mut transfers) = match verb {
+    if of.is_some_and(|of| ![8, 16, 32, 64, 96, 128].contains(&of.bits)) && !words.0.contains(&"tr")
+    {
+        return None;
+    }
+    let verb = words.0.first()?.trim_end_matches("2st64");
+    let transfers = match verb.trim_end_matches('2') {
+        "load" | "read" if words.take("tr") => return transposing_load(syntax, words, of?),
+        "load" if words.take("lds") || syntax.has("lds") => load_into_lds(syntax, &words, of?)?,
         "load" | "read" => load_or_store(syntax, words, of?, false)?,
         "store" | "write" => load_or_store(syntax, words, of?, true)?,
-        _ => atomic(syntax, words, of.unwrap_or(B32))?,
+        _ => vec![atomic(syntax, words, of.unwrap_or(B32))?],
     };
-    // A buffer's range is checked for each word.
-    if let [whole] = transfers[..]
-        && family == "buffer"
-    {
-        transfers = split_into_words(whole);
+    let mut meaning = Meaning::default();
+    for transfer in transfers {
+        meaning.append(transfer.meaning(syntax.target));
     }
-    action(move |wave, context| transfer::run(&address, &transfers, wave, context))
+    Some(meaning)
+}
+
+fn transfer(syntax: &Syntax<'_>, address: Address, of: Type, kind: Kind) -> Transfer {
+    let verb = match kind {
+        Kind::Load { .. } => Verb::Load,
+        _ => Verb::Store,
+    };
+    Transfer {
+        address,
+        manner: syntax.manner(verb, of.bits as usize / 8),
+        of,
+        kind,
+    }
 }
 
 /// Separates the data operands, of which the first `results` are written, from the address.
@@ -118,7 +138,7 @@ fn load_or_store(
     mut words: Words<'_>,
     of: Type,
     is_store: bool,
-) -> Option<(Address, Vec<Transfer>)> {
+) -> Option<Vec<Transfer>> {
     let verb = words.0.remove(0);
     let is_pair = verb.contains('2') | words.take("2addr");
     let stride = if verb.ends_with("st64") | words.take("stride64") {
@@ -130,36 +150,90 @@ fn load_or_store(
     let count = 1 + usize::from(is_pair);
     let (results, sources) = if is_store { (0, count) } else { (1, 0) };
     let (address, data) = split_operands(syntax, results, sources)?;
-    let transfer = |index: usize| Transfer {
-        offset: if is_pair {
-            syntax.number(["offset0", "offset1"][index]).unwrap_or(0)
-                * stride
-                * i64::from(of.bits / 8)
-        } else {
-            syntax.number("offset").unwrap_or(0)
-        },
-        of,
-        kind: if is_store {
-            Kind::Store {
-                from: data[index],
-                shift,
-            }
+    let transfer = |index: usize| {
+        let mut address = address;
+        if is_pair {
+            let steps = syntax.number(["offset0", "offset1"][index]).unwrap_or(0);
+            address.constant = steps * stride * i64::from(of.bits / 8);
+        }
+        let kind = if is_store {
+            let from = data[index];
+            Kind::Store { from, shift }
         } else {
             Kind::Load {
                 to: data[0] + index * of.bits as usize / 32,
                 half: is_half.then_some(shift),
             }
-        },
+        };
+        transfer(syntax, address, of, kind)
     };
-    let transfers = (0..count).map(transfer).collect();
-    words.0.is_empty().then_some((address, transfers))
+    let mut transfers: Vec<_> = (0..count).map(transfer).collect();
+    let first_result = Use::vgprs(data[0], of.bits as usize / 32);
+    // The load that overwrites the address goes last.
+    if !is_store && address.uses().iter().any(|it| it.overlaps(first_result)) {
+        transfers.reverse();
+    }
+    words.0.is_empty().then_some(transfers)
 }
 
-fn atomic(
-    syntax: &Syntax<'_>,
-    mut words: Words<'_>,
-    named: Type,
-) -> Option<(Address, Vec<Transfer>)> {
+/// Each lane's data goes to its own cell, of one word or four.
+fn load_into_lds(syntax: &Syntax<'_>, words: &Words<'_>, of: Type) -> Option<Vec<Transfer>> {
+    let (vector, rest) = syntax.operands.split_first()?;
+    let address = Address::parse(syntax, vector, rest).filter(|_| words.0 == ["load"])?;
+    let (cell_bytes, stored) = if of.bits > 32 { (16, of) } else { (4, B32) };
+    let load = Kind::Load {
+        to: TEMPORARY,
+        half: None,
+    };
+    let store = Kind::Store {
+        from: TEMPORARY,
+        shift: 0,
+    };
+    Some(vec![
+        transfer(syntax, address, of, load),
+        transfer(syntax, address.lds_cells(cell_bytes), stored, store),
+    ])
+}
+
+/// What some neighbouring lanes load makes the rows of a matrix, and each lane gets one column.
+fn transposing_load(syntax: &Syntax<'_>, mut words: Words<'_>, last: Type) -> Option<Meaning> {
+    // `ds_read_b64_tr_b16` names its elements, and `global_load_tr_b128` has eight.
+    let (of, bits, columns) = match words.take_type() {
+        Some(of) => (of, last.bits as usize, 16),
+        None => (last, last.bits as usize / 8, 8),
+    };
+    let ((address, data), count) = (split_operands(syntax, 1, 0)?, of.bits as usize / 32);
+    if syntax.operands[0].count != count || words.0.len() != 1 {
+        return None;
+    }
+    let (to, elements) = (data[0], of.bits as usize / bits);
+    let load = Kind::Load {
+        to: TEMPORARY,
+        half: None,
+    };
+    let mut meaning = transfer(syntax, address, of, load).meaning(syntax.target);
+    // By the column, then by the element: the lane of the run that loaded it, and its first bit.
+    let sources =
+        (0..columns).flat_map(|column| (0..elements).map(move |it| it * columns + column));
+    let sources: Vec<_> = sources
+        .map(|at| (at / elements, at % elements * bits))
+        .collect();
+    meaning.append(change(move |wave| {
+        for lane in lanes_of(wave.exec()) {
+            let (column, mut packed) = (lane & (columns - 1), 0u128);
+            for &(loader, bit) in sources[column * elements..][..elements].iter().rev() {
+                let word = |index| wave.vgpr(TEMPORARY + bit / 32 + index)[lane - column + loader];
+                let element = field(join(word(0), word(1)), bit as u32 % 32, bits as u32, false);
+                packed = packed << bits | u128::from(element);
+            }
+            (0..count).for_each(|it| wave.vgpr_mut(to + it)[lane] = (packed >> (32 * it)) as u32);
+        }
+    }));
+    let [from, to] = [TEMPORARY, to].map(|first| Use::vgprs(first, count));
+    Some(meaning.flow(Rule::CrossesLanes, &[from], &[to]))
+}
+
+fn atomic(syntax: &Syntax<'_>, mut words: Words<'_>, named: Type) -> Option<Transfer> {
     let is_lds = !words.take("atomic");
     words.take("num");
     let returns = match syntax.mnemonic.split('_').next()? {
@@ -196,39 +270,14 @@ fn atomic(
         _ => [first, *data.last()?],
     };
     let to = returns.then_some(data[0]);
-    let transfer = Transfer {
-        offset: syntax.number("offset").unwrap_or(0),
+    Some(Transfer {
+        address,
+        manner: syntax.manner(Verb::Atomic(class), of.bits as usize / 8),
         of,
         kind: Kind::Atomic {
             update,
-            class,
             operands,
             to,
         },
-    };
-    Some((address, vec![transfer]))
-}
-
-fn split_into_words(whole: Transfer) -> Vec<Transfer> {
-    let word = |index: usize| {
-        let kind = match whole.kind {
-            Kind::Load { to, half } => Kind::Load {
-                to: to + index,
-                half,
-            },
-            Kind::Store { from, shift } => Kind::Store {
-                from: from + index,
-                shift,
-            },
-            Kind::Atomic { .. } => return None,
-        };
-        let offset = whole.offset + 4 * index as i64;
-        Some(Transfer {
-            offset,
-            of: B32,
-            kind,
-        })
-    };
-    let words: Vec<_> = (0..whole.of.bits as usize / 32).filter_map(word).collect();
-    if words.is_empty() { vec![whole] } else { words }
+    })
 }

@@ -1,21 +1,26 @@
 //! Moves data between each active lane's registers and memory.
 
 use kfd_sim_control::QueueError;
-use kfd_sim_control::executor::{Atomics, Status};
+use kfd_sim_control::executor::Status;
 
-use super::address::{Address, Addresses};
+use super::address::{Address, Places};
 use super::atomic::{self, Update};
+use super::mover::{
+    load_coalesced, load_part, load_words, store_coalesced, store_part, store_words,
+};
 use crate::failure::{Step, Stop};
-use crate::isa::Context;
 use crate::isa::types::Type;
-use crate::memory::{Access, Memory};
+use crate::isa::{Action, Meaning, Rule, Use};
+use crate::memory::{Access, Manner, Memory, Span};
 use crate::simd;
-use crate::wave::{Wave, join, lanes_of};
+use crate::target::Target;
+use crate::wave::{Aligned, EXEC, ROW_LANES, Wave, join, lanes_of_row, row_of};
 
 /// One access of each lane. An instruction with two addresses has two.
 #[derive(Clone, Copy)]
 pub struct Transfer {
-    pub offset: i64,
+    pub address: Address,
+    pub manner: Manner,
     /// What is in memory.
     pub of: Type,
     pub kind: Kind,
@@ -34,233 +39,244 @@ pub enum Kind {
     },
     Atomic {
         update: Update,
-        class: Atomics,
         operands: [usize; 2],
         to: Option<usize>,
     },
 }
 
-/// Where each lane's access lies, for the GPU and for the host.
-pub struct Places {
-    addresses: Addresses,
-    hosts: [*mut u8; 64],
-}
-
-impl Places {
-    pub const NONE: Self = Self {
-        addresses: Addresses::NONE,
-        hosts: [std::ptr::null_mut(); 64],
-    };
-}
-
-pub fn run(
-    address: &Address,
-    transfers: &[Transfer],
-    wave: &mut Wave,
-    context: &mut Context<'_>,
-) -> Step {
-    simd::widest(
-        #[inline(always)]
-        || match wave.lanes {
-            32 => run_lanes::<32>(address, transfers, wave, context),
-            _ => run_lanes::<64>(address, transfers, wave, context),
-        },
-    )
-}
-
-#[inline(always)]
-fn run_lanes<const LANES: usize>(
-    address: &Address,
-    transfers: &[Transfer],
-    wave: &mut Wave,
-    context: &mut Context<'_>,
-) -> Step {
-    let Context { memory, places, .. } = context;
-    address.resolve::<LANES>(wave, &mut places.addresses);
-    for transfer in transfers {
-        let inside = transfer.locate::<LANES>(wave, memory, places)?;
-        match transfer.kind {
-            // The commonest access of all.
-            Kind::Load { to, .. }
-                if transfer.of.bits == 32 && inside == u64::MAX >> (64 - LANES) =>
-            {
-                for (word, host) in wave.vgpr_mut(to)[..LANES].iter_mut().zip(&places.hosts) {
-                    // SAFETY: `locate` found a readable word for every lane.
-                    *word = unsafe { read_word(*host, 0, 4) };
-                }
+impl Transfer {
+    pub fn meaning(self, target: Target) -> Meaning {
+        let rows = (0..target.rows()).map(|row| {
+            let mut transfer = self;
+            transfer.manner.first_lane = row * ROW_LANES;
+            transfer.action()
+        });
+        let meaning = Meaning {
+            actions: rows.collect(),
+            ..Meaning::default()
+        };
+        let meaning = meaning.steered_by(&self.address.uses());
+        let words = |first| Use::vgprs(first, self.manner.bytes.div_ceil(4));
+        match self.kind {
+            Kind::Load { to, half } => {
+                let to = half.map_or(words(to), |offset| words(to).field(offset, 16));
+                meaning.flow(Rule::Loads, &[], &[to])
             }
-            _ => transfer.apply(wave, inside, places)?,
+            Kind::Store { from, shift } => {
+                meaning.flow(Rule::Stores, &[words(from).field(shift, self.of.bits)], &[])
+            }
+            Kind::Atomic { operands, to, .. } => {
+                let meaning = meaning.flow(Rule::Stores, &operands.map(words), &[]);
+                meaning.flow(Rule::Loads, &[], &[to.map_or(Use::CONSTANT, words)])
+            }
         }
     }
-    Ok(())
-}
 
-impl Transfer {
-    /// Finds each active lane's bytes, and returns the lanes that are not past a buffer's end.
+    fn action(self) -> Action {
+        if simd::has_avx2() {
+            // SAFETY: this CPU has the features.
+            unsafe { self.fastest_action() }
+        } else {
+            Box::new(move |wave, memory| self.run(wave, memory))
+        }
+    }
+
+    /// The commonest kinds get code of their own.
+    #[target_feature(enable = "avx2,bmi1,bmi2,fma")]
+    fn fastest_action(self) -> Action {
+        macro_rules! with {
+            ($register:expr, |$rows:ident, $span:ident| $mover:expr) => {{
+                let first = row_of($register, self.row());
+                Box::new(move |wave, memory| {
+                    let active = wave.sgpr(EXEC + self.row() as u8);
+                    if active == 0 {
+                        return Ok(());
+                    }
+                    let places = self.address.first_places(wave, self.row(), active);
+                    let extremes = simd::extremes(&places.offsets.0, active);
+                    let end = u64::from(extremes.1) + self.manner.bytes as u64;
+                    let is_whole = places.lanes == active && places.end.is_none_or(|it| end <= it);
+                    let (access, $rows) = (
+                        access(&self.manner, &places, active),
+                        &mut wave.rows[first..],
+                    );
+                    // SAFETY: the extremes are the offsets', and the mover suits the transfer.
+                    let is_done = is_whole
+                        && unsafe { memory.reach_at_once(&access, extremes, |$span| $mover) }?;
+                    if is_done {
+                        Ok(())
+                    } else {
+                        self.run(wave, memory)
+                    }
+                })
+            }};
+        }
+        match (self.kind, self.manner.bytes) {
+            (Kind::Load { to, .. }, 4) => with!(to, |rows, span| load_coalesced(rows, span)),
+            (Kind::Load { to, .. }, 8) => with!(to, |rows, span| load_words::<2>(rows, span)),
+            (Kind::Load { to, .. }, 16) => with!(to, |rows, span| load_words::<4>(rows, span)),
+            (Kind::Store { from, .. }, 4) => with!(from, |rows, span| store_coalesced(rows, span)),
+            (Kind::Load { to: data, .. } | Kind::Store { from: data, .. }, _) => {
+                with!(data, |rows, span| self.move_data(rows, span))
+            }
+            (Kind::Atomic { .. }, _) => Box::new(move |wave, memory| self.run(wave, memory)),
+        }
+    }
+
     #[inline(always)]
-    fn locate<const LANES: usize>(
+    fn row(&self) -> usize {
+        self.manner.first_lane / ROW_LANES
+    }
+
+    /// Does any transfer, wherever its lanes reach.
+    #[inline(never)]
+    fn run(&self, wave: &mut Wave, memory: &mut Memory<'_>) -> Step {
+        let (mut left, mut outcome) = (wave.sgpr(EXEC + self.row() as u8), Ok(()));
+        while left != 0 && outcome.is_ok() {
+            let places = self.address.first_places(wave, self.row(), left);
+            let lanes = inside(&places, self.manner.bytes);
+            if lanes != places.lanes {
+                self.straddle(wave, memory, &places, places.lanes & !lanes)?;
+            }
+            // SAFETY: the span is for this transfer.
+            let mut transfer = |span: Span<'_>| unsafe {
+                match self.kind {
+                    Kind::Load { to: data, .. } | Kind::Store { from: data, .. } => {
+                        self.move_data(&mut wave.rows[row_of(data, self.row())..], span);
+                    }
+                    Kind::Atomic {
+                        update,
+                        operands,
+                        to,
+                    } if outcome.is_ok() => {
+                        outcome = self.update(wave, span, update, operands, to);
+                    }
+                    Kind::Atomic { .. } => {}
+                }
+            };
+            memory.reach(&access(&self.manner, &places, lanes), &mut transfer)?;
+            left &= !places.lanes;
+        }
+        outcome
+    }
+
+    /// Does the lanes that are not wholly inside their buffer, whose range counts for each word.
+    fn straddle(
         &self,
         wave: &mut Wave,
         memory: &mut Memory<'_>,
-        places: &mut Places,
-    ) -> Step<u64> {
-        let Places { addresses, hosts } = places;
-        let access = Access {
-            bytes: self.of.bits as usize / 8,
-            write: !matches!(self.kind, Kind::Load { .. }),
+        places: &Places,
+        lanes: u32,
+    ) -> Step {
+        let (data, zeroed) = match self.kind {
+            Kind::Store { from, .. } => (from, 0),
+            Kind::Atomic { to: None, .. } => return Ok(()),
+            Kind::Atomic { to: Some(to), .. } | Kind::Load { to, half: None } => (to, u32::MAX),
+            Kind::Load {
+                to,
+                half: Some(offset),
+            } => (to, 0xffff << offset),
         };
-        let (address_of, mut inside) = (addresses.plus(self.offset), wave.exec());
-        if let Some(end) = addresses.end {
-            let is_past = |lane: &usize| address_of(*lane) + access.bytes as u64 > end;
-            lanes_of(inside)
-                .filter(is_past)
-                .for_each(|lane| inside &= !(1 << lane));
+        let is_split = self.manner.bytes > 4 && !matches!(self.kind, Kind::Atomic { .. });
+        let mut one_word = *self;
+        one_word.manner.bytes = 4;
+        for word in 0..self.manner.bytes.div_ceil(4) {
+            let rows = &mut wave.rows[row_of(data + word, self.row())..];
+            lanes_of_row(lanes).for_each(|lane| rows[0].0[lane] &= !zeroed);
+            if is_split {
+                let access = Access {
+                    base: places.base + 4 * word as u64,
+                    ..access(
+                        &one_word.manner,
+                        places,
+                        lanes & inside(places, 4 * word + 4),
+                    )
+                };
+                // SAFETY: the span is for that transfer.
+                memory.reach(&access, &mut |span| unsafe {
+                    one_word.move_data(rows, span)
+                })?;
+            }
         }
-        let mut find = |lane| {
-            let address = address_of(lane);
-            let window = if addresses.is_global {
-                memory.global(address, access)
-            } else {
-                memory.flat(wave, address, access)
-            };
-            let window = window.and_then(|window| match self.kind {
-                Kind::Atomic { class, .. } if class > window.atomics => {
-                    Err(atomic::dropped(address, window.atomics))
-                }
-                _ => Ok(window),
-            });
-            window.map_err(|stop| stop.in_lane(lane))
-        };
-        let Some(first) = lanes_of(inside).next() else {
-            return Ok(0);
-        };
-        // Usually one window holds every lane, and a loop without branches shows it.
-        let (mut window, mut misses) = (find(first)?, 0u64);
-        for (lane, host) in hosts[..LANES].iter_mut().enumerate() {
-            let is_inside;
-            (*host, is_inside) = window.project(address_of(lane), lane);
-            misses += u64::from(!is_inside);
-        }
-        for lane in lanes_of(if misses == 0 { 0 } else { inside }) {
-            hosts[lane] = loop {
-                match window.locate(address_of(lane), lane) {
-                    Some(host) => break host,
-                    None => window = find(lane)?,
-                }
-            };
-        }
-        Ok(inside)
+        Ok(())
     }
 
-    /// Moves the data of the lanes that `locate` has just returned.
-    fn apply(&self, wave: &mut Wave, inside: u64, places: &Places) -> Step {
-        let Places { addresses, hosts } = places;
-        let (of, bytes) = (self.of, self.of.bits as usize / 8);
-        let outside = lanes_of(wave.exec() & !inside);
-        let lanes = lanes_of(inside).map(|lane| (lane, hosts[lane]));
+    /// Does a load or store. `rows` starts at the first data register's.
+    ///
+    /// # Safety
+    ///
+    /// [`Memory::reach`] gave the span for this transfer.
+    #[inline(always)]
+    unsafe fn move_data(&self, rows: &mut [Aligned], span: Span<'_>) {
+        // SAFETY: each reads or writes the transfer's bytes.
+        unsafe {
+            match (self.kind, self.manner.bytes) {
+                (Kind::Load { half, .. }, 1 | 2) => load_part(&mut rows[0].0, span, self.of, half),
+                (Kind::Load { .. }, 4) => load_words::<1>(rows, span),
+                (Kind::Load { .. }, 8) => load_words::<2>(rows, span),
+                (Kind::Load { .. }, 12) => load_words::<3>(rows, span),
+                (Kind::Load { .. }, 16) => load_words::<4>(rows, span),
+                (Kind::Store { shift, .. }, 1 | 2) => store_part(&rows[0].0, span, self.of, shift),
+                (Kind::Store { .. }, 4) => store_words::<1>(rows, span),
+                (Kind::Store { .. }, 8) => store_words::<2>(rows, span),
+                (Kind::Store { .. }, 12) => store_words::<3>(rows, span),
+                (Kind::Store { .. }, 16) => store_words::<4>(rows, span),
+                _ => unreachable!("no load or store has another size"),
+            }
+        }
+    }
 
-        match self.kind {
-            // In one piece, since this is also what a 64-bit atomic load compiles to.
-            Kind::Load { to, .. } if bytes == 8 && inside == wave.exec() => {
-                for (lane, host) in lanes {
-                    // SAFETY: `locate` found `bytes` readable bytes there.
-                    let value = unsafe { host.cast::<u64>().read_unaligned() };
-                    wave.vgpr_mut(to)[lane] = value as u32;
-                    wave.vgpr_mut(to + 1)[lane] = (value >> 32) as u32;
-                }
+    /// # Safety
+    ///
+    /// The transfer's bytes may be read and written at each lane of the span.
+    unsafe fn update(
+        &self,
+        wave: &mut Wave,
+        span: Span<'_>,
+        update: Update,
+        operands: [usize; 2],
+        to: Option<usize>,
+    ) -> Step {
+        let (bytes, of) = (self.manner.bytes, self.of.extension());
+        for lane in lanes_of_row(span.lanes) {
+            let (host, lane) = (span.at(lane), self.manner.first_lane + lane);
+            if !host.addr().is_multiple_of(bytes) {
+                let status = Status::Error(QueueError::ApertureViolation);
+                let cause = format!("a {bytes}-byte atomic is not aligned");
+                return Err(Stop::failed(status, cause).in_lane(lane));
             }
-            Kind::Load { to, .. } if bytes >= 4 => {
-                for word in 0..bytes / 4 {
-                    let register = wave.vgpr_mut(to + word);
-                    outside.clone().for_each(|lane| register[lane] = 0);
-                    for (lane, host) in lanes.clone() {
-                        // SAFETY: as above.
-                        register[lane] = unsafe { read_word(host, word, bytes) };
-                    }
-                }
-            }
-            Kind::Load { to, half } => {
-                let (mask, shift) = half.map_or((u32::MAX, 0), |at| (0xffff << at, at));
-                let register = wave.vgpr_mut(to);
-                outside.for_each(|lane| register[lane] &= !mask);
-                for (lane, host) in lanes {
-                    // SAFETY: as above.
-                    let value = of.extend(unsafe { read_word(host, 0, bytes) }.into()) as u32;
-                    register[lane] = register[lane] & !mask | value << shift & mask;
-                }
-            }
-            Kind::Store { from, shift } => {
-                for (lane, host) in lanes {
-                    let word = |index| wave.vgpr(from + index)[lane] >> shift;
-                    // SAFETY: `locate` found `bytes` writable bytes there.
-                    unsafe { write_words(host, bytes, word) };
-                }
-            }
-            Kind::Atomic {
-                update,
-                operands,
-                to,
-                ..
-            } => {
-                let outside = outside.map(|lane| (lane, std::ptr::null_mut()));
-                for (lane, host) in lanes.chain(outside) {
-                    if !host.addr().is_multiple_of(bytes) {
-                        let status = Status::Error(QueueError::ApertureViolation);
-                        let address = addresses.plus(self.offset)(lane);
-                        let cause = format!("a {bytes}-byte atomic at {address:#x} is not aligned");
-                        return Err(Stop::failed(status, cause).in_lane(lane));
-                    }
-                    let word = |register: usize| wave.vgpr(register)[lane];
-                    let read = |first| of.extend(join(word(first), word(first + bytes / 8)));
-                    let [a, b] = operands.map(read);
-                    let old = if host.is_null() {
-                        0
-                    } else {
-                        // SAFETY: `locate` found `bytes` writable bytes there, which are aligned.
-                        unsafe { atomic::apply(host, bytes, |it| update(of.extend(it), a, b)) }
-                    };
-                    for (index, register) in
-                        to.into_iter().flat_map(|to| to..to + bytes / 4).enumerate()
-                    {
-                        wave.vgpr_mut(register)[lane] = (old >> (32 * index)) as u32;
-                    }
-                }
+            let word = |register: usize| wave.vgpr(register)[lane];
+            let [a, b] = operands.map(|first| of.apply(join(word(first), word(first + bytes / 8))));
+            // SAFETY: the caller vouches for the bytes, which are aligned.
+            let old = unsafe { atomic::apply(host, bytes, |it| update(of.apply(it), a, b)) };
+            let registers = to.into_iter().flat_map(|to| to..to + bytes / 4);
+            for (index, register) in registers.enumerate() {
+                wave.vgpr_mut(register)[lane] = (old >> (32 * index)) as u32;
             }
         }
         Ok(())
     }
 }
 
-/// One word of a value of `bytes` bytes, or all of a smaller one.
-///
-/// # Safety
-///
-/// The value may be read.
-#[inline]
-unsafe fn read_word(value: *const u8, word: usize, bytes: usize) -> u32 {
-    // SAFETY: each read lies within the value.
-    unsafe {
-        match bytes {
-            1 => value.read().into(),
-            2 => value.cast::<u16>().read_unaligned().into(),
-            _ => value.cast::<u32>().add(word).read_unaligned(),
-        }
+#[inline(always)]
+fn access<'a>(manner: &'a Manner, places: &'a Places, lanes: u32) -> Access<'a> {
+    Access {
+        manner,
+        space: places.space,
+        base: places.base,
+        offsets: &places.offsets.0,
+        lanes,
     }
 }
 
-/// # Safety
-///
-/// `bytes` bytes may be written at `to`.
-#[inline]
-unsafe fn write_words(to: *mut u8, bytes: usize, word: impl Fn(usize) -> u32) {
-    // SAFETY: each write lies within those bytes.
-    unsafe {
-        match bytes {
-            1 => to.write(word(0) as u8),
-            2 => to.cast::<u16>().write_unaligned(word(0) as u16),
-            // In one piece, since this is also what a 64-bit atomic store compiles to.
-            8 => to.cast::<u64>().write_unaligned(join(word(0), word(1))),
-            _ => (0..bytes / 4).for_each(|at| to.cast::<u32>().add(at).write_unaligned(word(at))),
-        }
-    }
+/// The lanes that have so many bytes before their buffer's end.
+#[inline(always)]
+fn inside(places: &Places, bytes: usize) -> u32 {
+    let Some(end) = places.end else {
+        return places.lanes;
+    };
+    end.checked_sub(bytes as u64).map_or(0, |last| {
+        let last = last.min(u32::MAX.into()) as u32;
+        places.lanes & simd::lanes_where(|lane| places.offsets.0[lane] <= last)
+    })
 }

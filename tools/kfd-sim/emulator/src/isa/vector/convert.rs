@@ -2,11 +2,14 @@
 
 use super::integer::saturate;
 use super::lower::Name;
-use super::operation::{Operation, Packed, Value, op};
-use crate::isa::half;
-use crate::isa::types::{F16, F32, F64, Kind, Type};
+use super::operation::{Operation, Packed, Value, hot, op};
+use crate::isa::minifloat::{BFLOAT, HALF};
+use crate::isa::types::{BF16, F16, F32, F64, Kind, Type};
+use crate::mode::Mode;
 
-pub fn operation(name: Name<'_>) -> Option<Operation> {
+const I32: Type = Type::new(Kind::Signed, 32);
+
+pub fn operation(name: Name<'_>, mode: Mode) -> Option<Operation> {
     let Name {
         stem,
         result,
@@ -17,10 +20,18 @@ pub fn operation(name: Name<'_>) -> Option<Operation> {
         "cvt_flr" | "cvt_floor" => f64::floor,
         "cvt_rpi" | "cvt_nearest" => |value| (value + 0.5).floor(),
         "cvt_off" => |value| value / 16.0,
-        _ => return packing(name),
+        _ => return packing(name, mode.saturates()),
     };
     Some(match (source, result) {
-        (F16 | F32, F16 | F32) => op(|a: f32| a),
+        (BF16 | F16 | F32, F16 | F32) => hot(|a: f32| a),
+        (I32, F32) => hot(|a: i32| a as f32),
+        (
+            Type {
+                kind: Kind::Unsigned,
+                ..
+            },
+            F32,
+        ) => hot(|a: u32| a as f32),
         (F64, _) => to::<f64>(result, round),
         (F16 | F32, _) => to::<f32>(result, round),
         _ if source.is_signed() => to::<i32>(result, round),
@@ -38,15 +49,28 @@ fn to<T: Value + Into<f64>>(result: Type, round: fn(f64) -> f64) -> Operation {
 }
 
 /// Conversions whose results share a register.
-fn packing(name: Name<'_>) -> Option<Operation> {
+fn packing(name: Name<'_>, saturates: bool) -> Option<Operation> {
     let Name { result, source, .. } = name;
     let pack = |low: u32, high: u32| Packed(low & 0xffff | high << 16);
     let floats = |convert: fn(f64, Type) -> u32| {
         op(move |a: f32, b: f32| pack(convert(a.into(), result), convert(b.into(), result)))
     };
     Some(match (name.stem, source.kind) {
-        ("pack", _) => floats(|value, _| half::nearest(value)),
-        ("cvt_pkrtz" | "cvt_pk_rtz", _) => floats(|value, _| half::toward_zero(value)),
+        ("pack" | "cvt_pk", _) if result == F16 || source == F16 && result.kind == Kind::Bits => {
+            hot(move |a: f32, b: f32| pack(HALF.narrow(a, saturates), HALF.narrow(b, saturates)))
+        }
+        ("cvt_pk", _) if result == BF16 => {
+            hot(move |a: f32, b: f32| pack(BFLOAT.narrow(a, false), BFLOAT.narrow(b, false)))
+        }
+        ("cvt_pkrtz" | "cvt_pk_rtz", _) => {
+            hot(move |a: f32, b: f32| pack(HALF.toward_zero(a), HALF.toward_zero(b)))
+        }
+        ("cvt_sr", _) if result.bits == 16 => {
+            let format = if result == F16 { HALF } else { BFLOAT };
+            op(move |a: f32, random: Packed| {
+                format.widen(format.stochastic(a, random.0, saturates))
+            })
+        }
         ("cvt_pknorm" | "cvt_pk_norm", _) => floats(|value, to| {
             let most = f64::from(saturate(i64::MAX, to));
             saturate((value.clamp(-1.0, 1.0) * most).round_ties_even() as i64, to)

@@ -8,11 +8,11 @@ use std::ops::{Add, Mul, Sub};
 use super::lower::Name;
 use super::operation::{Operation, Packed, Value, hot, op};
 use super::{divide, integer};
-use crate::isa::half;
+use crate::isa::minifloat::{HALF, round_to_odd};
 use crate::isa::types::{F16, F32, F64, Type};
 
 unsafe extern "C" {
-    pub safe fn ldexp(value: f64, exponent: i32) -> f64;
+    safe fn scalbn(value: f64, exponent: i32) -> f64;
     safe fn frexp(value: f64, exponent: &mut i32) -> f64;
 }
 
@@ -24,6 +24,7 @@ pub trait Float:
 }
 
 impl Float for f32 {
+    #[inline(always)]
     fn narrow(value: f64) -> Self {
         value as f32
     }
@@ -35,6 +36,7 @@ impl Float for f32 {
 }
 
 impl Float for f64 {
+    #[inline(always)]
     fn narrow(value: f64) -> Self {
         value
     }
@@ -89,16 +91,16 @@ pub fn operation(name: Name<'_>) -> Option<Operation> {
             op(move |a: u64, set: Packed| set.0 >> class(a, source) & 1 != 0)
         }
         ("cmp_class" | "cmpx_class", _) => {
-            op(move |a: u32, set: Packed| set.0 >> class(a.into(), source) & 1 != 0)
+            hot(move |a: u32, set: Packed| set.0 >> class(a.into(), source) & 1 != 0)
         }
         // Rounding to single precision first would be rounding twice.
-        (_, F16) if is_fma => op(|a: f32, b: f32, c: f32| {
-            half::widen(half::nearest(f64::from(a) * f64::from(b) + f64::from(c)))
-        }),
+        (_, F16) if is_fma => {
+            hot(|a: f32, b: f32, c: f32| round_to_odd(f64::from(a) * f64::from(b) + f64::from(c)))
+        }
         // These round the product, and have no denormals.
         ("mad" | "mac" | "madak" | "madmk", F16 | F32) | ("mad_legacy", F16) => {
             let round = move |value: f64| match source {
-                F16 => format.flush(half::widen(half::nearest(value)).into()),
+                F16 => format.flush(HALF.widen(HALF.nearest(value)).into()),
                 _ => format.flush((value as f32).into()),
             };
             op(move |a: f32, b: f32, c: f32| {
@@ -109,10 +111,6 @@ pub fn operation(name: Name<'_>) -> Option<Operation> {
         ("mul_legacy" | "mul_dx9_zero", F32) => {
             op(|a: f32, b: f32| if a == 0.0 || b == 0.0 { 0.0 } else { a * b })
         }
-        ("dot2" | "dot2c" | "dot2acc", F16) => op(|a: Packed, b: Packed, sum: f32| {
-            let product = |at: u32| f64::from(half::widen(a.0 >> at) * half::widen(b.0 >> at));
-            (product(0) + product(16) + f64::from(sum)) as f32
-        }),
         ("trig_preop", F64) => op(divide::two_over_pi_segment),
         (_, F64) => arithmetic::<f64>(stem, is_fma, source)?,
         _ => arithmetic::<f32>(stem, is_fma, source)?,
@@ -123,44 +121,36 @@ fn arithmetic<F: Float>(stem: &str, is_fma: bool, of: Type) -> Option<Operation>
     let format = Format::of(of);
     let unary = |formula: fn(f64) -> f64| op(move |a: F| F::narrow(formula(a.into())));
     // In single precision these take and give no denormals, whatever the mode.
-    let transcendental = |formula: fn(f64) -> f64| {
-        let flush = move |value| {
-            if of == F32 {
-                format.flush(value)
-            } else {
-                value
-            }
-        };
-        op(move |a: F| F::narrow(flush(formula(flush(a.into())))))
+    let least = if of == F32 { format.least() } else { 0.0 };
+    let flush = move |value: f64| {
+        if value.abs() < least {
+            value * 0.0
+        } else {
+            value
+        }
     };
+    let transcendental =
+        |formula: fn(f64) -> f64| op(move |a: F| F::narrow(flush(formula(flush(a.into())))));
     let ternary = |formula: fn(F, F, F) -> F| op(formula);
     Some(match stem {
         "add" => hot(F::add),
         "sub" => hot(F::sub),
-        "subrev" => op(|a: F, b: F| b - a),
+        "subrev" => hot(|a: F, b: F| b - a),
         "mul" => hot(F::mul),
         _ if is_fma => hot(F::fma),
 
-        "min" => op(minimum::<F>),
-        "max" => op(maximum::<F>),
-        "min3" => ternary(|a, b, c| minimum(minimum(a, b), c)),
-        "max3" => ternary(|a, b, c| maximum(maximum(a, b), c)),
+        "min" => hot(minimum::<F>),
+        "max" => hot(maximum::<F>),
+        "min3" => hot(|a: F, b: F, c: F| minimum(minimum(a, b), c)),
+        "max3" => hot(|a: F, b: F, c: F| maximum(maximum(a, b), c)),
         "minmax" => ternary(|a, b, c| maximum(minimum(a, b), c)),
         "maxmin" => ternary(|a, b, c| minimum(maximum(a, b), c)),
-        "minimum" => op(|a: F, b: F| {
-            if is_nan(a) || is_nan(b) {
-                a + b
-            } else {
-                minimum(a, b)
-            }
-        }),
-        "maximum" => op(|a: F, b: F| {
-            if is_nan(a) || is_nan(b) {
-                a + b
-            } else {
-                maximum(a, b)
-            }
-        }),
+        "minimum" => op(least_or_nan::<F>),
+        "maximum" => op(greatest_or_nan::<F>),
+        "minimum3" => ternary(|a, b, c| least_or_nan(least_or_nan(a, b), c)),
+        "maximum3" => ternary(|a, b, c| greatest_or_nan(greatest_or_nan(a, b), c)),
+        "minimummaximum" => ternary(|a, b, c| greatest_or_nan(least_or_nan(a, b), c)),
+        "maximumminimum" => ternary(|a, b, c| least_or_nan(greatest_or_nan(a, b), c)),
         "med3" => ternary(|a, b, c| {
             if is_nan(a) || is_nan(b) || is_nan(c) {
                 minimum(minimum(a, b), c)
@@ -169,10 +159,10 @@ fn arithmetic<F: Float>(stem: &str, is_fma: bool, of: Type) -> Option<Operation>
             }
         }),
 
-        "trunc" => unary(f64::trunc),
-        "floor" => unary(f64::floor),
+        "trunc" => hot(|a: F| F::narrow(a.into().trunc())),
+        "floor" => hot(|a: F| F::narrow(a.into().floor())),
         "ceil" => unary(f64::ceil),
-        "rndne" => unary(f64::round_ties_even),
+        "rndne" => hot(|a: F| F::narrow(a.into().round_ties_even())),
         "fract" => {
             let below_one = 1.0 - ldexp(0.5, -format.fraction_bits);
             op(move |a: F| F::narrow((a.into() - a.into().floor()).clamp(0.0, below_one)))
@@ -181,8 +171,8 @@ fn arithmetic<F: Float>(stem: &str, is_fma: bool, of: Type) -> Option<Operation>
         "frexp_exp" => op(|a: F| exponent(a.into())),
         "ldexp" => op(|a: F, exponent: i32| F::narrow(ldexp(a.into(), exponent))),
 
-        "rcp" | "rcp_iflag" => transcendental(f64::recip),
-        "sqrt" => transcendental(f64::sqrt),
+        "rcp" | "rcp_iflag" => hot(move |a: F| F::narrow(flush(flush(a.into()).recip()))),
+        "sqrt" => hot(move |a: F| F::narrow(flush(a.into()).sqrt())),
         "rsq" => transcendental(|a| a.sqrt().recip()),
         "exp" => transcendental(f64::exp2),
         "log" => transcendental(f64::log2),
@@ -197,10 +187,23 @@ fn arithmetic<F: Float>(stem: &str, is_fma: bool, of: Type) -> Option<Operation>
 }
 
 /// The power of two by which a fraction from a half up to one gives `value`; 0 if there is none.
+#[inline]
 pub fn exponent(value: f64) -> i32 {
     let mut exponent = 0;
-    frexp(value, &mut exponent);
-    if value.is_finite() { exponent } else { 0 }
+    if value.is_normal() {
+        exponent = (value.to_bits() >> 52 & 0x7ff) as i32 - 1022;
+    } else if value.is_finite() {
+        frexp(value, &mut exponent);
+    }
+    exponent
+}
+
+#[inline]
+pub fn ldexp(value: f64, exponent: i32) -> f64 {
+    match exponent {
+        -1022..=1023 => value * f64::from_bits(((exponent + 1023) as u64) << 52),
+        _ => scalbn(value, exponent),
+    }
 }
 
 /// Folds the angle into a quarter turn first, so that the zeros are exact.
@@ -213,18 +216,18 @@ fn sine_of_turns(turns: f64) -> f64 {
     (angle.abs().min(0.5 - angle.abs()).copysign(angle) * TAU).sin() + angle * 0.0
 }
 
-#[inline]
+#[inline(always)]
 fn is_nan<F: Float>(value: F) -> bool {
     value.partial_cmp(&value).is_none()
 }
 
-#[inline]
+#[inline(always)]
 fn from_bits<F: Float>(bits: u64) -> F {
     F::from_words(bits as u32, (bits >> 32) as u32)
 }
 
 /// A NaN loses to a number, and -0 is less than +0.
-#[inline]
+#[inline(always)]
 pub fn minimum<F: Float>(a: F, b: F) -> F {
     if a == b {
         from_bits(a.bits() | b.bits())
@@ -233,7 +236,7 @@ pub fn minimum<F: Float>(a: F, b: F) -> F {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn maximum<F: Float>(a: F, b: F) -> F {
     if a == b {
         from_bits(a.bits() & b.bits())
@@ -242,7 +245,23 @@ pub fn maximum<F: Float>(a: F, b: F) -> F {
     }
 }
 
-#[inline]
+fn least_or_nan<F: Float>(a: F, b: F) -> F {
+    if is_nan(a) || is_nan(b) {
+        a + b
+    } else {
+        minimum(a, b)
+    }
+}
+
+fn greatest_or_nan<F: Float>(a: F, b: F) -> F {
+    if is_nan(a) || is_nan(b) {
+        a + b
+    } else {
+        maximum(a, b)
+    }
+}
+
+#[inline(always)]
 fn choose<F: Float>(a: F, b: F, prefers_first: bool) -> F {
     match (is_nan(a), is_nan(b)) {
         // Compilers take the maximum of a number and itself to make a NaN quiet.
@@ -254,6 +273,7 @@ fn choose<F: Float>(a: F, b: F, prefers_first: bool) -> F {
 }
 
 /// The bit of `v_cmp_class`'s mask that stands for a value.
+#[inline(always)]
 fn class(bits: u64, of: Type) -> u32 {
     let (sign, least_normal) = (1 << (of.bits - 1), 1 << Format::of(of).fraction_bits);
     let (magnitude, infinity) = (bits & (sign - 1), sign - least_normal);
@@ -261,7 +281,7 @@ fn class(bits: u64, of: Type) -> u32 {
         return u32::from(magnitude & least_normal >> 1 != 0);
     }
     // Zero, denormal, normal or infinite: the classes run outwards from the two zeros.
-    let size = [1, least_normal, infinity].map(|step| u32::from(magnitude >= step));
-    let size: u32 = size.iter().sum();
+    let reaches = |step| u32::from(magnitude >= step);
+    let size = reaches(1) + reaches(least_normal) + reaches(infinity);
     if bits & sign == 0 { 6 + size } else { 5 - size }
 }

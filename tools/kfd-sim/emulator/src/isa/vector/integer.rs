@@ -1,16 +1,26 @@
 //! Integer and bitwise operations. Sources narrower than 32 bits arrive extended by their type.
 
 use super::lower::Name;
-use super::operation::{Operation, Packed, Value, hot, op};
-use crate::isa::syntax::Syntax;
-use crate::isa::types::{Condition, Type, field, leading_bits, lowest_bit};
+use super::operation::{Operation, Packed, Unused, Value, Wide, hot, op};
+use crate::isa::syntax::{Place, Syntax};
+use crate::isa::types::{Condition, Type, leading_bits, lowest_bit};
+use crate::simd;
 use crate::wave::join;
 
 pub fn operation(name: Name<'_>, syntax: &Syntax<'_>) -> Option<Operation> {
-    if name.stem.starts_with("dot") {
-        return dot(name, syntax);
+    if name.stem == "bitop3" {
+        return Some(truth_table(syntax.number("bitop3").unwrap_or(0)));
     } else if syntax.has("clamp") {
         return saturating(name);
+    }
+    // The commonest way to scale an index.
+    if let ("lshlrev", 64, [_, by, _]) = (name.stem, name.result.bits, &syntax.operands[..])
+        && let Place::Integer(by @ 1..32) = by.place
+    {
+        let (up, down) = (by as u32, 32 - by as u32);
+        return Some(hot(move |_: Unused, a: Wide| {
+            Wide(a.0 << up, a.1 << up | a.0 >> down)
+        }));
     }
     match (name.result.bits, name.source.is_signed()) {
         (64, true) => ordered::<i64>(name.stem).or_else(|| long(name)),
@@ -29,11 +39,11 @@ pub fn comparison<T: Value + PartialOrd>(stem: &str) -> Option<Operation> {
 fn ordered<T: Value + Ord>(stem: &str) -> Option<Operation> {
     Some(match stem {
         _ if const { T::TYPE.bits == 64 } => comparison::<T>(stem)?,
-        "min" => op(T::min),
-        "max" => op(T::max),
+        "min" => hot(T::min),
+        "max" => hot(T::max),
         "min3" => op(|a: T, b: T, c: T| a.min(b).min(c)),
         "max3" => op(|a: T, b: T, c: T| a.max(b).max(c)),
-        "med3" => op(|a: T, b: T, c: T| a.min(b).max(a.max(b).min(c))),
+        "med3" => hot(|a: T, b: T, c: T| a.min(b).max(a.max(b).min(c))),
         "minmax" => op(|a: T, b: T, c: T| a.min(b).max(c)),
         "maxmin" => op(|a: T, b: T, c: T| a.max(b).min(c)),
         _ => comparison::<T>(stem)?,
@@ -48,50 +58,57 @@ fn word(name: Name<'_>) -> Option<Operation> {
     } = name;
     let (signed, shifts) = (source.is_signed(), source.bits - 1);
     Some(match stem {
-        "mov" | "movrels" | "movreld" | "movrelsd" => hot(|a: u32| a),
-        "accvgpr_read" | "accvgpr_write" | "accvgpr_mov" => op(|a: u32| a),
+        "mov" | "movrels" | "movreld" | "movrelsd" | "accvgpr_read" | "accvgpr_write"
+        | "accvgpr_mov" => hot(|a: u32| a),
         "cndmask" => hot(|a: u32, b: u32, flag: bool| if flag { b } else { a }),
 
         "add" | "add_nc" => hot(u32::wrapping_add),
-        "sub" | "sub_nc" => op(u32::wrapping_sub),
-        "subrev" | "subrev_nc" => op(|a: u32, b: u32| b.wrapping_sub(a)),
-        "add_co" => hot(|a: u32, b: u32| add(a, b, false)),
-        "sub_co" => op(|a: u32, b: u32| subtract(a, b, false)),
-        "subrev_co" => op(|a: u32, b: u32| subtract(b, a, false)),
+        "sub" | "sub_nc" => hot(u32::wrapping_sub),
+        "subrev" | "subrev_nc" => hot(|a: u32, b: u32| b.wrapping_sub(a)),
+        "add_co" => hot(u32::overflowing_add),
+        "sub_co" => hot(u32::overflowing_sub),
+        "subrev_co" => op(|a: u32, b: u32| b.overflowing_sub(a)),
         "addc_co" | "add_co_ci" => hot(add),
-        "subb_co" | "sub_co_ci" => op(subtract),
+        "subb_co" | "sub_co_ci" => hot(subtract),
         "subbrev_co" | "subrev_co_ci" => op(|a: u32, b: u32, borrow: bool| subtract(b, a, borrow)),
-        "add3" => op(|a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_add(c)),
+        "add3" => hot(|a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_add(c)),
         "mul" | "mul_lo" => hot(u32::wrapping_mul),
-        "mul_hi" if signed => op(|a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32),
-        "mul_hi" => op(|a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32),
-        "mad" | "mad_legacy" => op(|a: u32, b: u32, c: u32| a.wrapping_mul(b).wrapping_add(c)),
+        "mul_hi" if signed => hot(|a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32),
+        "mul_hi" => hot(|a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32),
+        "mad" | "mad_legacy" => hot(|a: u32, b: u32, c: u32| a.wrapping_mul(b).wrapping_add(c)),
 
-        "not" => op(|a: u32| !a),
+        "not" => hot(|a: u32| !a),
         "and" => hot(|a: u32, b: u32| a & b),
         "or" => hot(|a: u32, b: u32| a | b),
         "xor" => hot(|a: u32, b: u32| a ^ b),
         "xnor" => op(|a: u32, b: u32| !(a ^ b)),
-        "or3" => op(|a: u32, b: u32, c: u32| a | b | c),
-        "xor3" => op(|a: u32, b: u32, c: u32| a ^ b ^ c),
-        "and_or" => op(|a: u32, b: u32, c: u32| a & b | c),
-        "xad" => op(|a: u32, b: u32, c: u32| (a ^ b).wrapping_add(c)),
-        "bfi" => op(|mask: u32, a: u32, b: u32| a & mask | b & !mask),
+        "or3" => hot(|a: u32, b: u32, c: u32| a | b | c),
+        "xor3" => hot(|a: u32, b: u32, c: u32| a ^ b ^ c),
+        "and_or" => hot(|a: u32, b: u32, c: u32| a & b | c),
+        "xad" => hot(|a: u32, b: u32, c: u32| (a ^ b).wrapping_add(c)),
+        "bfi" => hot(|mask: u32, a: u32, b: u32| a & mask | b & !mask),
 
         "lshlrev" => hot(move |by: u32, a: u32| a.wrapping_shl(by & shifts)),
         "lshrrev" => hot(move |by: u32, a: u32| a.wrapping_shr(by & shifts)),
         "ashrrev" => hot(move |by: u32, a: i32| a.wrapping_shr(by & shifts)),
         "lshl_add" => hot(|a: u32, by: u32, c: u32| a.wrapping_shl(by).wrapping_add(c)),
-        "lshl_or" => op(|a: u32, by: u32, c: u32| a.wrapping_shl(by) | c),
-        "add_lshl" => op(|a: u32, b: u32, by: u32| a.wrapping_add(b).wrapping_shl(by)),
-        "alignbit" => op(|high: u32, low: u32, by: u32| (join(low, high) >> (by % 32)) as u32),
+        "lshl_or" => hot(|a: u32, by: u32, c: u32| a.wrapping_shl(by) | c),
+        "add_lshl" => hot(|a: u32, b: u32, by: u32| a.wrapping_add(b).wrapping_shl(by)),
+        "alignbit" => {
+            hot(|high: u32, low: u32, by: u32| shift_right(Wide(low, high), by % 32, 0).0)
+        }
         "alignbyte" => op(|high: u32, low: u32, by: u32| (join(low, high) >> (by % 4 * 8)) as u32),
         "bfm" => op(|width: u32, at: u32| (!u32::MAX.wrapping_shl(width)).wrapping_shl(at)),
-        "bfe" => op(move |a: u32, at: u32, width: u32| {
-            field(source.extend(a.into()), at % 32, width % 32, signed) as u32
+        "bfe" if signed => hot(|a: i32, at: u32, width: u32| {
+            let mask = !u32::MAX.wrapping_shl(width);
+            let sign = mask ^ mask >> 1;
+            (a.wrapping_shr(at) as u32 & mask ^ sign).wrapping_sub(sign)
         }),
+        "bfe" => {
+            hot(|a: u32, at: u32, width: u32| a.wrapping_shr(at) & !u32::MAX.wrapping_shl(width))
+        }
         "bfrev" => op(u32::reverse_bits),
-        "perm" => op(permute_bytes),
+        "perm" => hot(permute_bytes),
 
         "bcnt" => op(|a: u32, b: u32| b.wrapping_add(a.count_ones())),
         "ffbh" | "clz" | "cls" => op(move |a: u32| leading_bits(a.into(), source)),
@@ -117,6 +134,11 @@ fn word(name: Name<'_>) -> Option<Operation> {
             let bytes = elements(a, source).map(|it| saturate(it, result));
             Packed(bytes.zip([0, 8]).map(|(byte, at)| byte << at).sum())
         }),
+        "ashr_pk" => op(move |a: i32, b: i32, by: u32| {
+            let byte = |value: i32| saturate(value.wrapping_shr(by).into(), result) & 0xff;
+            byte(a) | byte(b) << 8
+        }),
+        "prng" => op(|a: u32| (a << 1) ^ ((a >> 31) * 197)),
         "lerp" => op(move |a: Packed, b: Packed, rounding: Packed| {
             let [a, b, rounding] = [a, b, rounding].map(|it| it.0.to_le_bytes().map(u32::from));
             let mean = |at: usize| ((a[at] + b[at] + rounding[at] % 2) / 2) as u8;
@@ -128,11 +150,15 @@ fn word(name: Name<'_>) -> Option<Operation> {
 
 fn long(Name { stem, source, .. }: Name<'_>) -> Option<Operation> {
     Some(match stem {
-        "mov" => op(|a: u64| a),
-        "lshlrev" => hot(|by: u32, a: u64| a.wrapping_shl(by)),
-        "lshrrev" => hot(|by: u32, a: u64| a.wrapping_shr(by)),
-        "ashrrev" => hot(|by: u32, a: i64| a.wrapping_shr(by)),
-        "lshl_add" => hot(|a: u64, by: u32, c: u64| (a << (by % 8)).wrapping_add(c)),
+        "mov" => hot(|a: u64| a),
+        "lshlrev" => hot(|by: u32, a: Wide| shift_left(a, by)),
+        "lshrrev" => hot(|by: u32, a: Wide| shift_right(a, by, 0)),
+        "ashrrev" => hot(|by: u32, a: Wide| shift_right(a, by, (a.1 as i32 >> 31) as u32)),
+        "lshl_add" => hot(|a: Wide, by: u32, c: Wide| {
+            let shifted = shift_left(a, by % 8);
+            let (low, carry) = add(shifted.0, c.0, false);
+            Wide(low, add(shifted.1, c.1, carry).0)
+        }),
         // The flag is bit 64 of the sum, which for signed numbers is its sign.
         "mad" if source.is_signed() => op(|a: i32, b: i32, c: i64| {
             let sum = i128::from(i64::from(a) * i64::from(b)) + i128::from(c);
@@ -143,31 +169,71 @@ fn long(Name { stem, source, .. }: Name<'_>) -> Option<Operation> {
     })
 }
 
-#[inline]
+#[inline(always)]
+fn shift_left(Wide(low, high): Wide, by: u32) -> Wide {
+    let (shifted, carried) = (low.wrapping_shl(by), (low >> 1).wrapping_shr(!by));
+    let is_far = simd::spread(by & 32 != 0);
+    Wide(
+        shifted & !is_far,
+        choose(is_far, high.wrapping_shl(by) | carried, shifted),
+    )
+}
+
+/// The bits that come in are those of `fill`.
+#[inline(always)]
+fn shift_right(Wide(low, high): Wide, by: u32, fill: u32) -> Wide {
+    let funnel = |low: u32, high: u32| low.wrapping_shr(by) | (high << 1).wrapping_shl(!by);
+    let (is_far, upper) = (simd::spread(by & 32 != 0), funnel(high, fill));
+    Wide(
+        choose(is_far, funnel(low, high), upper),
+        choose(is_far, upper, fill),
+    )
+}
+
+/// Bit by bit.
+#[inline(always)]
+fn choose(by: u32, clear: u32, set: u32) -> u32 {
+    clear & !by | set & by
+}
+
+/// Each bit of the result is the bit of `table` that the three sources' bits number.
+fn truth_table(table: i64) -> Operation {
+    let rows: [u32; 8] = std::array::from_fn(|row| (table as u32 >> row & 1).wrapping_neg());
+    hot(move |a: u32, b: u32, c: u32| {
+        let quarter = |at: usize| choose(c, rows[at], rows[at + 1]);
+        choose(
+            a,
+            choose(b, quarter(0), quarter(2)),
+            choose(b, quarter(4), quarter(6)),
+        )
+    })
+}
+
+#[inline(always)]
 fn add(a: u32, b: u32, carry: bool) -> (u32, bool) {
     let sum = a.wrapping_add(b).wrapping_add(carry.into());
     (sum, (a & b | (a | b) & !sum) >> 31 != 0)
 }
 
-#[inline]
+#[inline(always)]
 fn subtract(a: u32, b: u32, borrow: bool) -> (u32, bool) {
     let difference = a.wrapping_sub(b).wrapping_sub(borrow.into());
     (difference, (!a & b | (!a | b) & difference) >> 31 != 0)
 }
 
+#[inline(always)]
 fn permute_bytes(high: u32, low: u32, selectors: u32) -> u32 {
-    let bytes = join(low, high).to_le_bytes();
-    let select = |selector: u8| match usize::from(selector) {
-        byte @ ..8 => bytes[byte],
-        half @ 8..12 => (bytes[(half - 8) * 2 + 1] >> 7) * 0xff,
-        12 => 0,
-        _ => 0xff,
+    let byte = |index: u32| if index & 4 == 0 { low } else { high }.wrapping_shr(index * 8) & 0xff;
+    let select = |at: u32| match selectors >> at & 0xff {
+        index @ ..8 => byte(index),
+        half @ 8..12 => (byte(half * 2 + 1) >> 7) * 0xff,
+        other => u32::from(other != 12) * 0xff,
     };
-    u32::from_le_bytes(selectors.to_le_bytes().map(select))
+    select(0) | select(8) << 8 | select(16) << 16 | select(24) << 24
 }
 
 /// The elements of a register, lowest first.
-fn elements(register: Packed, of: Type) -> impl Iterator<Item = i64> {
+pub fn elements(register: Packed, of: Type) -> impl Iterator<Item = i64> {
     (0..32 / of.bits).map(move |at| of.extend((register.0 >> (at * of.bits)).into()) as i64)
 }
 
@@ -193,24 +259,5 @@ fn saturating(Name { stem, result, .. }: Name<'_>) -> Option<Operation> {
     };
     Some(op(move |a: u32, b: u32| {
         saturate(formula(exact(a), exact(b)), result)
-    }))
-}
-
-fn dot(Name { result, source, .. }: Name<'_>, syntax: &Syntax<'_>) -> Option<Operation> {
-    use crate::isa::types::Kind::{Signed, Unsigned};
-    // For the type `iu8`, this modifier says which sources are signed.
-    let is_signed = |index| (syntax.selects("neg_lo", index) == Some(true)) | source.is_signed();
-    let of = [0, 1].map(|it| Type::new(if is_signed(it) { Signed } else { Unsigned }, source.bits));
-    let clamp = syntax.has("clamp");
-    Some(op(move |a: Packed, b: Packed, sum: Packed| {
-        let pairs = elements(a, of[0]).zip(elements(b, of[1]));
-        let sum = pairs.fold(result.extend(sum.0.into()) as i64, |sum, (a, b)| {
-            sum + a * b
-        });
-        Packed(if clamp {
-            saturate(sum, result)
-        } else {
-            sum as u32
-        })
     }))
 }

@@ -1,12 +1,13 @@
 //! From a vector instruction's text to its parts: finds the operation, and binds the operands to it.
 
-use super::operand::{Destination, Field, Origin, Plain, Rest, Source};
+use super::operand::{Destination, Field, Origin, Rest, Source};
 use super::operation::Operation;
-use super::{Part, convert, float, integer};
-use crate::isa::cross_lane::Dpp;
+use super::{Part, convert, dot, float, integer, rounding, small_float};
+use crate::isa::Rule;
 use crate::isa::syntax::{Operand, Place, Scalar, Syntax};
 use crate::isa::types::{self, F16, F32, F64, FLAG, Kind, Type};
-use crate::wave::VCC;
+use crate::mode::Rounding;
+use crate::wave::{EXEC, LANE_ID, VCC};
 
 /// A mnemonic, taken apart.
 #[derive(Clone, Copy)]
@@ -31,7 +32,9 @@ impl<'a> Name<'a> {
 pub fn lower(syntax: &Syntax<'_>) -> Option<Vec<Part>> {
     let name = &syntax.mnemonic["v_".len()..];
     let name = name.trim_start_matches("dual_");
-    if let Some(byte) = name.strip_prefix("cvt_f32_ubyte") {
+    if small_float::is_in(name) {
+        return Some(vec![small_float::lower(syntax, name)?]);
+    } else if let Some(byte) = name.strip_prefix("cvt_f32_ubyte") {
         let mut part = single(syntax, Name::parse("cvt_f32_u8")?)?;
         let field = &mut part.sources[0].field;
         *field = Field::new(field.offset + 8 * byte.parse::<u32>().ok()?, 8);
@@ -79,8 +82,15 @@ pub fn uniform(syntax: &Syntax<'_>) -> Option<Part> {
 }
 
 fn operation(syntax: &Syntax<'_>, name: Name<'_>) -> Option<Operation> {
+    let rounding = syntax.mode.rounding(name.result.bits);
+    if rounding != Rounding::Nearest && name.result.is_float() && rounding::matters_to(name.stem) {
+        return rounding::operation(name, rounding);
+    }
     match name.source {
-        _ if name.stem.starts_with("cvt") || name.stem == "pack" => convert::operation(name),
+        _ if name.stem.starts_with("cvt") || name.stem == "pack" => {
+            convert::operation(name, syntax.mode)
+        }
+        _ if name.stem.starts_with("dot") => dot::operation(name, syntax),
         F16 | F32 | F64 => float::operation(name),
         _ => integer::operation(name, syntax),
     }
@@ -98,11 +108,19 @@ fn stored_type(parameter: Type, named: Type) -> Type {
     }
 }
 
-/// Binds the operands, with the modifiers that are written on them.
 fn bind(syntax: &Syntax<'_>, name: Name<'_>, operands: &[Operand]) -> Option<Part> {
-    let (target, operation) = (syntax.target, operation(syntax, name)?);
+    bind_operation(syntax, name, operands, operation(syntax, name)?)
+}
+
+/// Binds the operands, with the modifiers that are written on them.
+pub fn bind_operation(
+    syntax: &Syntax<'_>,
+    name: Name<'_>,
+    operands: &[Operand],
+    operation: Operation,
+) -> Option<Part> {
+    let target = syntax.target;
     let is_class = name.stem.ends_with("_class");
-    let sets_exec = name.stem.starts_with("cmpx");
     let mut operands = operands.iter().copied();
 
     let result = operation.result.and_then(|_| operands.next());
@@ -111,11 +129,11 @@ fn bind(syntax: &Syntax<'_>, name: Name<'_>, operands: &[Operand]) -> Option<Par
         _ => None,
     };
     // From gfx10 on, `v_cmpx` writes only EXEC, and does not name it.
-    let flag = if operation.has_flag && operands.len() > 2 {
-        Some(operands.next()?.mask(target)?)
-    } else {
-        None
-    };
+    let mut flags = Vec::new();
+    if operation.has_flag && operands.len() > 2 {
+        flags.push(operands.next()?.sgpr()?);
+    }
+    flags.extend(name.stem.starts_with("cmpx").then_some(EXEC));
 
     let mut sources = Vec::new();
     for (index, &parameter) in operation.parameters.iter().enumerate() {
@@ -127,6 +145,15 @@ fn bind(syntax: &Syntax<'_>, name: Name<'_>, operands: &[Operand]) -> Option<Par
                 of: Type::new(Kind::Bits, named.bits),
                 ..Source::new(&operand, named, target)?
             },
+            // A constant is one element of a pair.
+            (Some(operand), of)
+                if of.kind == Kind::Packed && named.is_float() && named.bits == 16 =>
+            {
+                Source {
+                    of,
+                    ..Source::new(&operand, named, target)?
+                }
+            }
             (Some(operand), of) => Source::new(&operand, of, target)?,
             // What is not written is VCC if it is a mask, and otherwise the accumulator.
             (None, FLAG) => {
@@ -139,16 +166,20 @@ fn bind(syntax: &Syntax<'_>, name: Name<'_>, operands: &[Operand]) -> Option<Par
             (None, of) => Source::new(&result?, of, target)?,
         };
         if name.stem.starts_with("mbcnt") && index == 2 {
-            source.origin = Origin::LaneId;
+            source.origin = Origin::Vgpr(LANE_ID);
         }
         sources.push(source);
     }
     operands.next().is_none().then_some(Part {
         operation,
+        rule: if name.stem == "cndmask" {
+            Rule::Selects
+        } else {
+            Rule::Computes
+        },
         sources,
         destination,
-        flag,
-        sets_exec,
+        flags,
     })
 }
 
@@ -158,7 +189,11 @@ fn destination(
     operand: &Operand,
     computed: Type,
 ) -> Option<Destination> {
-    let of = stored_type(computed, name.result);
+    let of = match name.stem {
+        "ashr_pk" => Type::new(Kind::Bits, 16),
+        "sat_pk" if syntax.target.generation() >= 11 => Type::new(Kind::Bits, 16),
+        _ => stored_type(computed, name.result),
+    };
     // On gfx9, the 16-bit instructions that gfx8 had clear the upper half.
     let is_from_gfx8 = syntax.operands.len() < 4
         && !matches!(name.stem, "add" | "sub" if of.is_signed())
@@ -185,20 +220,23 @@ fn destination(
         },
         scale: factor / syntax.number("div").unwrap_or(1) as f32,
         clamp: of.is_float() && syntax.has("clamp"),
-        plain: Plain::NEVER,
     })
 }
 
-/// An instruction of one part, with its half-register, sub-dword or cross-lane selections.
+/// An instruction of one part, with its half-register or sub-dword selections.
 fn single(syntax: &Syntax<'_>, name: Name<'_>) -> Option<Part> {
     let mut part = bind(syntax, name, &syntax.operands)?;
-    part.sources[0].dpp = Dpp::parse(syntax).map(Box::new);
-
-    // On a dot product, `op_sel` would choose among packed halves.
-    let selections = (!name.stem.starts_with("dot")).then(|| syntax.list("op_sel"));
-    let mut selections = selections.flatten().unwrap_or_default();
+    // An instruction with a carry has the register for that in place of `op_sel`.
+    let has_carry = part.operation.has_flag && part.destination.is_some();
+    let mut selections = if has_carry { 0 } else { syntax.op_sel };
+    if name.stem.starts_with("dot") {
+        selections &= !0b11;
+    } else if name.stem == "fmac" {
+        // The accumulator is the half that is written.
+        selections = selections & !0b100 | selections >> 1 & 0b100;
+    }
     if let Some(destination) = &mut part.destination {
-        if selections.pop() == Some(1) {
+        if selections >> 3 == 1 && destination.of.bits == 16 {
             (destination.field, destination.rest) = (Field::half(true), Rest::Kept);
         }
         if let Some(selection) = syntax.modifier("dst_sel") {
@@ -214,7 +252,7 @@ fn single(syntax: &Syntax<'_>, name: Name<'_>) -> Option<Part> {
         }
     }
     for (index, source) in part.sources.iter_mut().enumerate() {
-        if selections.get(index) == Some(&1) {
+        if (selections & 0b111) >> index & 1 == 1 && source.of != FLAG {
             source.field = Field::half(true);
         } else if let Some(selection) = syntax.modifier(&format!("src{index}_sel")) {
             source.field = sub_dword(selection)?;
@@ -223,7 +261,7 @@ fn single(syntax: &Syntax<'_>, name: Name<'_>) -> Option<Part> {
     Some(part)
 }
 
-fn sub_dword(selection: &str) -> Option<Field> {
+pub fn sub_dword(selection: &str) -> Option<Field> {
     let (bits, index) = match selection.split_once('_') {
         Some(("BYTE", index)) => (8, index),
         Some(("WORD", index)) => (16, index),
@@ -270,12 +308,12 @@ fn select_half(source: &mut Source, is_high: bool) {
     match &mut source.origin {
         _ if source.of.bits == 16 => source.field = Field::half(is_high),
         Origin::Vgpr(register) => *register += usize::from(is_high),
-        Origin::Scalar(scalar) => match *scalar {
-            Scalar::Pair(first) => *scalar = Scalar::Register(first + u8::from(is_high)),
-            Scalar::Constant(_) if is_high => *scalar = Scalar::Constant(0),
+        Origin::Scalar(scalar) => match scalar.used().count {
+            2 => *scalar = Scalar::new(scalar.registers[usize::from(is_high)], 1),
+            0 if is_high => *scalar = Scalar::constant(0),
             _ => {}
         },
-        Origin::Mask(_) | Origin::LaneId => {}
+        Origin::Mask(_) => {}
     }
 }
 
@@ -296,6 +334,7 @@ fn mixed(syntax: &Syntax<'_>, name: Name<'_>, is_high: bool) -> Option<Part> {
     }
     let destination = part.destination.as_mut()?;
     if name.result == F16 {
+        (syntax.mode.rounding(16) == Rounding::Nearest).then_some(())?;
         (destination.of, destination.field) = (F16, Field::half(is_high));
         destination.rest = Rest::Kept;
     }

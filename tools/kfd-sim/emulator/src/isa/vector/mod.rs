@@ -1,194 +1,293 @@
 //! The vector ALU. An instruction is one or two [`Part`]s, which all read before any writes.
+//!
+//! A part becomes a sequence of operations on whole rows: those that modify its sources, its own,
+//! and those that modify its result. Usually that is one operation, straight between registers.
 
 mod convert;
 mod divide;
+mod dot;
 mod float;
 mod integer;
 mod lower;
 mod operand;
 mod operation;
+mod rounding;
+mod small_float;
 
+use super::cross_lane::Dpp;
+use super::flow::INDEXED_RESULT;
 use super::syntax::{Scalar, Syntax};
-use super::types::{F16, F32, F64};
-use super::{Action, action, out_of_registers};
-use crate::failure::{Step, Stop};
-use crate::simd;
-use crate::wave::{EXEC, M0, ROW_LANES, Row, Wave};
-use operand::{Destination, Origin, Source};
-use operation::{MOST_SOURCES, Operation, Output};
-
-/// The bit that stands for the result among indexed operands. The sources' are below it.
-const INDEXED_RESULT: u32 = 1 << 3;
-
-/// Room for the values that an instruction has in flight.
-#[derive(Default)]
-pub struct Workspace {
-    /// By part, then by row.
-    outputs: [[Output; 2]; 2],
-    sources: Sources,
-}
-
-type Sources = [[Row; 2]; MOST_SOURCES];
+use super::{Meaning, Rule, Use, action, change, out_of_registers};
+use crate::mode::Mode;
+use crate::wave::{
+    DISCARD, EXEC, M0, ONE, ROW_LANES, SCC, SPARE_ACTIVE, SPARE_FLAGS, SPARE_MASK, TEMPORARY, V0,
+    row_of,
+};
+use operand::{Destination, Origin, Rest, Source};
+use operation::{Binding, Broadcast, MOST_SOURCES, Operation, hot};
 
 /// One operation with its operands: half of a packed or dual instruction, or all of another.
-#[derive(Clone)]
 struct Part {
     operation: Operation,
+    /// [`Rule::Selects`] or [`Rule::Computes`].
+    rule: Rule,
     sources: Vec<Source>,
     destination: Option<Destination>,
-    /// Where the lane mask goes.
-    flag: Option<Scalar>,
-    sets_exec: bool,
+    /// The lane masks that take its flags.
+    flags: Vec<u8>,
 }
 
-pub fn decode(syntax: &Syntax<'_>) -> Option<Action> {
+/// The pair of temporary registers for a source of the part in hand.
+fn for_source(index: usize) -> usize {
+    TEMPORARY + 2 * index
+}
+
+fn for_result(part: usize) -> usize {
+    for_source(MOST_SOURCES + part)
+}
+
+fn for_broadcast(source: usize) -> usize {
+    for_result(2 + source)
+}
+
+pub fn decode(syntax: &Syntax<'_>) -> Option<Meaning> {
     if syntax.mnemonic.starts_with("v_s_") {
         return decode_uniform(syntax);
     }
     let mut parts = lower::lower(syntax)?;
     if let Some(partner) = &syntax.partner {
-        parts.extend(lower::lower(partner)?);
+        parts.extend(lower::lower(partner).filter(|_| partner.is_understood())?);
     }
-    let always_indexed = match syntax.mnemonic {
+    let mut sequence = Sequence::new(syntax, syntax.target.rows(), EXEC);
+    if let Some(dpp) = Dpp::parse(syntax) {
+        sequence.permute(&dpp, &mut parts)?;
+    }
+    let indexed = match syntax.mnemonic {
         "v_movrels_b32" => 1,
         "v_movreld_b32" => INDEXED_RESULT,
         "v_movrelsd_b32" => INDEXED_RESULT | 1,
-        _ => 0,
+        _ => syntax.mode.indexed_operands,
     };
-    for part in &mut parts {
-        part.sources.iter_mut().for_each(Source::prepare);
-        part.destination.iter_mut().for_each(Destination::prepare);
+    if indexed != 0 {
+        let [part] = parts.try_into().ok()?;
+        return Some(sequence.indexed(part, indexed));
     }
-    let (rounding, dpp) = (parts[0].rounding_bits(), parts[0].sources[0].dpp.clone());
-    action(move |wave, context| {
-        check_rounding(wave, rounding)?;
-        let active = dpp
-            .as_ref()
-            .map_or(wave.exec(), |it| it.active(wave.exec()));
-        match wave.indexed_operands | always_indexed {
-            0 => run(&parts, active, wave, &mut context.rows),
-            operands => run(
-                &index(&parts, wave, operands)?,
-                active,
-                wave,
-                &mut context.rows,
-            ),
-        }
-        Ok(())
-    })
+    for part in &parts {
+        let results = part.destination.iter().map(Destination::used);
+        let results: Vec<_> = results
+            .chain(part.flags.iter().map(|it| Use::mask(*it)))
+            .collect();
+        sequence.meaning = sequence.meaning.flow(part.rule, &part.uses(), &results);
+    }
+    sequence.run(parts);
+    Some(sequence.meaning)
 }
 
-/// gfx12's floating-point instructions on SGPRs, which mean what the vector ones do.
-pub fn decode_uniform(syntax: &Syntax<'_>) -> Option<Action> {
-    let part = lower::uniform(syntax)?;
-    action(move |wave, context| {
-        check_rounding(wave, part.rounding_bits())?;
-        let Workspace { outputs, sources } = &mut context.rows;
-        let output = &mut outputs[0][0];
-        part.compute(wave, 0, sources, output);
-        match &part.destination {
-            Some(destination) => destination.write_scalar(wave, &mut output.words),
-            None => wave.set_scc(output.flags[0] != 0),
+/// Floating-point instructions on SGPRs, which mean what the vector ones do in the first lane.
+pub fn decode_uniform(syntax: &Syntax<'_>) -> Option<Meaning> {
+    let (mut part, mut sequence) = (lower::uniform(syntax)?, Sequence::new(syntax, 1, ONE));
+    let (uses, temporary) = (part.uses(), for_result(1));
+    let mut to = SCC;
+    match &mut part.destination {
+        Some(destination) => {
+            to = destination.register as u8;
+            (destination.register, destination.rest) = (temporary, Rest::Zero);
         }
-        Ok(())
-    })
-}
-
-fn check_rounding(wave: &Wave, bits: u32) -> Step {
-    match wave.mode & bits {
-        0 => Ok(()),
-        _ => Err(Stop::illegal("the emulator rounds only to nearest")),
+        None => part.flags = vec![SCC],
     }
+    sequence.run(vec![part]);
+    if to != SCC {
+        let copy = change(move |wave| wave.set_sgpr(to, wave.vgpr(temporary)[0]));
+        sequence.meaning.append(copy);
+    }
+    Some((sequence.meaning).flow(Rule::Computes, &uses, &[Use::sgprs(to, 1)]))
 }
 
 impl Part {
-    /// The bits of the MODE register that choose how the result is rounded.
-    fn rounding_bits(&self) -> u32 {
-        match self.destination.map(|it| it.of) {
-            Some(F32) => 0b0011,
-            Some(F16 | F64) => 0b1100,
-            _ => 0,
-        }
-    }
-
-    #[inline(always)]
-    fn compute(&self, wave: &Wave, row: usize, spare: &mut Sources, output: &mut Output) {
-        let mut inputs = [[&[0; ROW_LANES]; 2]; MOST_SOURCES];
-        for (source, (input, spare)) in self.sources.iter().zip(inputs.iter_mut().zip(spare)) {
-            *input = source.read(wave, row, spare);
-        }
-        (self.operation.run)(&inputs, output);
+    fn uses(&self) -> Vec<Use> {
+        self.sources.iter().map(Source::used).collect()
     }
 }
 
-fn run(parts: &[Part], active: u64, wave: &mut Wave, workspace: &mut Workspace) {
-    simd::widest(
-        #[inline(always)]
-        || match (parts, wave.lanes) {
-            // The commonest case gets a copy without loops.
-            ([_], 32) => run_rows::<1>(&parts[..1], active, wave, workspace),
-            (_, 32) => run_rows::<1>(parts, active, wave, workspace),
-            _ => run_rows::<2>(parts, active, wave, workspace),
-        },
-    );
+/// The actions of an instruction, so far.
+struct Sequence {
+    meaning: Meaning,
+    mode: Mode,
+    rows: usize,
+    /// The mask of the lanes that write.
+    active: u8,
 }
 
-#[inline(always)]
-fn run_rows<const ROWS: usize>(
-    parts: &[Part],
-    active: u64,
-    wave: &mut Wave,
-    workspace: &mut Workspace,
-) {
-    let lanes = [active as u32, (active >> ROW_LANES) as u32];
-    let rows = 0..if ROWS == 2 && lanes[1] != 0 { 2 } else { 1 };
-
-    for (part, outputs) in parts.iter().zip(&mut workspace.outputs) {
-        for row in rows.clone() {
-            part.compute(wave, row, &mut workspace.sources, &mut outputs[row]);
+impl Sequence {
+    fn new(syntax: &Syntax<'_>, rows: usize, active: u8) -> Self {
+        Self {
+            meaning: Meaning::default(),
+            mode: syntax.mode,
+            rows,
+            active,
         }
     }
-    for (part, outputs) in parts.iter().zip(&mut workspace.outputs) {
-        let mut mask = 0;
-        for row in rows.clone() {
-            if let Some(destination) = &part.destination {
-                destination.write(wave, row, lanes[row], &mut outputs[row].words);
+
+    fn apply(&mut self, operation: &Operation, sources: &[Origin], result: usize, flags: u8) {
+        for row in 0..self.rows {
+            let (mut places, mut broadcasts) = ([0; MOST_SOURCES], Vec::new());
+            for (index, (source, of)) in sources.iter().zip(operation.parameters).enumerate() {
+                places[index] = match *source {
+                    Origin::Vgpr(register) => row_of(register, row) as u16,
+                    Origin::Mask(mask) => self.mask_register(mask, row).into(),
+                    Origin::Scalar(scalar) => {
+                        let spare = |word| row_of(for_broadcast(index) + word, 0) as u16;
+                        broadcasts.extend((0..of.bits as usize / 32).map(|word| Broadcast {
+                            row: spare(word),
+                            register: scalar.registers[word],
+                            constant: (scalar.constant >> (32 * word)) as u32,
+                        }));
+                        spare(0)
+                    }
+                };
             }
-            if part.flag.is_some() || part.sets_exec {
-                mask |= u64::from(outputs[row].mask() & lanes[row]) << (row * ROW_LANES);
-            }
-        }
-        if let Some(flag) = part.flag {
-            flag.write(wave, mask);
-        }
-        if part.sets_exec {
-            wave.set_mask(EXEC, mask);
+            // The second row uses what was broadcast for the first.
+            broadcasts.retain(|_| row == 0);
+            self.meaning.actions.push((operation.bind)(Binding {
+                broadcasts: broadcasts.into(),
+                sources: places,
+                result: row_of(result, row) as u16,
+                flags: if flags == DISCARD {
+                    flags
+                } else {
+                    flags + row as u8
+                },
+                active: self.active + row as u8,
+            }));
         }
     }
-}
 
-/// Adds M0 to the VGPR numbers of some operands.
-#[cold]
-fn index(parts: &[Part], wave: &Wave, operands: u32) -> Step<Vec<Part>> {
-    let offset = |register: &mut usize, bits: u32| {
-        *register += wave.sgpr(M0) as usize;
-        let fits = *register + bits.div_ceil(32) as usize <= wave.reserved.vgprs;
-        fits.then_some(()).ok_or_else(|| out_of_registers(wave))
-    };
-    let mut parts = parts.to_vec();
-    for part in &mut parts {
-        for (index, source) in part.sources.iter_mut().enumerate() {
-            if let Origin::Vgpr(register) = &mut source.origin
-                && operands >> index & 1 != 0
-            {
-                offset(register, source.of.bits)?;
+    fn mask_register(&mut self, mask: Scalar, row: usize) -> u8 {
+        let constant = (mask.constant >> (ROW_LANES * row)) as u32;
+        if constant == 0 {
+            return mask.registers[row];
+        }
+        (self.meaning).append(change(move |wave| wave.set_sgpr(SPARE_MASK, constant)));
+        SPARE_MASK
+    }
+
+    fn run(&mut self, parts: Vec<Part>) {
+        let later_uses = parts.get(1).map(Part::uses).unwrap_or_default();
+        let mut writes = Vec::new();
+        for (index, part) in parts.into_iter().enumerate() {
+            let written = part.destination.map_or(Use::CONSTANT, |it| it.used());
+            let must_wait = index == 0 && later_uses.iter().any(|it| it.overlaps(written));
+            writes.extend(self.compute(part, for_result(index), must_wait));
+        }
+        for (operation, temporary, to) in writes {
+            self.apply(&operation, &[temporary, to].map(Origin::Vgpr), to, DISCARD);
+        }
+    }
+
+    /// Returns the operation that is still to write the result, from a temporary register.
+    fn compute(
+        &mut self,
+        part: Part,
+        temporary: usize,
+        must_wait: bool,
+    ) -> Option<(Operation, usize, usize)> {
+        let mut origins = Vec::new();
+        for (index, source) in part.sources.iter().enumerate() {
+            let mut origin = source.origin;
+            for modifier in source.modifiers(self.mode) {
+                self.apply(&modifier, &[origin], for_source(index), DISCARD);
+                origin = Origin::Vgpr(for_source(index));
+            }
+            origins.push(origin);
+        }
+        let to = part.destination.map_or(temporary, |it| it.register);
+        let mut modifiers = (part.destination).map_or(Vec::new(), |it| it.modifiers(self.mode));
+        if must_wait && modifiers.is_empty() {
+            modifiers.push(hot(|a: u32| a));
+        }
+        let flags = match part.flags[..] {
+            [] => DISCARD,
+            [only] => only,
+            _ => SPARE_FLAGS,
+        };
+        let last = modifiers.pop();
+        self.apply(
+            &part.operation,
+            &origins,
+            last.as_ref().map_or(to, |_| temporary),
+            flags,
+        );
+        for modifier in modifiers {
+            self.apply(&modifier, &[Origin::Vgpr(temporary)], temporary, DISCARD);
+        }
+        for mask in part.flags.into_iter().filter(|mask| *mask != flags) {
+            let [from, to] = [flags, mask].map(|first| Scalar::new(first, self.rows));
+            (self.meaning).append(change(move |wave| to.write(wave, from.read(wave))));
+        }
+        last.map(|operation| (operation, temporary, to))
+    }
+
+    /// Gives the first source of the one part the values of other lanes.
+    fn permute(&mut self, dpp: &Dpp, parts: &mut [Part]) -> Option<()> {
+        let [part] = parts else { return None };
+        let source = &mut part.sources[0];
+        let Origin::Vgpr(first) = source.origin else {
+            return None;
+        };
+        for word in 0..source.of.bits.div_ceil(32) as usize {
+            (self.meaning).append(dpp.permute(first + word, for_source(0) + word));
+        }
+        (source.origin, self.active) = (Origin::Vgpr(for_source(0)), SPARE_ACTIVE);
+        Some(())
+    }
+
+    /// Adds M0 to the VGPR numbers of some operands, by working on copies of those.
+    fn indexed(mut self, mut part: Part, mut operands: u32) -> Meaning {
+        let copy = |used: Use, temporary: usize, is_back: bool| {
+            action(move |wave, _| {
+                let first = used.first + wave.sgpr(M0) as usize;
+                if first + used.count > V0 + wave.reserved.vgprs {
+                    return Err(out_of_registers(wave));
+                }
+                let (from, to) = if is_back {
+                    (temporary, first)
+                } else {
+                    (first, temporary)
+                };
+                let rows = row_of(from, 0)..row_of(from + used.count, 0);
+                wave.rows.copy_within(rows, row_of(to, 0));
+                Ok(())
+            })
+        };
+        let (uses, result) = (
+            part.uses(),
+            part.destination.map_or(Use::CONSTANT, |it| it.used()),
+        );
+        let results: Vec<_> = [result]
+            .into_iter()
+            .chain(part.flags.iter().map(|it| Use::mask(*it)))
+            .collect();
+        for (index, source) in part.sources.iter_mut().enumerate().take(3) {
+            if operands >> index & 1 != 0 && matches!(source.origin, Origin::Vgpr(_)) {
+                self.meaning
+                    .append(copy(uses[index], for_source(index), false));
+                source.origin = Origin::Vgpr(for_source(index));
+            } else {
+                operands &= !(1 << index);
             }
         }
-        if let Some(destination) = &mut part.destination
-            && operands & INDEXED_RESULT != 0
+        let (rule, mut back) = (part.rule, Meaning::default());
+        if let Some(destination) = part
+            .destination
+            .as_mut()
+            .filter(|_| operands & INDEXED_RESULT != 0)
         {
-            offset(&mut destination.register, destination.of.bits)?;
+            destination.register = for_result(1);
+            self.meaning.append(copy(result, for_result(1), false));
+            back = copy(result, for_result(1), true);
         }
+        self.run(vec![part]);
+        self.meaning.append(back);
+        self.meaning.flow(rule, &uses, &results).indexing(operands)
     }
-    Ok(parts)
 }

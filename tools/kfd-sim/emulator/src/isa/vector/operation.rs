@@ -1,29 +1,44 @@
-//! Turns a formula for one lane into a loop over a row of lanes, which the compiler vectorises.
+//! Turns a formula for one lane into an action on a row of lanes.
 
-use std::sync::Arc;
+use std::arch::x86_64::{
+    __m256i, _mm256_and_si256, _mm256_blendv_epi8, _mm256_cmpeq_epi32, _mm256_movemask_epi8,
+    _mm256_packs_epi16, _mm256_packs_epi32, _mm256_permutevar8x32_epi32, _mm256_set1_epi32,
+    _mm256_setr_epi32,
+};
 
+use crate::isa::Action;
 use crate::isa::types::{F32, F64, FLAG, Kind, Type};
-use crate::simd;
-use crate::wave::{ROW_LANES, Row, join};
+use crate::simd::{self, LANE_BITS};
+use crate::wave::{Aligned, DISCARD, ROW_LANES, Row, Wave, join, lanes_of_row, row_of};
 
 pub const MOST_SOURCES: usize = 4;
+const UNUSED: Type = Type::new(Kind::Packed, 0);
 
-/// The low and the high words of each source.
-pub type Inputs<'a> = [[&'a Row; 2]; MOST_SOURCES];
-
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-pub struct Output {
-    pub words: [Row; 2],
-    /// All ones in the lanes whose flag is set.
-    pub flags: Row,
+/// The registers of one row that an operation works on. A 64-bit value is in the row that is
+/// named and in the same row of the next register.
+#[derive(Clone, Debug)]
+pub struct Binding {
+    /// What must be put into the sources' rows first.
+    pub broadcasts: Box<[Broadcast]>,
+    /// The row of each, or for a lane mask its SGPR.
+    pub sources: [u16; MOST_SOURCES],
+    pub result: u16,
+    /// The SGPR that takes the lanes' flags.
+    pub flags: u8,
+    /// The SGPR that says which lanes are active.
+    pub active: u8,
 }
 
-type Loop = dyn Fn(&Inputs<'_>, &mut Output) + Send + Sync;
+/// Fills a row with an SGPR or a constant. The other of the two is 0.
+#[derive(Clone, Copy, Debug)]
+pub struct Broadcast {
+    pub row: u16,
+    pub register: u8,
+    pub constant: u32,
+}
 
-#[derive(Clone)]
 pub struct Operation {
-    pub run: Arc<Loop>,
+    pub bind: Box<dyn Fn(Binding) -> Action>,
     pub parameters: &'static [Type],
     pub result: Option<Type>,
     /// Whether it gives a lane mask: a comparison's result, or a carry.
@@ -34,46 +49,63 @@ pub struct Operation {
 #[derive(Clone, Copy)]
 pub struct Packed(pub u32);
 
-pub trait Value: Copy + 'static {
+/// The low and the high word of a 64-bit value. The host's vectors are twice as fast with these.
+#[derive(Clone, Copy)]
+pub struct Wide(pub u32, pub u32);
+
+/// A source that is not read, since the formula was chosen for its value.
+#[derive(Clone, Copy)]
+pub struct Unused;
+
+pub trait Value: Copy + Send + Sync + 'static {
     const TYPE: Type;
     fn from_words(low: u32, high: u32) -> Self;
-    fn bits(self) -> u64;
+    fn words(self) -> (u32, u32);
+
+    #[inline(always)]
+    fn bits(self) -> u64 {
+        let (low, high) = self.words();
+        join(low, high)
+    }
 }
 
 macro_rules! values {
-    ($($name:ty: $of:expr, $from:expr, $bits:expr;)*) => {$(
+    ($($name:ty: $of:expr, $from:expr, $words:expr;)*) => {$(
         impl Value for $name {
             const TYPE: Type = $of;
 
             #[inline(always)]
             fn from_words(low: u32, high: u32) -> Self {
-                $from(join(low, high))
+                $from(low, high)
             }
 
             #[inline(always)]
-            fn bits(self) -> u64 {
-                $bits(self)
+            fn words(self) -> (u32, u32) {
+                $words(self)
             }
         }
     )*};
 }
 
 values! {
-    bool: FLAG, |bits| bits as u32 != 0, u64::from;
-    u32: Type::new(Kind::Unsigned, 32), |bits| bits as u32, u64::from;
-    i32: Type::new(Kind::Signed, 32), |bits| bits as i32, |value| value as u64;
-    u64: Type::new(Kind::Unsigned, 64), u64::from, u64::from;
-    i64: Type::new(Kind::Signed, 64), u64::cast_signed, i64::cast_unsigned;
-    f32: F32, |bits| f32::from_bits(bits as u32), |value: f32| value.to_bits().into();
-    f64: F64, f64::from_bits, f64::to_bits;
-    Packed: Type::new(Kind::Packed, 32), |bits| Packed(bits as u32), |it: Packed| it.0.into();
+    bool: FLAG, |low, _| low != 0, |it| (simd::spread(it), 0);
+    u32: Type::new(Kind::Unsigned, 32), |low, _| low, |it| (it, 0);
+    i32: Type::new(Kind::Signed, 32), |low, _| low as i32, |it| (it as u32, 0);
+    u64: Type::new(Kind::Unsigned, 64), join, |it| (it as u32, (it >> 32) as u32);
+    i64: Type::new(Kind::Signed, 64), |low, high| join(low, high) as i64, |it| (it as u64).words();
+    f32: F32, |low, _| f32::from_bits(low), |it: f32| (it.to_bits(), 0);
+    f64: F64, |low, high| f64::from_bits(join(low, high)), |it: f64| it.to_bits().words();
+    Packed: Type::new(Kind::Packed, 32), |low, _| Packed(low), |it: Packed| (it.0, 0);
+    Unused: UNUSED, |_, _| Unused, |_| (0, 0);
+    Wide: Type::new(Kind::Unsigned, 64), Wide, |it: Wide| (it.0, it.1);
 }
 
 /// What a formula returns: a value, a flag, or both.
 pub trait Outcome {
     const RESULT: Option<Type>;
     const HAS_FLAG: bool;
-    fn store(self, output: &mut Output, lane: usize);
+    /// The low word, the high word, and all ones if the flag is set.
+    fn split(self) -> (u32, u32, u32);
 }
 
 impl<V: Value> Outcome for V {
@@ -81,16 +113,9 @@ impl<V: Value> Outcome for V {
     const HAS_FLAG: bool = V::TYPE.bits == 1;
 
     #[inline(always)]
-    fn store(self, output: &mut Output, lane: usize) {
-        let bits = self.bits();
-        if Self::HAS_FLAG {
-            output.flags[lane] = (bits as u32).wrapping_neg();
-        } else {
-            output.words[0][lane] = bits as u32;
-        }
-        if V::TYPE.bits == 64 {
-            output.words[1][lane] = (bits >> 32) as u32;
-        }
+    fn split(self) -> (u32, u32, u32) {
+        let (low, high) = self.words();
+        (low, high, low)
     }
 }
 
@@ -99,37 +124,88 @@ impl<V: Value> Outcome for (V, bool) {
     const HAS_FLAG: bool = true;
 
     #[inline(always)]
-    fn store(self, output: &mut Output, lane: usize) {
-        self.0.store(output, lane);
-        self.1.store(output, lane);
+    fn split(self) -> (u32, u32, u32) {
+        let (low, high) = self.0.words();
+        (low, high, simd::spread(self.1))
+    }
+}
+
+/// A wave, of which every row that a binding names is known to exist.
+pub struct Bound<'a> {
+    wave: &'a mut Wave,
+    binding: &'a Binding,
+}
+
+impl Binding {
+    /// How many rows a wave needs for a formula.
+    fn rows<P, F: Formula<P>>(&self) -> usize {
+        let operands = (F::PARAMETERS.iter().zip(self.sources))
+            .chain(F::Outcome::RESULT.iter().zip([self.result]));
+        let ends = operands.filter(|(of, _)| of.bits >= 32);
+        let ends = ends.map(|(of, row)| usize::from(row) + row_of(of.bits as usize / 64, 1));
+        let filled = self.broadcasts.iter().map(|it| usize::from(it.row) + 1);
+        ends.chain(filled).max().unwrap_or(0)
+    }
+}
+
+impl<'a> Bound<'a> {
+    /// # Safety
+    ///
+    /// `rows` is what [`Binding::rows`] gave for the formula that is then run.
+    #[inline(always)]
+    unsafe fn new(wave: &'a mut Wave, binding: &'a Binding, rows: usize) -> Self {
+        assert!(rows <= wave.rows.len());
+        let mut bound = Self { wave, binding };
+        for broadcast in &binding.broadcasts {
+            let value = bound.wave.sgpr(broadcast.register) | broadcast.constant;
+            *bound.row_mut(broadcast.row, 0) = Aligned([value; ROW_LANES]);
+        }
+        bound
+    }
+
+    #[inline(always)]
+    fn row_mut(&mut self, first: u16, word: usize) -> &mut Aligned {
+        // SAFETY: only the rows that `new` checked are asked for.
+        unsafe {
+            self.wave
+                .rows
+                .get_unchecked_mut(usize::from(first) + row_of(word, 0))
+        }
+    }
+
+    #[inline(always)]
+    fn source<V: Value>(&self, index: usize, lane: usize) -> V {
+        let first = self.binding.sources[index];
+        // SAFETY: `new` checked the rows of this source, whose type is `V`.
+        let word = |word| unsafe { self.wave.rows.get_unchecked(usize::from(first) + row_of(word, 0)) }.0[lane];
+        match V::TYPE.bits {
+            1 => V::from_words(self.wave.sgpr(first as u8) & LANE_BITS[lane], 0),
+            32 => V::from_words(word(0), 0),
+            64 => V::from_words(word(0), word(1)),
+            _ => V::from_words(0, 0),
+        }
     }
 }
 
 /// A function of one lane's sources, whose Rust types say how they are to be read.
-pub trait Formula<Parameters>: Send + Sync + 'static {
+pub trait Formula<Parameters>: Copy + Send + Sync + 'static {
     const PARAMETERS: &'static [Type];
     type Outcome: Outcome;
-    fn run(&self, inputs: &Inputs<'_>, output: &mut Output);
+    fn of_lane(&self, bound: &Bound<'_>, lane: usize) -> (u32, u32, u32);
 }
 
 macro_rules! formulas {
     ($(($($parameter:ident $index:tt),*))*) => {$(
         impl<F, R: Outcome, $($parameter: Value),*> Formula<($($parameter,)*)> for F
         where
-            F: Fn($($parameter),*) -> R + Send + Sync + 'static,
+            F: Fn($($parameter),*) -> R + Copy + Send + Sync + 'static,
         {
             const PARAMETERS: &'static [Type] = &[$($parameter::TYPE),*];
             type Outcome = R;
 
             #[inline(always)]
-            fn run(&self, inputs: &Inputs<'_>, output: &mut Output) {
-                // Not `for`, whose iterator every formula would compile anew.
-                let mut lane = 0;
-                while lane < ROW_LANES {
-                    self($($parameter::from_words(inputs[$index][0][lane], inputs[$index][1][lane])),*)
-                        .store(output, lane);
-                    lane += 1;
-                }
+            fn of_lane(&self, bound: &Bound<'_>, lane: usize) -> (u32, u32, u32) {
+                self($(bound.source($index, lane)),*).split()
             }
         }
     )*};
@@ -137,23 +213,98 @@ macro_rules! formulas {
 
 formulas!((A 0) (A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
 
+/// Runs one active lane after another.
 pub fn op<P, F: Formula<P>>(formula: F) -> Operation {
-    describe::<P, F>(Arc::new(move |inputs, output| formula.run(inputs, output)))
-}
-
-/// For common operations, and for `mul_add`, which is otherwise a call for each lane.
-pub fn hot<P, F: Formula<P>>(formula: F) -> Operation {
-    describe::<P, F>(Arc::new(move |inputs, output| {
-        simd::widest(
-            #[inline(always)]
-            || formula.run(inputs, output),
-        );
+    describe::<P, F>(Box::new(move |binding| {
+        let rows = binding.rows::<P, F>();
+        Box::new(move |wave, _| {
+            // SAFETY: the rows are this formula's.
+            let (mut bound, mut flags) = (unsafe { Bound::new(wave, &binding, rows) }, 0);
+            for lane in lanes_of_row(bound.wave.sgpr(binding.active)) {
+                let (low, high, flag) = formula.of_lane(&bound, lane);
+                if let Some(of) = F::Outcome::RESULT {
+                    bound.row_mut(binding.result, 0).0[lane] = low;
+                    if of.bits == 64 {
+                        bound.row_mut(binding.result, 1).0[lane] = high;
+                    }
+                }
+                flags |= flag & 1 << lane;
+            }
+            if F::Outcome::HAS_FLAG {
+                wave.set_sgpr(binding.flags, flags);
+            }
+            Ok(())
+        })
     }))
 }
 
-fn describe<P, F: Formula<P>>(run: Arc<Loop>) -> Operation {
+/// Runs all lanes at once on the host's vector units. It is for formulas that call nothing, and
+/// that are common enough to be worth compiling twice.
+pub fn hot<P, F: Formula<P>>(formula: F) -> Operation {
+    #[target_feature(enable = "avx2,bmi1,bmi2,fma")]
+    fn bind<P, F: Formula<P>>(formula: F, binding: Binding) -> Action {
+        let rows = binding.rows::<P, F>();
+        Box::new(move |wave, _| {
+            // SAFETY: the rows are this formula's.
+            let mut bound = unsafe { Bound::new(wave, &binding, rows) };
+            let (mut low, mut high, mut flags) = ([0; ROW_LANES], [0; ROW_LANES], [0; ROW_LANES]);
+            // Not `for`, whose iterator every formula would compile anew.
+            let mut lane = 0;
+            while lane < ROW_LANES {
+                (low[lane], high[lane], flags[lane]) = formula.of_lane(&bound, lane);
+                lane += 1;
+            }
+            let active = bound.wave.sgpr(binding.active);
+            if let Some(of) = F::Outcome::RESULT {
+                blend(bound.row_mut(binding.result, 0), low, active);
+                if of.bits == 64 {
+                    blend(bound.row_mut(binding.result, 1), high, active);
+                }
+            }
+            if F::Outcome::HAS_FLAG && binding.flags != DISCARD {
+                wave.set_sgpr(binding.flags, signs(flags) & active);
+            }
+            Ok(())
+        })
+    }
+    if !simd::has_avx2() {
+        return op(formula);
+    }
+    // SAFETY: this CPU has the features.
+    describe::<P, F>(Box::new(move |binding| unsafe { bind(formula, binding) }))
+}
+
+/// By hand, since the compiler would use masked stores, which are slow on AMD's CPUs.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn blend(to: &mut Aligned, from: Row, active: u32) {
+    if active == u32::MAX {
+        to.0 = from;
+        return;
+    }
+    let [from, bits]: [[__m256i; 4]; 2] = [bytemuck::cast(from), bytemuck::cast(LANE_BITS)];
+    let (to, active): (&mut [__m256i; 4], _) =
+        (bytemuck::cast_mut(to), _mm256_set1_epi32(active as i32));
+    let blend = |at: usize| {
+        let is_active = _mm256_cmpeq_epi32(_mm256_and_si256(active, bits[at]), bits[at]);
+        _mm256_blendv_epi8(to[at], from[at], is_active)
+    };
+    *to = [blend(0), blend(1), blend(2), blend(3)];
+}
+
+/// The top bit of each lane.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn signs(row: Row) -> u32 {
+    let [a, b, c, d]: [__m256i; 4] = bytemuck::cast(row);
+    let bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
+    let ordered = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    _mm256_movemask_epi8(ordered) as u32
+}
+
+fn describe<P, F: Formula<P>>(bind: Box<dyn Fn(Binding) -> Action>) -> Operation {
     Operation {
-        run,
+        bind,
         parameters: F::PARAMETERS,
         result: F::Outcome::RESULT,
         has_flag: F::Outcome::HAS_FLAG,

@@ -7,7 +7,9 @@ use std::fmt::Write as _;
 use std::io::{self, BufRead, Read, Write};
 
 use anyhow::{Result, bail};
-use comgr::{Comgr, DataKind, Disassembler};
+use comgr::{Comgr, DataKind};
+
+mod disassemble;
 
 fn main() -> Result<()> {
     let mut input = io::stdin().lock();
@@ -20,8 +22,9 @@ fn main() -> Result<()> {
 
         let (comgr, mut answer) = (Comgr::load()?, String::new());
         if verb == "disassemble" {
-            let disassembler = comgr.disassembler(&argument.parse()?)?;
-            disassemble(&disassembler, bytes, &mut answer)?;
+            for (size, text) in disassemble::all(comgr, &argument.parse()?, &bytes)? {
+                writeln!(answer, "{size} {text}")?;
+            }
         } else {
             let object = comgr.data(DataKind::Executable, &bytes)?;
             let text = object.symbolizer()?.code(argument.parse()?)?;
@@ -33,26 +36,4 @@ fn main() -> Result<()> {
         io::stdout().write_all(answer.as_bytes())?;
     }
     Ok(())
-}
-
-fn disassemble(disassembler: &Disassembler, mut bytes: Vec<u8>, answer: &mut String) -> Result<()> {
-    const WIDE_COMPARISON: u8 = 0xd4;
-    const EXEC: u8 = 0x7e;
-    let mut at = 0;
-    loop {
-        let Some(instruction) = disassembler.instructions(&bytes[at..], 0).next() else {
-            return Ok(());
-        };
-        let (size, text) = instruction.map(|it| (it.size(), it.to_string()))?;
-        match &mut bytes[at..] {
-            // LLVM 15 leaves the unused destination of `v_cmpx` at 0. LLVM 22 decodes only EXEC.
-            [destination @ 0, _, _, WIDE_COMPARISON, ..] if text.starts_with(".long") => {
-                *destination = EXEC
-            }
-            _ => {
-                writeln!(answer, "{size} {text}")?;
-                at += size;
-            }
-        }
-    }
 }

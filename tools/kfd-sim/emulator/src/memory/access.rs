@@ -1,0 +1,89 @@
+//! What every load, store and atomic comes down to.
+
+use kfd_sim_control::executor::Atomics;
+
+use crate::wave::{ROW_LANES, Row};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Space {
+    Global,
+    Lds,
+    /// Each lane has its own.
+    Scratch,
+}
+
+impl Space {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Global => "global memory",
+            Self::Lds => "LDS",
+            Self::Scratch => "scratch",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verb {
+    Load,
+    Store,
+    /// With the smallest set that has the operation.
+    Atomic(Atomics),
+}
+
+/// What is known of an access before it runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Manner {
+    pub verb: Verb,
+    /// For each lane.
+    pub bytes: usize,
+    /// Whether it bypasses the nearest cache, as volatile and atomic loads do.
+    pub is_coherent: bool,
+    /// Tells the accesses in a kernel's code apart, though two may share one.
+    pub site: u8,
+    /// The number in the wave of the row's first lane, or of the only one.
+    pub first_lane: usize,
+}
+
+/// An access by some lanes of one row, each at its own offset from a common base.
+#[derive(Clone, Copy, Debug)]
+pub struct Access<'a> {
+    pub manner: &'a Manner,
+    pub space: Space,
+    /// 0 in LDS and scratch.
+    pub base: u64,
+    pub offsets: &'a Row,
+    pub lanes: u32,
+}
+
+impl Access<'_> {
+    #[inline(always)]
+    pub fn address(&self, lane: usize) -> u64 {
+        self.base
+            .wrapping_add(self.offsets[lane % ROW_LANES].into())
+    }
+
+    #[inline(always)]
+    pub fn writes(&self) -> bool {
+        self.manner.verb != Verb::Load
+    }
+
+    pub fn describe(&self) -> String {
+        let verb = if self.writes() { "write" } else { "read" };
+        format!("a {}-byte {verb}", self.manner.bytes)
+    }
+}
+
+/// Where the host has the bytes of some lanes of an access, until the instruction ends.
+#[derive(Clone, Copy, Debug)]
+pub struct Span<'a> {
+    pub host: *mut u8,
+    pub offsets: &'a Row,
+    pub lanes: u32,
+}
+
+impl Span<'_> {
+    #[inline(always)]
+    pub fn at(&self, lane: usize) -> *mut u8 {
+        self.host.wrapping_add(self.offsets[lane] as usize)
+    }
+}
