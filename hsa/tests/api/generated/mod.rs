@@ -36,7 +36,8 @@ fn hip_functions_take_their_types_and_any_number_of_them() -> Outcome {
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/api/generated/wide.hip");
     (comgr_build::Builder::new(source).targets([gpu().target()?.to_string()])).write(&module)?;
     let rust = fs::read_to_string(&module)?;
-    assert!(rust == include_str!("wide.rs"), "it differs:\n{rust}");
+    let expected = include_str!("wide.rs").replace("gfx1100", &gpu().target()?.to_string());
+    assert!(rust == expected, "it differs:\n{rust}");
     let program = load(gpu(), &fs::read(module.with_extension("hsaco"))?)?;
     let (scale, wide) = (program.kernel("scale")?, program.kernel("wide")?);
     let (kernels, queue) = (wide::Kernels { scale, wide }, queue());
@@ -49,10 +50,10 @@ fn hip_functions_take_their_types_and_any_number_of_them() -> Outcome {
 
     macro_rules! launch_with_tens {
         ($($ten:literal)*) => {
-            kernels.wide(&queue, &mut y, $(
+            kernels.wide(&queue, $(
                 $ten, $ten + 1., $ten + 2., $ten + 3., $ten + 4.,
                 $ten + 5., $ten + 6., $ten + 7., $ten + 8., $ten + 9.,
-            )*)
+            )* &mut y)
         };
     }
     let launch = launch_with_tens!(0. 10. 20. 30. 40. 50. 60. 70. 80. 90. 100. 110. 120. 130.);
