@@ -49,7 +49,7 @@ pub(crate) fn main() -> Result<()> {
 
     println!("With `char`, the assertion fails:");
     let Err(Error::Fault(Fault::Assertion { message, .. })) = histogram(build("char"))? else {
-        bail!("it did not; without a GPU, run this after `cargo xtask sim --emulate --`");
+        bail!("it did not");
     };
     println!("  caught: {message}");
 

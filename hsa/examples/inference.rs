@@ -1,7 +1,7 @@
 //! Two processes share a model's weights, and one runs it over a cache that grows in place.
 //!
 //! ```sh
-//! cargo xtask sim --emulate -- cargo run -p hsa --example inference
+//! cargo xtask sim -- cargo run -p hsa --example inference
 //! ```
 
 use std::io::{Read, Write};

@@ -1,7 +1,5 @@
 //! From OpenCL source to checked results: compile, load, launch, read back.
 
-use std::env;
-
 use anyhow::bail;
 use comgr::{Comgr, Source};
 use hsa::{Grid, Runtime};
@@ -41,9 +39,6 @@ fn main() -> anyhow::Result<()> {
     let sums = sums.to_vec()?;
     match (0..N).find(|&i| sums[i] != a[i] + b[i]) {
         None => println!("All {N} sums are right: {:?} and so on", &sums[..4]),
-        Some(_) if name.contains("Simulated") && env::var_os("KFD_SIM_EXECUTOR").is_none() => {
-            println!("No sums to check: without --emulate, this GPU runs no instructions");
-        }
         Some(i) => bail!("sum {i} is {}, not {}", sums[i], a[i] + b[i]),
     }
     Ok(())

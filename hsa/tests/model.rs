@@ -37,8 +37,7 @@ const STEPS: usize = 800;
 const MOST_TENSORS: usize = 8;
 
 /// Without an emulator a kernel changes nothing, in the model too.
-static KERNELS_RUN: LazyLock<bool> =
-    LazyLock::new(|| std::env::var_os("KFD_SIM_EXECUTOR").is_some());
+static KERNELS_RUN: LazyLock<bool> = LazyLock::new(support::harness::kernels_run);
 
 fn random_work_matches_the_model() -> Outcome {
     (0..2).try_for_each(|_| Model::run(&[]))

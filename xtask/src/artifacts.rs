@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use crate::process::CommandExt;
 use crate::workspace;
+use kfd_sim_rocm::process::CommandExt;
 
 /// A member of the workspace.
 #[derive(Debug, Deserialize)]

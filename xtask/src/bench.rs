@@ -6,11 +6,12 @@ use std::process::Stdio;
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use crate::process::CommandExt;
-use crate::release::{DEFAULT, NEWEST, RELEASES, Release};
-use crate::rocm::Rocm;
 use crate::sim::Simulator;
-use crate::{artifacts, table, workspace};
+use crate::{artifacts, rocm, table, workspace};
+use kfd_sim_rocm::Options;
+use kfd_sim_rocm::Rocm;
+use kfd_sim_rocm::process::CommandExt;
+use kfd_sim_rocm::release::{DEFAULT, NEWEST, RELEASES, Release};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -123,22 +124,22 @@ pub fn run(args: &Args) -> Result<()> {
             .iter()
             .find(|it| it.kind == "bench" && it.name == target.name))
         .with_context(|| format!("Cargo did not build {}", target.name))?;
-        let emulated = target.name == "emulator";
-        let simulator = target.simulated.then(|| Simulator::build(emulated));
-        let simulator = simulator.transpose()?;
+        let simulator = target.simulated.then(Simulator::build).transpose()?;
+        let options = Options {
+            skip_kernels: !target.name.starts_with("emulator"),
+            ..Options::default()
+        };
         for release in if target.simulated {
             vec![DEFAULT, NEWEST]
         } else {
             releases.clone()
         } {
             let rocm = Rocm::fetch(release)?;
-            let mut command = rocm.command(&program.path)?;
-            if let Some(simulator) = &simulator {
-                simulator.preload(&mut command, &rocm, &[]);
-                if emulated {
-                    simulator.emulate(&mut command, &rocm)?;
-                }
-            }
+            let mut command = match &simulator {
+                Some(simulator) => simulator.command(&rocm, &options)?,
+                None => rocm::command(&rocm, &program.path)?,
+            };
+            command.args(simulator.as_ref().map(|_| &program.path));
             eprintln!("Running {} on {}", target.name, release.name);
             command
                 .arg("--bench")

@@ -1,24 +1,29 @@
 //! `cargo xtask demo`: from OpenCL source to checked results.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::rocm::{self, Rocm};
+use kfd_sim_rocm::{Options, Rocm};
+
 use crate::sim::Simulator;
-use crate::{artifacts, workspace};
+use crate::{artifacts, rocm, workspace};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The release, such as 6.3.3 or 7.2 [default: the installed one, or else 6.3.3]
     #[arg(long, value_name = "RELEASE")]
     rocm: Option<String>,
+    /// A `kfd-sim` that is built already
+    #[arg(long, hide = true)]
+    simulator: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let rocm = match &args.rocm {
-        Some(name) => Rocm::select(Some(name))?,
-        None => installed_or_fetched()?,
+        Some(name) => Rocm::named(name)?,
+        None => Rocm::installed_or_fetched()?,
     };
     eprintln!("Building the examples");
     let examples = artifacts::build(
@@ -27,7 +32,7 @@ pub fn run(args: &Args) -> Result<()> {
     )?;
     let example = |name: &str| {
         let example = examples.iter().find(|it| it.name == name);
-        rocm.command(
+        anyhow::Ok(
             &example
                 .with_context(|| format!("Cargo did not build {name}"))?
                 .path,
@@ -35,30 +40,19 @@ pub fn run(args: &Args) -> Result<()> {
     };
 
     println!("== Compiling OpenCL with Comgr (ROCm: {})", rocm.name);
-    show(&mut example("compile_opencl")?)?;
+    show(&mut rocm.command(example("compile_opencl")?)?)?;
 
-    let mut launch = example("vector_add")?;
     if rocm::machine_has_gpu() {
         println!("\n== Launching a kernel on this machine's GPU");
-        return show(&mut launch);
+        return show(&mut rocm.command(example("vector_add")?)?);
     }
-    let simulator = Simulator::build(true)?;
-    simulator.preload(&mut launch, &rocm, &[]);
-    simulator.emulate(&mut launch, &rocm)?;
+    let simulator = (args.simulator.clone().map(Simulator)).map_or_else(Simulator::build, Ok)?;
     println!("\n== Launching a kernel on an emulated GPU, as this machine has none from AMD");
-    show(&mut launch)
-}
-
-fn installed_or_fetched() -> Result<Rocm> {
-    match Rocm::installed() {
-        // These variables are final, here as everywhere.
-        Err(_) if !is_set("COMGR_LIBRARY") && !is_set("HSA_LIBRARY") => Rocm::select(None),
-        installed => installed,
-    }
-}
-
-fn is_set(variable: &str) -> bool {
-    std::env::var_os(variable).is_some_and(|value| !value.is_empty())
+    show(
+        simulator
+            .command(&rocm, &Options::default())?
+            .arg(example("vector_add")?),
+    )
 }
 
 fn show(example: &mut Command) -> Result<()> {

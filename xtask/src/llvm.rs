@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::fetch::{Recipe, Suite};
+use kfd_sim_rocm::fetch::{Recipe, Suite};
 
 const PACKAGES: &[&str] = &["clang-19", "clang-tools-19", "llvm-19", "lld-19"];
 const CONDA_FORGE: Recipe = Recipe::CondaForge(&[

@@ -4,13 +4,10 @@ mod artifacts;
 mod bench;
 mod bindings;
 mod demo;
-mod fetch;
+mod install;
 mod llvm;
-mod process;
-mod release;
 mod release_check;
 mod rocm;
-mod runner;
 mod sim;
 mod table;
 mod test;
@@ -36,8 +33,8 @@ enum Task {
     Bindgen(bindings::Args),
     /// Runs a program on a ROCm release
     With(with::Args),
-    /// Runs a program on a ROCm release and a simulated GPU, which runs kernels with --emulate
-    Sim(sim::Args),
+    /// Runs a program on a ROCm release and a simulated GPU, as kfd-sim does
+    Sim(kfd_sim_rocm::Options),
     /// Checks the released API, features, the oldest Rust, Windows and packaging
     ReleaseCheck(release_check::Args),
 }
@@ -45,6 +42,13 @@ enum Task {
 fn main() -> ExitCode {
     // Before any build can replace the file.
     workspace::xtask();
+    // SAFETY: there is no other thread yet.
+    unsafe {
+        std::env::set_var(
+            kfd_sim_rocm::cache::VARIABLE,
+            workspace::root().join(".rocm"),
+        )
+    };
     run(Task::parse()).unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         ExitCode::FAILURE

@@ -3,13 +3,13 @@
 use std::env;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::artifacts::Package;
-use crate::fetch::Recipe;
-use crate::process::CommandExt;
-use crate::rocm::Rocm;
+use crate::install;
 use crate::workspace::{self, cargo};
+use kfd_sim_rocm::fetch::Recipe;
+use kfd_sim_rocm::process::CommandExt;
 
 /// The manifest's `rust-version`, with the Windows standard library.
 const OLDEST_RUST: Recipe =
@@ -18,7 +18,7 @@ const OLDEST_RUST: Recipe =
 const SEMVER_CHECKS: Recipe = Recipe::Crate("cargo-semver-checks@0.51.0");
 
 /// The last release. Programs written against it must keep working.
-const RELEASED: &str = "7426f44";
+const RELEASED: &str = "53c522b";
 
 /// The libraries of that release that other programs can depend on.
 const RELEASED_LIBRARIES: [&str; 7] = [
@@ -80,13 +80,15 @@ pub fn run(args: &Args) -> Result<()> {
             .args(["--exclude=kfd-sim", "--exclude=kfd-emulator"])
             .run()
     });
-    step("Packages".into(), &|| {
-        let unpublished = packages.iter().filter(|it| !it.is_published());
-        (cargo().args(["package", "--quiet", "--workspace", "--allow-dirty"]))
-            .args(unpublished.map(|it| format!("--exclude={}", it.name)))
-            .run()
+    step("Packages".into(), &|| package(&packages).run());
+    step("Installing comgr".into(), &install::comgr);
+    step(
+        "Installing kfd-sim from git".into(),
+        &install::simulator_from_git,
+    );
+    step("Installing kfd-sim from packages".into(), &|| {
+        install::simulator_from_packages(&mut package(&packages))
     });
-    step("Installing the command".into(), &install_command);
 
     ensure!(ran > 0, "no check has `{wanted}` in its title");
     ensure!(failed.is_empty(), "these failed: {}", failed.join("; "));
@@ -132,27 +134,10 @@ fn check_with_oldest_rust() -> Result<Command> {
     Ok(cargo)
 }
 
-/// Installs the last commit as a user would, and runs it on a release.
-fn install_command() -> Result<()> {
-    let root = tempfile::tempdir()?;
-    let checkout = workspace::root()
-        .to_str()
-        .context("the checkout's path is not UTF-8")?;
-    let commit = Command::new("git")
-        .args(["-C", checkout, "rev-parse", "HEAD"])
-        .read()?;
-    (cargo().args(["install", "--quiet", "--debug", "comgr-cli"]))
-        .args([
-            "--git",
-            &format!("file://{checkout}"),
-            "--rev",
-            commit.trim(),
-            "--root",
-        ])
-        .arg(root.path())
-        .run()?;
-    Rocm::select(None)?
-        .command(root.path().join("bin/comgr"))?
-        .arg("info")
-        .run()
+fn package(packages: &[Package]) -> Command {
+    let unpublished = packages.iter().filter(|it| !it.is_published());
+    let mut cargo = cargo();
+    cargo.args(["package", "--quiet", "--workspace", "--allow-dirty"]);
+    cargo.args(unpublished.map(|it| format!("--exclude={}", it.name)));
+    cargo
 }

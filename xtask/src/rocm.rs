@@ -1,232 +1,37 @@
-//! A ROCm on disk, and running a program on it.
+//! What our tests are told of a release.
 
-use std::ffi::{OsStr, OsString};
-use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::ffi::OsStr;
+use std::path::Path;
 use std::process::Command;
-use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
+use kfd_sim_rocm::Rocm;
 
-use crate::fetch::{self, Recipe};
-use crate::process::{CommandExt, which};
-use crate::release::{DEFAULT, DISTRIBUTION, NEWEST, Release};
-use crate::workspace;
-
-/// The GPUs that the simulator plays and the emulator runs, in order of preference.
-pub static PROCESSORS: [&str; 7] = [
-    "gfx1100", "gfx1030", "gfx90a", "gfx942", "gfx1201", "gfx950", "gfx1151",
-];
-
-/// A ROCm on disk.
-#[derive(Clone, Debug)]
-pub struct Rocm {
-    pub name: &'static str,
-    /// Whether it may be a release that the bindings were not generated from.
-    pub has_moved: bool,
-    pub comgr: Option<PathBuf>,
-    pub hsa: Option<PathBuf>,
-    pub hip: Option<PathBuf>,
-    /// AMD's OpenCL runtime.
-    pub opencl: Option<PathBuf>,
-    pub rocminfo: Option<PathBuf>,
-    pub include: Option<PathBuf>,
-    /// The folder of the C library that it needs in place of the machine's.
-    pub c_library: Option<PathBuf>,
-    /// Those of [`PROCESSORS`] that its ROCr knows.
-    pub processors: Vec<&'static str>,
+/// A command that runs `program` on the release, without the simulator.
+pub fn command(rocm: &Rocm, program: impl AsRef<OsStr>) -> Result<Command> {
+    let mut command = rocm.command(program)?;
+    describe_to_tests(rocm, &mut command)?;
+    Ok(command)
 }
 
-impl Rocm {
-    /// The named release. Without a name, the default one or whichever else can be had.
-    pub fn select(name: Option<&str>) -> Result<Self> {
-        match name {
-            Some("installed") => Self::installed(),
-            Some(name) => Self::fetch(Release::named(name)?),
-            None => Self::any(),
-        }
-    }
-
-    fn any() -> Result<Self> {
-        Self::fetch(DEFAULT).or_else(|error| {
-            let other = (Self::installed())
-                .or_else(|_| Self::select(Some("sid")))
-                .or_else(|_| Self::fetch(&DISTRIBUTION))
-                .map_err(|last| anyhow!("{error:#}\n{last:#}"))
-                .context("no ROCm is installed, and none could be fetched")?;
-            eprintln!("{error:#}\nUsing the {} release instead", other.name);
-            Ok(other)
-        })
-    }
-
-    /// Fetches the release, unless it is in `.rocm` already.
-    pub fn fetch(release: &Release) -> Result<Self> {
-        let root = release.recipe.fetch(release.name)?;
-        if let Recipe::Wheel(wheel) = &release.recipe {
-            let hsa = root.join(wheel.rocr);
-            return Ok(Self {
-                name: release.name,
-                has_moved: true,
-                processors: known_processors(&hsa),
-                hsa: Some(hsa),
-                // These are linked to the other release's ROCr.
-                hip: None,
-                opencl: None,
-                rocminfo: None,
-                ..Self::fetch(NEWEST)?
-            });
-        }
-        let is_debian = matches!(release.recipe, Recipe::Debian(..));
-        let (prefix, libraries) = if is_debian {
-            (root.join("usr"), fetch::library_folder(&root))
-        } else {
-            (root.clone(), root.join("lib"))
+/// Sets the variables that select the release, and those that describe it.
+pub fn describe_to_tests(rocm: &Rocm, command: &mut Command) -> Result<()> {
+    let rocminfo = rocm.rocminfo.as_deref().map(|file| rocm.runnable(file));
+    rocm.select_for(command);
+    command.env("TEST_ROCM", rocm.name);
+    command.env("TEST_ROCM_MOVED", if rocm.has_moved { "1" } else { "0" });
+    for (variable, path) in [
+        ("TEST_HIP_LIBRARY", &rocm.hip),
+        ("TEST_OPENCL_LIBRARY", &rocm.opencl),
+        ("TEST_ROCMINFO", &rocminfo.transpose()?),
+        ("TEST_ROCM_INCLUDE", &rocm.include),
+    ] {
+        match path {
+            Some(path) => command.env(variable, path),
+            None => command.env_remove(variable),
         };
-        let has_moved = is_debian
-            && !(fetch::has_package(&root, "libhsa-runtime-dev", release.versions.rocr)?
-                && fetch::has_package(&root, "libamd-comgr-dev", release.versions.comgr)?);
-        let existing = |path: PathBuf| path.exists().then_some(path);
-        let hsa = existing(libraries.join("libhsa-runtime64.so.1")).filter(|_| release.complete);
-        Ok(Self {
-            name: release.name,
-            has_moved,
-            processors: hsa.as_deref().map(known_processors).unwrap_or_default(),
-            comgr: library(&libraries, "amd_comgr"),
-            hsa,
-            hip: library(&libraries, "amdhip64"),
-            opencl: library(&libraries, "amdocl64"),
-            rocminfo: existing(prefix.join("bin/rocminfo")),
-            include: existing(prefix.join("include")),
-            c_library: release.moves().then_some(libraries),
-        })
     }
-
-    /// The ROCm that the bindings find by themselves.
-    pub fn installed() -> Result<Self> {
-        let comgr = rocm_loader::COMGR.find()?.path().to_owned();
-        let hsa = rocm_loader::HSA.find()?.path().to_owned();
-        let nearby = |name| {
-            hsa.ancestors()
-                .map(|up| up.join(name))
-                .find(|path| path.exists())
-        };
-        Ok(Self {
-            name: "installed",
-            has_moved: true,
-            hip: None,
-            opencl: None,
-            rocminfo: nearby("bin/rocminfo"),
-            include: nearby("include/hsa").and_then(|hsa| Some(hsa.parent()?.into())),
-            c_library: None,
-            processors: known_processors(&hsa),
-            comgr: Some(comgr),
-            hsa: Some(hsa),
-        })
-    }
-
-    /// The GPU to simulate when none is asked for.
-    pub fn default_gpu(&self) -> &'static str {
-        self.processors.first().unwrap_or(&PROCESSORS[0])
-    }
-
-    /// A command that runs `program`, a path or a name on `PATH`, on this release.
-    pub fn command(&self, program: impl AsRef<OsStr>) -> Result<Command> {
-        let program = program.as_ref();
-        let file = which(program).with_context(|| format!("no program {}", program.display()))?;
-        let mut command = Command::new(self.runnable(&file)?);
-        self.set_variables(&mut command)?;
-        Ok(command)
-    }
-
-    /// Sets the variables that select this release, and those that describe it to tests.
-    pub fn set_variables(&self, command: &mut Command) -> Result<()> {
-        let rocminfo = self
-            .rocminfo
-            .as_deref()
-            .map(|file| self.runnable(file))
-            .transpose()?;
-        command.env("TEST_ROCM", self.name);
-        command.env("TEST_ROCM_MOVED", if self.has_moved { "1" } else { "0" });
-        for (variable, path) in [
-            ("COMGR_LIBRARY", &self.comgr),
-            ("HSA_LIBRARY", &self.hsa),
-            ("TEST_HIP_LIBRARY", &self.hip),
-            ("TEST_OPENCL_LIBRARY", &self.opencl),
-            ("TEST_ROCMINFO", &rocminfo),
-            ("TEST_ROCM_INCLUDE", &self.include),
-        ] {
-            match path {
-                Some(path) => command.env(variable, path),
-                None => command.env_remove(variable),
-            };
-        }
-        Ok(())
-    }
-
-    /// `program` itself or, where the release has its own C library, a copy that uses that.
-    ///
-    /// Starting the program through that library's `ld.so` would spare the copy, but then
-    /// `current_exe()` would name `ld.so`.
-    pub fn runnable(&self, program: &Path) -> Result<PathBuf> {
-        let Some(libraries) = &self.c_library else {
-            return Ok(program.into());
-        };
-        // A second patching would replace a copy that another job is already running.
-        static PATCHING: Mutex<()> = Mutex::new(());
-        let _turn = PATCHING.lock().unwrap_or_else(PoisonError::into_inner);
-        let original = program.canonicalize()?;
-        // Copies keep their places relative to each other, as tests find examples that way.
-        let mut copy = workspace::target_dir()?.join(format!("on-{}", self.name));
-        copy.extend(
-            original
-                .components()
-                .filter(|part| matches!(part, Component::Normal(_))),
-        );
-        let modified = |file: &Path| file.metadata().and_then(|it| it.modified()).ok();
-        if copy.exists() && modified(&copy) == modified(&original) {
-            return Ok(copy);
-        }
-
-        let print = |option| fetch::patchelf()?.arg(option).arg(&original).read();
-        // A script or a static program has no interpreter, and runs as it is.
-        let Ok(interpreter) = print("--print-interpreter") else {
-            return Ok(program.into());
-        };
-        let interpreter = Path::new(interpreter.trim())
-            .file_name()
-            .context("no interpreter")?;
-        let origin = original.parent().context("not a file")?.to_string_lossy();
-        let own_search = print("--print-rpath")?.trim().replace("$ORIGIN", &origin);
-        let mut search = OsString::from(libraries);
-        if !own_search.is_empty() {
-            search.push(format!(":{own_search}"));
-        }
-
-        let folder = copy.parent().context("not a file")?;
-        fs::create_dir_all(folder)?;
-        // Only patchelf opens the copy for writing. A descriptor of ours could be inherited by
-        // another thread's child, and starting the copy would then fail as "text file busy".
-        let staging = tempfile::tempdir_in(folder)?;
-        let staged = staging.path().join("program");
-        (fetch::patchelf()?
-            .arg("--set-interpreter")
-            .arg(libraries.join(interpreter)))
-        .args([
-            "--force-rpath".as_ref(),
-            "--set-rpath".as_ref(),
-            search.as_os_str(),
-        ])
-        .args([
-            "--output".as_ref(),
-            staged.as_os_str(),
-            original.as_os_str(),
-        ])
-        .read()?;
-        fs::set_permissions(&staged, original.metadata()?.permissions())?;
-        fs::File::open(&staged)?.set_modified(original.metadata()?.modified()?)?;
-        fs::rename(staged, &copy)?;
-        Ok(copy)
-    }
+    Ok(())
 }
 
 /// Whether the machine has AMD's kernel driver or, on WSL, a GPU's.
@@ -234,22 +39,4 @@ pub fn machine_has_gpu() -> bool {
     ["/dev/kfd", "/dev/dxg"]
         .iter()
         .any(|device| Path::new(device).exists())
-}
-
-/// The shortest of a library's names. Without its development package, they all have a version.
-fn library(folder: &Path, stem: &str) -> Option<PathBuf> {
-    let start = format!("lib{stem}.so");
-    (folder.read_dir().ok()?.flatten())
-        .filter(|entry| entry.file_name().to_string_lossy().starts_with(&start))
-        .map(|entry| entry.path())
-        .min()
-}
-
-/// The processors whose names occur in this ROCr. It ignores any other GPU without a word.
-fn known_processors(hsa: &Path) -> Vec<&'static str> {
-    let mut grep = Command::new("grep");
-    grep.args(["--text", "--only-matching", "--fixed-strings"]);
-    let found = grep.arg(PROCESSORS.join("\n")).arg(hsa).read();
-    let found = found.unwrap_or_default();
-    Vec::from_iter(PROCESSORS.into_iter().filter(|it| found.contains(it)))
 }

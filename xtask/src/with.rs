@@ -5,9 +5,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::process::CommandExt;
-use crate::rocm::Rocm;
-use crate::runner;
+use kfd_sim_rocm::Rocm;
+use kfd_sim_rocm::cargo;
+use kfd_sim_rocm::process::CommandExt;
+use kfd_sim_rocm::release::DEFAULT;
+
+use crate::{rocm, workspace};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -20,11 +23,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let rocm = Rocm::select(args.rocm.as_deref())?;
-    if runner::is_cargo(&args.command) {
-        let runner = ["with", "--rocm", rocm.name, "--"];
-        return runner::cargo(&args.command, &rocm, &runner)?.hand_over();
+    let rocm = (args.rocm.as_deref()).map_or_else(Rocm::fetched_or_installed, Rocm::named)?;
+    if cargo::is_cargo(&args.command) {
+        let runner = ["with", "--rocm", rocm.name, "--"].map(String::from);
+        let (mut cargo, _) = cargo::with_runner(&args.command, workspace::xtask(), &runner)?;
+        // Without the simulator's help, a build script cannot get another C library.
+        match rocm.c_library {
+            Some(_) => Rocm::fetch(DEFAULT)?.select_for(&mut cargo),
+            None => rocm.select_for(&mut cargo),
+        }
+        return cargo.hand_over();
     }
-    let mut command = rocm.command(&args.command[0])?;
+    let mut command = rocm::command(&rocm, &args.command[0])?;
     command.args(&args.command[1..]).hand_over()
 }

@@ -1,6 +1,6 @@
 //! A two-layer network on a caching allocator: run launch by launch, then recorded and replayed.
 //!
-//! Without a GPU: `cargo xtask sim --emulate -- cargo run -p hsa --example network`.
+//! Without a GPU: `cargo xtask sim -- cargo run -p hsa --example network`.
 
 mod allocator;
 
@@ -160,7 +160,7 @@ impl Network {
                 second.on_cpu(1.0, &first.on_cpu(leaks[index / BATCH], &sample[..INPUTS]));
             ensure!(
                 got == expected,
-                "sample {index} gave {got:?}, not {expected:?}; a simulated GPU needs --emulate"
+                "sample {index} gave {got:?}, not {expected:?}"
             );
         }
         Ok(())

@@ -91,7 +91,7 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let real = env::var_os("TEST_REAL_GPU").is_some();
-    let executes = real || env::var_os("KFD_SIM_EXECUTOR").is_some();
+    let executes = kernels_run();
     let two = hsa::Runtime::init().expect(NEEDS_ROCR).gpus().count() > 1;
     let trials = tests.into_iter().filter_map(|test| {
         let can_run = match test.needs {
@@ -127,6 +127,10 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
         Some(Trial::ignorable_test(name, run).with_ignored_flag(!can_run))
     });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}
+
+pub fn kernels_run() -> bool {
+    env::var_os("KFD_SIM_KERNELS").is_none_or(|it| it != "skip")
 }
 
 fn skipped_because(outcome: Outcome) -> Outcome<Option<Skipped>> {

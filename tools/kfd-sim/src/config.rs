@@ -27,7 +27,7 @@ pub struct Config {
     pub ipc_handles: bool,
     pub vram_bytes: u64,
     pub device: DeviceNode,
-    pub executor: Option<OsString>,
+    pub runs_kernels: bool,
     pub instruction_limit: u64,
     threads: Option<u32>,
     pub quiet: bool,
@@ -63,7 +63,6 @@ impl Config {
     fn parse(settings: &Settings<'_>) -> Result<Self, BadSetting> {
         use DeviceNode::{Denied, Missing, Present};
         let on_first = [("on", true), ("off", false)];
-        let executor = (settings.0)("KFD_SIM_EXECUTOR").filter(|path| !path.is_empty());
         let large_bar = settings.choice("KFD_SIM_BAR", &[("large", true), ("small", false)])?;
         let nodes = [
             ("present", Present),
@@ -88,7 +87,7 @@ impl Config {
                 .choice("KFD_SIM_MODULE", &[("amd", true), ("mainline", false)])?,
             vram_bytes: settings.vram_mib()? << 20,
             device: settings.choice("KFD_SIM_DEVICE", &nodes)?,
-            executor,
+            runs_kernels: settings.choice("KFD_SIM_KERNELS", &[("run", true), ("skip", false)])?,
             instruction_limit: settings.instruction_limit()?,
             threads: settings.threads()?,
             quiet: settings.choice("KFD_SIM_QUIET", &[("0", false), ("1", true)])?,

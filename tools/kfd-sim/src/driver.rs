@@ -13,7 +13,6 @@ use crate::config::Config;
 use crate::engine::Engine;
 use crate::errno::Errno;
 use crate::events::Events;
-use crate::executor;
 use crate::memory::{Memory, Request};
 use crate::visibility::Visibility;
 
@@ -58,7 +57,7 @@ impl Driver {
             memory: Memory::new(config.vram_bytes),
             events: Events::default(),
             engine: Engine::new(&backing, config.gpus.len())?,
-            emulator: config.executor.as_deref().map(executor::load).transpose()?,
+            emulator: config.runs_kernels.then_some(&kfd_emulator::EXECUTOR),
             visibility: config.visibility.map(|mode| Visibility::new(config, mode)),
             traffic: Mutex::default(),
             backing,

@@ -2,11 +2,10 @@
 //!
 //! Preloaded into a process, this library answers for `/dev/kfd`, the render nodes and the
 //! topology in sysfs, and plays the GPU's packet processors and copy engines on a thread.
-//! **It executes no GPU instructions**: a kernel launch is checked and completed, nothing more,
-//! unless `KFD_SIM_EXECUTOR` attaches the emulator, `kfd-emulator`.
+//! Kernels run on `kfd-emulator`. The command in `bin` carries the library, and preloads it:
 //!
 //! ```sh
-//! LD_PRELOAD=libkfd_sim.so KFD_SIM_GPUS=gfx1100,gfx90a rocminfo
+//! kfd-sim --gpu gfx1100,gfx90a -- rocminfo
 //! ```
 //!
 //! Tests steer it through the `kfd-sim-control` crate.
@@ -14,6 +13,7 @@
 
 mod backing;
 mod batches;
+mod build_script;
 mod clock;
 mod config;
 mod control;
@@ -21,7 +21,6 @@ mod driver;
 mod engine;
 mod errno;
 mod events;
-mod executor;
 mod gpu;
 mod hooks;
 mod ioctl;

@@ -1,6 +1,6 @@
 //! What is generated for each library.
 
-use crate::release::Versions;
+use kfd_sim_rocm::release::Versions;
 
 #[derive(Debug)]
 pub struct Api {

@@ -12,11 +12,11 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::process::CommandExt;
-use crate::release::RELEASES;
-use crate::rocm::Rocm;
 use crate::{llvm, workspace};
 use api::Api;
+use kfd_sim_rocm::Rocm;
+use kfd_sim_rocm::process::CommandExt;
+use kfd_sim_rocm::release::RELEASES;
 use parse::Declarations;
 
 #[derive(Debug, clap::Args)]

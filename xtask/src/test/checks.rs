@@ -6,22 +6,25 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+use super::capture::capture;
 use super::report::{Outcome, Report};
-use crate::process;
-use crate::release::{DEFAULT, RELEASES};
-use crate::rocm::Rocm;
+use crate::rocm::describe_to_tests;
+use crate::sim::Simulator;
 use crate::workspace::{self, cargo};
+use kfd_sim_rocm::Options;
+use kfd_sim_rocm::Rocm;
+use kfd_sim_rocm::release::{DEFAULT, RELEASES};
 
 /// Long enough to compile the workspace on a slow machine.
 const TIME_LIMIT: Duration = Duration::from_secs(1200);
 
-pub fn run(releases: &[Rocm], selection: &[String], report: &mut Report) {
+pub fn run(releases: &[Rocm], simulator: &Simulator, selection: &[String], report: &mut Report) {
     let fetched = |name| releases.iter().find(|rocm| rocm.name == name);
     let mut check = |name, rocm: Option<&Rocm>, command: Option<Result<Command>>| {
         let start = Instant::now();
         let outcome = command.map_or_else(Outcome::skipped, |command| {
             Outcome::of_cargo(
-                command.and_then(|mut it| process::capture(&mut it, TIME_LIMIT)),
+                command.and_then(|mut it| capture(&mut it, TIME_LIMIT)),
                 start,
             )
         });
@@ -68,7 +71,7 @@ pub fn run(releases: &[Rocm], selection: &[String], report: &mut Report) {
     check(
         "doctests",
         rocm,
-        rocm.map(|rocm| Ok(cargo_on_emulator(rocm, "test --doc", selection))),
+        rocm.map(|rocm| cargo_on_emulator(simulator, rocm, "test --doc", selection)),
     );
     for (name, package) in [
         ("comgr's binding alone", "comgr"),
@@ -78,7 +81,7 @@ pub fn run(releases: &[Rocm], selection: &[String], report: &mut Report) {
         check(
             name,
             rocm,
-            rocm.map(|rocm| Ok(cargo_on_emulator(rocm, "test", &arguments))),
+            rocm.map(|rocm| cargo_on_emulator(simulator, rocm, "test", &arguments)),
         );
     }
     check(
@@ -101,20 +104,20 @@ pub fn run(releases: &[Rocm], selection: &[String], report: &mut Report) {
         check(
             "example crate",
             Some(rocm),
-            compiler.map(|compiler| test_example_crate(compiler, rocm)),
+            compiler.map(|compiler| test_example_crate(simulator, compiler, rocm)),
         );
-        check("dispatch", Some(rocm), Some(dispatch(rocm)));
+        check("dispatch", Some(rocm), Some(dispatch(simulator, rocm)));
         check(
             "demo",
             Some(rocm),
-            Some(Ok(xtask(&["demo", "--rocm", rocm.name]))),
+            Some(Ok(demo(simulator, &["--rocm", rocm.name]))),
         );
         // xtask itself cannot load a release that needs another C library.
         if rocm.c_library.is_none() {
             check(
                 "demo, as installed",
                 Some(rocm),
-                Some(demo_as_installed(rocm)),
+                Some(demo_as_installed(simulator, rocm)),
             );
         }
     }
@@ -132,16 +135,27 @@ fn xtask(arguments: &[&str]) -> Command {
     xtask
 }
 
+fn demo(simulator: &Simulator, arguments: &[&str]) -> Command {
+    let mut demo = xtask(&["demo", "--simulator"]);
+    demo.arg(&simulator.0).args(arguments);
+    demo
+}
+
 /// The demo, left to find the release by the search and with no knowledge of which it is.
-fn demo_as_installed(rocm: &Rocm) -> Result<Command> {
+fn demo_as_installed(simulator: &Simulator, rocm: &Rocm) -> Result<Command> {
     let folder = rocm.hsa.as_deref().and_then(|file| file.parent());
-    let mut demo = xtask(&["demo"]);
+    let mut demo = demo(simulator, &[]);
     demo.env("ROCM_PATH", folder.context("no ROCr")?);
     Ok(demo)
 }
 
-fn cargo_on_emulator(rocm: &Rocm, command: &str, selection: &[String]) -> Command {
-    let mut tests = xtask(&["sim", "--emulate", "--rocm", rocm.name, "--"]);
+fn cargo_on_emulator(
+    simulator: &Simulator,
+    rocm: &Rocm,
+    command: &str,
+    selection: &[String],
+) -> Result<Command> {
+    let mut tests = simulator.command(rocm, &Options::default())?;
     tests
         .arg(cargo().get_program())
         .args(command.split(' '))
@@ -149,19 +163,19 @@ fn cargo_on_emulator(rocm: &Rocm, command: &str, selection: &[String]) -> Comman
         .args(selection)
         .current_dir(workspace::root())
         .env("AMD_COMGR_CACHE", "0");
-    tests
+    Ok(tests)
 }
 
 /// The example of that name, on the two bindings alone.
-fn dispatch(rocm: &Rocm) -> Result<Command> {
+fn dispatch(simulator: &Simulator, rocm: &Rocm) -> Result<Command> {
     let mut cargo = cargo_with("run --quiet -p bindings-only");
-    run_on_emulator(&mut cargo, rocm)?;
+    run_on_emulator(&mut cargo, simulator, rocm)?;
     Ok(cargo)
 }
 
 fn link(rocm: &Rocm) -> Result<Command> {
     let mut cargo = cargo_with("test --quiet -p comgr-sys -p hsa-sys --features link --test link");
-    rocm.set_variables(&mut cargo)?;
+    describe_to_tests(rocm, &mut cargo)?;
     // A linked program finds its libraries as any other does, through the system's search.
     let folder = rocm
         .comgr
@@ -189,25 +203,22 @@ fn example_crate(arguments: &str) -> Result<Command> {
 
 fn lint_example_crate(compiler: &Rocm) -> Result<Command> {
     let mut clippy = example_crate("clippy --quiet --all-targets -- --deny warnings")?;
-    compiler.set_variables(&mut clippy)?;
+    describe_to_tests(compiler, &mut clippy)?;
     Ok(clippy)
 }
 
 /// Kernels that one release built must run on every other.
-fn test_example_crate(compiler: &Rocm, runtime: &Rocm) -> Result<Command> {
+fn test_example_crate(simulator: &Simulator, compiler: &Rocm, runtime: &Rocm) -> Result<Command> {
     let mut cargo = example_crate("test --quiet")?;
-    compiler.set_variables(&mut cargo)?;
-    run_on_emulator(&mut cargo, runtime)?;
+    describe_to_tests(compiler, &mut cargo)?;
+    run_on_emulator(&mut cargo, simulator, runtime)?;
     Ok(cargo)
 }
 
-fn run_on_emulator(cargo: &mut Command, rocm: &Rocm) -> Result<()> {
-    let xtask = workspace::xtask().to_str();
-    let xtask = xtask.context("xtask's path is not UTF-8")?;
-    set_runner(
-        cargo,
-        &[xtask, "sim", "--emulate", "--rocm", rocm.name, "--"],
-    )
+/// With `kfd-sim` as Cargo's runner, which leaves build scripts alone.
+fn run_on_emulator(cargo: &mut Command, simulator: &Simulator, rocm: &Rocm) -> Result<()> {
+    let runner = simulator.0.to_str().context("the path is not UTF-8")?;
+    set_runner(cargo, &[runner, "--rocm", rocm.name])
 }
 
 /// Makes Cargo start test programs through these words, which may hold spaces.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::fetch::Recipe;
+use kfd_sim_rocm::fetch::Recipe;
 
 /// A folder of a Debian 12 package.
 #[derive(Debug, PartialEq)]

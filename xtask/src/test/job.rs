@@ -1,5 +1,6 @@
 //! Runs one test program on one release.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Instant;
@@ -7,13 +8,15 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use super::Args;
+use super::capture::capture;
 use super::inputs::Input;
 use super::report::{Outcome, Report};
 use super::suites::{Machine, Need, Suite};
 use crate::artifacts::Program;
-use crate::rocm::Rocm;
 use crate::sim::Simulator;
-use crate::{llvm, process, workspace};
+use crate::{llvm, rocm, workspace};
+use kfd_sim_rocm::Rocm;
+use kfd_sim_rocm::{Options, process};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Gpus {
@@ -42,7 +45,7 @@ pub struct Job {
 pub struct Setting<'a> {
     args: &'a Args,
     pub releases: Vec<Rocm>,
-    simulator: Option<Simulator>,
+    pub simulator: Option<Simulator>,
     llvm_bin: Option<PathBuf>,
     comgr_command: Option<PathBuf>,
     /// Each input that a job reads, with its folder unless it could not be fetched.
@@ -67,8 +70,8 @@ impl<'a> Setting<'a> {
                 rocm.runnable(&program.path)?;
             }
         }
-        let emulated = jobs.iter().any(|it| matches!(it.gpus, Gpus::Emulated(_)));
-        let simulated = emulated || jobs.iter().any(|it| matches!(it.gpus, Gpus::Simulated(_)));
+        let simulated = (jobs.iter()).any(|it| !matches!(it.gpus, Gpus::None | Gpus::Real));
+        let simulator = || Simulator::among(programs).map_or_else(Simulator::build, Ok);
         let needs = || jobs.iter().flat_map(|job| job.suite.needs);
         // Without LLVM the tests that need it fail, and the others still run.
         let llvm = (needs().any(|it| *it == Need::Llvm).then(llvm::prefix)).and_then(|prefix| {
@@ -90,7 +93,7 @@ impl<'a> Setting<'a> {
             args,
             inputs,
             releases,
-            simulator: simulated.then(|| Simulator::build(emulated)).transpose()?,
+            simulator: simulated.then(simulator).transpose()?,
             llvm_bin: llvm.map(|prefix| prefix.join("bin")),
             comgr_command: programs.iter().find(is_command).map(|it| it.path.clone()),
         })
@@ -140,8 +143,8 @@ impl Job {
         let limit = setting.args.time_limit() * if self.is_all_of_piglit() { 6 } else { 1 };
         let mut outcome = Outcome::skipped();
         for pass in 1..=self.passes {
-            let finished = (self.command(setting, rocm))
-                .and_then(|mut command| process::capture(&mut command, limit));
+            let finished =
+                (self.command(setting, rocm)).and_then(|mut command| capture(&mut command, limit));
             outcome = Outcome::of_tests(finished, start);
             if outcome.has_failed() {
                 outcome.log += &format!("\n(pass {pass} of {})", self.passes);
@@ -151,14 +154,37 @@ impl Job {
         outcome
     }
 
+    /// The simulated machine that it runs on, if any.
+    fn machine(&self, rocm: &Rocm) -> Option<Options> {
+        let mut gpus = match self.gpus {
+            Gpus::Simulated(count) => [rocm.default_gpu(), "gfx90a"][..count].to_vec(),
+            Gpus::Emulated(gpus) => gpus.to_vec(),
+            Gpus::None | Gpus::Real => return None,
+        };
+        gpus.retain(|it| rocm.processors.contains(it));
+        Some(Options {
+            gpu: gpus.into_iter().map(String::from).collect(),
+            skip_kernels: matches!(self.gpus, Gpus::Simulated(_)),
+            ..Options::default()
+        })
+    }
+
     fn command(&self, setting: &Setting, rocm: Option<&Rocm>) -> Result<Command> {
         let runnable = |path: &PathBuf| rocm.map_or(Ok(path.clone()), |rocm| rocm.runnable(path));
-        let program = runnable(&self.program.path)?;
-        let mut command = if setting.args.valgrind {
-            valgrind(program)
-        } else {
-            Command::new(program)
+        let mut words = Vec::new();
+        if setting.args.valgrind {
+            words.extend(valgrind());
+        }
+        words.push(runnable(&self.program.path)?.into());
+        let mut command = match (
+            rocm,
+            &setting.simulator,
+            rocm.and_then(|it| self.machine(it)),
+        ) {
+            (Some(rocm), Some(simulator), Some(options)) => simulator.command(rocm, &options)?,
+            _ => Command::new(words.remove(0)),
         };
+        command.args(words);
         command
             .args(&setting.args.filter)
             .current_dir(&self.program.folder);
@@ -176,19 +202,7 @@ impl Job {
             command.env("TEST_COMGR_COMMAND", runnable(path)?);
         }
         if let Some(rocm) = rocm {
-            rocm.set_variables(&mut command)?;
-            match (self.gpus, &setting.simulator) {
-                (Gpus::Simulated(count), Some(simulator)) => {
-                    simulator.preload(&mut command, rocm, &[rocm.default_gpu(), "gfx90a"][..count]);
-                }
-                (Gpus::Emulated(gpus), Some(simulator)) => {
-                    let mut gpus = gpus.to_vec();
-                    gpus.retain(|it| rocm.processors.contains(it));
-                    simulator.preload(&mut command, rocm, &gpus);
-                    simulator.emulate(&mut command, rocm)?;
-                }
-                _ => {}
-            }
+            rocm::describe_to_tests(rocm, &mut command)?;
         }
         // Valgrind cannot resume exactly after the page faults that the visibility check relies on.
         if !setting.args.valgrind {
@@ -201,15 +215,11 @@ impl Job {
     }
 }
 
-fn valgrind(program: PathBuf) -> Command {
-    let suppressions = workspace::root().join("xtask/valgrind.supp");
-    let mut command = Command::new("valgrind");
-    command.args(["--quiet", "--error-exitcode=99", "--num-callers=50"]);
-    command.args(["--leak-check=full", "--show-leak-kinds=definite"]);
+fn valgrind() -> impl Iterator<Item = OsString> {
+    let mut suppressions = OsString::from("--suppressions=");
+    suppressions.push(workspace::root().join("xtask/valgrind.supp"));
     // Without fair scheduling a thread that spins on a signal starves the simulated GPU.
-    command.args(["--errors-for-leak-kinds=definite", "--fair-sched=yes"]);
-    command
-        .arg(format!("--suppressions={}", suppressions.display()))
-        .arg(program);
-    command
+    let words = "valgrind --quiet --error-exitcode=99 --num-callers=50 --leak-check=full \
+                 --show-leak-kinds=definite --errors-for-leak-kinds=definite --fair-sched=yes";
+    words.split(' ').map(OsString::from).chain([suppressions])
 }

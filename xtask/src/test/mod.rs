@@ -1,5 +1,6 @@
 //! `cargo xtask test`: the checks, then the tests on every release.
 
+mod capture;
 mod checks;
 mod inputs;
 mod job;
@@ -15,10 +16,10 @@ use std::{env, thread};
 use anyhow::{Context, Result, ensure};
 
 use crate::artifacts::{self, Package};
-use crate::release::{DEFAULT, DISTRIBUTION, RELEASES, Release};
-use crate::rocm::Rocm;
 use crate::workspace;
 use job::Job;
+use kfd_sim_rocm::Rocm;
+use kfd_sim_rocm::release::{DEFAULT, DISTRIBUTION, RELEASES, Release};
 use report::Report;
 use suites::{Need, SUITES};
 
@@ -121,7 +122,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     );
 
     releases.retain(|name| jobs.iter().any(|job| job.release == Some(name)));
-    let fetch = |name: &&str| report.fetched(Rocm::select(Some(name)));
+    let fetch = |name: &&str| report.fetched(Rocm::named(name));
     let mut fetched: Vec<_> = releases.iter().filter_map(fetch).collect();
     if fetched.is_empty() && !releases.is_empty() {
         ensure!(
@@ -138,7 +139,11 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
     let setting = job::Setting::prepare(args, &programs, &jobs, fetched, &mut report)?;
     if args.is_full() {
-        checks::run(&setting.releases, &selection, &mut report);
+        let simulator = setting
+            .simulator
+            .as_ref()
+            .context("no test needs the simulator")?;
+        checks::run(&setting.releases, simulator, &selection, &mut report);
     }
     if !args.checks {
         run_in_parallel(&setting, &jobs, &mut report);

@@ -7,10 +7,10 @@ use super::Args;
 use super::job::{Gpus, Job, PIGLIT_SEED};
 use super::suites::{self, Machine, Need, Releases, Suite};
 use crate::artifacts::Program;
-use crate::process::CommandExt;
-use crate::release::{NEWEST, Release};
-use crate::rocm::PROCESSORS;
 use crate::workspace;
+use kfd_sim_rocm::PROCESSORS;
+use kfd_sim_rocm::process::CommandExt;
+use kfd_sim_rocm::release::{NEWEST, Release};
 
 const DEFAULT_GPU: Gpus = Gpus::Emulated(&[]);
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::process::Finished;
+use super::capture::Finished;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Tally {

@@ -4,10 +4,10 @@ use anyhow::{Result, ensure};
 
 use super::inputs::{DARKTABLE, Input, PIGLIT, ROCRAND};
 use crate::artifacts::{Package, Program};
-use crate::release::Release;
 use Machine::*;
 use Need::*;
 use Releases::*;
+use kfd_sim_rocm::release::Release;
 
 /// A program runs as each row that names it says, or else as its package's [`OTHERS`] row says.
 /// A program that has no row runs once, without ROCm.
@@ -27,6 +27,7 @@ pub static SUITES: &[Suite] = &[
     row("hsa",                "stress",            Supported,                Simulated,   &[NoValgrind]),
     row("hsa",                "binding",           Supported,                Simulated,   &[]),
     row("kfd-sim",            "rocr",              Supported,                Simulated,   &[Simulator]),
+    row("kfd-sim",            "command",           Only(&["6.3.3", "7.2"]),  NoGpu,       &[Simulator]),
     row("kfd-emulator",       "kernels",           Supported,                EmulatedAll, &[Simulator, OwnComgr]),
     row("piglit",             "execute",           Supported,                Piglit,      &[Files(&PIGLIT)]),
     row("peer-tests",         "hip",               Only(&["6.3.3", "7.2"]),  Simulated,   &[Simulator]),

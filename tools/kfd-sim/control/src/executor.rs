@@ -1,19 +1,15 @@
 //! The private interface between the driver and this project's emulator.
 //!
 //! The driver translates every address, and runs a kernel a *quantum* at a time:
-//! a bounded number of instructions, after which the driver serves other queues. Everything here
-//! has a C layout, and any change needs a new [`SYMBOL`].
+//! a bounded number of instructions, after which the driver serves other queues.
 #![allow(missing_docs, reason = "not public API")]
 
-use std::ffi::{CStr, c_void};
+use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::{fmt, ptr};
 
 use crate::abi::Slice;
 use crate::{DispatchPacket, QueueError};
-
-/// The name under which the emulator exports its [`Executor`].
-pub const SYMBOL: &CStr = c"KFD_SIM_EXECUTOR_3";
 
 /// UTF-8.
 pub type Text<'a> = Slice<'a, u8>;

@@ -6,8 +6,8 @@ use kfd_sim_control::executor::{Bus, Executor, Launch, Status, Text};
 
 use crate::dispatch::Dispatch;
 
-#[unsafe(no_mangle)]
-static KFD_SIM_EXECUTOR_3: Executor = Executor {
+/// The emulator's entry points.
+pub static EXECUTOR: Executor = Executor {
     start,
     resume,
     finish,

@@ -1,9 +1,5 @@
 //! Runs AMD GPU machine code for `kfd-sim`, the simulated driver.
 //!
-//! ```sh
-//! cargo xtask sim --emulate --gpu gfx90a -- cargo test
-//! ```
-//!
 //! LLVM disassembles each page of code once, in a helper process (`llvm`). `isa` turns each
 //! line of assembly into closures over 32 lanes, so all GPUs share one set of meanings. `dispatch`
 //! runs a kernel's work-groups in turn, or in `parallel` where that gives the same results, and
@@ -28,3 +24,5 @@ mod start;
 mod target;
 mod trace;
 mod wave;
+
+pub use exports::EXECUTOR;

@@ -17,7 +17,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::target::Target;
 
-const HELPER: &str = "kfd-emulator-llvm";
+const HELPER: &str = "kfd-sim";
 
 #[derive(Debug, Default)]
 pub struct Llvm(Option<Helper>);
@@ -62,13 +62,14 @@ impl Llvm {
 
 impl Helper {
     fn start() -> Result<Self> {
-        let path = match env::var_os("KFD_SIM_EMULATOR_LLVM") {
+        let path = match env::var_os("KFD_SIM_COMMAND") {
             Some(path) if !path.is_empty() => path.into(),
             _ => own_path()?.with_file_name(HELPER),
         };
         // A socket, since writing to a pipe whose reader has died would raise SIGPIPE.
         let (ours, theirs) = UnixStream::pair()?;
         let mut command = Command::new(&path);
+        command.arg("--serve-llvm");
         command.stdout(OwnedFd::from(theirs.try_clone()?));
         command.stdin(OwnedFd::from(theirs));
         let process = command.env_remove("LD_PRELOAD").spawn();

@@ -1,7 +1,5 @@
 //! Kernel dispatch packets.
 
-use std::sync::Once;
-
 use bytemuck::{Pod, Zeroable};
 use kfd_sim_control::abi::{Operation, Slice};
 use kfd_sim_control::executor::Launch;
@@ -84,7 +82,8 @@ pub fn run(
     gpu.note_kernel(&kernel.name, kernel.touches(&arguments));
     gpu.note_kernargs(packet.kernarg_address, arguments);
     let Some(emulator) = emulator else {
-        gpu.driver.as_kernel(|| pretend(gpu));
+        // The visibility check still learns what the host has written so far.
+        gpu.driver.as_kernel(|| ());
         return Ok(None);
     };
     let launch = Launch {
@@ -109,15 +108,6 @@ fn check_executable(gpu: Gpu<'_>, address: u64) -> Result<(), Fault> {
         return Err(Fault { address, cause });
     }
     Ok(())
-}
-
-/// Stands in for a kernel's instructions.
-fn pretend(gpu: Gpu<'_>) {
-    static NOTICE: Once = Once::new();
-    if !gpu.driver.config.quiet {
-        let text = "this GPU is simulated: kernels complete, but no instructions run";
-        NOTICE.call_once(|| crate::report(text));
-    }
 }
 
 fn validate(gpu: Gpu<'_>, packet: &DispatchPacket) -> Result<(), QueueError> {

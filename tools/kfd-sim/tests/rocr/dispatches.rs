@@ -8,7 +8,6 @@ use kfd_sim_control::{BarrierKind, DispatchPacket, Error, QueueError, Recorder, 
 
 use crate::kernel::Kernel;
 use crate::machine::{allocate, contents, gpu, out, signal, simulator, value, wait};
-use crate::process::isolated;
 use crate::queue::Queue;
 
 /// Returns once the engine has looked at every queue, and run whatever could run.
@@ -221,13 +220,9 @@ fn a_held_dispatch_can_be_failed_after_its_gate_is_gone() {
 }
 
 #[test]
-fn without_an_executor_nothing_runs_and_the_simulator_says_so_once() {
-    let stderr = isolated(&[&[]], || {
-        let (queue, kernel) = (Queue::new(gpu()), Kernel::load(gpu(), "idle"));
-        let buffer = allocate(gpu(), 256);
-        wait(queue.dispatch(kernel.packet(buffer, 7)));
-        wait(queue.dispatch(kernel.packet(buffer, 7)));
-        assert_eq!(contents(buffer, 256), [0; 256]);
-    });
-    assert!(stderr.is_none_or(|text| text.matches("no instructions run").count() == 1));
+fn a_skipped_kernel_completes_and_writes_nothing() {
+    let (queue, kernel) = (Queue::new(gpu()), Kernel::load(gpu(), "idle"));
+    let buffer = allocate(gpu(), 256);
+    wait(queue.dispatch(kernel.packet(buffer, 7)));
+    assert_eq!(contents(buffer, 256), [0; 256]);
 }

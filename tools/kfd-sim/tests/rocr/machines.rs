@@ -119,14 +119,11 @@ fn the_device_can_be_missing_or_denied() {
 
 #[test]
 fn a_bad_setting_fails_initialisation_and_says_why() {
-    let (gpus, executor) = (
-        ("KFD_SIM_GPUS", "gfx9"),
-        ("KFD_SIM_EXECUTOR", "/no/such.so"),
-    );
-    let stderr = isolated(&[&[gpus], &[executor]], || {
+    let (gpus, kernels) = (("KFD_SIM_GPUS", "gfx9"), ("KFD_SIM_KERNELS", "walk"));
+    let stderr = isolated(&[&[gpus], &[kernels]], || {
         assert_eq!(call!(hsa_init()), HSA_STATUS_ERROR_OUT_OF_RESOURCES);
     });
-    for expected in ["KFD_SIM_GPUS cannot be \"gfx9\"", "/no/such.so"] {
+    for expected in ["KFD_SIM_GPUS cannot be \"gfx9\"", "walk"] {
         assert!(stderr.as_ref().is_none_or(|text| text.contains(expected)));
     }
 }

@@ -16,8 +16,7 @@ pub struct Program {
 }
 
 pub fn gpus() -> impl Iterator<Item = Agent> {
-    let advice = "run these tests with `cargo xtask sim --emulate -- cargo test`";
-    assert!(env::var_os("KFD_SIM_EXECUTOR").is_some(), "{advice}");
+    let advice = "run these tests with `cargo xtask sim -- cargo test`";
     Runtime::get().expect(advice).gpus()
 }
 

@@ -1,81 +1,12 @@
-//! Running other programs.
+//! Running a program within a time limit.
 
-use std::ffi::OsStr;
-use std::io::{self, Read, Seek};
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode, Stdio};
+use std::io::{Read, Seek};
+use std::process::{Command, Stdio};
+use std::thread;
 use std::time::{Duration, Instant};
-use std::{env, thread};
 
-use anyhow::{Context, Result, ensure};
-
-pub trait CommandExt {
-    /// Runs to success. Its output goes to standard error, which leaves standard output to results.
-    fn run(&mut self) -> Result<()>;
-
-    /// Runs to success and returns standard output. Standard error is shown only on failure.
-    fn read(&mut self) -> Result<String>;
-
-    /// Runs with this process's streams, and returns the exit code to pass on.
-    fn hand_over(&mut self) -> Result<ExitCode>;
-}
-
-impl CommandExt for Command {
-    fn run(&mut self) -> Result<()> {
-        let status = self
-            .stdout(io::stderr())
-            .status()
-            .with_context(|| cannot_start(self))?;
-        ensure!(
-            status.success(),
-            "{} failed ({status})",
-            self.get_program().display()
-        );
-        Ok(())
-    }
-
-    fn read(&mut self) -> Result<String> {
-        let output = self
-            .stdin(Stdio::null())
-            .output()
-            .with_context(|| cannot_start(self))?;
-        let stdout = String::from_utf8_lossy(&output.stdout);
-        ensure!(
-            output.status.success(),
-            "{} failed ({}):\n{stdout}{}",
-            self.get_program().display(),
-            output.status,
-            String::from_utf8_lossy(&output.stderr).trim_end()
-        );
-        Ok(stdout.into())
-    }
-
-    fn hand_over(&mut self) -> Result<ExitCode> {
-        let status = self.status().with_context(|| cannot_start(self))?;
-        #[cfg(unix)]
-        if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-            eprintln!("{} ended by {status}", self.get_program().display());
-            return Ok(ExitCode::from(128 + signal as u8));
-        }
-        Ok(ExitCode::from(status.code().map_or(1, |code| code as u8)))
-    }
-}
-
-fn cannot_start(command: &Command) -> String {
-    format!("cannot start {}", command.get_program().display())
-}
-
-/// The file that a shell would run for this name.
-pub fn which(program: impl AsRef<OsStr>) -> Option<PathBuf> {
-    let program = Path::new(&program);
-    if program.components().count() > 1 {
-        return program.is_file().then(|| program.into());
-    }
-    let path = env::var_os("PATH")?;
-    env::split_paths(&path)
-        .map(|folder| folder.join(program))
-        .find(|file| file.is_file())
-}
+use anyhow::{Context, Result};
+use kfd_sim_rocm::process::cannot_start;
 
 /// What a program printed, on both streams, and why it failed if it did.
 #[derive(Debug)]

@@ -1,17 +1,16 @@
-//! Fetches packages into the ignored `.rocm` folder, without root.
+//! Fetches packages into the cache, without root.
 
 mod apt;
 mod wheel;
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use fs4::fs_std::FileExt;
 
+use crate::cache;
 use crate::process::{CommandExt, which};
-use crate::workspace;
 pub use apt::{Suite, has_package, library_folder, patchelf};
 pub use wheel::Wheel;
 
@@ -33,18 +32,17 @@ impl Recipe {
         which(self.manager()).is_some()
     }
 
-    /// The folder `.rocm/NAME` holding the packages, fetched unless it is already there.
+    /// The cache's folder of that name, holding the packages, fetched unless it is already there.
     pub fn fetch(&self, name: &str) -> Result<PathBuf> {
         once(name, self, |folder| {
             anyhow::ensure!(self.has_manager(), "install {} to fetch it", self.manager());
             match *self {
                 Self::CondaForge(packages) => Command::new("micromamba")
-                    .args(["create", "--yes", "--quiet", "--override-channels"])
+                    .args(["create", "--yes", "--override-channels"])
                     .args(["--channel", "conda-forge", "--prefix"])
                     .arg(folder)
                     .args(packages)
-                    .read()
-                    .map(drop),
+                    .run(),
                 Self::Debian(suite, packages) => {
                     apt::unpack(suite, packages, folder)?;
                     apt::relocate(folder)
@@ -52,7 +50,7 @@ impl Recipe {
                 Self::DebianFiles(package, members) => apt::unpack_files(package, members, folder),
                 Self::Wheel(ref wheel) => wheel.unpack(folder),
                 // Optimising more would take longer than the program will ever run.
-                Self::Crate(name) => workspace::cargo()
+                Self::Crate(name) => Command::new("cargo")
                     .args(["install", "--quiet", "--locked", name])
                     .args(["--config=profile.release.opt-level=1", "--root"])
                     .arg(folder)
@@ -72,23 +70,10 @@ impl Recipe {
     }
 }
 
-fn store() -> Result<PathBuf> {
-    let store = workspace::root().join(".rocm");
-    fs::create_dir_all(&store)?;
-    Ok(store.canonicalize()?)
-}
-
-/// Waits until no other process holds the lock of this name. Closing the file releases it.
-fn lock(name: &str) -> Result<File> {
-    let file = File::create(store()?.join(format!(".{name}.lock")))?;
-    FileExt::lock_exclusive(&file)?;
-    Ok(file)
-}
-
-/// Has `fill` make `.rocm/NAME`, unless that was done for the same recipe.
+/// Has `fill` make the cache's folder of that name, unless that was done for the same recipe.
 fn once(name: &str, recipe: &Recipe, fill: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
-    let folder = store()?.join(name);
-    let _lock = lock(name)?;
+    let folder = cache::folder()?.join(name);
+    let _lock = cache::lock(name)?;
     fill_unless_stamped(&folder, recipe, |folder| {
         eprintln!("Fetching {name} into {}", folder.display());
         fill(folder)

@@ -11,7 +11,7 @@ use comgr::{Comgr, DataKind};
 
 mod disassemble;
 
-fn main() -> Result<()> {
+pub fn serve() -> Result<()> {
     let mut input = io::stdin().lock();
     while let Some(request) = (&mut input).lines().next().transpose()? {
         let [verb, argument, len] = request.split(' ').collect::<Vec<_>>()[..] else {

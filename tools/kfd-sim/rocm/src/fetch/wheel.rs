@@ -25,19 +25,12 @@ impl Wheel {
         let line = format!("{} --hash=sha256:{}\n", self.requirement, self.sha256);
         fs::write(&pinned, line)?;
         Command::new("python3")
-            .args([
-                "-m",
-                "pip",
-                "install",
-                "--quiet",
-                "--no-deps",
-                "--no-compile",
-            ])
+            .args(["-m", "pip", "install", "--no-deps", "--no-compile"])
             .args(["--only-binary=:all:", "--require-hashes", "--requirement"])
             .arg(pinned)
             .arg("--target")
             .arg(folder)
-            .read()?;
+            .run()?;
 
         // A library with a RUNPATH ignores the program's search path, and would mix the machine's
         // C++ and math libraries with another release's C library. One with an RPATH does not.

@@ -9,7 +9,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
-use super::{Recipe, once, store};
+use super::{Recipe, once};
+use crate::cache;
 use crate::process::{CommandExt, which};
 
 /// Lists the files that were unpacked, one a line.
@@ -61,7 +62,7 @@ pub fn patchelf() -> Result<Command> {
 fn apt(suite: Suite, command: &[&str], packages: &[&str]) -> Result<TempDir> {
     let state = tempfile::Builder::new()
         .prefix(".apt-")
-        .tempdir_in(store()?)?;
+        .tempdir_in(cache::folder()?)?;
     let configuration = configure(suite, state.path())?;
     for arguments in [
         &["update", "--error-on=any"],
@@ -69,10 +70,10 @@ fn apt(suite: Suite, command: &[&str], packages: &[&str]) -> Result<TempDir> {
     ] {
         Command::new("apt-get")
             .current_dir(state.path().join("archives"))
-            .args(["-qq", "-c"])
+            .args(["-q", "--yes", "-c"])
             .arg(&configuration)
             .args(arguments)
-            .read()?;
+            .run()?;
     }
     Ok(state)
 }
