@@ -10,6 +10,7 @@
 //! - [`HsaEntryPoints::symbol`] reaches a function that is newer than these headers.
 //! - ROCr does not export the loader extension's functions. `hsa_system_get_major_extension_table`
 //!   fills a [`hsa_ven_amd_loader_1_03_pfn_t`] with them.
+//! - [`HsaApiTable`] reads and replaces the functions of the API tables, as a tool does.
 //! - The AIE packets, which ROCr 7 reshapes, and the bit-field records of PC sampling are left out.
 //!
 //! # Finding the library
@@ -18,8 +19,10 @@
 //! follows [the search order](rocm_loader#search-order). With the feature `link`, the same search
 //! runs at build time, and the program is linked to the library that it finds.
 
+mod api_table;
 mod generated;
 
+pub use api_table::*;
 pub use generated::*;
 pub use rocm_loader::{Attempt, LoadError, MissingFunction};
 

@@ -1,5 +1,6 @@
 //! The bindings against the library and headers of the release under test.
 
+mod api_table;
 mod generated;
 
 use std::ptr;
