@@ -163,6 +163,26 @@ impl<'a> CodeObject<'a> {
         Table::static_or_dynamic(self.elf)?.symbols()
     }
 
+    /// The function or variable of an executable that an address of the ELF file lies in. Of several,
+    /// it is the smallest, and an exported one before a local one.
+    ///
+    /// ```
+    /// # let bytes = samples::code_for_gfx90a();
+    /// let object = amdgpu_code_object::CodeObject::parse(&bytes)?;
+    /// let saxpy = object.symbols()?.into_iter().find(|it| it.name() == "saxpy").unwrap();
+    /// assert_eq!(object.symbol_at(saxpy.value() + 4)?.unwrap().name(), "saxpy");
+    /// assert!(object.symbol_at(saxpy.value() + saxpy.size())?.is_none_or(|it| it.name() != "saxpy"));
+    /// assert!(object.symbol_at(u64::MAX)?.is_none());
+    /// # Ok::<(), amdgpu_code_object::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Malformed`] if the symbol table is damaged.
+    pub fn symbol_at(&self, address: u64) -> Result<Option<Symbol<'a>>> {
+        Table::static_or_dynamic(self.elf)?.at(address)
+    }
+
     /// The symbols that a loader sees, undefined ones too. A relocatable object has none.
     ///
     /// # Errors

@@ -223,6 +223,20 @@ impl<'a> Table<'a> {
             .transpose()
     }
 
+    /// The smallest function or variable that covers `address`.
+    pub fn at(&self, address: u64) -> Result<Option<Symbol<'a>>> {
+        let covering = self.entries.enumerate().filter(|(_, entry)| {
+            let offset = address.checked_sub(entry.st_value(LE));
+            matches!(entry.st_type(), elf::STT_FUNC | elf::STT_OBJECT)
+                && entry.st_shndx(LE) != elf::SHN_UNDEF
+                && offset.is_some_and(|offset| offset < entry.st_size(LE))
+        });
+        let best = covering
+            .min_by_key(|(_, entry)| (entry.st_size(LE), entry.st_bind() == elf::STB_LOCAL));
+        best.map(|(index, entry)| self.symbol(index, entry))
+            .transpose()
+    }
+
     fn symbol(&self, index: SymbolIndex, entry: &'a Sym64<LE>) -> Result<Symbol<'a>> {
         let fault = |problem: &dyn fmt::Display| {
             self.elf

@@ -66,6 +66,7 @@ pub fn code_object(bytes: &[u8]) {
         }
     }
 
+    let _ = object.symbol_at(0x1800);
     let symbols = object.symbols();
     for symbol in symbols.iter().flatten().take(32) {
         assert!(

@@ -2,11 +2,13 @@
 
 use std::ffi::{CStr, c_char, c_void};
 
+use amdgpu_code_object::{CodeObject, SymbolKind};
 use comgr_sys::amd_comgr_symbolizer_info_t;
 
 use super::data::Data;
 use super::error::Result;
 use super::exclusive::lock;
+use super::frame::Frame;
 use super::handle::Borrowed;
 use super::library::call;
 
@@ -27,7 +29,8 @@ use super::library::call;
 /// # let objects = info.run(Action::CodegenToRelocatable, &bitcode)?;
 /// let data = info.run(Action::LinkToExecutable, &objects)?.get(DataKind::Executable, 0)?;
 /// let address = data.symbol("idle")?.unwrap().value();
-/// assert!(data.symbolizer()?.code(address)?.contains("idle.cl:1"));
+/// let frames = data.symbolizer()?.frames(address)?;
+/// assert_eq!((frames[0].function.as_deref(), frames[0].line), (Some("idle"), Some(1)));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[doc(alias = "amd_comgr_symbolizer_info_t")]
@@ -96,8 +99,27 @@ impl<'data> Symbolizer<'data> {
         std::mem::ManuallyDrop::new(self).raw
     }
 
-    /// The function and source line of an instruction. An address in no function gets the name
-    /// of a nearby one, or `??`.
+    /// Where an instruction came from: the innermost function first, and then each that it was
+    /// inlined into. There are no frames for an address in no function.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common errors](crate::BindingError#common-errors).
+    pub fn frames(&self, address: u64) -> Result<Vec<Frame>> {
+        let mut frames = Frame::all_in(&self.code(address)?);
+        // Where it has no line, LLVM may name a symbol that is only near.
+        if frames.iter().all(|frame| frame.line.is_none()) {
+            let bytes = self.data.to_vec()?;
+            let symbol = CodeObject::parse(&bytes).and_then(|object| object.symbol_at(address));
+            if symbol.is_ok_and(|it| it.is_none_or(|it| it.kind() != SymbolKind::Function)) {
+                frames.clear();
+            }
+        }
+        Ok(frames)
+    }
+
+    /// The [frames](Self::frames) as Comgr words them, a line for each. An address in no function
+    /// gets the name of a nearby one, or `??`.
     ///
     /// # Errors
     ///

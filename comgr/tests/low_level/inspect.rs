@@ -100,6 +100,41 @@ fn the_symbolizer_names_functions_files_and_variables() {
 }
 
 #[test]
+fn frames_have_inlined_functions_and_none_are_made_up() {
+    const SOURCE: &str = "static inline void put(global int *p) {
+  *p = 7;
+}
+kernel void outer(global int *p) {
+    put(p);
+}";
+    for debug in [&["-O2", "-g"][..], &["-O2"]] {
+        let data = link(&bitcode(Language::OpenCl12, SOURCE, debug));
+        let Some(symbolizer) = if_present(since(2, 4), data.symbolizer()) else {
+            return;
+        };
+        let outer = data.symbol("outer").unwrap().unwrap();
+        let (start, end) = (outer.value(), outer.value() + outer.size());
+        let frames = |address| symbolizer.frames(address).unwrap();
+        let deepest = (start..end).step_by(4).map(frames).max_by_key(Vec::len);
+        let places = Vec::from_iter(deepest.unwrap().into_iter().map(|it| {
+            let is_ours = it.file.is_some_and(|file| file.ends_with("k.cl"));
+            (it.function.unwrap(), is_ours, it.line, it.column)
+        }));
+        if debug.contains(&"-g") {
+            let put = ("put".into(), true, Some(2), Some(6));
+            // From ROCm 7 on, Clang puts a kernel's body in a function that the kernel inlines.
+            let (caller, kernel) = (&places[1], places.last().unwrap());
+            assert_eq!((&places[0], caller.2, caller.3), (&put, Some(5), Some(5)));
+            assert!(caller.0.ends_with("outer") && kernel.0 == "outer");
+        } else {
+            assert_eq!(places, [("outer".into(), false, None, None)]);
+        }
+        let descriptor = data.symbol("outer.kd").unwrap().unwrap().value();
+        assert!([0, descriptor, end + (1 << 20)].map(frames) == [[], [], []]);
+    }
+}
+
+#[test]
 fn instructions_are_decoded_to_the_last_byte() {
     let disassembler = comgr().disassembler(&"gfx906:sramecc+:xnack-".parse().unwrap());
     // A branch to itself, an end, a literal that is cut short, and a stray byte.

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use amdgpu_code_object::CodeObject;
 use anyhow::{Context, Result};
-use comgr::Workers;
+use comgr::{Frame, Workers};
 
 use super::function::Function;
 use crate::output::{printable, printable_lines};
@@ -97,13 +97,10 @@ fn set_section_address(elf: &mut [u8], section: usize, address: u64) {
     elf[headers + 64 * section + SH_ADDR..][..8].copy_from_slice(&address.to_le_bytes());
 }
 
-/// The innermost of the frames `FUNCTION at FILE:LINE:COLUMN` that has a line.
+/// The innermost of the frames that has a line.
 fn place(description: &str) -> Option<(String, usize)> {
-    description.lines().find_map(|frame| {
-        let mut parts = frame.split_once(" at ")?.1.rsplitn(3, ':').skip(1);
-        let line = parts.next()?.parse().ok().filter(|&line| line > 0)?;
-        Some((parts.next()?.into(), line))
-    })
+    let mut frames = Frame::all_in(description).into_iter();
+    frames.find_map(|frame| Some((frame.file?, frame.line? as usize)))
 }
 
 fn read_lines(path: &str) -> Vec<String> {
