@@ -7,6 +7,7 @@
 //! | Feature | Effect |
 //! | --- | --- |
 //! | `launch`, a default | Adds tracked buffers, ordered queues, recordings and device services. Without it, the crate is the binding alone. |
+//! | `metadata`, part of `launch` | Adds the reader of code objects, which gives a [tool](mod@tool) its kernels' metadata and demangled names. |
 //! | `tracing` | Emits a `TRACE` event for each native call, with target `hsa::call` and fields `function`, `status` and `nanos`. A subscriber must not call this crate. |
 //! | `link` | Links ROCr at build time instead of searching for it. |
 //!
@@ -52,6 +53,9 @@ mod launch;
 #[cfg(all(doctest, feature = "launch"))]
 mod manual;
 
+/// Target IDs and kernel metadata, and the reader of code objects and bundles.
+#[cfg(feature = "metadata")]
+pub use amdgpu_code_object as code_object;
 /// The traits that mark plain data, which buffers hold and kernels take.
 pub use bytemuck;
 /// The raw types and functions, which `as_raw` methods return and take.

@@ -20,6 +20,7 @@ pages! {
     memory = "docs/memory.md",
     porting = "docs/porting.md",
     sharing = "docs/sharing.md",
+    tools = "docs/tools.md",
     typed_kernels = "docs/typed-kernels.md",
     testing_without_a_gpu = "docs/testing-without-a-gpu.md",
 }

@@ -34,7 +34,7 @@ struct Target {
     simulated: bool,
 }
 
-const TARGETS: [Target; 5] = [
+const TARGETS: [Target; 6] = [
     Target {
         package: "comgr",
         name: "metadata",
@@ -70,6 +70,12 @@ const TARGETS: [Target; 5] = [
         package: "peer-tests",
         name: "emulator",
         benchmarks: &["emulator"],
+        simulated: true,
+    },
+    Target {
+        package: "peer-tests",
+        name: "trace",
+        benchmarks: &["trace-overhead"],
         simulated: true,
     },
 ];
@@ -117,6 +123,10 @@ pub fn run(args: &Args) -> Result<()> {
         cargo.args(["--package", target.package, "--bench", target.name]);
     }
     let programs = artifacts::build(&mut cargo)?;
+    if targets.iter().any(|target| target.name == "trace") {
+        let tool = ["build", "--quiet", "--release", "-p=hsa", "--example=trace"];
+        workspace::cargo().args(tool).run()?;
+    }
 
     let mut results = Vec::new();
     for target in targets {

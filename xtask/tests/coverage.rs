@@ -84,6 +84,8 @@ fn code(path: &str) -> String {
     if let Ok(entries) = file.read_dir() {
         let entries = entries.map(|entry| entry.unwrap().path());
         let wanted = entries.filter(|it| it.is_dir() || it.extension() == Some("rs".as_ref()));
+        // To pass on a program's call is not to wrap the function.
+        let wanted = wanted.filter(|it| !it.ends_with("tool/intercept"));
         return wanted.map(|it| code(it.to_str().unwrap())).collect();
     }
     let text = fs::read_to_string(file).unwrap();

@@ -5,8 +5,8 @@ use hsa_sys::{hsa_agent_info_t, hsa_agent_t};
 
 use super::attribute::{self, attributes};
 use super::call::call;
-use super::callback;
 use super::error::{Result, RuntimeError};
+use super::{callback, lease};
 
 /// What kind of device an [`Agent`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -44,6 +44,8 @@ pub struct Agent {
     raw: hsa_agent_t,
     kind: DeviceKind,
     ordinal: u32,
+    /// A tool outlives the runtime if its program stops and starts it.
+    start: u16,
 }
 
 impl Agent {
@@ -61,7 +63,12 @@ impl Agent {
             };
             let ordinal = counts[kind as usize];
             counts[kind as usize] += 1;
-            Ok(Self { raw, kind, ordinal })
+            Ok(Self {
+                raw,
+                kind,
+                ordinal,
+                start: lease::start(),
+            })
         };
         handles.into_iter().map(describe).collect()
     }
@@ -75,8 +82,12 @@ impl Agent {
         Ok(Self::discover()?.into_iter().find(|agent| agent.raw == raw))
     }
 
-    /// The C handle.
+    /// The C handle. For a [tool](mod@crate::tool)'s agent from before the runtime was restarted, it is
+    /// null, which ROCr refuses.
     pub fn as_raw(&self) -> hsa_agent_t {
+        if self.start != lease::start() {
+            return hsa_agent_t::default();
+        }
         self.raw
     }
 
@@ -220,14 +231,18 @@ impl Agent {
     }
 
     pub(super) fn attribute<T: Pod>(&self, key: u32) -> Result<T> {
-        attribute_of(self.raw, key)
+        attribute_of(self.as_raw(), key)
     }
 
     /// Reads a name. ROCr has 64 bytes for it, and clears only 63 of them.
     fn text(&self, key: u32) -> Result<String> {
         // SAFETY: agents live as long as the runtime, and `out` has room for any attribute.
         attribute::text(64, |out| unsafe {
-            call!(hsa_agent_get_info(self.raw, hsa_agent_info_t(key), out))
+            call!(hsa_agent_get_info(
+                self.as_raw(),
+                hsa_agent_info_t(key),
+                out
+            ))
         })
     }
 }

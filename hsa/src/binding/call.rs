@@ -4,7 +4,7 @@ use hsa_sys::{HSA_STATUS_SUCCESS, hsa_status_t};
 
 use super::error::{Result, RuntimeError};
 use super::status::Status;
-use super::{process, table};
+use super::{lease, process, table};
 
 /// Calls a function of the process's table, or with `table =>` of an extension's, and turns a bad
 /// status into an error that names it.
@@ -34,6 +34,7 @@ pub(super) fn checked<F>(
     run: impl FnOnce(F) -> hsa_status_t,
 ) -> Result<()> {
     process::check_not_forked()?;
+    let _running = lease::admit(function)?;
     match table::invoke(function, pointer, run, |status| status.0)? {
         HSA_STATUS_SUCCESS => Ok(()),
         status => Err(RuntimeError::Call {

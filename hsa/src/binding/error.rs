@@ -55,6 +55,9 @@ pub enum RuntimeError {
     /// This process was forked from one that had started the runtime.
     #[error("the HSA runtime does not survive a fork; fork before first using it, or exec")]
     Forked,
+    /// This is a [tool](mod@crate::tool), and its program has shut the runtime down.
+    #[error("the program has shut the HSA runtime down; finish with it in `Tool::unload`")]
+    Unloaded,
     /// The loaded release lacks a function.
     #[error(transparent)]
     MissingFunction(#[from] MissingFunction),

@@ -20,6 +20,7 @@ mod handle;
 mod image;
 mod implicit;
 mod isa;
+mod lease;
 mod memory;
 mod packet;
 mod pool;
@@ -32,6 +33,7 @@ mod signal;
 mod status;
 mod table;
 mod timing;
+pub mod tool;
 mod visible;
 
 pub use address::Address;

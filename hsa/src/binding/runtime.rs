@@ -14,7 +14,7 @@ use super::call::call;
 use super::error::{Result, RuntimeError};
 use super::release::Release;
 use super::status::Status;
-use super::{attribute, clock, process, table, visible};
+use super::{attribute, clock, lease, process, table, visible};
 use crate::common::iterate;
 
 /// How many of ROCr's references are ours.
@@ -44,7 +44,8 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    /// Finds ROCr, and starts it or takes one more reference to it.
+    /// Finds ROCr, and starts it or takes one more reference to it. In a [tool](mod@crate::tool), this
+    /// gives the runtime that loaded the tool, and takes no reference.
     ///
     /// # Errors
     ///
@@ -77,10 +78,13 @@ impl Runtime {
         if !table::install(table) {
             return Err(RuntimeError::AlreadyStarted);
         }
-        // SAFETY: `hsa_init` has no conditions.
-        unsafe { call!(hsa_init()) }.map_err(|error| error.status().map_or(error, diagnose))?;
-        WATCH.call_once(process::watch_for_fork);
-        REFERENCES.fetch_add(1, Ordering::Release);
+        // ROCr loads a tool from inside `hsa_init`, where another would deadlock.
+        if !lease::is_tool() {
+            // SAFETY: `hsa_init` has no conditions.
+            unsafe { call!(hsa_init()) }.map_err(|error| error.status().map_or(error, diagnose))?;
+            WATCH.call_once(process::watch_for_fork);
+            REFERENCES.fetch_add(1, Ordering::Release);
+        }
         let agents = Agent::discover()?;
         let gpus = agents.iter().filter(|it| it.kind() == DeviceKind::Gpu);
         let gpus = visible::select(gpus.copied().collect());
@@ -94,7 +98,7 @@ impl Runtime {
     /// Starts the runtime, unless we hold a reference to it.
     pub(super) fn ensure_started() -> Result<()> {
         match REFERENCES.load(Ordering::Acquire) {
-            0 => Self::init().map(drop),
+            0 if !lease::is_tool() => Self::init().map(drop),
             _ => Ok(()),
         }
     }
@@ -112,6 +116,9 @@ impl Runtime {
     #[doc(alias = "hsa_shut_down")]
     pub unsafe fn shut_down(self) -> Result<()> {
         process::check_gpus_run()?;
+        if lease::is_tool() {
+            return Ok(());
+        }
         REFERENCES.fetch_sub(1, Ordering::Release);
         // SAFETY: the reference is ours, and the caller vouches for the rest.
         unsafe { call!(hsa_shut_down()) }

@@ -1,19 +1,29 @@
 //! The process's table of functions, and the one point that every native call passes.
 
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, Ordering};
+
 use hsa_sys::{HsaEntryPoints, MissingFunction};
-use once_cell::sync::OnceCell;
 
 /// ROCr is one runtime for the whole process, so its handles carry no table.
-static TABLE: OnceCell<&'static HsaEntryPoints> = OnceCell::new();
+static TABLE: AtomicPtr<HsaEntryPoints> = AtomicPtr::new(ptr::null_mut());
 
 /// Makes `table` the process's table. Returns false if it has another already.
 pub(super) fn install(table: &'static HsaEntryPoints) -> bool {
-    std::ptr::eq(*TABLE.get_or_init(|| table), table)
+    let (none, table) = (ptr::null_mut(), ptr::from_ref(table).cast_mut());
+    let installed = TABLE.compare_exchange(none, table, Ordering::AcqRel, Ordering::Acquire);
+    installed.is_ok() || installed == Err(table)
+}
+
+/// A tool gets a new table each time that ROCr starts.
+pub(super) fn replace(table: &'static HsaEntryPoints) {
+    TABLE.store(ptr::from_ref(table).cast_mut(), Ordering::Release);
 }
 
 #[inline]
 pub(super) fn installed() -> Option<&'static HsaEntryPoints> {
-    TABLE.get().copied()
+    // SAFETY: it is null, or came from a `&'static`.
+    unsafe { TABLE.load(Ordering::Acquire).as_ref() }
 }
 
 /// Calls a function that has no status. The caller must have ruled out a forked child.

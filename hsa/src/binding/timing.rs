@@ -44,7 +44,13 @@ impl Timestamps {
         Self { end, ..self }
     }
 
-    fn from_ticks(start: u64, end: u64) -> Result<Self> {
+    /// Moves the start up to `earliest`.
+    pub(super) fn not_before(self, earliest: Duration) -> Self {
+        let (start, end) = (self.start.max(earliest), self.end.max(earliest));
+        Self { start, end }
+    }
+
+    pub(super) fn from_ticks(start: u64, end: u64) -> Result<Self> {
         let (start, end) = (clock::duration(start)?, clock::duration(end)?);
         Ok(Self { start, end })
     }

@@ -27,8 +27,6 @@ mod queue;
 mod record;
 mod service;
 
-/// Target IDs and kernel metadata, and the reader of code objects and bundles.
-pub use amdgpu_code_object as code_object;
 pub use amdgpu_code_object::TargetId;
 
 pub use builder::Launch;

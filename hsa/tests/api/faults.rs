@@ -16,6 +16,7 @@ tests! {
         what_a_queue_error_has_lost_says_so,
         a_kernel_before_a_failed_barrier_can_still_fault,
         a_memory_fault_fails_everything_with_its_address,
+        a_fault_names_the_kernels_in_flight,
         a_fault_ends_a_blocking_copy,
         a_fault_ends_zeroed,
         a_fault_ends_a_fill,
@@ -185,6 +186,36 @@ fn a_memory_fault_fails_everything_with_its_address() -> Outcome {
     }
     drop((faulting, other, host));
     assert!(is_allocated());
+    Ok(())
+}
+
+fn a_fault_names_the_kernels_in_flight() -> Outcome {
+    let [idle, trapping, faulting] = std::array::from_fn(|_| queue());
+    let (input, mut output) = (gpu().upload(&[7u32])?, gpu().zeroed(1)?);
+    for queue in [&idle, &trapping, &faulting] {
+        // More than a lap of the ring, all finished.
+        (0..300).try_for_each(|_| copy(queue, &input, &mut output).map(drop))?;
+        queue.synchronize()?;
+    }
+    let fault_of = |done: hsa::Completion| match done.wait() {
+        Err(Error::Fault(fault)) => fault,
+        other => panic!("{other:?}"),
+    };
+    let gates = [hold(&trapping), hold(&faulting)];
+    let trapped = store(&trapping, &mut gpu().zeroed::<u32>(1)?)?;
+    let (first, _) = (nothing(&faulting)?, store(&faulting, &mut output)?);
+    nothing(&faulting)?;
+
+    gates[0].next()?.fail(QueueError::IllegalInstruction);
+    assert_eq!(fault_of(trapped).kernels(), ["store"]);
+    gates[1].next()?.fault(0x1000);
+    let fault = fault_of(first);
+    assert_eq!(fault.kernels(), ["nothing", "store"]);
+    assert!(
+        fault
+            .to_string()
+            .contains("with `nothing`, `store` in flight")
+    );
     Ok(())
 }
 

@@ -39,6 +39,7 @@ pub static SUITES: &[Suite] = &[
     row("peer-tests",         "hiprtc",            Only(&["6.3.3", "7.2"]),  Emulated,    &[Simulator]),
     row("peer-tests",         "opencl",            Only(&["7.2"]),           Emulated,    &[Simulator]),
     row("peer-tests",         "programs",          Supported,                EmulatedAll, &[Simulator, Files(&DARKTABLE), Files(&ROCRAND)]),
+    row("peer-tests",         "tools",             Supported,                Emulated,    &[Simulator, ProgramsOf("hsa")]),
     row("peer-tests",         "rocminfo",          Only(WITH_ROCMINFO),      Simulated,   &[Simulator, ProgramsOf("hsa")]),
 ];
 

@@ -165,6 +165,38 @@ impl LoaderExtension {
     #[doc(alias = "hsa_ven_amd_loader_executable_iterate_loaded_code_objects")]
     #[doc(alias = "hsa_ven_amd_loader_loaded_code_object_get_info")]
     pub fn code_objects_of(&self, executable: &NativeExecutable) -> Result<Vec<LoadedCodeObject>> {
+        if !executable.is_frozen()? {
+            return Ok(Vec::new());
+        }
+        let (raw, handles) = (executable.as_raw(), self.handles_of(executable)?);
+        // SAFETY: these belong to the executable, which is frozen.
+        handles
+            .into_iter()
+            .map(|code| unsafe { self.describe(raw, code) })
+            .collect()
+    }
+
+    /// The code object that a GPU's address lies in, if there is one.
+    /// [`elf_address`](LoadedCodeObject::elf_address) then gives what a symbolizer takes.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common ones](crate::RuntimeError).
+    pub fn code_object_at(&self, address: Address) -> Result<Option<LoadedCodeObject>> {
+        Ok((self.code_objects()?).find(|code| code.addresses.contains(&address.get())))
+    }
+
+    /// Where each of an executable's code objects came from. It need not be frozen.
+    pub(in crate::binding) fn sources_of(
+        &self,
+        executable: &NativeExecutable,
+    ) -> Result<Vec<(hsa_loaded_code_object_t, CodeSource)>> {
+        // SAFETY: the code object belongs to a live executable.
+        let with_source = |raw| Ok((raw, unsafe { self.source(raw) }?));
+        (self.handles_of(executable)?.into_iter().map(with_source)).collect()
+    }
+
+    fn handles_of(&self, executable: &NativeExecutable) -> Result<Vec<hsa_loaded_code_object_t>> {
         unsafe extern "C" fn visit(
             _: hsa_executable_t,
             code: hsa_loaded_code_object_t,
@@ -174,19 +206,44 @@ impl LoaderExtension {
             unsafe { callback::push(code, data) }
         }
 
-        if !executable.is_frozen()? {
-            return Ok(Vec::new());
-        }
         let raw = executable.as_raw();
         // SAFETY: the executable is live, and `visit` takes `collect`'s data.
-        let handles = callback::collect(|_, data| unsafe {
+        callback::collect(|_, data| unsafe {
             call!(self.0 => hsa_ven_amd_loader_executable_iterate_loaded_code_objects(raw, Some(visit), data))
-        })?;
-        // SAFETY: these belong to the executable, which is frozen.
-        handles
-            .into_iter()
-            .map(|code| unsafe { self.describe(raw, code) })
-            .collect()
+        })
+    }
+
+    /// # Safety
+    ///
+    /// `raw` belongs to a live executable.
+    unsafe fn source(&self, raw: hsa_loaded_code_object_t) -> Result<CodeSource> {
+        // SAFETY: the code object is live, and each `out` has room for its attribute.
+        let get = |key, out| unsafe {
+            call!(self.0 => hsa_ven_amd_loader_loaded_code_object_get_info(raw, key, out))
+        };
+        let storage = number(
+            get,
+            HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_TYPE,
+        )?;
+        Ok(
+            match hsa_ven_amd_loader_code_object_storage_type_t(storage) {
+                HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_MEMORY => CodeSource::Memory(
+                    Address::new(number(
+                        get,
+                        HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_BASE,
+                    )?),
+                    number(
+                        get,
+                        HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_SIZE,
+                    )?,
+                ),
+                HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_FILE => CodeSource::File(number(
+                    get,
+                    HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_FILE,
+                )?),
+                _ => CodeSource::Unknown,
+            },
+        )
     }
 
     /// # Safety
@@ -197,38 +254,12 @@ impl LoaderExtension {
         executable: hsa_executable_t,
         raw: hsa_loaded_code_object_t,
     ) -> Result<LoadedCodeObject> {
-        fn number<T: Pod>(get: impl Fn(Key, *mut c_void) -> Result<()>, key: Key) -> Result<T> {
-            attribute::read(|out| get(key, out))
-        }
-        type Key = hsa_ven_amd_loader_loaded_code_object_info_t;
-
         // SAFETY: the code object is live, and each `out` has room for its attribute.
         let get = |key, out| unsafe {
             call!(self.0 => hsa_ven_amd_loader_loaded_code_object_get_info(raw, key, out))
         };
         let base: u64 = number(get, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_BASE)?;
         let size: u64 = number(get, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_SIZE)?;
-        let storage = number(
-            get,
-            HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_TYPE,
-        )?;
-        let source = match hsa_ven_amd_loader_code_object_storage_type_t(storage) {
-            HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_MEMORY => CodeSource::Memory(
-                Address::new(number(
-                    get,
-                    HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_BASE,
-                )?),
-                number(
-                    get,
-                    HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_MEMORY_SIZE,
-                )?,
-            ),
-            HSA_VEN_AMD_LOADER_CODE_OBJECT_STORAGE_TYPE_FILE => CodeSource::File(number(
-                get,
-                HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_CODE_OBJECT_STORAGE_FILE,
-            )?),
-            _ => CodeSource::Unknown,
-        };
         // A code object that is loaded for the whole program has no agent.
         let handle = number(get, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_AGENT).unwrap_or(0);
         let uri_length: u32 = number(get, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_URI_LENGTH)?;
@@ -238,7 +269,8 @@ impl LoaderExtension {
             agent: Agent::from_raw(hsa_agent_t { handle })?,
             addresses: base..base + size,
             load_delta: number(get, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_DELTA)?,
-            source,
+            // SAFETY: the executable is live.
+            source: unsafe { self.source(raw) }?,
             uri: attribute::text(uri_length as usize, |out| {
                 get(HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_URI, out)
             })?,
@@ -303,6 +335,12 @@ impl LoaderExtension {
 /// Older releases, such as 6.0, list a null handle for each executable that has been destroyed.
 fn is_executable(listed: &hsa_executable_t) -> bool {
     listed.handle != 0
+}
+
+type Key = hsa_ven_amd_loader_loaded_code_object_info_t;
+
+fn number<T: Pod>(get: impl Fn(Key, *mut c_void) -> Result<()>, key: Key) -> Result<T> {
+    attribute::read(|out| get(key, out))
 }
 
 impl fmt::Debug for LoaderExtension {

@@ -8,9 +8,9 @@ use crate::binding::address::Address;
 use crate::binding::agent::{Agent, DeviceKind};
 use crate::binding::call::call;
 use crate::binding::error::{Result, RuntimeError};
-use crate::binding::process;
 use crate::binding::runtime::Runtime;
 use crate::binding::signal::SignalRef;
+use crate::binding::{lease, process};
 
 /// Whether copies record timestamps. ROCr's switch is not safe to flip while a copy is starting.
 static PROFILING: RwLock<bool> = RwLock::new(false);
@@ -22,7 +22,7 @@ fn profiling() -> Result<RwLockReadGuard<'static, bool>> {
 
 impl Runtime {
     /// Sets whether later copies leave [their times](SignalRef::copy_times) in their completion
-    /// signals.
+    /// signals. In a [tool](mod@crate::tool) it does nothing, since the program may be starting one.
     ///
     /// # Errors
     ///
@@ -30,6 +30,9 @@ impl Runtime {
     #[doc(alias = "hsa_amd_profiling_async_copy_enable")]
     pub fn set_copy_profiling(&self, enabled: bool) -> Result<()> {
         process::check_not_forked()?;
+        if lease::is_tool() {
+            return Ok(());
+        }
         let mut profiling = PROFILING.write().unwrap_or_else(PoisonError::into_inner);
         // SAFETY: the lock keeps our other threads from starting copies meanwhile.
         unsafe { call!(hsa_amd_profiling_async_copy_enable(enabled)) }?;

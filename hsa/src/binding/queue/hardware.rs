@@ -21,7 +21,7 @@ use crate::binding::{callback, process};
 use crate::common::lock;
 
 /// From ROCm 6.1 on, ROCr appends each queue to a list that has no lock.
-static CREATING: Mutex<()> = Mutex::new(());
+pub(in crate::binding) static CREATING: Mutex<()> = Mutex::new(());
 
 type ErrorHandler = Box<dyn Fn(Status) + Send + Sync>;
 

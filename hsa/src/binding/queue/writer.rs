@@ -64,6 +64,16 @@ impl PacketWriter {
         Ok((self.read_index()? + u64::from(self.size())).saturating_sub(self.written))
     }
 
+    /// The latest packets that the ring still holds, with their indices, newest first. A GPU
+    /// overwrites the header of each that it has read, and leaves the rest. A forked child gets none.
+    pub fn recent(&self) -> impl Iterator<Item = (u64, Packet)> {
+        let count = if process::is_forked() { 0 } else { self.size() };
+        // SAFETY: the slot is in the ring, which only `&mut self` and the GPU write.
+        let read = |at| unsafe { self.slot(at).cast::<[u64; 8]>().read_volatile() };
+        let indices = self.written.saturating_sub(count.into())..self.written;
+        indices.rev().map(move |at| (at, Packet(read(at))))
+    }
+
     /// Appends a packet, which the GPU does not see until [`PacketWriter::commit`].
     ///
     /// # Safety

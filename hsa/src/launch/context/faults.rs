@@ -42,7 +42,9 @@ fn claim(fault: Fault, rings: &RingPool, engines: &Engines, ours: &'static Atomi
     };
     let may_be_ours =
         rings.has_unfinished_work(gpu) || engines.has_unfinished_copies() || hub.blocking.is_busy();
-    let notice = hub.poison(fault).notice();
+    let notice = hub
+        .poison(fault.during(rings.kernels_in_flight(gpu)))
+        .notice();
     if !may_be_ours {
         notice.dismiss();
         return false;

@@ -80,7 +80,10 @@ impl Deref for Counted {
 impl Drop for Counted {
     fn drop(&mut self) {
         // After a fault it is not destroyed.
-        if Context::get().is_ok_and(|context| context.hub.health.may_free()) {
+        if let Ok(context) = Context::get()
+            && context.hub.health.may_free()
+        {
+            context.hub.kernel_names.remove(&self.0);
             self.1.fetch_sub(1, Ordering::Relaxed);
         }
     }
@@ -132,8 +135,9 @@ impl Module {
                     native.0.define(gpu, &name, address)?;
                 }
                 // SAFETY: the object is validated, and whoever called `load` trusts it.
-                unsafe { native.0.load(gpu, CodeObjectReader::new(code)?) }?;
+                unsafe { native.0.load(gpu, CodeObjectReader::new(code.clone())?) }?;
                 native.0.freeze()?;
+                context.hub.kernel_names.add(&native, code)?;
                 Ok(native)
             };
             let resident = Resident {

@@ -1,10 +1,10 @@
 //! Failing a ring, and stopping its hardware queue.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::{Arc, MutexGuard};
 
 use super::progress::{Ring, RingState, Stop};
-use crate::binding::Status;
+use crate::binding::{Address, Status};
 use crate::common::lock;
 use crate::launch::error::fault::Fault;
 use crate::launch::sync::grave::{Grave, Holdings};
@@ -16,6 +16,9 @@ use crate::launch::track::ticket::Ticket;
 /// What a packet holds, and its grave.
 type Buried = (Holdings, Arc<Grave>);
 
+/// The word of a dispatch packet that names its kernel.
+const KERNEL_OBJECT: usize = 4;
+
 impl Ring {
     /// ROCr has suspended the hardware queue, whose signals will never fire.
     pub(super) fn on_error(&'static self, status: Status) {
@@ -23,9 +26,14 @@ impl Ring {
             .epilogue
             .take_assertion()
             .filter(|_| status == Status::EXCEPTION);
-        let fault = assertion.map_or(Fault::Queue { status, lost: None }, |message| {
-            Fault::Assertion { message }
-        });
+        let fault = match assertion {
+            Some(message) => Fault::Assertion { message },
+            None => Fault::Queue {
+                status,
+                lost: None,
+                kernels: self.kernels_in_flight(),
+            },
+        };
         let failure = self.hub.health.failure(fault);
         if status == Status::MEMORY_FAULT {
             // The system's event follows, and says more. Nothing is freed after such a fault.
@@ -142,6 +150,34 @@ impl Ring {
         graves[graves.partition_point(|it| it.0 <= ticket) - 1]
             .1
             .upgrade()
+    }
+
+    /// The names of the kernels that may not have finished, oldest first and each once. They are
+    /// read back from the hardware queue, so that a launch notes nothing.
+    pub(super) fn kernels_in_flight(&self) -> Vec<String> {
+        let mut guard = lock(&self.state);
+        let state = &mut *guard;
+        let unfinished = self.retire(state);
+        let unfinished = (state.ledger.next() - unfinished) as usize;
+        let Some(writer) = state.hardware.as_ref().map(|it| &it.writer) else {
+            return Vec::new();
+        };
+        // A GPU may move the read index when a packet starts. In order, only that one still runs.
+        let read = writer.read_index().ok().filter(|_| !self.overlaps());
+        let oldest = read.unwrap_or(0).saturating_sub(1);
+        let packets = writer.recent().take_while(|&(index, _)| index >= oldest);
+        let bodies = packets.map(|(_, packet)| bytemuck::cast::<_, [u64; 8]>(packet.to_bytes()));
+        // A flush has an empty body, and no ticket.
+        let tickets = bodies
+            .filter(|words| words[1..7] != [0; 6])
+            .take(unfinished);
+        let mut objects = Vec::from_iter(tickets.map(|words| Address::new(words[KERNEL_OBJECT])));
+        drop(guard);
+        let mut seen = HashSet::new();
+        objects.reverse();
+        objects.retain(|&object| seen.insert(object));
+        let name = |object| self.hub.kernel_names.of(object);
+        objects.into_iter().filter_map(name).collect()
     }
 
     /// Whether a memory fault could be this ring's.

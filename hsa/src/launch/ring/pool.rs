@@ -287,6 +287,14 @@ impl RingPool {
             .any(|it| is_there(it.ring) && it.ring.may_fault())
     }
 
+    /// The kernels that a fault of `gpu`, or of any GPU, may have come from.
+    pub(crate) fn kernels_in_flight(&self, gpu: Option<Agent>) -> Vec<String> {
+        let rings = lock(&self.rings);
+        let there = (rings.iter().map(|it| it.ring))
+            .filter(|ring| gpu.is_none_or(|gpu| gpu == ring.kind.gpu) && ring.may_fault());
+        there.flat_map(Ring::kernels_in_flight).collect()
+    }
+
     /// Whether any barrier waits for the program to change a signal of its own.
     pub(crate) fn has_closed_gate(&self) -> bool {
         lock(&self.rings).iter().any(|it| it.ring.has_closed_gate())

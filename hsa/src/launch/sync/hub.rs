@@ -5,6 +5,7 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 
 use super::blocking::BlockingPool;
 use super::health::{Failure, Health, Outcome};
+use super::kernel_names::KernelNames;
 use super::signals::SignalPool;
 use super::waiters::Waiters;
 use super::worker::Worker;
@@ -22,6 +23,7 @@ pub(crate) struct Hub {
     pub(crate) signals: SignalPool,
     pub(crate) waiters: Waiters<Ticket, Outcome>,
     pub(crate) exposed: Exposed,
+    pub(crate) kernel_names: KernelNames,
     epoch: AtomicU64,
 }
 
@@ -35,6 +37,7 @@ impl Hub {
             signals: SignalPool::new(events),
             waiters: Waiters::new(),
             exposed: Exposed::default(),
+            kernel_names: KernelNames::default(),
             epoch: AtomicU64::new(1),
         })))
     }

@@ -4,6 +4,7 @@ pub(crate) mod blocking;
 pub(crate) mod grave;
 pub(crate) mod health;
 pub(crate) mod hub;
+mod kernel_names;
 mod primitives;
 pub(crate) mod signals;
 pub(crate) mod waiters;
