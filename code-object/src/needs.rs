@@ -3,6 +3,7 @@
 //! Nothing is decoded in full. The code is searched for a few exact words, and what is found in one
 //! function counts for all that refer to it.
 
+use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use object::LittleEndian as LE;
@@ -220,8 +221,8 @@ impl Graph {
         let mut unvisited = Vec::from_iter(places.map(|(at, label)| (self.part(at), label)));
         let mut users = HashMap::new();
         while let Some((part, label)) = unvisited.pop() {
-            if !users.contains_key(&part) {
-                users.insert(part, label);
+            if let Entry::Vacant(entry) = users.entry(part) {
+                entry.insert(label);
                 let referrers = self.referrers.get(&part).into_iter().flatten();
                 unvisited.extend(referrers.map(|&referrer| (referrer, label)));
             }

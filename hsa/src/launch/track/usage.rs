@@ -104,12 +104,14 @@ impl<W: Tracked> Tracker<W> {
     }
 
     /// Whether a read on `ring` is sure to need no barrier packet.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read_is_ordered(&self, ring: W::Ring) -> bool {
-        self.is_primary(ring)
-            || (self.writer.is_none()
-                && self.parts.is_none()
-                && self.shared_writes().next().is_none())
+        self.is_primary(ring) || self.is_unwritten()
+    }
+
+    #[inline(never)]
+    fn is_unwritten(&self) -> bool {
+        self.writer.is_none() && self.parts.is_none() && self.shared_writes().next().is_none()
     }
 
     /// Whether a shared write on `ring` is sure to need no barrier packet.
