@@ -4,6 +4,8 @@ use std::fmt;
 
 use crate::{Family, Kernel, KernelDescriptor, TargetId, processor};
 
+const TRAP_HANDLER_SGPRS: u32 = 16;
+
 /// The registers and LDS that a kernel needs on a GPU. They give its [`Occupancy`] for any launch.
 ///
 /// ```
@@ -43,6 +45,8 @@ struct Unit {
     /// The most SGPRs with which 10, 9, 8 and so on waves fit. Empty from gfx10, where SGPRs do
     /// not limit occupancy.
     sgpr_steps: &'static [u32],
+    /// The scalar register file of one SIMD, where that limits occupancy.
+    sgprs: Option<Pool>,
     lds: Pool,
     lds_per_workgroup: u32,
 }
@@ -80,6 +84,7 @@ impl Unit {
             barriers: 16,
             vgprs: pool(256, 4),
             sgpr_steps: &[80, 88, 100],
+            sgprs: Some(pool(800, 16)),
             lds: pool(64 * KIB, 512),
             lds_per_workgroup: 64 * KIB,
         };
@@ -97,6 +102,7 @@ impl Unit {
             barriers: 16 * units,
             vgprs: pool(vgprs / halves, vgpr_granule / halves),
             sgpr_steps: &[],
+            sgprs: None,
             lds: pool(64 * KIB * units, lds_granule),
             ..gcn
         };
@@ -104,6 +110,7 @@ impl Unit {
             Family::Gcn if target.generation()? < 7 => return None,
             Family::Gcn if target.generation()? == 7 => Self {
                 sgpr_steps: &[48, 56, 64, 72, 80],
+                sgprs: Some(pool(512, 8)),
                 ..gcn
             },
             Family::Cdna4 => Self {
@@ -244,6 +251,11 @@ impl Footprint {
             }
         }
         occupancy.waves_per_simd = waves;
+        // LLVM's figure leaves out the SGPRs that each wave has for the trap handler.
+        let with_trap_handler = self.sgprs.saturating_add(TRAP_HANDLER_SGPRS);
+        let by_sgprs = unit
+            .sgprs
+            .map_or(by_sgprs, |pool| pool.fits(with_trap_handler).min(by_sgprs));
         occupancy.workgroups = groups.min(groups_of(by_vgprs.min(by_sgprs)));
         occupancy.resident_waves = occupancy.workgroups * waves_per_group;
         occupancy
@@ -290,7 +302,8 @@ impl Occupancy {
         self.max_waves_per_simd
     }
 
-    /// The work-groups that fit a compute unit or, for a kernel in WGP mode, a pair of them.
+    /// The work-groups that fit a compute unit or, for a kernel in WGP mode, a pair of them. Up to
+    /// gfx9 this allows for the trap handler's SGPRs, which can cost a wave that LLVM counts.
     #[doc(alias = "hipOccupancyMaxActiveBlocksPerMultiprocessor")]
     pub fn resident_workgroups(&self) -> u32 {
         self.workgroups

@@ -121,6 +121,20 @@ fn waves_agree_with_llvm_and_the_advice_gains_exactly_one() {
     }
 }
 
+/// AMD has measured that 28 such waves fit a compute unit of gfx942, where LLVM 19 counts 32.
+#[test]
+fn resident_work_groups_leave_room_for_the_trap_handler() {
+    let kernels = [70, 86].map(|sgprs| Needs {
+        sgprs,
+        size: 64,
+        ..LITTLE
+    });
+    let fits = compile("gfx942", &kernels)
+        .into_iter()
+        .map(|(footprint, llvms)| (llvms, footprint.occupancy(64, 0).resident_workgroups()));
+    assert_eq!(Vec::from_iter(fits), [(8, 32), (8, 28)]);
+}
+
 #[test]
 fn the_best_size_keeps_the_most_waves_resident() {
     let open = Needs { size: 0, ..LITTLE };
