@@ -22,7 +22,7 @@ mod example;
 
 tests! {
     EmulatedProcess => [the_example_is_right];
-    EmulatedMachine(&[(LEGACY, "1")]) => [handles_work_through_amds_module];
+    EmulatedMachine(&[(LEGACY, "1")]) => [handles_work_through_amds_module, a_dead_exporters_handle_is_refused];
     EmulatedMachine(&[(LEGACY, "0"), MAINLINE]) => [handles_work_through_dma_bufs];
     EmulatedMachine(&[(LEGACY, "1"), MAINLINE]) => [a_driver_without_handles_is_named];
     EmulatedProcess => [a_dma_buf_outlives_its_buffer, an_import_outlives_its_exporter];
@@ -157,21 +157,38 @@ fn a_dma_buf_outlives_its_buffer() -> Outcome {
     Ok(())
 }
 
-fn an_import_outlives_its_exporter() -> Outcome {
+/// Imports from a peer, and kills it. Returns `None` in that peer.
+fn orphan() -> Outcome<Option<(hsa::Buffer<u32>, hsa::IpcHandle)>> {
     if let Some(input) = input_of_peer()? {
         let mut words = gpu().upload(&[1u32, 2])?.into_shared()?;
         let mut socket = UnixStream::from(input);
         socket.write_all(&words.ipc_handle()?)?;
-        return receive::<1>(&mut socket).map(drop);
+        return receive::<1>(&mut socket).map(|_| None);
     }
     let (mut socket, theirs) = UnixStream::pair()?;
-    let mut peer = start_peer(theirs)?;
+    let (mut peer, handle) = (start_peer(theirs)?, receive(&mut socket)?);
     // SAFETY: the exporter keeps the buffer until it ends.
-    let mut words = unsafe { gpu().import::<u32>(&receive(&mut socket)?) }?;
+    let words = unsafe { gpu().import(&handle) }?;
     peer.kill()?;
     peer.wait()?;
-    words.slice_mut(1..)?.fill(5)?;
-    assert_eq!(words.to_vec()?, [1, 5]);
+    Ok(Some((words, handle)))
+}
+
+fn an_import_outlives_its_exporter() -> Outcome {
+    if let Some((mut words, _)) = orphan()? {
+        words.slice_mut(1..)?.fill(5)?;
+        assert_eq!(words.to_vec()?, [1, 5]);
+    }
+    Ok(())
+}
+
+fn a_dead_exporters_handle_is_refused() -> Outcome {
+    if let Some((words, handle)) = orphan()? {
+        drop(words);
+        // SAFETY: the exporter has ended.
+        let again = unsafe { gpu().import::<u32>(&handle) };
+        assert_fails!(again, Error::Runtime(RuntimeError::Ipc { .. }));
+    }
     Ok(())
 }
 
