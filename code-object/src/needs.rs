@@ -9,7 +9,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use object::LittleEndian as LE;
 
 use crate::relocation::Relocation;
-use crate::{ArgumentKind, Binding, CodeObject, CodeSection, Result, Symbol, SymbolKind};
+use crate::{
+    ArgumentKind, Binding, CodeObject, CodeSection, Family, Result, Symbol, SymbolKind, TargetId,
+};
 
 const POINTER_SIZE: u64 = 8;
 
@@ -17,7 +19,8 @@ const POINTER_SIZE: u64 = 8;
 /// [`CodeObject::kernel_needs`]. It leaves out functions whose address the kernel is passed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Needs {
-    grid_sync: bool,
+    hardware_barrier: bool,
+    software_barrier: bool,
     managed_variable: Option<String>,
     variables: bool,
 }
@@ -26,7 +29,16 @@ impl Needs {
     /// Whether it waits for its whole grid, as `grid_group::sync` does, and so needs a cooperative
     /// launch. Many more kernels declare `hidden_multigrid_sync_arg`.
     pub fn grid_sync(&self) -> bool {
-        self.grid_sync
+        self.hardware_barrier || self.software_barrier
+    }
+
+    /// Whether it does so on `gpu` with the hardware's barrier (GWS), which another kernel must set
+    /// up. The device library counts in memory on CDNA 3 and 4, and from gfx11 on.
+    pub fn hardware_barrier(&self, gpu: &TargetId) -> bool {
+        let counts_in_memory = matches!(gpu.family(), Some(Family::Cdna3 | Family::Cdna4))
+            || gpu.generation() >= Some(11);
+        // Code that is not optimised has both kinds.
+        self.hardware_barrier && !(self.software_barrier && counts_in_memory)
     }
 
     /// The symbol of a `__managed__` variable that it uses. That is a pointer, which a loader must
@@ -91,8 +103,8 @@ pub(crate) fn of_kernels(object: &CodeObject<'_>) -> Result<HashMap<String, Need
     let needs = functions.filter_map(|function| {
         let (at, symbol) = (function.value(), format!("{}.kd", function.name()));
         let needs = Needs {
-            grid_sync: hardware.contains_key(&at)
-                || (software.contains_key(&at) && declaring.contains(&symbol)),
+            hardware_barrier: hardware.contains_key(&at),
+            software_barrier: software.contains_key(&at) && declaring.contains(&symbol),
             managed_variable: managed.get(&at).map(|&name| name.into()),
             variables: variables.contains_key(&at),
         };
@@ -165,8 +177,8 @@ impl Words {
                 // The device library's barrier counts arrivals in the low half of a word.
                 let near = &code[index.saturating_sub(Self::BARRIER_SPAN)..];
                 let near = &near[..near.len().min(2 * Self::BARRIER_SPAN)];
-                let literals = [0xffff_u32, 0x1_0000].map(u32::to_le_bytes);
-                if literals.iter().all(|literal| near.contains(literal)) {
+                let has = |literal: u32| near.contains(&literal.to_le_bytes());
+                if has(0x1_0000) && (has(0xffff) || has(0xffff_0000)) {
                     found.software_barriers.push(at);
                 }
             }

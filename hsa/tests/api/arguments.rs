@@ -14,8 +14,6 @@ tests! {
         impossible_grids_are_refused,
         work_group_rules_are_checked,
         version_4_code_that_assumes_whole_groups_gets_them,
-        only_kernels_that_use_a_managed_variable_are_refused,
-        only_kernels_that_synchronise_their_grid_are_refused,
         group_memory_and_stack_are_limited,
     ];
     Simulator => [
@@ -232,72 +230,6 @@ fn version_4_code_that_assumes_whole_groups_gets_them() -> Outcome {
     }
     let asked = (opencl().standard("CL2.0")).option("-cl-uniform-work-group-size");
     assert!(!takes_partial(load_build(asked.code_object_version(4))?));
-    Ok(())
-}
-
-fn only_kernels_that_use_a_managed_variable_are_refused() -> Outcome {
-    let text = r#"__attribute__((managed)) int start = 41;
-        __device__ int plain;
-        __attribute__((noinline)) __device__ int next() { return ++start; }
-        extern "C" __global__ void direct() { start = 1; }
-        extern "C" __global__ void calling() { plain = next(); }
-        extern "C" __global__ void other() { plain = 2; }"#;
-    let (queue, source) = (queue(), || build(gpu(), Source::hip("managed.hip", text)));
-    for build in [
-        source(),
-        source().option("-O0"),
-        source().option("-fgpu-rdc"),
-    ] {
-        let program = load_build(build)?;
-        for name in ["direct", "calling"] {
-            let kernel = program.kernel(name)?;
-            let launch = queue.launch(&kernel).grid(Grid::SINGLE);
-            assert_refused!(launch, LaunchProblem::Managed { .. }, "`start`");
-        }
-        assert_fails!(
-            program.global("start"),
-            Error::Code(hsa::CodeProblem::Managed { .. })
-        );
-        submit(queue.launch(&program.kernel("other")?).grid(Grid::SINGLE))?.wait()?;
-    }
-    Ok(())
-}
-
-fn only_kernels_that_synchronise_their_grid_are_refused() -> Outcome {
-    let text = r#"extern "C" __device__ void __ockl_grid_sync();
-        extern "C" __device__ int __ockl_grid_is_valid();
-        __device__ int valid;
-        __attribute__((noinline)) __device__ void wait() { __ockl_grid_sync(); }
-        extern "C" __global__ void direct() { __ockl_grid_sync(); }
-        extern "C" __global__ void calling() { wait(); }
-        extern "C" __global__ void asking() { valid = __ockl_grid_is_valid(); }"#;
-    let source = || build(gpu(), Source::hip("sync.hip", text));
-    let (queue, program) = (queue(), load_build(source())?);
-    let [direct, asking] = [program.kernel("direct")?, program.kernel("asking")?];
-    assert_refused!(
-        queue.launch(&direct).grid(Grid::SINGLE),
-        LaunchProblem::GridSync
-    );
-    let mut declared = asking
-        .metadata()
-        .hidden_arguments()
-        .map(|it| it.kind_name());
-    assert!(declared.any(|kind| kind == "hidden_multigrid_sync_arg"));
-    submit(queue.launch(&asking).grid(Grid::SINGLE))?.wait()?;
-
-    // The device library uses a barrier in hardware on some GPUs, and one in memory on others.
-    let for_gfx90a = source().target("gfx90a".parse::<hsa::TargetId>()?);
-    for build in [
-        source().option("-O0"),
-        source().code_object_version(4),
-        for_gfx90a,
-    ] {
-        let built = build.executable()?;
-        let needs = hsa::code_object::CodeObject::parse(built.bytes())?.kernel_needs()?;
-        let syncs = ["direct.kd", "calling.kd", "asking.kd"]
-            .map(|it| needs.get(it).is_some_and(|it| it.grid_sync()));
-        assert_eq!(syncs, [true, true, false]);
-    }
     Ok(())
 }
 

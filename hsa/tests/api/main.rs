@@ -7,6 +7,7 @@ mod adoption;
 mod agents;
 mod arguments;
 mod completion;
+mod cooperative;
 mod executables;
 mod exits;
 mod faults;
@@ -43,6 +44,7 @@ fn main() -> std::process::ExitCode {
         agents::TESTS,
         arguments::TESTS,
         completion::TESTS,
+        cooperative::TESTS,
         executables::TESTS,
         exits::TESTS,
         faults::TESTS,

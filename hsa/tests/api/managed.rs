@@ -1,6 +1,7 @@
 //! Managed buffers, with and without the driver's shared virtual memory.
 
-use hsa::{Advice, BufferProblem, Error, Feature, RuntimeError, SvmMemory, SvmState};
+use comgr::Source;
+use hsa::{Advice, BufferProblem, Error, Feature, Grid, RuntimeError, SvmMemory, SvmState};
 
 use crate::support::*;
 use crate::{assert_fails, tests};
@@ -8,7 +9,7 @@ use crate::{assert_fails, tests};
 const SVM: (&str, &str) = ("KFD_SIM_SVM", "on");
 
 tests! {
-    RealGpu => [host_and_gpu_take_turns];
+    RealGpu => [host_and_gpu_take_turns, variables_work_as_in_hip];
     EmulatedMachine(&[SVM]) => [with_svm_host_and_gpu_take_turns];
     EmulatedMachine(&[SVM]) => [hints_reach_the_driver, pages_last_as_long_as_their_work];
     EmulatedProcess => [without_svm_hints_do_nothing];
@@ -45,6 +46,7 @@ fn with_svm_host_and_gpu_take_turns() -> Outcome {
     let (pinned, mut out) = (gpu().pin(vec![4u32])?, gpu().managed(1)?);
     copy(&queue(), &pinned, &mut out)?;
     assert_eq!((out.to_vec()?, pinned.into_vec()?), (vec![4], vec![4]));
+    variables_work_as_in_hip()?;
     host_and_gpu_take_turns()
 }
 
@@ -104,4 +106,35 @@ fn without_svm_hints_do_nothing() -> Outcome {
     buffer.prefetch_async(.., gpu())?.wait()?;
     assert_eq!(buffer.hints(..)?, SvmState::default());
     Ok(store(&queue(), &mut buffer)?.wait()?)
+}
+
+fn variables_work_as_in_hip() -> Outcome {
+    let text = r#"__attribute__((managed)) int start = 41;
+        __attribute__((managed)) int zeros[2000];
+        static __attribute__((managed)) int step = 2;
+        __attribute__((noinline)) __device__ int next() { return start += step++; }
+        extern "C" __global__ void k() { zeros[1999] += next(); }"#;
+    let (queue, source) = (queue(), || build(gpu(), Source::hip("managed.hip", text)));
+    for build in [
+        source(),
+        source().option("-O0"),
+        source().option("-fgpu-rdc"),
+    ] {
+        let program = load_build(build)?;
+        let (start, kernel) = (program.global("start")?, program.kernel("k")?);
+        let launch = || submit(queue.launch(&kernel).grid(Grid::SINGLE));
+        launch()?;
+        assert_eq!(start.read::<i32>()?, 43);
+        // SAFETY: the host has the variable there, and no kernel runs.
+        unsafe { *start.address().as_ptr::<i32>() += 100 };
+        launch()?;
+        assert_eq!(
+            program.global("zeros")?.to_vec::<i32>()?[1998..],
+            [0, 43 + 146]
+        );
+        start.write(&7)?;
+        // SAFETY: likewise.
+        assert_eq!(unsafe { *start.address().as_ptr::<i32>() }, 7);
+    }
+    Ok(())
 }

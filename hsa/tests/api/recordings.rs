@@ -13,6 +13,8 @@ use crate::support::*;
 use crate::{assert_fails, tests};
 
 tests! {
+    RealGpu => [copies_and_fills_run_in_their_turn];
+    Simulator => [a_replay_ends_with_its_last_copy];
     Gpu => [what_cannot_be_recorded_is_refused, replays_allocate_nothing, timestamps_span_a_replay];
     Simulator => [
         a_replay_sends_what_a_launch_would,
@@ -417,4 +419,62 @@ fn a_recording_belongs_to_a_gpu() -> Outcome {
     );
     recording.get_mut(out)?.allow_access(gpu())?;
     Ok(replay(&queue, &mut recording)?.wait()?)
+}
+
+fn copies_and_fills_run_in_their_turn() -> Outcome {
+    let add = crate::hardware::opencl("kernel void k(global uint *it) { it[0] += it[1]; }")?;
+    for queue in [
+        queue(),
+        gpu().queue().overlap(true).profiling(true).build()?,
+    ] {
+        let mut recording = Recording::new();
+        let input = recording.keep(std::sync::Arc::new(gpu().upload(&[0u32, 5])?));
+        let work = recording.keep(gpu().zeroed::<u32>(3)?);
+        let out = recording.keep(gpu().host_zeroed::<u32>(3)?);
+        let launch = |recording: &mut _| {
+            queue
+                .launch(&add)
+                .grid(Grid::SINGLE)
+                .arg(work.write())
+                .record(recording)
+        };
+        recording.copy(work, 1..2, input, 1..)?;
+        launch(&mut recording)?;
+        recording.fill(work, 1..=1, 100)?;
+        launch(&mut recording)?;
+        launch(&mut recording)?;
+        recording.copy(work, 1.., work, ..2)?;
+        recording.copy(out, .., work, ..)?;
+        for sum in [205, 410, 615] {
+            let done = replay(&queue, &mut recording)?;
+            assert_eq!(recording.get(out)?.as_slice()?, [sum, sum, 100]);
+            done.wait()?;
+        }
+
+        let wrong = [
+            recording.copy(out, 1.., work, ..),
+            recording.fill(out, ..4, 0),
+        ];
+        assert!(wrong.iter().all(|it| matches!(it, Err(Error::Buffer(_)))));
+        assert_fails!(Recording::new().fill(out, .., 0), Error::NotRecorded);
+        *recording.get_mut(out)? = gpu().host_zeroed(2)?;
+        assert_fails!(replay(&queue, &mut recording), Error::Buffer(_));
+    }
+    Ok(())
+}
+
+fn a_replay_ends_with_its_last_copy() -> Outcome {
+    let (queue, other, mut recording) = (queue(), queue(), Recording::new());
+    let [from, to] = [gpu().zeroed::<u32>(1)?, gpu().zeroed(1)?].map(|it| recording.keep(it));
+    recording.copy(to, .., from, ..)?;
+    assert!(!recording.is_empty());
+    let gate = hold(&other);
+    store(&other, recording.get_mut(from)?)?;
+    let (held, done) = (gate.next()?, replay(&queue, &mut recording)?);
+    assert_pending(&done);
+    play_store(recording.get(from)?.address(), 4)?;
+    held.release();
+    done.wait()?;
+    assert_eq!(recording.get(to)?.to_vec()?, [4]);
+    Ok(())
 }

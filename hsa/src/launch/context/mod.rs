@@ -4,8 +4,8 @@
 //!
 //! A thread takes locks only in this order, and may skip any:
 //!
-//! 1. *Turns*, which guard no data but let one submitter at a time go on: a queue's printf buffers,
-//!    the ring pool's turn, a ring's turn. Only these are held across a wait.
+//! 1. *Turns*, which guard no data but let one submitter at a time go on: a GPU's cooperative launches,
+//!    a queue's printf buffers, the ring pool's turn, a ring's turn. Only these are held across a wait.
 //! 2. The ring pool's list.
 //! 3. A job's state, then that of earlier jobs.
 //! 4. A ring's state.
@@ -19,6 +19,7 @@ mod exit;
 mod faults;
 
 use std::sync::atomic::AtomicUsize;
+use std::sync::{Mutex, MutexGuard};
 
 use hsa_sys::HsaEntryPoints;
 use once_cell::sync::OnceCell;
@@ -37,8 +38,9 @@ use super::ring::pool::RingPool;
 use super::sync::health::check_not_forked;
 use super::sync::hub::Hub;
 use super::sync::worker::Worker;
+use super::work::item::Work;
 use crate::binding::{Agent, Runtime, RuntimeError};
-use crate::common::contain;
+use crate::common::{contain, lock};
 
 static RUNTIME: OnceCell<Runtime> = OnceCell::new();
 static CONTEXT: OnceCell<Context> = OnceCell::new();
@@ -54,6 +56,8 @@ pub(crate) struct Context {
     pub(crate) exit: Exit,
     /// How many of ROCr's executables are ours.
     pub(crate) executables: &'static AtomicUsize,
+    /// For each GPU, each ring's last cooperative launch.
+    cooperative_launches: Box<[Mutex<Vec<Work>>]>,
     closures: OnceCell<Worker>,
     finalisers: OnceCell<Worker>,
 }
@@ -99,9 +103,14 @@ impl Context {
             heaps: Heaps::new(staging),
             exit: Exit::default(),
             executables,
+            cooperative_launches: pools.runtime.agents().map(|_| Mutex::default()).collect(),
             closures: OnceCell::new(),
             finalisers: OnceCell::new(),
         })
+    }
+
+    pub(crate) fn cooperative_launches(&self, gpu: Agent) -> MutexGuard<'_, Vec<Work>> {
+        lock(&self.cooperative_launches[gpu.ordinal()])
     }
 
     /// The thread for users' code, which may be slow: handlers of signals, and destructors.

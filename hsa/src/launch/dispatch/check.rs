@@ -89,6 +89,9 @@ pub(crate) fn check(
     }
     let (grid, private_memory) = check_settings(gpu, plan, settings).map_err(|p| plan.refuse(p))?;
     let group_memory = check_arguments(plan, locals_start(plan, settings), args)?;
+    if let Some(residency) = &plan.residency {
+        (residency.check(&grid, group_memory)).map_err(|problem| plan.refuse(problem))?;
+    }
     Ok(Checked {
         grid,
         private_memory,

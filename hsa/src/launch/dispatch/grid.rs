@@ -167,6 +167,15 @@ impl Grid {
         self.dimensions.get() as u8
     }
 
+    /// The number of work-groups, partial ones included.
+    pub(crate) fn group_count(&self) -> u64 {
+        let along = |axis: usize| self.items()[axis].div_ceil(self.group()[axis].into());
+        (0..3)
+            .map(along)
+            .map(u64::from)
+            .fold(1, u64::saturating_mul)
+    }
+
     /// Returns whether there are no work-items. A launch of such a grid does nothing.
     #[inline]
     pub fn is_empty(&self) -> bool {

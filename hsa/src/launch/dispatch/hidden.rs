@@ -53,10 +53,14 @@ const GRID_FIELDS: [(ArgumentKind, Range<usize>); 13] = [
 ];
 
 /// The other hidden arguments that get a value. All the rest stay zero.
-const OTHER_FIELDS: [(ArgumentKind, Range<usize>); 7] = [
+const OTHER_FIELDS: [(ArgumentKind, Range<usize>); 8] = [
     (ArgumentKind::HiddenDynamicLdsSize, field!(dynamic_lds_size)),
     (ArgumentKind::HiddenPrintfBuffer, field!(printf_buffer)),
     (ArgumentKind::HiddenHostcallBuffer, field!(hostcall_buffer)),
+    (
+        ArgumentKind::HiddenMultigridSyncArg,
+        field!(multigrid_sync_arg),
+    ),
     (ArgumentKind::HiddenHeapV1, field!(heap_v1)),
     (ArgumentKind::HiddenPrivateBase, field!(private_base)),
     (ArgumentKind::HiddenSharedBase, field!(shared_base)),
@@ -64,7 +68,7 @@ const OTHER_FIELDS: [(ArgumentKind, Range<usize>); 7] = [
 ];
 
 /// The 8-byte words of [`ImplicitArgs`] that those fields occupy, in the order of the fields.
-const WORDS: [usize; 13] = [
+const WORDS: [usize; 14] = [
     field!(block_count).start / 8,
     field!(group_size).start / 8,
     field!(remainder).start / 8,
@@ -75,6 +79,7 @@ const WORDS: [usize; 13] = [
     field!(dynamic_lds_size).start / 8,
     field!(printf_buffer).start / 8,
     field!(hostcall_buffer).start / 8,
+    field!(multigrid_sync_arg).start / 8,
     field!(heap_v1).start / 8,
     field!(private_base).start / 8,
     field!(queue_ptr).start / 8,
@@ -110,6 +115,7 @@ fn pack(queue: &QueueFacts, settings: &Settings, grid: &Grid) -> [u64; WORDS.len
     let address = |of: Service| settings.services[of as usize].unwrap_or_default().get();
     put(field!(printf_buffer), address(Service::Printf));
     put(field!(hostcall_buffer), address(Service::Hostcall));
+    put(field!(multigrid_sync_arg), address(Service::GridSync));
     put(field!(heap_v1), address(Service::Heap));
     put(field!(private_base), queue.apertures[0].into());
     put(field!(shared_base), queue.apertures[1].into());

@@ -8,6 +8,7 @@ pub(crate) mod grid;
 pub(crate) mod hidden;
 mod kinds;
 pub(crate) mod plan;
+pub(crate) mod residency;
 pub(crate) mod settings;
 pub(crate) mod submit;
 pub(crate) mod types;

@@ -8,6 +8,8 @@ use amdgpu_code_object::{
 
 use super::arg::Role;
 use super::hidden::Hidden;
+use super::residency::Residency;
+use super::settings::Settings;
 use super::types::Scalars;
 use crate::binding::{Address, Agent, Geometry, RuntimeError};
 use crate::launch::error::launch::{ArgumentProblem, LaunchProblem};
@@ -113,6 +115,8 @@ pub(crate) struct Plan {
     pub(crate) max_groups: Option<[u32; 3]>,
     /// Why no launch of the kernel can work.
     pub(crate) unsupported: Option<LaunchProblem>,
+    /// Present if its launches are cooperative.
+    pub(crate) residency: Option<Box<Residency>>,
     /// Whether it is known to load pointers from memory, which could lead anywhere.
     pub(crate) follows_pointers: bool,
     /// Whether it uses a variable that could hold a pointer.
@@ -162,16 +166,20 @@ impl Plan {
         let hidden = metadata
             .hidden_arguments()
             .filter(|argument| fits(argument, size));
-        let moves = Hidden::new(hidden.clone());
+        // Many kernels declare it, and it would keep their recordings from being resident.
+        let is_grid_sync = |it: &&Argument<'_>| it.kind() == ArgumentKind::HiddenMultigridSyncArg;
+        let moves = Hidden::new(hidden.clone().filter(|it| !is_grid_sync(it)));
         let ends = (metadata.explicit_arguments()).map(|it| (it.offset() + it.size()) as usize);
         let explicit_size = ends.max().unwrap_or(0);
         let max_groups =
             [0, 1, 2].map(|axis| metadata.max_num_workgroups()[axis].min(limits.groups[axis]));
         let needs = Vec::from_iter(hidden.filter_map(service));
-        let unsupported = unsupported(metadata, code);
+        let unsupported = unsupported(metadata, code, gpu)?;
         let follows_pointers = (has_raw_externals && code.variables())
+            || code.managed_variable().is_some()
             || parameters.iter().any(|it| it.known.points_to_pointers());
-        Ok(Self {
+        let mut plan = Self {
+            residency: None,
             metadata: metadata.clone(),
             gpu,
             gpu_set: GpuSet::of(gpu),
@@ -203,16 +211,33 @@ impl Plan {
             needs,
             protocols,
             hidden: moves,
-        })
+        };
+        if code.grid_sync() && plan.unsupported.is_none() {
+            plan.make_cooperative(*descriptor)?;
+        }
+        Ok(plan)
     }
 
-    /// What a launch asks for, if its caller supplies the addresses `given`.
-    pub(crate) fn request(&self, given: [Option<Address>; 3]) -> Request<'_> {
+    pub(crate) fn make_cooperative(&mut self, descriptor: KernelDescriptor) -> Result<()> {
+        let residency = Residency::new(self.gpu, &self.metadata, descriptor)?;
+        if self.residency.replace(Box::new(residency)).is_none() {
+            let size = self.metadata.kernarg_segment_size() as usize;
+            self.hidden = Hidden::new(self.metadata.hidden_arguments().filter(|it| fits(it, size)));
+            self.written_size = self.written_size.max(self.hidden.end());
+            self.needs.push(Service::GridSync);
+            self.is_plain = false;
+        }
+        Ok(())
+    }
+
+    /// What a launch with these settings asks for.
+    pub(crate) fn request(&self, settings: &Settings) -> Request<'_> {
         Request {
             kernel: self.metadata.name(),
             needs: &self.needs,
             protocols: &self.protocols,
-            given,
+            given: settings.services,
+            groups: settings.grid.map_or(0, |grid| grid.group_count()),
         }
     }
 
@@ -242,12 +267,16 @@ impl Plan {
     }
 }
 
-fn unsupported(metadata: &object::Kernel<'_>, code: &Needs) -> Option<LaunchProblem> {
+fn unsupported(
+    metadata: &object::Kernel<'_>,
+    code: &Needs,
+    gpu: Agent,
+) -> Result<Option<LaunchProblem>> {
+    if code.grid_sync() && code.hardware_barrier(&gpu.target()?) {
+        return Ok(Some(LaunchProblem::NotCooperative));
+    }
     let cluster = (metadata.cluster_dims()).filter(|it| it.iter().any(|&axis| axis > 1));
-    let managed = |name: &str| LaunchProblem::Managed { name: name.into() };
-    (cluster.map(|dimensions| LaunchProblem::Cluster { dimensions }))
-        .or(code.managed_variable().map(managed))
-        .or(code.grid_sync().then_some(LaunchProblem::GridSync))
+    Ok(cluster.map(|dimensions| LaunchProblem::Cluster { dimensions }))
 }
 
 fn service(argument: &Argument<'_>) -> Option<Service> {

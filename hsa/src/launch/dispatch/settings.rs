@@ -13,7 +13,7 @@ pub(crate) struct Settings {
     pub(crate) dynamic_group_memory: usize,
     pub(crate) stack: Option<usize>,
     /// The addresses that the caller supplies, indexed by `Service`.
-    pub(crate) services: [Option<Address>; 3],
+    pub(crate) services: [Option<Address>; 4],
 }
 
 impl Settings {

@@ -101,7 +101,7 @@ unsafe fn dispatch_any(
     }
     order_after_other_work(ring, &mut AsDeclared(plan, args))?;
     let provision = (!plan.needs.is_empty())
-        .then(|| Provision::new(plan.request(settings.services), || queue.services()))
+        .then(|| Provision::new(plan.request(&settings), || queue.services()))
         .transpose()?;
     if let Some(provision) = &provision {
         settings.services = provision.addresses;

@@ -85,15 +85,6 @@ pub enum CodeProblem {
         /// The name asked for.
         name: String,
     },
-    /// The variable is `__managed__`.
-    #[error(
-        "`{name}` is a __managed__ variable, which this crate gives no memory; declare it __device__"
-    )]
-    #[non_exhaustive]
-    Managed {
-        /// The variable's name.
-        name: String,
-    },
     /// A global was accessed with a type of the wrong size.
     #[error("the global `{name}` has {size} bytes, not {given}")]
     #[non_exhaustive]

@@ -94,21 +94,29 @@ pub enum LaunchProblem {
         /// The work-groups in a cluster along each axis.
         dimensions: [u32; 3],
     },
-    /// The kernel waits for its whole grid, which only a cooperative launch allows.
+    /// The kernel is [cooperative](crate::Kernel::cooperative), and more work-groups were asked for
+    /// than can be resident at once.
     #[error(
-        "it synchronises its grid, which needs a cooperative launch; split it into two kernels there"
-    )]
-    GridSync,
-    /// The kernel uses a `__managed__` variable.
-    #[error(
-        "it uses the __managed__ variable `{name}`, which this crate gives no memory; declare it \
-         __device__, and reach it with `Executable::global`"
+        "only {limit} of its {groups} work-groups can be resident at once, as a cooperative launch needs; use fewer, and loop in the kernel"
     )]
     #[non_exhaustive]
-    Managed {
-        /// The variable's symbol.
-        name: String,
+    NotResident {
+        /// The grid's work-groups.
+        groups: u64,
+        /// The most that fit, with this size and this much LDS.
+        limit: u64,
     },
+    /// The kernel is cooperative, and the queue may not use all compute units.
+    #[error(
+        "a cooperative launch needs the whole GPU; use a queue without a CU mask, and leave HSA_CU_MASK unset"
+    )]
+    MaskedQueue,
+    /// The kernel synchronises its grid with the hardware's barrier (GWS), as on gfx10 and up to
+    /// gfx90a. Or it is cooperative, and this crate does not know the GPU's resources.
+    #[error(
+        "cooperative launches need MI300, or gfx11 or later; split it into two kernels where it synchronises its grid"
+    )]
+    NotCooperative,
     /// Fixed, dynamic and `__local` group memory together are more than the GPU has.
     #[error("it needs {needed} bytes of group memory (LDS), but the GPU has {limit}")]
     #[non_exhaustive]

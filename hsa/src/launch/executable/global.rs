@@ -54,21 +54,14 @@ impl Executable {
     }
 
     pub(super) fn global_in(&self, module: usize, name: &str) -> Result<Global> {
-        if self.0.modules[module]
-            .exports
-            .contains(&format!("{name}.managed"))
-        {
-            return Err(Error::Code(CodeProblem::Managed { name: name.into() }));
-        }
-        let found = match self.0.site.external(name) {
-            Some(external) => (external.owned.as_ref()).map(|(_, size)| (external.address, *size)),
-            None => self
-                .0
-                .load(module)?
-                .native
-                .symbol(self.agent(), name)?
+        let found = if let Some(external) = self.0.site.external(name) {
+            (external.owned.as_ref()).map(|(_, size)| (external.address, *size))
+        } else if let Some(memory) = self.0.load(module)?.managed.get(name) {
+            Some((memory.storage.block.place.device, memory.len()))
+        } else {
+            (self.0.load(module)?.native.symbol(self.agent(), name)?)
                 .filter(|symbol| symbol.kind() == SymbolKind::Variable)
-                .map(|symbol| (symbol.address(), symbol.size())),
+                .map(|symbol| (symbol.address(), symbol.size()))
         };
         let name = name.to_owned();
         match found {
@@ -89,7 +82,7 @@ impl Global {
         &self.name
     }
 
-    /// Where the variable is on the GPU.
+    /// Where the variable is on the GPU. The host has a `__managed__` one at that address too.
     pub fn address(&self) -> Address {
         self.address
     }

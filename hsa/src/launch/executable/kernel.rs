@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-use amdgpu_code_object::{Footprint, names};
+use amdgpu_code_object::{Footprint, KernelDescriptor, names};
 
 use super::global::Global;
 use super::loaded::{Executable, Loaded};
 use crate::binding::Address;
 use crate::launch::dispatch::plan::Plan;
+use crate::launch::dispatch::residency::Residency;
 use crate::launch::error::code::CodeProblem;
 use crate::launch::error::launch::LaunchProblem;
 use crate::launch::error::{Error, Result};
@@ -151,11 +152,58 @@ impl Kernel {
     /// Returns `None` for a GPU whose resources this crate does not know.
     #[doc(alias = "hipOccupancyMaxActiveBlocksPerMultiprocessor")]
     pub fn footprint(&self) -> Option<Footprint> {
-        let loaded = &self.executable.0;
-        let resident = loaded.modules[self.module].resident.get()?;
-        let descriptor = *resident.descriptors.get(self.metadata().symbol())?;
         // Generic code does not say how many registers this GPU has.
-        Footprint::new(&loaded.site.gpu.target().ok()?, self.metadata(), descriptor)
+        Footprint::new(
+            &self.plan.gpu.target().ok()?,
+            self.metadata(),
+            self.descriptor()?,
+        )
+    }
+
+    fn descriptor(&self) -> Option<KernelDescriptor> {
+        let resident = self.executable.0.modules[self.module].resident.get()?;
+        resident.descriptors.get(self.metadata().symbol()).copied()
+    }
+
+    /// Makes launches of this kernel cooperative, so that its work-groups can wait for each other.
+    ///
+    /// One that calls `grid.sync()` is so already. This is for one with a barrier of its own, or
+    /// one that reaches the call through a pointer that it is given.
+    ///
+    /// A launch is then refused unless [all its work-groups](Self::max_resident_groups) can be
+    /// resident at once. It starts after the GPU's earlier cooperative launches, on any queue.
+    ///
+    /// # Errors
+    ///
+    /// [`LaunchProblem::NotCooperative`] if there is no [`footprint`](Self::footprint).
+    #[doc(
+        alias = "hipModuleLaunchCooperativeKernel",
+        alias = "hipLaunchCooperativeKernel"
+    )]
+    pub fn cooperative(mut self) -> Result<Self> {
+        let descriptor = self
+            .descriptor()
+            .ok_or_else(|| self.plan.refuse(LaunchProblem::BadMetadata))?;
+        Arc::make_mut(&mut self.plan).make_cooperative(descriptor)?;
+        Ok(self)
+    }
+
+    /// How many work-groups of `size` work-items the GPU holds at once, if a launch adds
+    /// `dynamic_lds` bytes of LDS to each. The result is `None` if there is no
+    /// [`footprint`](Self::footprint).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # let kernel = samples::kernel("saxpy");
+    /// let groups = kernel.max_resident_groups(256, 0).unwrap();
+    /// let grid = hsa::Grid::groups(groups, 256)?;
+    /// # assert!(groups > 0);
+    /// # Ok::<(), hsa::Error>(())
+    /// ```
+    pub fn max_resident_groups(&self, size: usize, dynamic_lds: usize) -> Option<usize> {
+        let residency = Residency::new(self.plan.gpu, self.metadata(), self.descriptor()?).ok()?;
+        Some(residency.limit(size, self.plan.group_memory.saturating_add(dynamic_lds)) as usize)
     }
 
     /// The work-group size that keeps the most work-items resident. If several sizes tie, this is

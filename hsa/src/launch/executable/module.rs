@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use amdgpu_code_object::{CodeObject, KernelDescriptor, KernelKind, Needs, SymbolKind, TargetId};
 use once_cell::sync::OnceCell;
 
+use super::managed::{self, Variables};
 use crate::binding::{Address, Agent, AlignedCode, CodeObjectReader, NativeExecutable, Runtime};
 use crate::launch::context::Context;
 use crate::launch::dispatch::plan::{Limits, Plan};
@@ -62,6 +63,7 @@ pub(super) struct Resident {
     pub(super) descriptors: HashMap<String, KernelDescriptor>,
     /// Likewise, for the kernels that need anything.
     needs: HashMap<String, Needs>,
+    pub(super) managed: Variables,
     protocols: Arc<Protocols>,
     finalisers: Vec<Plan>,
 }
@@ -140,12 +142,14 @@ impl Module {
                 context.hub.kernel_names.add(&native, code)?;
                 Ok(native)
             };
+            let native = context.hub.call_blocking(load)?;
             let resident = Resident {
+                managed: managed::allocate(gpu, &native, &self.exports)?,
                 descriptors: descriptors(&object)?,
                 needs: object.kernel_needs()?,
                 protocols: Arc::new(Protocols::of(&object, &self.printf_formats)?),
                 finalisers: Vec::new(),
-                native: context.hub.call_blocking(load)?,
+                native,
             };
             resident.initialise(owner, kernels)
         })

@@ -72,7 +72,7 @@ impl<'a, T> Span<'a, T> {
     }
 }
 
-fn within(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
+pub(crate) fn within(range: impl RangeBounds<usize>, len: usize) -> Result<Range<usize>> {
     let start = match range.start_bound() {
         Bound::Included(&start) => start,
         Bound::Excluded(start) => start.saturating_add(1),

@@ -5,3 +5,4 @@ pub(crate) mod recording;
 mod replay;
 mod step;
 mod summary;
+mod transfer;

@@ -10,6 +10,7 @@ use super::kept::sealed::Resource;
 use super::kept::{Keep, Kept};
 use super::step::{Encoded, Recorded, Step};
 use super::summary::Summary;
+use super::transfer::Transfer;
 use crate::launch::builder::Launch;
 use crate::launch::dispatch::arg::Arguments;
 use crate::launch::dispatch::arg::KernelArg;
@@ -17,7 +18,7 @@ use crate::launch::dispatch::grid::Grid;
 use crate::launch::error::{Error, Result};
 use crate::launch::memory::storage::Storage;
 
-/// A sequence of launches that [`Queue::replay`](crate::Queue::replay) submits at once, like a HIP
+/// A sequence of launches, copies and fills that [`Queue::replay`](crate::Queue::replay) submits at once, like a HIP
 /// graph.
 ///
 /// Each launch is checked and encoded when it is recorded, not at every replay. The recording owns
@@ -51,6 +52,7 @@ pub struct Recording {
     pub(super) steps: Vec<Step>,
     /// One for each step. A replay reads little else, so they lie together in few cache lines.
     pub(super) encoded: Vec<Encoded>,
+    pub(super) transfers: Vec<Transfer>,
     /// Worked out by the first replay after a change to what the launches use.
     pub(super) summary: Option<Summary>,
     /// The steps' kernargs, where the GPU can read them. The first replay after a step is added
@@ -101,6 +103,7 @@ impl Recording {
             maybe_replaced: BTreeSet::new(),
             steps: Vec::new(),
             encoded: Vec::new(),
+            transfers: Vec::new(),
             summary: None,
             resident: None,
         }
@@ -111,9 +114,9 @@ impl Recording {
         self.steps.len()
     }
 
-    /// Returns whether there are no launches.
+    /// Returns whether there are no launches, copies or fills.
     pub fn is_empty(&self) -> bool {
-        self.steps.is_empty()
+        self.steps.is_empty() && self.transfers.is_empty()
     }
 
     /// Takes ownership of a buffer, image or sampler for recorded launches to use.

@@ -6,7 +6,7 @@ use super::kept::sealed::Resource;
 use super::recording::Recording;
 use super::step::{Encoded, KeptUses, Resolved, Step, make_resident};
 use super::summary::Summary;
-use crate::binding::Address;
+use crate::binding::{Address, Signal};
 use crate::launch::dispatch::untracked::reaches_host;
 use crate::launch::dispatch::uses::{order_after_other_work, track};
 use crate::launch::error::Result;
@@ -23,14 +23,14 @@ use crate::launch::work::usage::Usage;
 impl Queue {
     /// Submits a recording's launches as if one by one, but rings the doorbell only once.
     ///
-    /// Any queue of their GPU can replay them. The completion is that of the last launch, and its
+    /// Any queue of their GPU can replay them. The completion covers everything recorded, and its
     /// timestamps span all the launches.
     ///
     /// This blocks until the queue has room for the whole recording. It submits the recording in
     /// several batches, with a doorbell each, in these cases:
     ///
     /// - The recording is longer than the queue.
-    /// - A kernel is given a printf buffer, which ends a batch.
+    /// - A copy or fill ends a batch, as does a kernel that is cooperative or given a printf buffer.
     /// - The queue is full, and either stalls or is shared with another submitter.
     ///
     /// # Errors
@@ -74,23 +74,22 @@ impl Queue {
             encoded: &recording.encoded,
             kept,
             summary,
+            first_stopwatch: None,
         };
-        order_after_other_work(ring, &mut replay.buffers())?;
-        let (mut start, mut first_stopwatch) = (0, None);
-        while start < steps.len() {
-            let (end, provisions) = replay.provide(start)?;
+        let (mut start, mut transfers) = (0, Vec::new());
+        for transfer in &recording.transfers {
             // SAFETY: the caller vouches for the launches.
-            let (end, mut batch) = unsafe { replay.submit(start..end, provisions) }?;
-            if let Some([first, _]) = &mut batch.stopwatches {
-                *first = first_stopwatch.get_or_insert_with(|| first.clone()).clone();
-            }
-            let completion = Completion::from(batch);
-            if end == steps.len() {
-                return Ok(completion);
-            }
-            start = end;
+            unsafe { replay.launch(start..transfer.position) }?;
+            transfers.push((transfer.start)(replay.kept)?);
+            start = transfer.position;
         }
-        Ok(Completion::new(None))
+        // SAFETY: likewise.
+        let last = unsafe { replay.launch(start..steps.len()) }?;
+        if transfers.is_empty() {
+            return Ok(last);
+        }
+        drop(last);
+        Ok(self.barrier_and(&transfers)?.since(replay.first_stopwatch))
     }
 }
 
@@ -101,12 +100,44 @@ struct Replay<'a> {
     kept: &'a mut [Box<dyn Resource>],
     summary: &'a Summary,
     resident: &'a Usage,
+    /// On a profiling queue, the signal that holds the times of the first launch.
+    first_stopwatch: Option<Signal>,
 }
 
 impl<'a> Replay<'a> {
     fn buffers(&mut self) -> KeptUses<'_> {
         let (uses, kept) = (&self.summary.uses, &mut *self.kept);
         KeptUses { uses, kept }
+    }
+
+    /// Submits consecutive steps, after the other work that conflicts with them.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Queue::replay`].
+    unsafe fn launch(&mut self, mut steps: Range<usize>) -> Result<Completion> {
+        let ring = self.queue.ring;
+        if steps.len() == self.steps.len() {
+            order_after_other_work(ring, &mut self.buffers())?;
+        } else {
+            let uses = self.steps[steps.clone()].iter().flat_map(|step| &step.uses);
+            let (uses, kept) = (&Vec::from_iter(uses.copied()), &mut *self.kept);
+            order_after_other_work(ring, &mut KeptUses { uses, kept })?;
+        }
+        while !steps.is_empty() {
+            let (end, provisions) = self.provide(steps.clone())?;
+            // SAFETY: the caller vouches for the launches, and they have been ordered.
+            let (end, batch) = unsafe { self.submit(steps.start..end, provisions) }?;
+            if let Some([first, _]) = &batch.stopwatches {
+                self.first_stopwatch.get_or_insert_with(|| first.clone());
+            }
+            let completion = Completion::from(batch);
+            if end == steps.end {
+                return Ok(completion.since(self.first_stopwatch.clone()));
+            }
+            steps.start = end;
+        }
+        Ok(Completion::new(None))
     }
 
     /// Notes that the work up to `last` uses the buffers and the code of the steps in `batch`.
@@ -136,20 +167,17 @@ impl<'a> Replay<'a> {
         reaches_host(step.kernel.plan(), exposed, &mut Resolved { args, kept }).unwrap_or(true)
     }
 
-    /// Decides where the batch that begins at `start` ends, and provides its steps' services.
-    fn provide(&self, start: usize) -> Result<(usize, Vec<(usize, Provision<'a>)>)> {
-        let end = self
-            .steps
-            .len()
-            .min(start + self.queue.facts.slots as usize / 2);
+    /// Decides where the first batch of some steps ends, and provides its services.
+    fn provide(
+        &self,
+        Range { start, end }: Range<usize>,
+    ) -> Result<(usize, Vec<(usize, Provision<'a>)>)> {
+        let end = end.min(start + self.queue.facts.slots as usize / 2);
         let (served, mut provisions) = (&self.summary.served, Vec::new());
         let later = &served[served.partition_point(|&index| index < start)..];
         for &index in later.iter().take_while(|&&index| index < end) {
             let step = &self.steps[index];
-            let (queue, request) = (
-                self.queue,
-                step.kernel.plan().request(step.settings.services),
-            );
+            let (queue, request) = (self.queue, step.kernel.plan().request(&step.settings));
             let provision = Provision::new(request, || queue.services())?;
             let is_last = provision.is_exclusive();
             provisions.push((index, provision));

@@ -125,6 +125,8 @@ impl Ring {
         }
         let (facts, state) = (hardware.facts(), &mut *lock(&self.state));
         self.overlaps.store(settings.overlap, Ordering::Relaxed);
+        self.is_masked
+            .store(settings.is_masked(), Ordering::Relaxed);
         self.epilogue.take_assertion();
         (state.hardware, state.order, state.room_until) = (Some(hardware), order, Ticket::FIRST);
         state.ledger.flush_next();

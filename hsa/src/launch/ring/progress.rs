@@ -26,6 +26,8 @@ pub(crate) struct Ring {
     pub(crate) epilogue: Epilogue,
     /// Changes only when a new `Queue` takes the ring.
     pub(super) overlaps: AtomicBool,
+    /// Whether some compute units may be barred to it. Likewise.
+    pub(crate) is_masked: AtomicBool,
     /// Whether the hardware queue's settings may have been changed, as through its C handle.
     pub(crate) is_exposed: AtomicBool,
     /// The end of the finished tickets. Stored under the lock.
@@ -100,6 +102,7 @@ impl Ring {
             kind,
             epilogue: Epilogue::default(),
             overlaps: AtomicBool::new(false),
+            is_masked: AtomicBool::new(false),
             is_exposed: AtomicBool::new(false),
             retired: AtomicTicket::default(),
             observed: AtomicTicket::default(),

@@ -13,6 +13,10 @@ pub(crate) struct RingSettings {
 }
 
 impl RingSettings {
+    pub(super) fn is_masked(&self) -> bool {
+        self.cu_mask.is_some() || is_process_masked()
+    }
+
     /// Whether the hardware queue must be told of them.
     pub(super) fn change_hardware(&self) -> bool {
         self.priority != Priority::Normal || self.cu_mask.is_some()

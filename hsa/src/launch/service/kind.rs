@@ -15,6 +15,8 @@ pub enum Service {
     Hostcall,
     /// The heap of device-side `malloc`.
     Heap,
+    /// The state of `grid.sync()`, for a [cooperative](crate::Kernel::cooperative) kernel.
+    GridSync,
 }
 
 /// Shows the hidden argument's name in the metadata.
@@ -24,6 +26,7 @@ impl fmt::Display for Service {
             Self::Printf => "hidden_printf_buffer",
             Self::Hostcall => "hidden_hostcall_buffer",
             Self::Heap => "hidden_heap_v1",
+            Self::GridSync => "hidden_multigrid_sync_arg",
         })
     }
 }

@@ -5,6 +5,7 @@
 
 mod float;
 mod format;
+pub(crate) mod grid;
 mod hostcall;
 pub(crate) mod kind;
 mod message;

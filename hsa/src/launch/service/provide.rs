@@ -1,7 +1,10 @@
 //! Giving a launch the services that its kernel declares.
 
+use std::cell::RefCell;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, MutexGuard};
 
+use super::grid::{Records, Turn};
 use super::hostcall::HostcallBuffer;
 use super::kind::Service;
 use super::printf::{PrintfBuffers, Printing};
@@ -14,6 +17,7 @@ use crate::launch::error::launch::LaunchProblem;
 use crate::launch::error::{Error, Result};
 use crate::launch::ring::reservation::Reservation;
 use crate::launch::track::order::Hazard;
+use crate::launch::track::ticket::Ticket;
 use crate::launch::work::barrier::Barrier;
 
 /// What a kernel asks for.
@@ -23,14 +27,16 @@ pub(crate) struct Request<'a> {
     pub(crate) needs: &'a [Service],
     pub(crate) protocols: &'a Arc<Protocols>,
     /// The addresses that the caller supplies, indexed by `Service`.
-    pub(crate) given: [Option<Address>; 3],
+    pub(crate) given: [Option<Address>; 4],
+    pub(crate) groups: u64,
 }
 
 /// The services of a launch that is being submitted.
 pub(crate) struct Provision<'a> {
     /// Indexed by `Service`.
-    pub(crate) addresses: [Option<Address>; 3],
+    pub(crate) addresses: [Option<Address>; 4],
     printing: Option<(Printing, &'a Services, MutexGuard<'a, PrintfBuffers>)>,
+    turn: Option<RefCell<Turn>>,
     calls_host: bool,
 }
 
@@ -44,16 +50,23 @@ impl<'a> Provision<'a> {
         let mut provision = Self {
             addresses: request.given,
             printing: None,
+            turn: None,
             calls_host: false,
         };
-        // Printf goes last, since it holds up the queue's other submitters.
-        for service in [Service::Hostcall, Service::Heap, Service::Printf] {
+        // The last two hold up other submitters.
+        for service in [
+            Service::Hostcall,
+            Service::Heap,
+            Service::GridSync,
+            Service::Printf,
+        ] {
             if request.needs.contains(&service) && request.given[service as usize].is_none() {
                 let services = services()?;
                 let heap = || Context::get()?.heaps.of(services.ring.kind.gpu);
                 provision.addresses[service as usize] = Some(match service {
                     Service::Printf => provision.printf(request, services)?,
                     Service::Hostcall => provision.hostcall(request, services)?,
+                    Service::GridSync => provision.grid_sync(request, services)?,
                     Service::Heap => services.heap.get_or_try_init(heap)?.address(),
                 });
             }
@@ -92,9 +105,21 @@ impl<'a> Provision<'a> {
         Ok(buffer.address())
     }
 
+    fn grid_sync(&mut self, request: Request<'_>, services: &Services) -> Result<Address> {
+        let ring = services.ring;
+        if ring.is_masked.load(Ordering::Relaxed) {
+            return Err(Error::launch(request.kernel, LaunchProblem::MaskedQueue));
+        }
+        let records = services
+            .grid_records
+            .get_or_try_init(|| Records::new(ring.kind.gpu))?;
+        self.turn = Some(Turn::take(ring)?.into());
+        records.address(request.groups)
+    }
+
     /// Whether nothing more can be provided on this queue until the launch has been submitted.
     pub(crate) fn is_exclusive(&self) -> bool {
-        self.printing.is_some()
+        self.printing.is_some() || self.turn.is_some()
     }
 
     /// Notes that the launch is the next packet. No wait can overtake this, as the ring is locked.
@@ -109,9 +134,15 @@ impl<'a> Provision<'a> {
             // So that the text need not wait for later launches.
             slot.flush_next();
         }
+        let mut after = Ticket::FIRST;
+        if let Some(turn) = &self.turn {
+            after = slot.ticket();
+            turn.borrow_mut().note(after);
+        }
         // The host has emptied the printf buffer. Hostcalls have their own fences.
         Hazard {
             acquire: self.printing.is_some(),
+            after,
             ..Hazard::default()
         }
     }

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use once_cell::sync::OnceCell;
 
+use super::grid::Records;
 use super::hostcall::HostcallBuffer;
 use super::output::Custom;
 use super::printf::{PrintfBuffers, Printing};
@@ -30,6 +31,7 @@ pub(crate) struct Services {
     pub(super) doorbell: Signal,
     pub(super) hostcall: OnceCell<HostcallBuffer>,
     pub(super) heap: OnceCell<&'static Heap>,
+    pub(super) grid_records: OnceCell<Records>,
     /// Held from choosing a buffer until its launch is submitted.
     pub(super) printf: Mutex<PrintfBuffers>,
     /// The launches with a printf buffer, in order. Each stays until its text has been sent.
@@ -51,6 +53,7 @@ impl Services {
             doorbell: Signal::new(1)?,
             hostcall: OnceCell::new(),
             heap: OnceCell::new(),
+            grid_records: OnceCell::new(),
             printf: Mutex::default(),
             unprinted: Mutex::default(),
             new_sink: Mutex::default(),

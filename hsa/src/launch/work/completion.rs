@@ -69,6 +69,14 @@ impl Completion {
         }
     }
 
+    /// Has the timestamps start at those of earlier work.
+    pub(crate) fn since(mut self, stopwatch: Option<Signal>) -> Self {
+        if let (Some([first, _]), Some(earlier)) = (&mut self.stopwatches, stopwatch) {
+            *first = earlier;
+        }
+        self
+    }
+
     /// What to wait for, unless there was nothing to do.
     pub(crate) fn work(&self) -> Result<Option<&Work>> {
         check_not_forked().map(|()| self.work.as_ref())
