@@ -150,6 +150,7 @@ pub fn run(args: &Args) -> Result<()> {
                 None => rocm::command(&rocm, &program.path)?,
             };
             command.args(simulator.as_ref().map(|_| &program.path));
+            command.env("KFD_SIM_THREADS", "1");
             eprintln!("Running {} on {}", target.name, release.name);
             command
                 .arg("--bench")

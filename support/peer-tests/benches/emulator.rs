@@ -1,13 +1,18 @@
 //! A 256 by 256 matrix product: on the emulator, and as the same loops in scalar Rust.
 //!
-//! The emulator runs on one thread. The two take turns, and each is timed by the clock.
+//! The emulator runs on one thread. The two take turns, and each is timed by the clock. If
+//! Oclgrind is installed, it runs the kernel too, once and on one thread.
 
+use std::fs;
 use std::hint::black_box;
+use std::io::ErrorKind;
+use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use comgr::{Build, Source};
 use hsa::{Grid, Runtime};
-use peer_tests::bench::{self, wall_time};
+use peer_tests::bench::{self, Times, wall_time};
 
 const SOURCE: &str = "
     kernel void multiply(global const float *a, global const float *b, global float *c, uint n) {
@@ -30,6 +35,46 @@ fn multiply(a: &[f32], b: &[f32], c: &mut [f32], n: usize) {
             c[row * n + column] = sum;
         }
     }
+}
+
+/// `None` if Oclgrind is not installed. About a hundredth of its time goes to compiling.
+fn oclgrind(a: &[f32], b: &[f32], expected: &[f32]) -> Result<Option<Times>> {
+    let folder = tempfile::tempdir()?;
+    let list = |matrix: &[f32]| matrix.iter().map(|it| format!("{it} ")).collect::<String>();
+    let (a, b, buffer) = (
+        list(a),
+        list(b),
+        format!("size={} float", size_of_val(expected)),
+    );
+    let launch = format!(
+        "multiply.cl multiply {N} {N} 1 16 16 1
+        <{buffer}> {a}\n<{buffer}> {b}\n<{buffer} fill=0 dump>\n<size=4 uint> {N}\n"
+    );
+    fs::write(folder.path().join("multiply.cl"), SOURCE)?;
+    fs::write(folder.path().join("launch"), launch)?;
+
+    let mut command = Command::new("oclgrind-kernel");
+    command
+        .args(["--num-threads", "1", "launch"])
+        .current_dir(&folder);
+    // It uses the machine's own libraries.
+    command
+        .env_remove("LD_PRELOAD")
+        .env_remove("LD_LIBRARY_PATH");
+    let start = Instant::now();
+    let output = match command.output() {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        output => String::from_utf8(output?.stdout)?,
+    };
+    let (first, median) = [start.elapsed().as_nanos() as f64; 2].into();
+    let product = output
+        .lines()
+        .filter_map(|line| line.split_once(" = ")?.1.parse::<f32>().ok());
+    ensure!(
+        product.eq(expected.iter().copied()),
+        "Oclgrind's product differs"
+    );
+    Ok(Some(Times { first, median }))
 }
 
 fn main() -> Result<()> {
@@ -67,5 +112,9 @@ fn main() -> Result<()> {
     };
     let [ours, peer] = bench::compare(0, ROUNDS, [&mut ours, &mut peer])?;
     bench::report("emulator", ours, peer);
+    match oclgrind(&a, &b, &expected)? {
+        Some(oclgrind) => bench::report("emulator-vs-oclgrind", ours, oclgrind),
+        None => eprintln!("Install oclgrind to get its time too"),
+    }
     Ok(())
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use crate::failure::{Step, Stop};
-use crate::isa::{self, Action, Flow};
+use crate::isa::{self, Action, Flow, Line};
 use crate::llvm::Llvm;
 use crate::memory::Memory;
 use crate::mode::Mode;
@@ -131,10 +131,28 @@ impl Page {
 
     fn decode(&self, target: Target, start: u64, mode: Mode) -> Block {
         let (mut address, mut offset) = (start, split(start).1);
-        let (mut actions, mut instructions) = (Vec::new(), Vec::new());
+        let (mut actions, mut instructions) = (Vec::new(), Vec::<Instruction>::new());
+        // The last instruction that does anything, and its place.
+        let mut previous: Option<(Line<'_>, usize)> = None;
         while let Some(Some((size, text))) = self.lines.get(offset / 4) {
             let bytes = &self.bytes[offset..][..*size];
-            let (meaning, registers) = isa::decode(target, mode, address, bytes, text);
+            let line = Line {
+                address,
+                bytes,
+                text,
+            };
+            let (mut meaning, registers) = isa::decode(target, mode, line);
+            if !meaning.actions.is_empty()
+                && let Some((first, index)) = previous.replace((line, instructions.len()))
+                && !mode.is_observed
+                && let Some(both) = isa::fuse(target, mode, first, line)
+            {
+                // The second does the work of both.
+                let end = instructions[index].actions.start;
+                (instructions[index..].iter_mut()).for_each(|it| it.actions = end..end);
+                actions.truncate(end);
+                meaning.actions = both;
+            }
             instructions.push(Instruction {
                 address,
                 text: text.clone(),
@@ -162,9 +180,12 @@ impl Page {
 pub struct Runner<'a> {
     pub memory: Memory<'a>,
     target: Target,
-    /// By a hash of its start: a block, and whether it keeps to the reserved registers.
-    cache: Box<[Option<(Arc<Block>, bool)>; CACHED_BLOCKS]>,
+    /// By a hash of the start.
+    cache: Box<[Option<Checked>; CACHED_BLOCKS]>,
 }
+
+/// A block, and whether it keeps to the registers that the launch reserves.
+type Checked = (Arc<Block>, bool);
 
 impl<'a> Runner<'a> {
     pub fn new(target: Target, memory: Memory<'a>) -> Self {
@@ -186,7 +207,7 @@ impl<'a> Runner<'a> {
             };
             *executed += block.instructions.len() as u64;
             wave.pc = block.addresses.end;
-            if *fits && memory.local.observer.is_none() {
+            if *fits && !block.mode.is_observed {
                 block.run(wave, memory)?;
             } else {
                 block.step_through(wave, memory)?;
@@ -196,9 +217,9 @@ impl<'a> Runner<'a> {
     }
 }
 
-/// The block that a wave runs next, and whether it keeps to the reserved registers.
+/// The block that a wave runs next.
 #[inline(never)]
-fn look_up(target: Target, wave: &Wave, memory: &Memory<'_>) -> Step<(Arc<Block>, bool)> {
+fn look_up(target: Target, wave: &Wave, memory: &Memory<'_>) -> Step<Checked> {
     let block = Code::lock().block(target, wave, memory)?;
     let fits = (block.instructions.iter()).all(|it| it.registers.fit_in(&wave.reserved));
     Ok((block, fits))

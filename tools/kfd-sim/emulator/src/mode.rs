@@ -4,6 +4,7 @@
 const KEEPS_DENORMAL_SOURCES: u32 = 1 << 4;
 const KEEPS_DENORMAL_RESULTS: u32 = 1 << 5;
 const CLAMPS_NAN_TO_ZERO: u32 = 1 << 8;
+const IEEE: u32 = 1 << 9;
 const SATURATES: u32 = 1 << 23;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,7 +12,9 @@ pub struct Mode {
     /// The MODE register.
     pub register: u32,
     /// After `s_set_gpr_idx_on`, a bit for each of three sources and the result that M0 offsets.
-    pub indexed_operands: u32,
+    pub indexed_operands: u8,
+    /// Whether an observer is to see each instruction by itself.
+    pub is_observed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +42,11 @@ impl Mode {
 
     pub fn flushes_results(self, bits: u32) -> bool {
         self.for_floats_of(bits) & KEEPS_DENORMAL_RESULTS == 0
+    }
+
+    /// Up to gfx11, an output modifier needs this to have any effect.
+    pub fn allows_scaling(self, bits: u32) -> bool {
+        self.register & IEEE == 0 && self.flushes_results(bits)
     }
 
     pub fn clamps_nan_to_zero(self) -> bool {

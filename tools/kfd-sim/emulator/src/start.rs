@@ -22,7 +22,6 @@ pub struct Kernel {
     pub name: String,
     pub target: Target,
     descriptor: KernelDescriptor,
-    is_traced: bool,
     /// What all its waves start with.
     template: Wave,
     /// The first SGPR after the pointers that the descriptor asks for.
@@ -64,9 +63,9 @@ impl Kernel {
         };
         let mut template = blank_wave(&descriptor, target, reserved);
         template.pc = (launch.packet.kernel_object).wrapping_add_signed(descriptor.entry_offset());
+        template.mode.is_observed = Trace::is_wanted(&name);
         Self {
             preloaded_sgpr: set_user_sgprs(&mut template, &launch, &descriptor),
-            is_traced: Trace::is_wanted(&name),
             launch,
             name,
             target,
@@ -96,7 +95,7 @@ impl Kernel {
 
     /// An observer sees groups only in their turn.
     pub fn threads(&self) -> usize {
-        if self.is_traced {
+        if self.template.mode.is_observed {
             1
         } else {
             self.launch.threads as usize
@@ -147,7 +146,7 @@ impl Kernel {
             lds_bytes,
             scratch: garbage().take(lanes * scratch_bytes / 4).collect(),
             scratch_bytes,
-            observer: (self.is_traced).then(|| Box::new(Trace::new(shape.id)) as _),
+            observer: (self.template.mode.is_observed).then(|| Box::new(Trace::new(shape.id)) as _),
         }
     }
 
@@ -220,6 +219,7 @@ fn blank_wave(descriptor: &KernelDescriptor, target: Target, reserved: Registers
         mode: Mode {
             register: resources1 >> 12 & 0xff | dx10_clamp << 8 | ieee << 9 | saturates << 23,
             indexed_operands: 0,
+            is_observed: false,
         },
         awaited_opening: None,
     };
@@ -257,8 +257,8 @@ fn set_user_sgprs(wave: &mut Wave, launch: &Launch, descriptor: &KernelDescripto
 }
 
 fn unflatten(index: u64, sizes: [u32; 3]) -> [u32; 3] {
-    let [x, y, z] = sizes.map(u64::from);
-    [index % x, index / x % y, index / x / y % z].map(|id| id as u32)
+    let (x, y, z) = (u64::from(sizes[0]), u64::from(sizes[1]), u64::from(sizes[2]));
+    [(index % x) as u32, (index / x % y) as u32, (index / x / y % z) as u32]
 }
 
 /// The same in every run, so that a kernel which reads it fails in every run. As an integer, a

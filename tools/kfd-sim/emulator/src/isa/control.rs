@@ -146,7 +146,7 @@ pub fn decode_with_operands(syntax: &Syntax<'_>) -> Option<Meaning> {
         "s_set_gpr_idx_on" => {
             let index = operand(0, B32)?;
             let set = change(move |wave| {
-                wave.mode.indexed_operands = u32::from(immediate) >> 8 & 15;
+                wave.mode.indexed_operands = (immediate >> 8 & 15) as u8;
                 wave.set_sgpr(M0, index.read(wave) as u32 & 0xff);
             });
             set.flow(Rule::Computes, &[index.used()], &[Use::sgprs(M0, 1)])

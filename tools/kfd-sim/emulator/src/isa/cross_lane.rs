@@ -65,8 +65,9 @@ pub fn decode(syntax: &Syntax<'_>) -> Option<Meaning> {
             };
             (1, gather(vgpr(0)?, vgpr(1)?, inactive, source))
         }
+        "v_permlane64_b32" if syntax.target.lanes == 32 => return Some(Meaning::default()),
         "v_permlane64_b32" => {
-            let source = |wave: &Wave, lane| (lane + 32) & (wave.lanes - 1);
+            let source = |_: &Wave, lane| lane ^ 32;
             (1, gather(vgpr(0)?, vgpr(1)?, Inactive::Read, source))
         }
         "v_permlane16_swap_b32" => return Some(swap(vgpr(0)?, vgpr(1)?, 16)),

@@ -93,20 +93,31 @@ impl Meaning {
     }
 }
 
+/// One instruction, as LLVM has disassembled it.
+#[derive(Clone, Copy, Debug)]
+pub struct Line<'a> {
+    pub address: u64,
+    pub bytes: &'a [u8],
+    pub text: &'a str,
+}
+
+/// Faster actions for two instructions that follow each other, if there are any.
+pub fn fuse(target: Target, mode: Mode, first: Line<'_>, second: Line<'_>) -> Option<Vec<Action>> {
+    let parse = |line| Syntax::parse(target, mode, line);
+    first
+        .text
+        .starts_with("v_add_co_u32")
+        .then(|| vector::fuse(&parse(first)?, &parse(second)?))?
+}
+
 /// An instruction that is not understood fails only if it is reached.
-pub fn decode(
-    target: Target,
-    mode: Mode,
-    address: u64,
-    bytes: &[u8],
-    text: &str,
-) -> (Meaning, Registers) {
+pub fn decode(target: Target, mode: Mode, line: Line<'_>) -> (Meaning, Registers) {
     let understand = || {
-        let immediate = u16::from_le_bytes(*bytes.first_chunk()?);
+        let (text, immediate) = (line.text, u16::from_le_bytes(*line.bytes.first_chunk()?));
         if let Some(meaning) = control::decode(target, text, immediate) {
             return Some((meaning, Registers::default()));
         }
-        let syntax = Syntax::parse(target, mode, address, bytes, text)?;
+        let syntax = Syntax::parse(target, mode, line)?;
         let meaning = match text.split('_').take(2).collect::<Vec<_>>()[..] {
             ["s", _] => (scalar::decode(&syntax))
                 .or_else(|| control::decode_with_operands(&syntax))

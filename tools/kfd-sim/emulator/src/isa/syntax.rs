@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 
-use super::Use;
 use super::minifloat::{BFLOAT, HALF};
 use super::types::{B32, BF16, F16, Type};
+use super::{Line, Use};
 use crate::memory::{LDS_APERTURE, Manner, SCRATCH_APERTURE, Verb};
 use crate::mode::Mode;
 use crate::target::Target;
@@ -113,20 +113,26 @@ impl Scalar {
 }
 
 impl<'a> Syntax<'a> {
-    pub fn parse(
-        target: Target,
-        mode: Mode,
-        address: u64,
-        bytes: &[u8],
-        text: &'a str,
-    ) -> Option<Self> {
+    pub fn parse(target: Target, mode: Mode, line: Line<'a>) -> Option<Self> {
+        let Line {
+            address,
+            bytes,
+            text,
+        } = line;
         let word = u32::from_le_bytes(*bytes.first_chunk()?);
         let is_vop3 = word >> 26 == if target.is_cdna() { 0x34 } else { 0x35 }
             && !(target.is_cdna() && word >> 23 == 0x1a7);
         let (text, partner) = match text.split_once(" :: ") {
             Some((own, other)) => (
                 own,
-                Some(Box::new(Self::parse(target, mode, address, bytes, other)?)),
+                Some(Box::new(Self::parse(
+                    target,
+                    mode,
+                    Line {
+                        text: other,
+                        ..line
+                    },
+                )?)),
             ),
             None => (text, None),
         };
@@ -206,7 +212,12 @@ impl<'a> Syntax<'a> {
         }
     }
 
-    fn add_operand(&mut self, operand: Operand) {
+    fn add_operand(&mut self, mut operand: Operand) {
+        // LLVM prints a wave32's registers. A wave64 has half as many, but for gfx11's A and B.
+        let is_repeated = self.target.generation() == 11 && matches!(self.operands.len(), 1 | 2);
+        if self.target.lanes == 64 && self.mnemonic.starts_with("v_wmma") && !is_repeated {
+            operand.count = operand.count.div_ceil(2);
+        }
         let used = &mut self.registers;
         let (count, first) = match operand.place {
             Place::Vgpr(register @ A0..) => (&mut used.agprs, register - A0),

@@ -2,7 +2,7 @@
 
 use kfd_sim_control::executor::Atomics;
 
-use crate::wave::{ROW_LANES, Row};
+use crate::wave::{Aligned, ROW_LANES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Space {
@@ -51,15 +51,15 @@ pub struct Access<'a> {
     pub space: Space,
     /// 0 in LDS and scratch.
     pub base: u64,
-    pub offsets: &'a Row,
+    pub offsets: &'a Aligned,
     pub lanes: u32,
 }
 
-impl Access<'_> {
+impl<'a> Access<'a> {
     #[inline(always)]
     pub fn address(&self, lane: usize) -> u64 {
         self.base
-            .wrapping_add(self.offsets[lane % ROW_LANES].into())
+            .wrapping_add(self.offsets.0[lane % ROW_LANES].into())
     }
 
     #[inline(always)]
@@ -71,19 +71,29 @@ impl Access<'_> {
         let verb = if self.writes() { "write" } else { "read" };
         format!("a {}-byte {verb}", self.manner.bytes)
     }
+
+    /// With `host` standing for the base.
+    #[inline(always)]
+    pub(super) fn span(&self, host: *mut u8) -> Span<'a> {
+        Span {
+            host,
+            offsets: self.offsets,
+            lanes: self.lanes,
+        }
+    }
 }
 
 /// Where the host has the bytes of some lanes of an access, until the instruction ends.
 #[derive(Clone, Copy, Debug)]
 pub struct Span<'a> {
     pub host: *mut u8,
-    pub offsets: &'a Row,
+    pub offsets: &'a Aligned,
     pub lanes: u32,
 }
 
 impl Span<'_> {
     #[inline(always)]
     pub fn at(&self, lane: usize) -> *mut u8 {
-        self.host.wrapping_add(self.offsets[lane] as usize)
+        self.host.wrapping_add(self.offsets.0[lane] as usize)
     }
 }

@@ -18,6 +18,12 @@ const STAGE_BYTES: usize = 16 * ROW_LANES;
 /// About 40 MB.
 const MOST_LINES: usize = 1 << 18;
 
+/// Any range widens this to itself.
+const NO_BYTES: Range<usize> = Range {
+    start: usize::MAX,
+    end: 0,
+};
+
 /// A flag for each site.
 pub type Sites = [bool; 256];
 
@@ -26,7 +32,7 @@ pub type Sites = [bool; 256];
 pub struct Journal {
     exact: Sites,
     /// From the lowest to the highest byte that each other site has read.
-    hulls: Vec<Option<Range<usize>>>,
+    hulls: Box<[Range<usize>; 256]>,
     /// By host address, where each is among the `lines`.
     index: BTreeMap<usize, usize>,
     lines: Vec<Line>,
@@ -47,7 +53,7 @@ impl Journal {
     pub fn new(exact: Sites) -> Self {
         Self {
             exact,
-            hulls: vec![None; exact.len()],
+            hulls: Box::new([NO_BYTES; 256]),
             index: BTreeMap::new(),
             lines: Vec::new(),
             stage: Box::new([0; STAGE_BYTES]),
@@ -58,25 +64,26 @@ impl Journal {
         self.lines.len() > MOST_LINES
     }
 
-    /// Notes a load. Returns the stage if the access must use that in place of memory.
+    /// Notes the bytes around those of a load, unless its site is exact.
+    #[inline(always)]
+    pub(super) fn widen_hull(&mut self, site: u8, read: Range<usize>) -> bool {
+        let site = usize::from(site);
+        let is_direct = !self.exact[site];
+        if is_direct {
+            let hull = &mut self.hulls[site];
+            *hull = hull.start.min(read.start)..hull.end.max(read.end);
+        }
+        is_direct
+    }
+
+    /// What an access uses in place of memory. For a load, it is filled.
     ///
     /// # Safety
     ///
-    /// The bytes of the span may be read.
-    pub(super) unsafe fn begin(
-        &mut self,
-        manner: &Manner,
-        span: Span<'_>,
-        (least, most): (u32, u32),
-    ) -> Option<*mut u8> {
-        let site = usize::from(manner.site);
-        if manner.verb == Verb::Load && !self.exact[site] {
-            let start = span.host.addr().wrapping_add(least as usize);
-            let end = start + (most - least) as usize + manner.bytes;
-            let hull = self.hulls[site].get_or_insert(start..end);
-            *hull = hull.start.min(start)..hull.end.max(end);
-            return None;
-        } else if manner.verb == Verb::Load {
+    /// With `host` for its base, the bytes of the access may be read.
+    pub(super) unsafe fn stage(&mut self, access: Access<'_>, host: *mut u8) -> *mut u8 {
+        let (span, manner) = (access.span(host), access.manner);
+        if manner.verb == Verb::Load {
             for (host, staged) in pieces(span, manner.bytes) {
                 let (line, at) = (self.line(host.addr()), host.addr() % LINE_BYTES);
                 let (line, to) = (&mut self.lines[line], &mut self.stage[staged]);
@@ -89,12 +96,13 @@ impl Journal {
                 }
             }
         }
-        Some(self.stage.as_mut_ptr())
+        self.stage.as_mut_ptr()
     }
 
     /// Takes a store's bytes from the stage.
     #[inline(never)]
-    pub(super) fn store(&mut self, access: Access<'_>, span: Span<'_>) {
+    pub(super) fn store(&mut self, access: Access<'_>, host: *mut u8) {
+        let span = access.span(host);
         for (host, staged) in pieces(span, access.manner.bytes) {
             let (line, at) = (self.line(host.addr()), host.addr() % LINE_BYTES);
             let (line, within) = (&mut self.lines[line], at..at + staged.len());
@@ -132,7 +140,7 @@ impl Journal {
     pub fn suspect_sites(&self, writer: &Self, sites: &mut Sites) -> bool {
         let mut found = false;
         for (hull, is_suspect) in self.hulls.iter().zip(sites) {
-            if hull.as_ref().is_some_and(|hull| writer.has_written(hull)) {
+            if !hull.is_empty() && writer.has_written(hull) {
                 (*is_suspect, found) = (true, true);
             }
         }

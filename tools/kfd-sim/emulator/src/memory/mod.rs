@@ -1,10 +1,11 @@
 //! From a wave's addresses to the host's. Every access of a kernel passes [`Memory::reach`], or
-//! its shortcut.
+//! one of its shortcuts.
 
 mod access;
 mod journal;
 
-use std::ptr;
+use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+use std::{mem, ptr};
 
 use kfd_sim_control::QueueError;
 use kfd_sim_control::executor::{Atomics, Bus, Region, Status};
@@ -56,6 +57,8 @@ pub struct Memory<'a> {
     pub communicated: bool,
     /// The one that each site reached last.
     regions: [Region; REMEMBERED_REGIONS],
+    /// The host's address for the last access of each site.
+    previous: [usize; 256],
 }
 
 impl<'a> Memory<'a> {
@@ -69,6 +72,7 @@ impl<'a> Memory<'a> {
             written: false,
             communicated: false,
             regions: [Region::NONE; REMEMBERED_REGIONS],
+            previous: [0; 256],
         }
     }
 
@@ -85,7 +89,7 @@ impl<'a> Memory<'a> {
                 Space::Global => self.find_region(*access, left)?,
                 Space::Lds | Space::Scratch => self.check_local(access).map(|()| left)?,
             };
-            let extremes = simd::extremes(access.offsets, lanes);
+            let extremes = simd::extremes(&access.offsets.0, lanes);
             self.transfer(&Access { lanes, ..*access }, extremes, &mut *transfer)?;
             left &= !lanes;
         }
@@ -107,7 +111,7 @@ impl<'a> Memory<'a> {
     ) -> Step<bool> {
         let is_allowed = if access.space == Space::Global {
             let (region, start) = (
-                self.region_of(access),
+                self.region_of(access.manner.site),
                 access.base.wrapping_add(least.into()),
             );
             holds(region, start, (most - least) as usize + access.manner.bytes)
@@ -141,64 +145,98 @@ impl<'a> Memory<'a> {
         transfer: impl FnOnce(Span<'_>),
     ) -> Step {
         self.written |= access.writes();
-        let (host, offsets, lanes) = (ptr::null_mut(), access.offsets, access.lanes);
-        let (mut span, mut staged) = (
-            Span {
-                host,
-                offsets,
-                lanes,
-            },
-            None,
-        );
-        let own;
+        let (mut span, mut staged) = (access.span(ptr::null_mut()), None);
+        let moved;
         if access.space == Space::Global {
-            let region = self.region_of(access);
-            let offset = access.base.wrapping_sub(region.address);
-            span.host = region.host.wrapping_add(offset as usize);
-            if self.journal.is_some()
-                && let Some(stage) = self.stage(*access, span.host, extremes)?
-            {
-                own = Aligned(simd::row(|lane| {
+            let is_direct;
+            let Manner { site, bytes, .. } = *access.manner;
+            (span.host, is_direct) =
+                self.approach(site, access.base, extremes, bytes, access.writes());
+            if !is_direct {
+                let stage = self.stage(*access, span.host)?;
+                moved = Aligned(simd::row(|lane| {
                     LANE_IDS[lane] * access.manner.bytes as u32
                 }));
-                (staged, span.host, span.offsets) = (Some(span.host), stage, &own.0);
+                (staged, span.host, span.offsets) = (Some(span.host), stage, &moved);
             }
         } else if access.space == Space::Lds {
             span.host = self.local.lds.as_mut_ptr().cast();
         } else {
-            let stride = self.local.scratch_bytes;
-            let first = (self.first_item + access.manner.first_lane) * stride;
+            let (scratch, stride) = (self.local.scratch.as_mut_ptr(), self.local.scratch_bytes);
             // The row's lanes end within the group's scratch, which is for whole waves.
-            span.host = self
-                .local
-                .scratch
-                .as_mut_ptr()
-                .wrapping_byte_add(first)
-                .cast();
-            own = Aligned(simd::row(|it| {
-                offsets[it].wrapping_add(LANE_IDS[it] * stride as u32)
-            }));
-            span.offsets = &own.0;
+            let first_item = self.first_item + access.manner.first_lane;
+            let own = |it: usize| access.offsets.0[it].wrapping_add(LANE_IDS[it] * stride as u32);
+            moved = Aligned(simd::row(own));
+            (span.host, span.offsets) = (
+                scratch.wrapping_byte_add(first_item * stride).cast(),
+                &moved,
+            );
         }
         transfer(span);
         if let (Some(host), Some(journal)) = (staged, &mut self.journal)
             && access.writes()
         {
-            journal.store(
-                *access,
-                Span {
-                    host,
-                    offsets,
-                    lanes,
-                },
-            );
+            journal.store(*access, host);
         }
         Ok(())
     }
 
+    /// The host's address for the base of a load that is not coherent, if no observer is to see it
+    /// and it is like its site's last. So many `bytes` may then be read at any offset between the
+    /// extremes.
     #[inline(always)]
-    fn region_of(&self, access: &Access<'_>) -> &Region {
-        &self.regions[usize::from(access.manner.site) % REMEMBERED_REGIONS]
+    pub fn peek(
+        &mut self,
+        site: u8,
+        base: u64,
+        (least, most): (u32, u32),
+        bytes: usize,
+    ) -> Option<*const u8> {
+        let (start, len) = (
+            base.wrapping_add(least.into()),
+            (most - least) as usize + bytes,
+        );
+        if self.local.observer.is_some() || !holds(self.region_of(site), start, len) {
+            return None;
+        }
+        let (host, is_direct) = self.approach(site, base, (least, most), bytes, false);
+        is_direct.then_some(host.cast_const())
+    }
+
+    /// The host's address for a base in a site's region, and whether the journal lets an access go
+    /// there directly.
+    #[inline(always)]
+    fn approach(
+        &mut self,
+        site: u8,
+        base: u64,
+        (least, most): (u32, u32),
+        bytes: usize,
+        writes: bool,
+    ) -> (*mut u8, bool) {
+        let region = self.region_of(site);
+        let host = (region.host).wrapping_add(base.wrapping_sub(region.address) as usize);
+        let (first, last) = (
+            host.wrapping_add(least as usize),
+            host.wrapping_add(most as usize),
+        );
+        // A site's addresses usually advance in equal steps. The host cannot see that, since all
+        // sites share its instructions.
+        let previous = mem::replace(&mut self.previous[usize::from(site)], first.addr());
+        let ahead = first.addr().wrapping_sub(previous).wrapping_mul(2);
+        for end in [first, last] {
+            // SAFETY: every x86-64 CPU has SSE, and any address may be prefetched.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(end.wrapping_add(ahead).cast()) };
+        }
+        let hull = first.addr()..last.addr() + bytes;
+        let is_direct =
+            (self.journal.as_mut()).is_none_or(|it| !writes && it.widen_hull(site, hull));
+        (host, is_direct)
+    }
+
+    #[inline(always)]
+    fn region_of(&self, site: u8) -> &Region {
+        &self.regions[usize::from(site) % REMEMBERED_REGIONS]
     }
 
     #[inline(always)]
@@ -218,11 +256,11 @@ impl<'a> Memory<'a> {
     }
 
     fn check_local(&self, access: &Access<'_>) -> Step {
-        let is_past = |lane: &usize| !self.has_room(access, access.offsets[*lane]);
+        let is_past = |lane: &usize| !self.has_room(access, access.offsets.0[*lane]);
         let Some(lane) = lanes_of_row(access.lanes).find(is_past) else {
             return Ok(());
         };
-        let (what, offset) = (access.describe(), access.offsets[lane] as i32);
+        let (what, offset) = (access.describe(), access.offsets.0[lane] as i32);
         let (name, reserved) = (access.space.name(), self.reserved(access.space));
         let cause = format!("{what} at offset {offset} of {name}, which has {reserved} bytes");
         let stop = Stop::failed(Status::Error(QueueError::ApertureViolation), cause);
@@ -271,29 +309,16 @@ impl<'a> Memory<'a> {
         }
     }
 
-    /// Tells the journal of an access, and returns its stage if the bytes go through that.
+    /// The journal's place for the bytes of an access, which has those of a load already.
     #[inline(never)]
-    fn stage(
-        &mut self,
-        access: Access<'_>,
-        host: *mut u8,
-        extremes: (u32, u32),
-    ) -> Step<Option<*mut u8>> {
+    fn stage(&mut self, access: Access<'_>, host: *mut u8) -> Step<*mut u8> {
         // The host may be watching, and would see the stores late and out of order.
-        if access.writes() && self.region_of(&access).is_fine_grained {
+        if access.writes() && self.region_of(access.manner.site).is_fine_grained {
             self.communicate()?;
         }
-        let (offsets, lanes) = (access.offsets, access.lanes);
-        let (journal, span) = (
-            self.journal.as_mut(),
-            Span {
-                host,
-                offsets,
-                lanes,
-            },
-        );
+        let journal = self.journal.as_mut().expect("only a journal has a stage");
         // SAFETY: the access's lanes have been checked.
-        Ok(journal.and_then(|journal| unsafe { journal.begin(access.manner, span, extremes) }))
+        Ok(unsafe { journal.stage(access, host) })
     }
 
     /// A wave is about to do what others may see, or wait for them. One that runs ahead of its
@@ -318,7 +343,7 @@ impl<'a> Memory<'a> {
             manner: &Manner { bytes, ..manner },
             space: Space::Global,
             base: address,
-            offsets: &[0; ROW_LANES],
+            offsets: &Aligned([0; ROW_LANES]),
             lanes: 1,
         };
         let mut transfer = |span: Span<'_>| {
@@ -349,7 +374,7 @@ impl<'a> Memory<'a> {
             manner,
             space: Space::Global,
             base: address,
-            offsets: &[0; ROW_LANES],
+            offsets: &Aligned([0; ROW_LANES]),
             lanes: 1,
         };
         let region = self.region(&access, address)?;

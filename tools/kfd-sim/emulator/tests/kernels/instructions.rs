@@ -148,9 +148,20 @@ fn loads_reach_lds_and_sgprs_and_give_zeros_past_a_buffer() {
                 let at = |row: u32| (lane / 16 * 32 + row * 8 + lane % 16 / 2) * (1 - lane % 2);
                 [at(0) | at(1) << 16, at(2) | at(3) << 16]
             }),
+        // Of 8 lanes, each loads a row and gets a column.
+        ("gfx1201", "global_load_tr_b64 v[0:1], v2, s[16:17]; s_wait_loadcnt 0",
+            |lane| [7, 7, 8 * lane, 0], |lane| [0, 4].map(|row| {
+                let byte = |row: u32| (lane / 8 * 16 + 2 * row + lane % 8 / 4) * u32::from(lane % 4 == 0);
+                (0..4).map(|it| byte(row + it) << (8 * it)).sum()
+            })),
         ("gfx950", "v_permlane32_swap_b32 v0, v1",
             |lane| [lane, 100 + lane, 0, 0], |lane| if lane < 32 { [lane, lane + 32] } else { [lane + 68, lane + 100] }),
         ("gfx950", "v_bitop3_b32 v0, v1, v2, v3 bitop3:0x6c", |_| [0, 0xf0, 0xcc, 0xaa], |_| [0x6c, 0xf0]),
+        // Two additions that make one of 64 bits, with the carry out of each half.
+        ("gfx1030 gfx1100 gfx1151 gfx1201", "v_add_co_u32 v2, vcc_lo, -1, v2; v_add_co_ci_u32 v3, vcc_lo, -1, v3, vcc_lo; v_mov_b32 v0, v3; v_cndmask_b32 v1, 0, 1, vcc_lo",
+            |lane| [0, 0, lane % 2, lane / 2], |lane| [(lane / 2 + lane % 2).wrapping_sub(1), (lane > 0).into()]),
+        ("gfx1030 gfx1100 gfx1151 gfx1201", "v_add_co_u32 v0, s20, v2, v0; v_add_co_ci_u32 v1, null, v1, v3, s20; v_cndmask_b32 v0, 0, 1, s20",
+            |lane| [!3, 7, lane, 1], |lane| [(lane > 3).into(), 8 + u32::from(lane > 3)]),
         // The second half of a wave64 still sees the SGPR that the first half's carries replace.
         ("gfx90a gfx942 gfx950", "s_mov_b32 s20, -1; v_add_co_u32 v0, s[20:21], s20, v0; v_mov_b32 v1, s21",
             |_| [5; 4], |_| [4, u32::MAX]),

@@ -60,3 +60,9 @@ kernel void call_in_odd_lanes(global uint *data) {
     uint i = data[get_global_id(0)];
     data[i] = i % 2 ? pick(i % 10) + i : i;
 }
+
+kernel void use_both_ends(global uint *data, volatile local uint *shared) {
+    shared[0] = 5;
+    shared[*data - 1] = 7;
+    *data = shared[0] + shared[*data - 1];
+}

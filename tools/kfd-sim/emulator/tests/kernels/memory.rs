@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use hsa::Grid;
+use hsa::{Grid, Local};
 
-use crate::support::{Program, grid, programs, submit};
+use crate::support::{Program, grid, name, programs, submit};
 
 static PROGRAMS: LazyLock<Vec<Program>> =
     LazyLock::new(|| programs(include_str!("memory.cl"), &[]));
@@ -62,6 +62,19 @@ fn atomics_count_every_work_item() {
 fn calls_diverge_and_nest() {
     let expected = (0..70).map(|i: u32| i + i % 2 * ((i % 10).pow(2) + 1));
     check("call_in_odd_lanes", grid(70, 70), expected);
+}
+
+#[test]
+fn a_work_group_has_all_the_lds_of_its_gpu() {
+    for program in &*PROGRAMS {
+        let bytes = program.gpu.max_group_memory().unwrap();
+        assert_eq!(bytes >> 10, if name(program.gpu) == "gfx950" { 160 } else { 64 });
+        let (kernel, words) = (program.kernel("use_both_ends"), bytes as u32 / 4);
+        let mut data = program.gpu.upload(&[words]).unwrap();
+        let launch = program.queue.launch(&kernel).grid(Grid::SINGLE).arg(&mut data);
+        submit(launch.arg(Local::array::<u32>(bytes / 4))).unwrap();
+        assert_eq!(data.to_vec().unwrap(), [12], "{program}");
+    }
 }
 
 #[test]

@@ -26,16 +26,17 @@ const SOURCE: &str = "
     }
 
     #if GENERATION < 11 && !defined(__gfx942__) && !defined(__gfx950__)
-    kernel void set_up(global uint *data) { __builtin_amdgcn_ds_gws_init(*data - 1, 0); }
+    // Barrier 0 is that of `grid.sync()`, for which `hsa` wants a cooperative launch.
+    kernel void set_up(global uint *data) { __builtin_amdgcn_ds_gws_init(*data - 1, 1); }
 
     // In each round, a group takes what the next one had.
     kernel void rotate_groups(volatile global uint *data) {
         uint group = get_group_id(0), groups = get_num_groups(0);
         for (int round = 0; round < 3; round++) {
             uint next = data[(group + 1) % groups];
-            __builtin_amdgcn_ds_gws_barrier(groups - 1, 0);
+            __builtin_amdgcn_ds_gws_barrier(groups - 1, 1);
             data[group] = next;
-            __builtin_amdgcn_ds_gws_barrier(groups - 1, 0);
+            __builtin_amdgcn_ds_gws_barrier(groups - 1, 1);
         }
     }
     #endif";

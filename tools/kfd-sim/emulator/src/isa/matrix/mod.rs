@@ -136,7 +136,6 @@ impl Product {
             1
         };
         let shape = Shape { m, n, k, blocks };
-        // LLVM prints the registers of a wave32, whatever the wave.
         let matrix = |operand: &Operand, number, count, offset, stride| {
             let fits = count > 0 && count * stride <= 32 * operand.count;
             let first = operand.vgpr().filter(|_| fits)?;

@@ -17,7 +17,7 @@ pub struct Address {
     base: Base,
     /// The VGPR with each lane's offset, or the low half of its address.
     vector: Option<usize>,
-    scalar: Scalar,
+    pub scalar: Scalar,
     pub constant: i64,
 }
 
@@ -120,6 +120,17 @@ impl Address {
             Base::Global | Base::Local(_) | Base::LdsCells { .. } => {}
         }
         uses
+    }
+
+    /// The rows of the offsets and of any upper halves, if these are addresses in VGPRs that may be
+    /// of global memory.
+    pub fn global_rows(&self, row: usize) -> Option<(usize, Option<usize>)> {
+        let high = match self.base {
+            Base::Pointer { high, .. } => Some(row_of(high, row)),
+            Base::Global => None,
+            _ => return None,
+        };
+        Some((row_of(self.vector?, row), high))
     }
 
     /// The places of the first of some lanes, and of all that have the same base.

@@ -197,10 +197,11 @@ fn load_into_lds(syntax: &Syntax<'_>, words: &Words<'_>, of: Type) -> Option<Vec
 
 /// What some neighbouring lanes load makes the rows of a matrix, and each lane gets one column.
 fn transposing_load(syntax: &Syntax<'_>, mut words: Words<'_>, last: Type) -> Option<Meaning> {
-    // `ds_read_b64_tr_b16` names its elements, and `global_load_tr_b128` has eight.
+    // `ds_read_b64_tr_b16` names its elements, and a wave32's `global_load_tr_b128` has eight.
     let (of, bits, columns) = match words.take_type() {
         Some(of) => (of, last.bits as usize, 16),
-        None => (last, last.bits as usize / 8, 8),
+        None if syntax.target.lanes == 32 => (last, last.bits as usize / 8, 8),
+        None => return None,
     };
     let ((address, data), count) = (split_operands(syntax, 1, 0)?, of.bits as usize / 32);
     if syntax.operands[0].count != count || words.0.len() != 1 {

@@ -3,9 +3,13 @@
 //! For each to be safe, it must be allowed to read or write its bytes at every lane of the span.
 
 use std::arch::x86_64::{
-    __m256i, _mm256_broadcastd_epi32, _mm256_castsi256_si128, _mm256_set1_epi32, _mm256_setr_epi32,
-    _mm256_sub_epi32, _mm256_testz_si256, _mm256_xor_si256,
+    __m256i, _mm256_broadcastd_epi32, _mm256_castsi256_si128, _mm256_cvtsi256_si32,
+    _mm256_or_si256, _mm256_set1_epi32, _mm256_setr_epi32, _mm256_sub_epi32, _mm256_testz_si256,
+    _mm256_xor_si256,
 };
+use std::ptr;
+
+use bytemuck::{cast, cast_ref};
 
 use crate::isa::types::Type;
 use crate::memory::Span;
@@ -21,12 +25,16 @@ enum Pattern {
 
 #[inline]
 #[target_feature(enable = "avx2")]
-fn pattern(offsets: &[u32; 8]) -> Pattern {
-    let all: __m256i = bytemuck::cast(*offsets);
+fn pattern(offsets: &__m256i) -> Pattern {
+    // SAFETY: it is a reference. The read is volatile, or the compiler would
+    // load it in pieces, which then wait for the store that has just made it.
+    let all = unsafe { ptr::read_volatile(offsets) };
     let distances = _mm256_sub_epi32(all, _mm256_broadcastd_epi32(_mm256_castsi256_si128(all)));
     let surplus = _mm256_xor_si256(distances, _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
     // Offsets that wrap around are not consecutive addresses.
-    if _mm256_testz_si256(surplus, surplus) == 1 && offsets[0] <= u32::MAX - 28 {
+    if _mm256_testz_si256(surplus, surplus) == 1
+        && _mm256_cvtsi256_si32(all) as u32 <= u32::MAX - 28
+    {
         Pattern::Consecutive
     } else if _mm256_testz_si256(distances, distances) == 1 {
         Pattern::Same
@@ -35,28 +43,39 @@ fn pattern(offsets: &[u32; 8]) -> Pattern {
     }
 }
 
-/// Like a GPU, it is fastest where neighbouring lanes read neighbouring words, or the same one.
+/// The word that every lane has, if they all have the same.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub fn common_word(row: &Aligned) -> Option<u32> {
+    let octets: &[__m256i; 4] = cast_ref(row);
+    // SAFETY: it is a reference. It is volatile for the same reason as in `pattern`.
+    let first = unsafe { ptr::read_volatile(&octets[0]) };
+    let wanted = _mm256_broadcastd_epi32(_mm256_castsi256_si128(first));
+    let mut others = _mm256_xor_si256(first, wanted);
+    for octet in &octets[1..] {
+        others = _mm256_or_si256(others, _mm256_xor_si256(*octet, wanted));
+    }
+    (_mm256_testz_si256(others, others) == 1).then_some(row.0[0])
+}
+
+/// Each lane's word. Like a GPU, it is fastest where neighbouring lanes read neighbouring words, or
+/// the same one.
 ///
 /// # Safety
 ///
-/// A word may be read at each lane.
+/// A word may be read at every offset from `host`.
 #[inline]
 #[target_feature(enable = "avx2")]
-pub unsafe fn load_coalesced(rows: &mut [Aligned], span: Span<'_>) {
-    // SAFETY: only active lanes are read, and eight that are consecutive at once.
-    unsafe {
-        if span.lanes != u32::MAX {
-            return load_words::<1>(rows, span);
-        }
-        let octets: &mut [__m256i; 4] = bytemuck::cast_mut(&mut rows[0]);
-        for (index, (to, offsets)) in octets
-            .iter_mut()
-            .zip(span.offsets.as_chunks().0)
-            .enumerate()
-        {
-            let word = |lane: usize| span.at(8 * index + lane).cast::<i32>().read_unaligned();
-            *to = match pattern(offsets) {
-                Pattern::Consecutive => span.at(8 * index).cast::<__m256i>().read_unaligned(),
+pub unsafe fn gather(host: *const u8, offsets: &Aligned) -> Aligned {
+    let octets: &[__m256i; 4] = cast_ref(offsets);
+    let at = |lane: usize| host.wrapping_add(offsets.0[lane] as usize);
+    let mut words = [_mm256_set1_epi32(0); 4];
+    for octet in 0..4 {
+        // SAFETY: only the lanes' words are read, and eight that are consecutive at once.
+        words[octet] = unsafe {
+            let word = |lane: usize| at(8 * octet + lane).cast::<i32>().read_unaligned();
+            match pattern(&octets[octet]) {
+                Pattern::Consecutive => at(8 * octet).cast::<__m256i>().read_unaligned(),
                 Pattern::Same => _mm256_set1_epi32(word(0)),
                 Pattern::Scattered => _mm256_setr_epi32(
                     word(0),
@@ -68,7 +87,23 @@ pub unsafe fn load_coalesced(rows: &mut [Aligned], span: Span<'_>) {
                     word(6),
                     word(7),
                 ),
-            };
+            }
+        };
+    }
+    cast(words)
+}
+
+/// # Safety
+///
+/// A word may be read at each lane.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub unsafe fn load_coalesced(rows: &mut [Aligned], span: Span<'_>) {
+    // SAFETY: only active lanes are read.
+    unsafe {
+        match span.lanes {
+            u32::MAX => rows[0] = gather(span.host, span.offsets),
+            _ => load_words::<1>(rows, span),
         }
     }
 }
@@ -79,7 +114,8 @@ pub unsafe fn load_coalesced(rows: &mut [Aligned], span: Span<'_>) {
 #[inline]
 #[target_feature(enable = "avx2")]
 pub unsafe fn store_coalesced(rows: &mut [Aligned], mut span: Span<'_>) {
-    let octets = (rows[0].0.as_chunks::<8>().0.iter()).zip(span.offsets.as_chunks().0);
+    let offsets: &[__m256i; 4] = cast_ref(span.offsets);
+    let octets = rows[0].0.as_chunks::<8>().0.iter().zip(offsets);
     for (index, (from, offsets)) in octets.enumerate() {
         let octet = 0xff << (8 * index);
         if span.lanes & octet == octet && pattern(offsets) == Pattern::Consecutive {

@@ -6,7 +6,8 @@ use kfd_sim_control::executor::Status;
 use super::address::{Address, Places};
 use super::atomic::{self, Update};
 use super::mover::{
-    load_coalesced, load_part, load_words, store_coalesced, store_part, store_words,
+    common_word, gather, load_coalesced, load_part, load_words, store_coalesced, store_part,
+    store_words,
 };
 use crate::failure::{Step, Stop};
 use crate::isa::types::Type;
@@ -93,7 +94,7 @@ impl Transfer {
                         return Ok(());
                     }
                     let places = self.address.first_places(wave, self.row(), active);
-                    let extremes = simd::extremes(&places.offsets.0, active);
+                    let extremes = simd::extremes_with_avx2(&places.offsets, active);
                     let end = u64::from(extremes.1) + self.manner.bytes as u64;
                     let is_whole = places.lanes == active && places.end.is_none_or(|it| end <= it);
                     let (access, $rows) = (
@@ -101,18 +102,20 @@ impl Transfer {
                         &mut wave.rows[first..],
                     );
                     // SAFETY: the extremes are the offsets', and the mover suits the transfer.
-                    let is_done = is_whole
-                        && unsafe { memory.reach_at_once(&access, extremes, |$span| $mover) }?;
-                    if is_done {
-                        Ok(())
-                    } else {
-                        self.run(wave, memory)
+                    if is_whole
+                        && unsafe { memory.reach_at_once(&access, extremes, |$span| $mover) }?
+                    {
+                        return Ok(());
                     }
+                    self.run(wave, memory)
                 })
             }};
         }
         match (self.kind, self.manner.bytes) {
-            (Kind::Load { to, .. }, 4) => with!(to, |rows, span| load_coalesced(rows, span)),
+            (Kind::Load { to, .. }, 4) => {
+                let otherwise: Action = with!(to, |rows, span| load_coalesced(rows, span));
+                self.with_plain_load(row_of(to, self.row()), otherwise)
+            }
             (Kind::Load { to, .. }, 8) => with!(to, |rows, span| load_words::<2>(rows, span)),
             (Kind::Load { to, .. }, 16) => with!(to, |rows, span| load_words::<4>(rows, span)),
             (Kind::Store { from, .. }, 4) => with!(from, |rows, span| store_coalesced(rows, span)),
@@ -121,6 +124,34 @@ impl Transfer {
             }
             (Kind::Atomic { .. }, _) => Box::new(move |wave, memory| self.run(wave, memory)),
         }
+    }
+
+    /// The commonest access of all: a word of global memory for every lane, with nobody watching.
+    #[target_feature(enable = "avx2,bmi1,bmi2,fma")]
+    fn with_plain_load(self, to: usize, otherwise: Action) -> Action {
+        let (address, site, exec) = (self.address, self.manner.site, EXEC + self.row() as u8);
+        let Some((low, high)) = address
+            .global_rows(self.row())
+            .filter(|_| !self.manner.is_coherent)
+        else {
+            return otherwise;
+        };
+        Box::new(move |wave, memory| {
+            let base = match high {
+                Some(high) => common_word(&wave.rows[high]).map(|high| join(0, high)),
+                None => Some(address.scalar.read(wave)),
+            };
+            if let (Some(base), u32::MAX) = (base, wave.sgpr(exec))
+                && let (base, offsets) =
+                    (base.wrapping_add_signed(address.constant), &wave.rows[low])
+                && let Some(host) = memory.peek(site, base, simd::extremes_with_avx2(offsets, u32::MAX), 4)
+            {
+                // SAFETY: every offset is between the extremes.
+                wave.rows[to] = unsafe { gather(host, offsets) };
+                return Ok(());
+            }
+            otherwise(wave, memory)
+        })
     }
 
     #[inline(always)]
@@ -264,7 +295,7 @@ fn access<'a>(manner: &'a Manner, places: &'a Places, lanes: u32) -> Access<'a> 
         manner,
         space: places.space,
         base: places.base,
-        offsets: &places.offsets.0,
+        offsets: &places.offsets,
         lanes,
     }
 }

@@ -38,7 +38,7 @@ pub fn scale<F: Float>(value: F, denominator: F, numerator: F) -> (F, bool) {
     let is_tiny = |it: f64| it.abs() < format.least();
     let is_huge = exponent(numerator) - exponent(denominator) >= (format.bias + 1) / 4 * 3;
     let (of_denominator, of_numerator) = match () {
-        _ if numerator == 0.0 || denominator == 0.0 => return (F::narrow(f64::NAN), false),
+        _ if numerator == 0.0 || denominator == 0.0 => return (F::narrow(f64::NAN), true),
         _ if is_huge => (by, 0),
         _ if is_tiny(denominator) => (by, by),
         _ => match (
@@ -66,7 +66,7 @@ pub fn fma_and_unscale<F: Float>(a: F, b: F, quotient: F, is_scaled: bool) -> F 
     if !is_scaled {
         return sum;
     }
-    let by = scaling::<F>() * if quotient.into().abs() >= 1.0 { 1 } else { -1 };
+    let by = scaling::<F>() * if quotient.into().abs() >= 2.0 { 1 } else { -1 };
     let unscale = |value: f64| F::narrow(ldexp(value, by));
     // A sum that lies halfway between two denormals may have been rounded to there.
     let format = Format::of(F::TYPE);

@@ -6,7 +6,7 @@ use std::f64::consts::TAU;
 use std::ops::{Add, Mul, Sub};
 
 use super::lower::Name;
-use super::operation::{Operation, Packed, Value, hot, op};
+use super::operation::{Operation, Packed, Value, hot, hottest, op};
 use super::{divide, integer};
 use crate::isa::minifloat::{HALF, round_to_odd};
 use crate::isa::types::{F16, F32, F64, Type};
@@ -136,8 +136,8 @@ fn arithmetic<F: Float>(stem: &str, is_fma: bool, of: Type) -> Option<Operation>
         "add" => hot(F::add),
         "sub" => hot(F::sub),
         "subrev" => hot(|a: F, b: F| b - a),
-        "mul" => hot(F::mul),
-        _ if is_fma => hot(F::fma),
+        "mul" => hottest(F::mul),
+        _ if is_fma => hottest(F::fma),
 
         "min" => hot(minimum::<F>),
         "max" => hot(maximum::<F>),

@@ -1,8 +1,8 @@
 //! Integer and bitwise operations. Sources narrower than 32 bits arrive extended by their type.
 
 use super::lower::Name;
-use super::operation::{Operation, Packed, Unused, Value, Wide, hot, op};
-use crate::isa::syntax::{Place, Syntax};
+use super::operation::{Operation, Packed, Value, Wide, hot, hottest, op};
+use crate::isa::syntax::Syntax;
 use crate::isa::types::{Condition, Type, leading_bits, lowest_bit};
 use crate::simd;
 use crate::wave::join;
@@ -12,15 +12,6 @@ pub fn operation(name: Name<'_>, syntax: &Syntax<'_>) -> Option<Operation> {
         return Some(truth_table(syntax.number("bitop3").unwrap_or(0)));
     } else if syntax.has("clamp") {
         return saturating(name);
-    }
-    // The commonest way to scale an index.
-    if let ("lshlrev", 64, [_, by, _]) = (name.stem, name.result.bits, &syntax.operands[..])
-        && let Place::Integer(by @ 1..32) = by.place
-    {
-        let (up, down) = (by as u32, 32 - by as u32);
-        return Some(hot(move |_: Unused, a: Wide| {
-            Wide(a.0 << up, a.1 << up | a.0 >> down)
-        }));
     }
     match (name.result.bits, name.source.is_signed()) {
         (64, true) => ordered::<i64>(name.stem).or_else(|| long(name)),
@@ -33,7 +24,7 @@ pub fn operation(name: Name<'_>, syntax: &Syntax<'_>) -> Option<Operation> {
 pub fn comparison<T: Value + PartialOrd>(stem: &str) -> Option<Operation> {
     let (_, condition) = stem.strip_prefix("cmp")?.split_once('_')?;
     let condition = Condition::parse(condition)?;
-    Some(hot(move |a: T, b: T| condition.holds(a, b)))
+    Some(hottest(move |a: T, b: T| condition.holds(a, b)))
 }
 
 fn ordered<T: Value + Ord>(stem: &str) -> Option<Operation> {
@@ -59,28 +50,28 @@ fn word(name: Name<'_>) -> Option<Operation> {
     let (signed, shifts) = (source.is_signed(), source.bits - 1);
     Some(match stem {
         "mov" | "movrels" | "movreld" | "movrelsd" | "accvgpr_read" | "accvgpr_write"
-        | "accvgpr_mov" => hot(|a: u32| a),
-        "cndmask" => hot(|a: u32, b: u32, flag: bool| if flag { b } else { a }),
+        | "accvgpr_mov" => hottest(|a: u32| a),
+        "cndmask" => hottest(|a: u32, b: u32, flag: bool| if flag { b } else { a }),
 
-        "add" | "add_nc" => hot(u32::wrapping_add),
+        "add" | "add_nc" => hottest(u32::wrapping_add),
         "sub" | "sub_nc" => hot(u32::wrapping_sub),
         "subrev" | "subrev_nc" => hot(|a: u32, b: u32| b.wrapping_sub(a)),
-        "add_co" => hot(u32::overflowing_add),
+        "add_co" => hottest(u32::overflowing_add),
         "sub_co" => hot(u32::overflowing_sub),
         "subrev_co" => op(|a: u32, b: u32| b.overflowing_sub(a)),
-        "addc_co" | "add_co_ci" => hot(add),
+        "addc_co" | "add_co_ci" => hottest(add),
         "subb_co" | "sub_co_ci" => hot(subtract),
         "subbrev_co" | "subrev_co_ci" => op(|a: u32, b: u32, borrow: bool| subtract(b, a, borrow)),
         "add3" => hot(|a: u32, b: u32, c: u32| a.wrapping_add(b).wrapping_add(c)),
-        "mul" | "mul_lo" => hot(u32::wrapping_mul),
+        "mul" | "mul_lo" => hottest(u32::wrapping_mul),
         "mul_hi" if signed => hot(|a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as i32),
         "mul_hi" => hot(|a: u32, b: u32| ((u64::from(a) * u64::from(b)) >> 32) as u32),
         "mad" | "mad_legacy" => hot(|a: u32, b: u32, c: u32| a.wrapping_mul(b).wrapping_add(c)),
 
         "not" => hot(|a: u32| !a),
-        "and" => hot(|a: u32, b: u32| a & b),
-        "or" => hot(|a: u32, b: u32| a | b),
-        "xor" => hot(|a: u32, b: u32| a ^ b),
+        "and" => hottest(|a: u32, b: u32| a & b),
+        "or" => hottest(|a: u32, b: u32| a | b),
+        "xor" => hottest(|a: u32, b: u32| a ^ b),
         "xnor" => op(|a: u32, b: u32| !(a ^ b)),
         "or3" => hot(|a: u32, b: u32, c: u32| a | b | c),
         "xor3" => hot(|a: u32, b: u32, c: u32| a ^ b ^ c),
@@ -88,9 +79,9 @@ fn word(name: Name<'_>) -> Option<Operation> {
         "xad" => hot(|a: u32, b: u32, c: u32| (a ^ b).wrapping_add(c)),
         "bfi" => hot(|mask: u32, a: u32, b: u32| a & mask | b & !mask),
 
-        "lshlrev" => hot(move |by: u32, a: u32| a.wrapping_shl(by & shifts)),
-        "lshrrev" => hot(move |by: u32, a: u32| a.wrapping_shr(by & shifts)),
-        "ashrrev" => hot(move |by: u32, a: i32| a.wrapping_shr(by & shifts)),
+        "lshlrev" => hottest(move |by: u32, a: u32| a.wrapping_shl(by & shifts)),
+        "lshrrev" => hottest(move |by: u32, a: u32| a.wrapping_shr(by & shifts)),
+        "ashrrev" => hottest(move |by: u32, a: i32| a.wrapping_shr(by & shifts)),
         "lshl_add" => hot(|a: u32, by: u32, c: u32| a.wrapping_shl(by).wrapping_add(c)),
         "lshl_or" => hot(|a: u32, by: u32, c: u32| a.wrapping_shl(by) | c),
         "add_lshl" => hot(|a: u32, b: u32, by: u32| a.wrapping_add(b).wrapping_shl(by)),
@@ -151,9 +142,9 @@ fn word(name: Name<'_>) -> Option<Operation> {
 fn long(Name { stem, source, .. }: Name<'_>) -> Option<Operation> {
     Some(match stem {
         "mov" => hot(|a: u64| a),
-        "lshlrev" => hot(|by: u32, a: Wide| shift_left(a, by)),
-        "lshrrev" => hot(|by: u32, a: Wide| shift_right(a, by, 0)),
-        "ashrrev" => hot(|by: u32, a: Wide| shift_right(a, by, (a.1 as i32 >> 31) as u32)),
+        "lshlrev" => hottest(|by: u32, a: Wide| shift_left(a, by)),
+        "lshrrev" => hottest(|by: u32, a: Wide| shift_right(a, by, 0)),
+        "ashrrev" => hottest(|by: u32, a: Wide| shift_right(a, by, (a.1 as i32 >> 31) as u32)),
         "lshl_add" => hot(|a: Wide, by: u32, c: Wide| {
             let shifted = shift_left(a, by % 8);
             let (low, carry) = add(shifted.0, c.0, false);
@@ -210,7 +201,7 @@ fn truth_table(table: i64) -> Operation {
 }
 
 #[inline(always)]
-fn add(a: u32, b: u32, carry: bool) -> (u32, bool) {
+pub fn add(a: u32, b: u32, carry: bool) -> (u32, bool) {
     let sum = a.wrapping_add(b).wrapping_add(carry.into());
     (sum, (a & b | (a | b) & !sum) >> 31 != 0)
 }

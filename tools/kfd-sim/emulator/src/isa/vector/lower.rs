@@ -205,7 +205,8 @@ fn destination(
         Place::Sgpr(register) if is_uniform(syntax) => register.into(),
         _ => return None,
     };
-    let factor = syntax.number("mul").unwrap_or(1) as f32;
+    let [factor, divisor] = ["mul", "div"].map(|it| syntax.number(it).unwrap_or(1) as f32);
+    let scales = syntax.target.generation() >= 12 || syntax.mode.allows_scaling(of.bits);
     Some(Destination {
         register,
         of,
@@ -218,7 +219,7 @@ fn destination(
         } else {
             Rest::Kept
         },
-        scale: factor / syntax.number("div").unwrap_or(1) as f32,
+        scale: if scales { factor / divisor } else { 1.0 },
         clamp: of.is_float() && syntax.has("clamp"),
     })
 }

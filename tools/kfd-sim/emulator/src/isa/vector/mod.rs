@@ -7,12 +7,15 @@ mod convert;
 mod divide;
 mod dot;
 mod float;
+mod fuse;
 mod integer;
 mod lower;
 mod operand;
 mod operation;
 mod rounding;
 mod small_float;
+
+pub use fuse::fuse;
 
 use super::cross_lane::Dpp;
 use super::flow::INDEXED_RESULT;
@@ -66,7 +69,7 @@ pub fn decode(syntax: &Syntax<'_>) -> Option<Meaning> {
         "v_movrels_b32" => 1,
         "v_movreld_b32" => INDEXED_RESULT,
         "v_movrelsd_b32" => INDEXED_RESULT | 1,
-        _ => syntax.mode.indexed_operands,
+        _ => syntax.mode.indexed_operands.into(),
     };
     if indexed != 0 {
         let [part] = parts.try_into().ok()?;
@@ -129,12 +132,19 @@ impl Sequence {
     }
 
     fn apply(&mut self, operation: &Operation, sources: &[Origin], result: usize, flags: u8) {
+        // The second row must still see an SGPR that the first row's flags go to.
+        let is_stable = |it: &Scalar| self.rows == 1 || !it.registers.contains(&flags);
+        let scalar = match sources[0] {
+            Origin::Scalar(it) if operation.takes_scalar && is_stable(&it) => Some(it),
+            _ => None,
+        };
         for row in 0..self.rows {
             let (mut places, mut broadcasts) = ([0; MOST_SOURCES], Vec::new());
             for (index, (source, of)) in sources.iter().zip(operation.parameters).enumerate() {
                 places[index] = match *source {
                     Origin::Vgpr(register) => row_of(register, row) as u16,
                     Origin::Mask(mask) => self.mask_register(mask, row).into(),
+                    Origin::Scalar(_) if index == 0 && scalar.is_some() => 0,
                     Origin::Scalar(scalar) => {
                         let spare = |word| row_of(for_broadcast(index) + word, 0) as u16;
                         broadcasts.extend((0..of.bits as usize / 32).map(|word| Broadcast {
@@ -151,12 +161,9 @@ impl Sequence {
             self.meaning.actions.push((operation.bind)(Binding {
                 broadcasts: broadcasts.into(),
                 sources: places,
+                scalar,
                 result: row_of(result, row) as u16,
-                flags: if flags == DISCARD {
-                    flags
-                } else {
-                    flags + row as u8
-                },
+                flags: flags + row as u8,
                 active: self.active + row as u8,
             }));
         }

@@ -112,9 +112,7 @@ impl Source {
         match of {
             F16 => steps.push(hot(move |a: u32| HALF.widen(a >> offset))),
             BF16 => steps.push(hot(move |a: u32| a >> offset << 16)),
-            Type {
-                bits: 0 | 1 | 32.., ..
-            } => {}
+            FLAG | Type { bits: 32.., .. } => {}
             _ => steps.push(Field::new(offset, of.bits).extract(of.is_signed())),
         }
         steps

@@ -1,18 +1,12 @@
 //! Turns a formula for one lane into an action on a row of lanes.
 
-use std::arch::x86_64::{
-    __m256i, _mm256_and_si256, _mm256_blendv_epi8, _mm256_cmpeq_epi32, _mm256_movemask_epi8,
-    _mm256_packs_epi16, _mm256_packs_epi32, _mm256_permutevar8x32_epi32, _mm256_set1_epi32,
-    _mm256_setr_epi32,
-};
-
 use crate::isa::Action;
+use crate::isa::syntax::Scalar;
 use crate::isa::types::{F32, F64, FLAG, Kind, Type};
-use crate::simd::{self, LANE_BITS};
-use crate::wave::{Aligned, DISCARD, ROW_LANES, Row, Wave, join, lanes_of_row, row_of};
+use crate::simd::{self, LANE_BITS, blend, is_clear, signs};
+use crate::wave::{Aligned, ROW_LANES, Wave, join, lanes_of_row, row_of};
 
 pub const MOST_SOURCES: usize = 4;
-const UNUSED: Type = Type::new(Kind::Packed, 0);
 
 /// The registers of one row that an operation works on. A 64-bit value is in the row that is
 /// named and in the same row of the next register.
@@ -22,6 +16,8 @@ pub struct Binding {
     pub broadcasts: Box<[Broadcast]>,
     /// The row of each, or for a lane mask its SGPR.
     pub sources: [u16; MOST_SOURCES],
+    /// Stands for the first source, if the operation takes that as a scalar.
+    pub scalar: Option<Scalar>,
     pub result: u16,
     /// The SGPR that takes the lanes' flags.
     pub flags: u8,
@@ -43,6 +39,8 @@ pub struct Operation {
     pub result: Option<Type>,
     /// Whether it gives a lane mask: a comparison's result, or a carry.
     pub has_flag: bool,
+    /// Whether its first source needs no broadcast.
+    pub takes_scalar: bool,
 }
 
 /// A register as it is, whatever types the mnemonic names.
@@ -52,10 +50,6 @@ pub struct Packed(pub u32);
 /// The low and the high word of a 64-bit value. The host's vectors are twice as fast with these.
 #[derive(Clone, Copy)]
 pub struct Wide(pub u32, pub u32);
-
-/// A source that is not read, since the formula was chosen for its value.
-#[derive(Clone, Copy)]
-pub struct Unused;
 
 pub trait Value: Copy + Send + Sync + 'static {
     const TYPE: Type;
@@ -96,7 +90,6 @@ values! {
     f32: F32, |low, _| f32::from_bits(low), |it: f32| (it.to_bits(), 0);
     f64: F64, |low, high| f64::from_bits(join(low, high)), |it: f64| it.to_bits().words();
     Packed: Type::new(Kind::Packed, 32), |low, _| Packed(low), |it: Packed| (it.0, 0);
-    Unused: UNUSED, |_, _| Unused, |_| (0, 0);
     Wide: Type::new(Kind::Unsigned, 64), Wide, |it: Wide| (it.0, it.1);
 }
 
@@ -134,6 +127,8 @@ impl<V: Value> Outcome for (V, bool) {
 pub struct Bound<'a> {
     wave: &'a mut Wave,
     binding: &'a Binding,
+    /// The first source, in place of its rows.
+    scalar: Option<u64>,
 }
 
 impl Binding {
@@ -155,7 +150,11 @@ impl<'a> Bound<'a> {
     #[inline(always)]
     unsafe fn new(wave: &'a mut Wave, binding: &'a Binding, rows: usize) -> Self {
         assert!(rows <= wave.rows.len());
-        let mut bound = Self { wave, binding };
+        let mut bound = Self {
+            wave,
+            binding,
+            scalar: None,
+        };
         for broadcast in &binding.broadcasts {
             let value = bound.wave.sgpr(broadcast.register) | broadcast.constant;
             *bound.row_mut(broadcast.row, 0) = Aligned([value; ROW_LANES]);
@@ -175,14 +174,16 @@ impl<'a> Bound<'a> {
 
     #[inline(always)]
     fn source<V: Value>(&self, index: usize, lane: usize) -> V {
+        if let (0, Some(scalar)) = (index, self.scalar) {
+            return V::from_words(scalar as u32, (scalar >> 32) as u32);
+        }
         let first = self.binding.sources[index];
         // SAFETY: `new` checked the rows of this source, whose type is `V`.
         let word = |word| unsafe { self.wave.rows.get_unchecked(usize::from(first) + row_of(word, 0)) }.0[lane];
         match V::TYPE.bits {
             1 => V::from_words(self.wave.sgpr(first as u8) & LANE_BITS[lane], 0),
             32 => V::from_words(word(0), 0),
-            64 => V::from_words(word(0), word(1)),
-            _ => V::from_words(0, 0),
+            _ => V::from_words(word(0), word(1)),
         }
     }
 }
@@ -241,65 +242,69 @@ pub fn op<P, F: Formula<P>>(formula: F) -> Operation {
 /// Runs all lanes at once on the host's vector units. It is for formulas that call nothing, and
 /// that are common enough to be worth compiling twice.
 pub fn hot<P, F: Formula<P>>(formula: F) -> Operation {
-    #[target_feature(enable = "avx2,bmi1,bmi2,fma")]
-    fn bind<P, F: Formula<P>>(formula: F, binding: Binding) -> Action {
-        let rows = binding.rows::<P, F>();
-        Box::new(move |wave, _| {
-            // SAFETY: the rows are this formula's.
-            let mut bound = unsafe { Bound::new(wave, &binding, rows) };
-            let (mut low, mut high, mut flags) = ([0; ROW_LANES], [0; ROW_LANES], [0; ROW_LANES]);
-            // Not `for`, whose iterator every formula would compile anew.
-            let mut lane = 0;
-            while lane < ROW_LANES {
-                (low[lane], high[lane], flags[lane]) = formula.of_lane(&bound, lane);
-                lane += 1;
-            }
-            let active = bound.wave.sgpr(binding.active);
-            if let Some(of) = F::Outcome::RESULT {
-                blend(bound.row_mut(binding.result, 0), low, active);
-                if of.bits == 64 {
-                    blend(bound.row_mut(binding.result, 1), high, active);
-                }
-            }
-            if F::Outcome::HAS_FLAG && binding.flags != DISCARD {
-                wave.set_sgpr(binding.flags, signs(flags) & active);
-            }
-            Ok(())
-        })
-    }
     if !simd::has_avx2() {
         return op(formula);
     }
     // SAFETY: this CPU has the features.
-    describe::<P, F>(Box::new(move |binding| unsafe { bind(formula, binding) }))
+    describe::<P, F>(Box::new(move |binding| unsafe {
+        vectorised::<P, F, false>(formula, binding)
+    }))
 }
 
-/// By hand, since the compiler would use masked stores, which are slow on AMD's CPUs.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn blend(to: &mut Aligned, from: Row, active: u32) {
-    if active == u32::MAX {
-        to.0 = from;
-        return;
+/// Like [`hot`], and compiled once more for a first source that is a scalar.
+pub fn hottest<P, F: Formula<P>>(formula: F) -> Operation {
+    if !simd::has_avx2() {
+        return op(formula);
     }
-    let [from, bits]: [[__m256i; 4]; 2] = [bytemuck::cast(from), bytemuck::cast(LANE_BITS)];
-    let (to, active): (&mut [__m256i; 4], _) =
-        (bytemuck::cast_mut(to), _mm256_set1_epi32(active as i32));
-    let blend = |at: usize| {
-        let is_active = _mm256_cmpeq_epi32(_mm256_and_si256(active, bits[at]), bits[at]);
-        _mm256_blendv_epi8(to[at], from[at], is_active)
+    // SAFETY: this CPU has the features.
+    let bind = move |binding: Binding| unsafe {
+        match binding.scalar {
+            Some(_) => vectorised::<P, F, true>(formula, binding),
+            None => vectorised::<P, F, false>(formula, binding),
+        }
     };
-    *to = [blend(0), blend(1), blend(2), blend(3)];
+    Operation {
+        takes_scalar: true,
+        ..describe::<P, F>(Box::new(bind))
+    }
 }
 
-/// The top bit of each lane.
-#[inline]
-#[target_feature(enable = "avx2")]
-fn signs(row: Row) -> u32 {
-    let [a, b, c, d]: [__m256i; 4] = bytemuck::cast(row);
-    let bytes = _mm256_packs_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
-    let ordered = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
-    _mm256_movemask_epi8(ordered) as u32
+#[target_feature(enable = "avx2,bmi1,bmi2,fma")]
+fn vectorised<P, F: Formula<P>, const HAS_SCALAR: bool>(formula: F, binding: Binding) -> Action {
+    let (rows, scalar) = (
+        binding.rows::<P, F>(),
+        binding.scalar.unwrap_or(Scalar::constant(0)),
+    );
+    Box::new(move |wave, _| {
+        // SAFETY: the rows are this formula's.
+        let mut bound = unsafe { Bound::new(wave, &binding, rows) };
+        bound.scalar = HAS_SCALAR.then(|| scalar.read(bound.wave));
+        let (mut low, mut high, mut flags) = ([0; ROW_LANES], [0; ROW_LANES], [0; ROW_LANES]);
+        // Not `for`, whose iterator every formula would compile anew.
+        let mut lane = 0;
+        while lane < ROW_LANES {
+            (low[lane], high[lane], flags[lane]) = formula.of_lane(&bound, lane);
+            lane += 1;
+        }
+        let active = bound.wave.sgpr(binding.active);
+        // A carry is seldom set, and a branch that says so is sooner done than collecting them.
+        let is_carry = F::Outcome::RESULT.is_some();
+        if F::Outcome::HAS_FLAG {
+            let flags = if is_carry && is_clear(flags) {
+                0
+            } else {
+                signs(flags) & active
+            };
+            bound.wave.set_sgpr(binding.flags, flags);
+        }
+        if let Some(of) = F::Outcome::RESULT {
+            blend(bound.row_mut(binding.result, 0), low, active);
+            if of.bits == 64 {
+                blend(bound.row_mut(binding.result, 1), high, active);
+            }
+        }
+        Ok(())
+    })
 }
 
 fn describe<P, F: Formula<P>>(bind: Box<dyn Fn(Binding) -> Action>) -> Operation {
@@ -308,5 +313,6 @@ fn describe<P, F: Formula<P>>(bind: Box<dyn Fn(Binding) -> Action>) -> Operation
         parameters: F::PARAMETERS,
         result: F::Outcome::RESULT,
         has_flag: F::Outcome::HAS_FLAG,
+        takes_scalar: false,
     }
 }
