@@ -74,7 +74,9 @@ pub fn lanes_where(holds: impl Fn(usize) -> bool) -> u32 {
 /// The least and the greatest word of some lanes, of which there is at least one.
 pub fn extremes(words: &Row, lanes: u32) -> (u32, u32) {
     let words = lanes_of_row(lanes).map(|lane| words[lane]);
-    words.fold((u32::MAX, 0), |(least, most), word| (least.min(word), most.max(word)))
+    words.fold((u32::MAX, 0), |(least, most), word| {
+        (least.min(word), most.max(word))
+    })
 }
 
 /// The same by hand, since the compiler does not always vectorise it.
@@ -99,7 +101,10 @@ pub fn extremes_with_avx2(words: &Aligned, lanes: u32) -> (u32, u32) {
     );
     both = _mm256_min_epu32(both, _mm256_shuffle_epi32::<0b01_00_11_10>(both));
     both = _mm256_min_epu32(both, _mm256_shuffle_epi32::<0b10_11_00_01>(both));
-    (_mm256_extract_epi32::<0>(both) as u32, !_mm256_extract_epi32::<4>(both) as u32)
+    (
+        _mm256_extract_epi32::<0>(both) as u32,
+        !_mm256_extract_epi32::<4>(both) as u32,
+    )
 }
 
 /// Whether no lane's top bit is set.

@@ -257,8 +257,16 @@ fn set_user_sgprs(wave: &mut Wave, launch: &Launch, descriptor: &KernelDescripto
 }
 
 fn unflatten(index: u64, sizes: [u32; 3]) -> [u32; 3] {
-    let (x, y, z) = (u64::from(sizes[0]), u64::from(sizes[1]), u64::from(sizes[2]));
-    [(index % x) as u32, (index / x % y) as u32, (index / x / y % z) as u32]
+    let (x, y, z) = (
+        u64::from(sizes[0]),
+        u64::from(sizes[1]),
+        u64::from(sizes[2]),
+    );
+    [
+        (index % x) as u32,
+        (index / x % y) as u32,
+        (index / x / y % z) as u32,
+    ]
 }
 
 /// The same in every run, so that a kernel which reads it fails in every run. As an integer, a

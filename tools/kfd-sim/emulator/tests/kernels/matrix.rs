@@ -143,7 +143,7 @@ impl Layout {
             let code = encode(format, value(lane, element));
             for (bit, at) in (start + element * stride..).take(bits(format)).enumerate() {
                 let word = &mut registers[lane][at / 32];
-                *word = *word & !(1 << (at % 32)) | (code >> bit & 1) as u32 * (1 << (at % 32));
+                *word = *word & !(1 << (at % 32)) | ((code >> bit & 1) as u32) << (at % 32);
             }
         }
     }

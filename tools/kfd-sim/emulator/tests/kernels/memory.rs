@@ -68,10 +68,21 @@ fn calls_diverge_and_nest() {
 fn a_work_group_has_all_the_lds_of_its_gpu() {
     for program in &*PROGRAMS {
         let bytes = program.gpu.max_group_memory().unwrap();
-        assert_eq!(bytes >> 10, if name(program.gpu) == "gfx950" { 160 } else { 64 });
+        assert_eq!(
+            bytes >> 10,
+            if name(program.gpu) == "gfx950" {
+                160
+            } else {
+                64
+            }
+        );
         let (kernel, words) = (program.kernel("use_both_ends"), bytes as u32 / 4);
         let mut data = program.gpu.upload(&[words]).unwrap();
-        let launch = program.queue.launch(&kernel).grid(Grid::SINGLE).arg(&mut data);
+        let launch = program
+            .queue
+            .launch(&kernel)
+            .grid(Grid::SINGLE)
+            .arg(&mut data);
         submit(launch.arg(Local::array::<u32>(bytes / 4))).unwrap();
         assert_eq!(data.to_vec().unwrap(), [12], "{program}");
     }

@@ -101,11 +101,12 @@ impl Transfer {
                         access(&self.manner, &places, active),
                         &mut wave.rows[first..],
                     );
-                    // SAFETY: the extremes are the offsets', and the mover suits the transfer.
-                    if is_whole
-                        && unsafe { memory.reach_at_once(&access, extremes, |$span| $mover) }?
-                    {
-                        return Ok(());
+                    if is_whole {
+                        // SAFETY: these are the offsets' extremes, and the mover suits the transfer.
+                        let done = unsafe { memory.reach_at_once(&access, extremes, |$span| $mover) };
+                        if done? {
+                            return Ok(());
+                        }
                     }
                     self.run(wave, memory)
                 })
@@ -144,7 +145,8 @@ impl Transfer {
             if let (Some(base), u32::MAX) = (base, wave.sgpr(exec))
                 && let (base, offsets) =
                     (base.wrapping_add_signed(address.constant), &wave.rows[low])
-                && let Some(host) = memory.peek(site, base, simd::extremes_with_avx2(offsets, u32::MAX), 4)
+                && let Some(host) =
+                    memory.peek(site, base, simd::extremes_with_avx2(offsets, u32::MAX), 4)
             {
                 // SAFETY: every offset is between the extremes.
                 wave.rows[to] = unsafe { gather(host, offsets) };
