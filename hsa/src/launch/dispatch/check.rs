@@ -111,11 +111,11 @@ fn check_settings(
     }
     let grid = settings.grid.ok_or(LaunchProblem::NoGrid)?;
     check_grid(plan, &grid)?;
-    let needed = match plan.dynamic_stack {
-        true => plan
-            .private_memory
-            .max(settings.stack.unwrap_or(DEFAULT_STACK)),
-        false => plan.private_memory,
+    let needed = if plan.dynamic_stack {
+        plan.private_memory
+            .max(settings.stack.unwrap_or(DEFAULT_STACK))
+    } else {
+        plan.private_memory
     };
     if plan.dynamic_stack && needed > MAX_STACK {
         let limit = MAX_STACK;
@@ -133,9 +133,9 @@ fn check_grid(plan: &Plan, grid: &Grid) -> Result<(), LaunchProblem> {
     {
         return Err(LaunchProblem::RequiredGroup { group, required });
     }
-    let limit = limits.group_items;
+    let (limit, [most_x, most_y, most_z]) = (limits.group_items, limits.group_axes);
     if u64::from(width) * u64::from(height) * u64::from(depth) > u64::from(limit)
-        || (0..3).any(|axis| group[axis] > limits.group_axes[axis])
+        || (width > most_x) | (height > most_y) | (depth > most_z)
     {
         return Err(LaunchProblem::GroupTooLarge { group, limit });
     }
@@ -233,10 +233,10 @@ fn check_type(parameter: &Parameter, arg: &Arg<'_>) -> Result<(), ArgumentProble
 fn check_packed(plan: &Plan, block: &[u8]) -> Result<(), LaunchProblem> {
     let (expected, given) = (plan.explicit_size, block.len());
     let align = (plan.metadata.kernarg_segment_align() as usize).max(1);
-    match (expected..=expected.next_multiple_of(align)).contains(&given) {
-        true => Ok(()),
-        false => Err(LaunchProblem::PackedSize { expected, given }),
+    if !(expected..=expected.next_multiple_of(align)).contains(&given) {
+        return Err(LaunchProblem::PackedSize { expected, given });
     }
+    Ok(())
 }
 
 fn check_kind(

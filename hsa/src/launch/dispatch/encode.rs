@@ -36,10 +36,13 @@ pub(crate) fn write_explicit(
         #[inline(always)]
         |Described(arg)| {
             let next = plan.parameters.get(index);
-            let mut put = |bytes: &[u8]| {
-                segment[plan.parameters[index].offset..][..bytes.len()].copy_from_slice(bytes);
-                index += 1;
-            };
+            let mut put = std::convert::identity(
+                #[inline(always)]
+                |bytes: &[u8]| {
+                    segment[plan.parameters[index].offset..][..bytes.len()].copy_from_slice(bytes);
+                    index += 1;
+                },
+            );
             let address = match arg {
                 Arg::Value(bytes, _) => {
                     put(bytes);

@@ -14,11 +14,13 @@ use crate::binding::Address;
 use crate::launch::error::launch::LaunchProblem;
 use crate::launch::error::{Error, Result};
 use crate::launch::queue::Queue;
-use crate::launch::ring::reservation::Reservation;
+use crate::launch::ring::reservation::{Reservation, Submitted};
 use crate::launch::service::kind::Service;
 use crate::launch::service::provide::Provision;
 use crate::launch::track::order::Hazard;
+use crate::launch::track::usage::Tracked;
 use crate::launch::work::completion::Completion;
+use crate::launch::work::item::Work;
 use crate::launch::work::usage::Usage;
 
 /// Runs an init or fini kernel: one work-item and no arguments.
@@ -60,7 +62,8 @@ pub(crate) unsafe fn dispatch(
     let (gpu, exposed) = (queue.agent(), &queue.ring.hub.exposed);
     let Some(checked) = check_plain(gpu, plan, settings, args, exposed) else {
         // SAFETY: the caller's conditions are the same.
-        return unsafe { dispatch_any(queue, plan, code, *settings, args) };
+        let submitted = unsafe { dispatch_any(queue, plan, code, *settings, args) }?;
+        return Ok(submitted.map_or(Completion::new(None), Completion::from));
     };
     order_after_other_work(queue.ring, &mut AsBorrowed(args))?;
     // SAFETY: the caller vouches for the kernel, and the launch is checked and ordered.
@@ -76,13 +79,16 @@ pub(crate) unsafe fn dispatch(
             |args, slot| track(queue.ring, slot.ticket(), &mut AsBorrowed(args)),
         )
     }
+    .map(Completion::from)
 }
 
-/// Takes every launch that is not plain.
+/// Takes every launch that is not plain. Were it to return the `Completion`, the hot path would have
+/// to build its own in memory too.
 ///
 /// # Safety
 ///
 /// As for [`dispatch`].
+#[cold]
 #[inline(never)]
 unsafe fn dispatch_any(
     queue: &Queue,
@@ -90,10 +96,16 @@ unsafe fn dispatch_any(
     code: &Usage,
     mut settings: Settings,
     args: &mut impl Arguments,
-) -> Result<Completion> {
+) -> Result<Option<Submitted>> {
     let (ring, checked) = (queue.ring, check(queue.agent(), plan, &settings, args)?);
     if checked.grid.is_empty() {
-        return queue.flush();
+        queue.flush()?;
+        let last = Work::last_of(ring).and_then(|last| last.as_packet());
+        return Ok(last.map(|(ring, last)| Submitted {
+            ring,
+            last,
+            stopwatches: None,
+        }));
     }
     let mut hazard = settings.hazard(&plan.needs);
     if reaches_host(plan, &ring.hub.exposed, args)? {
@@ -115,9 +127,9 @@ unsafe fn dispatch_any(
         Ok(hazard)
     };
     // SAFETY: the caller vouches for the kernel, and the launch is checked and ordered.
-    let completion = unsafe { enqueue(queue, plan, code, &settings, checked, args, note) };
+    let submitted = unsafe { enqueue(queue, plan, code, &settings, checked, args, note) };
     provision.into_iter().for_each(Provision::finish);
-    completion
+    submitted.map(Some)
 }
 
 /// Encodes and submits. `note` tracks the arguments, just before the packet is pushed.
@@ -134,22 +146,28 @@ unsafe fn enqueue<A: Arguments>(
     checked: Checked,
     args: &mut A,
     note: impl FnOnce(&mut A, &mut Reservation) -> Result<Hazard>,
-) -> Result<Completion> {
+) -> Result<Submitted> {
     let ring = queue.ring;
-    let mut slot = ring.reserve(1)?;
-    let ticket = slot.ticket();
-    slot.fit_kernargs(plan.block_size)?;
-    let segment = slot.kernargs(plan.written_size);
-    // The explicit arguments go second, as one may share a word with a hidden one.
-    plan.hidden
-        .write(&queue.facts, settings, &checked.grid, segment);
-    encode::write_explicit(plan, locals_start(plan, settings), args, segment)?;
-    let packet = encode::packet(plan, &checked).with_kernargs(Address::of(segment.as_ptr()));
+    ring.reserve_then(
+        1,
+        #[inline(always)]
+        |mut slot| {
+            let ticket = slot.ticket();
+            slot.fit_kernargs(plan.block_size)?;
+            let segment = slot.kernargs(plan.written_size);
+            // The explicit arguments go second, as one may share a word with a hidden one.
+            plan.hidden
+                .write(&queue.facts, settings, &checked.grid, segment);
+            encode::write_explicit(plan, locals_start(plan, settings), args, segment)?;
+            let packet =
+                encode::packet(plan, &checked).with_kernargs(Address::of(segment.as_ptr()));
 
-    let mut hazard = note(args, &mut slot)?;
-    hazard |= code.note_read(ring, ticket);
-    // SAFETY: the caller vouches for the kernel. The ring owns the kernargs, and the code and the
-    // buffers have noted this ticket, so they outlive it.
-    unsafe { slot.push_launch(packet, hazard) };
-    slot.commit().map(Completion::from)
+            let mut hazard = note(args, &mut slot)?;
+            hazard |= code.note_read(ring, ticket);
+            // SAFETY: the caller vouches for the kernel. The ring owns the kernargs, and the code and the
+            // buffers have noted this ticket, so they outlive it.
+            unsafe { slot.push_launch(packet, hazard) };
+            slot.commit()
+        },
+    )
 }

@@ -100,7 +100,7 @@ pub(crate) fn order_after_other_work(ring: &'static Ring, uses: &mut impl Uses) 
     }
 }
 
-#[inline(never)]
+#[cold]
 fn submit_barriers(ring: &'static Ring, uses: &mut impl Uses) -> Result<()> {
     let mut barrier = Barrier::new(ring);
     uses.visit(|used| {

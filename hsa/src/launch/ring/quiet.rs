@@ -33,10 +33,6 @@ impl Ring {
             return false;
         }
         let state = &mut *lock(&self.state);
-        if !state.ledger.needs_flush() || !self.hub.health.may_free() {
-            self.is_watched.store(false, Ordering::Relaxed);
-            return false;
-        }
         let (next, (seen, looks)) = (state.ledger.next(), state.quiet);
         let looks = if seen == next {
             looks.saturating_add(1)
@@ -44,6 +40,12 @@ impl Ring {
             0
         };
         state.quiet = (next, looks);
+        if !state.ledger.needs_flush() || !self.hub.health.may_free() {
+            // A busy submitter is spared the system call that would wake this thread again.
+            let goes_on = looks < LOOKS_FOR_DROPPED;
+            self.is_watched.store(goes_on, Ordering::Relaxed);
+            return goes_on;
+        }
         let writer = &state.hardware().writer;
         let is_drained = || {
             writer

@@ -43,8 +43,17 @@ impl Ring {
     ///
     /// It settles for fewer if other producers take the room, or if the queue stalls. A stalled
     /// queue may be waiting for one of those producers.
-    #[inline(always)]
     pub(crate) fn reserve(&'static self, count: usize) -> Result<Reservation> {
+        self.reserve_then(count, Ok)
+    }
+
+    /// For the hot path, where moving the lock's guard through a `Result` would stall the processor.
+    #[inline(always)]
+    pub(crate) fn reserve_then<T>(
+        &'static self,
+        count: usize,
+        then: impl FnOnce(Reservation) -> Result<T>,
+    ) -> Result<T> {
         self.hub.health.check()?;
         let mut state = lock(&self.state);
         if state.ledger.next() + count as u64 > state.room_until {
@@ -60,7 +69,7 @@ impl Ring {
         if self.kind.profiling {
             state.hardware().reset_stopwatches(first, count as u64)?;
         }
-        Ok(Reservation {
+        then(Reservation {
             ring: self,
             state,
             first,
