@@ -197,10 +197,17 @@ impl<'a, A: Arguments> Launch<'a, A> {
     /// the executable can write a [`Global`](crate::Global), even while the kernel runs.
     #[inline(always)]
     #[doc(alias("hipModuleLaunchKernel", "hipLaunchKernel", "clEnqueueNDRangeKernel"))]
-    pub unsafe fn submit(mut self) -> Result<Completion> {
-        let (plan, code) = (self.kernel.plan(), self.kernel.usage());
+    pub unsafe fn submit(self) -> Result<Completion> {
+        // Borrowing the arguments within `self` would keep the settings in memory too.
+        let Self {
+            queue,
+            kernel,
+            settings,
+            mut args,
+        } = self;
+        let (plan, code) = (kernel.plan(), kernel.usage());
         // SAFETY: the caller vouches for the kernel.
-        unsafe { dispatch(self.queue, plan, code, &self.settings, &mut self.args) }
+        unsafe { dispatch(queue, plan, code, &settings, &mut args) }
     }
 }
 

@@ -65,7 +65,9 @@ pub(crate) fn check_plain(
             Ok(())
         },
     );
-    is_plain = visited.map(drop).is_ok() && is_plain && given == plan.parameters.len();
+    // The closure never fails, and this spares a call of the error's destructor.
+    let is_visited = visited.map(drop).map_err(std::mem::forget).is_ok();
+    is_plain = is_visited && is_plain && given == plan.parameters.len();
     let group_memory = locals_start(plan, settings);
     if !is_plain || exposed.any() || group_memory > plan.limits.group_memory {
         return None;

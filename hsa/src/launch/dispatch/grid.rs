@@ -78,15 +78,27 @@ impl Axis {
     };
 
     #[inline(always)]
-    fn new(items: usize, group: usize) -> Option<Self> {
-        let (Ok(items), Ok(group @ 1..)) = (u32::try_from(items), u16::try_from(group)) else {
-            return None;
-        };
-        Some(Self {
+    fn exact(items: u32, group: u32) -> Self {
+        let whole = Self::groups(items / group, group);
+        Self {
             items: items.into(),
-            group: group.into(),
-            whole_groups: (items / u32::from(group)).into(),
-        })
+            ..whole
+        }
+    }
+
+    #[inline(always)]
+    fn covering(items: u32, group: u32) -> Self {
+        Self::groups(items.div_ceil(group), group)
+    }
+
+    #[inline(always)]
+    fn groups(count: u32, group: u32) -> Self {
+        let (whole_groups, group) = (u64::from(count), u64::from(group));
+        Self {
+            items: whole_groups * group,
+            group,
+            whole_groups,
+        }
     }
 }
 
@@ -106,7 +118,7 @@ impl Grid {
     /// 65,535. The GPU's and the kernel's own limits are checked at the launch.
     #[inline]
     pub fn covering<E: Extent>(items: E, group: E) -> Result<Self> {
-        Self::new(items, group, usize::checked_next_multiple_of)
+        Self::new(items, group, Axis::covering)
     }
 
     /// Creates a grid of exactly `items` work-items, like OpenCL's global work size.
@@ -119,7 +131,7 @@ impl Grid {
     /// As for [`Grid::covering`].
     #[inline]
     pub fn exact<E: Extent>(items: E, group: E) -> Result<Self> {
-        Self::new(items, group, |items, _| Some(items))
+        Self::new(items, group, Axis::exact)
     }
 
     /// Creates a grid of `count` work-groups of size `group`, like HIP's `<<<count, group>>>`.
@@ -129,17 +141,19 @@ impl Grid {
     /// As for [`Grid::covering`].
     #[inline]
     pub fn groups<E: Extent>(count: E, group: E) -> Result<Self> {
-        Self::new(count, group, usize::checked_mul)
+        Self::new(count, group, Axis::groups)
     }
 
     #[inline(always)]
-    fn new<E: Extent>(
-        size: E,
-        group: E,
-        items: impl Fn(usize, usize) -> Option<usize>,
-    ) -> Result<Self> {
+    fn new<E: Extent>(size: E, group: E, axis: impl Fn(u32, u32) -> Axis) -> Result<Self> {
         let (size, group) = (size.axes(), group.axes());
-        let axis = |index: usize| Axis::new(items(size[index], group[index])?, group[index]);
+        let axis = |index: usize| {
+            let group = u16::try_from(group[index])
+                .ok()
+                .filter(|&group| group > 0)?;
+            let axis = axis(size[index].try_into().ok()?, group.into());
+            (axis.items <= u32::MAX.into()).then_some(axis)
+        };
         match (axis(0), axis(1), axis(2)) {
             (Some(x), Some(y), Some(z)) => Ok(Self {
                 axes: [x, y, z],

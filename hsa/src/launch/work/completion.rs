@@ -172,7 +172,7 @@ impl Clone for Completion {
 }
 
 impl Drop for Completion {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         if let Some(Work::Packet { ring, ticket }) = self.work {
             ring.note_dropped(ticket);
