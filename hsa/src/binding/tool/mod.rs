@@ -2,7 +2,7 @@
 //!
 //! A tool is a type that implements [`Tool`], and one line of [`tool!`](crate::tool!), in a `cdylib`:
 //!
-//! ```
+//! ```standalone_crate
 //! use hsa::tool::{Dispatch, LoadError, Tool};
 //! use hsa::{Runtime, Timestamps};
 //!
