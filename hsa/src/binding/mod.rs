@@ -10,6 +10,7 @@ mod cache;
 mod call;
 mod callback;
 mod clock;
+mod detect;
 mod error;
 mod event;
 mod executable;

@@ -6,8 +6,8 @@ use std::{fmt, mem};
 
 use bytemuck::Pod;
 
+use super::chunks::Chunks;
 use super::exposure::Exposure;
-use super::growable::Chunks;
 use crate::binding::{
     Address, Agent, Allocation, DeviceKind, IpcMemoryHandle, LockedMemory, MemoryPool, PoolAccess,
     SvmMemory,

@@ -7,7 +7,6 @@ use std::ptr::NonNull;
 use bytemuck::Pod;
 
 use super::kind::{Device, Host, HostMemory, Memory, Pinned};
-use super::rectangle::Rectangle;
 use super::slice::{Slice, SliceMut};
 use super::storage::Storage;
 use crate::binding::{Address, Agent, DeviceKind};
@@ -261,34 +260,6 @@ impl<T: Pod, M: Memory> Buffer<T, M> {
         destination: usize,
     ) -> Result<Completion> {
         SliceMut::from(self).copy_within_async(source, destination)
-    }
-
-    /// Copies a [`Rectangle`] of another buffer or range into this one, and waits for the copy.
-    ///
-    /// # Errors
-    ///
-    /// As for [`SliceMut::copy_2d_from`].
-    #[doc(alias = "hipMemcpy2D")]
-    pub fn copy_2d_from<'s>(
-        &mut self,
-        source: impl Into<Slice<'s, T>>,
-        shape: Rectangle,
-    ) -> Result<()> {
-        SliceMut::from(self).copy_2d_from(source, shape)
-    }
-
-    /// Starts to copy a [`Rectangle`] of another buffer or range into this one, and does not wait.
-    ///
-    /// # Errors
-    ///
-    /// As for [`SliceMut::copy_2d_from_async`].
-    #[doc(alias = "hipMemcpy2DAsync", alias = "clEnqueueCopyBufferRect")]
-    pub fn copy_2d_from_async<'s>(
-        &mut self,
-        source: impl Into<Slice<'s, T>>,
-        shape: Rectangle,
-    ) -> Result<Completion> {
-        SliceMut::from(self).copy_2d_from_async(source, shape)
     }
 }
 

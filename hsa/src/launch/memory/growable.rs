@@ -4,11 +4,12 @@ use bytemuck::Pod;
 
 use super::block::{Backing, Block};
 use super::buffer::Buffer;
+use super::chunks::Chunks;
 use super::fill::fill_now;
 use super::kind::Growable;
 use super::slice::SliceMut;
 use super::storage::Storage;
-use crate::binding::{AddressRange, Agent, Mapping, MemoryPool, PoolAccess};
+use crate::binding::{AddressRange, Agent, Mapping, MemoryPool};
 use crate::launch::context::Context;
 use crate::launch::copy::place::Place;
 use crate::launch::error::Result;
@@ -22,27 +23,7 @@ const MAX_CHUNK: usize = 64 << 20;
 /// A buffer that can be [resized](Buffer::resize) without moving, from [`Agent::reserve`].
 pub type GrowableBuffer<T> = Buffer<T, Growable>;
 
-/// Reserved addresses, with memory behind their start.
-pub(super) struct Chunks {
-    pool: MemoryPool,
-    range: AddressRange,
-    mappings: Vec<Mapping>,
-    /// The bytes asked for, those with memory, and those that may not be zero.
-    capacity: usize,
-    mapped: usize,
-    used: usize,
-}
-
 impl Chunks {
-    pub(super) fn allow(&mut self, gpu: Agent) -> Result<()> {
-        let release = Context::get()?.pools.runtime.release();
-        if self.pool.access(gpu)? == PoolAccess::Never || !release.maps_virtual_memory_for_peers() {
-            return Err(BufferProblem::NoPeerAccess.into());
-        }
-        let mut mappings = self.mappings.iter_mut();
-        Ok(mappings.try_for_each(|mapping| mapping.allow_access(&[gpu]))?)
-    }
-
     /// Puts zeros behind the first `bytes` addresses, where there is no memory yet.
     fn map(&mut self, place: Place, bytes: usize) -> Result<()> {
         let (context, end) = (Context::get()?, bytes.next_multiple_of(GRANULE));

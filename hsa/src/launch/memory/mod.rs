@@ -3,6 +3,7 @@
 mod adopt;
 pub(crate) mod block;
 pub(crate) mod buffer;
+mod chunks;
 mod copy;
 mod create;
 pub(crate) mod exposure;

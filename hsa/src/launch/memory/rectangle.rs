@@ -2,6 +2,8 @@
 
 use bytemuck::Pod;
 
+use super::buffer::Buffer;
+use super::kind::Memory;
 use super::slice::{Slice, SliceMut};
 use super::staged::stage;
 use crate::launch::context::Context;
@@ -68,6 +70,37 @@ impl Rectangle {
             (0, _) | (_, 0) => Ok(0),
             _ => Ok(pitch.saturating_mul(height - 1).saturating_add(width)),
         }
+    }
+}
+
+/// # 2D copies
+impl<T: Pod, M: Memory> Buffer<T, M> {
+    /// Copies a [`Rectangle`] of another buffer or range into this one, and waits for the copy.
+    ///
+    /// # Errors
+    ///
+    /// As for [`SliceMut::copy_2d_from`].
+    #[doc(alias = "hipMemcpy2D")]
+    pub fn copy_2d_from<'s>(
+        &mut self,
+        source: impl Into<Slice<'s, T>>,
+        shape: Rectangle,
+    ) -> Result<()> {
+        SliceMut::from(self).copy_2d_from(source, shape)
+    }
+
+    /// Starts to copy a [`Rectangle`] of another buffer or range into this one, and does not wait.
+    ///
+    /// # Errors
+    ///
+    /// As for [`SliceMut::copy_2d_from_async`].
+    #[doc(alias = "hipMemcpy2DAsync", alias = "clEnqueueCopyBufferRect")]
+    pub fn copy_2d_from_async<'s>(
+        &mut self,
+        source: impl Into<Slice<'s, T>>,
+        shape: Rectangle,
+    ) -> Result<Completion> {
+        SliceMut::from(self).copy_2d_from_async(source, shape)
     }
 }
 

@@ -10,13 +10,22 @@ use super::kept::sealed::Resource;
 use super::kept::{Keep, Kept};
 use super::step::{Encoded, Recorded, Step};
 use super::summary::Summary;
-use super::transfer::Transfer;
 use crate::launch::builder::Launch;
 use crate::launch::dispatch::arg::Arguments;
 use crate::launch::dispatch::arg::KernelArg;
 use crate::launch::dispatch::grid::Grid;
 use crate::launch::error::{Error, Result};
 use crate::launch::memory::storage::Storage;
+use crate::launch::work::completion::Completion;
+
+type Start = dyn Fn(&mut [Box<dyn Resource>]) -> Result<Completion> + Send + Sync;
+
+/// A recorded copy or fill.
+pub(super) struct Transfer {
+    /// How many launches were recorded before it.
+    pub(super) position: usize,
+    pub(super) start: Box<Start>,
+}
 
 /// A sequence of launches, copies and fills that [`Queue::replay`](crate::Queue::replay) submits at once, like a HIP
 /// graph.

@@ -8,20 +8,12 @@ use bytemuck::Pod;
 
 use super::kept::sealed::Resource;
 use super::kept::{Keep, Kept};
-use super::recording::Recording;
+use super::recording::{Recording, Transfer};
 use crate::launch::error::{Error, Result};
 use crate::launch::memory::buffer::Buffer;
 use crate::launch::memory::kind::Memory;
 use crate::launch::memory::span::{same_length, within};
 use crate::launch::work::completion::Completion;
-
-type Start = dyn Fn(&mut [Box<dyn Resource>]) -> Result<Completion> + Send + Sync;
-
-pub(super) struct Transfer {
-    /// How many launches were recorded before it.
-    pub(super) position: usize,
-    pub(super) start: Box<Start>,
-}
 
 fn owned(range: impl RangeBounds<usize>) -> (Bound<usize>, Bound<usize>) {
     (range.start_bound().cloned(), range.end_bound().cloned())
