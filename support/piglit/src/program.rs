@@ -192,9 +192,10 @@ fn add_argument(all: &mut BTreeMap<usize, Argument>, is_output: bool, text: &str
             .map(|pair| (pair[0].into(), pair[1].into()))
             .collect(),
     });
-    match is_output {
-        true => argument.expected = values,
-        false => argument.input = bytes,
+    if is_output {
+        argument.expected = values
+    } else {
+        argument.input = bytes
     }
     Ok(())
 }

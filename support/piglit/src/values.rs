@@ -147,9 +147,10 @@ impl Scalar {
         let mut end: *mut c_char = ptr::null_mut();
         // SAFETY: `text` is a C string, and `end` is left pointing into it.
         let (bits, rest) = unsafe {
-            let bits = match self.is_float {
-                true => libc::strtod(text.as_ptr(), &mut end).to_bits(),
-                false => libc::strtoull(text.as_ptr(), &mut end, 0),
+            let bits = if self.is_float {
+                libc::strtod(text.as_ptr(), &mut end).to_bits()
+            } else {
+                libc::strtoull(text.as_ptr(), &mut end, 0)
             };
             (bits, *end)
         };
@@ -173,17 +174,20 @@ impl Scalar {
     /// Its place among the type's values, in which neighbours are 1 apart and the zeros are equal.
     fn rank(self, bits: u64) -> i128 {
         let sign = 1 << (8 * self.bytes - 1);
-        match self.is_signed && bits >= sign {
-            true if self.is_float => -i128::from(bits - sign),
-            true => i128::from(bits) - 2 * i128::from(sign),
-            false => bits.into(),
+        if !self.is_signed || bits < sign {
+            bits.into()
+        } else if self.is_float {
+            -i128::from(bits - sign)
+        } else {
+            i128::from(bits) - 2 * i128::from(sign)
         }
     }
 
     fn show(self, bits: u64) -> String {
-        match self.is_float {
-            true => format!("{:e} ({bits:#x})", self.float(bits)),
-            false => format!("{bits} ({bits:#x})"),
+        if self.is_float {
+            format!("{:e} ({bits:#x})", self.float(bits))
+        } else {
+            format!("{bits} ({bits:#x})")
         }
     }
 }

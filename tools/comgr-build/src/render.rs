@@ -144,9 +144,10 @@ impl Parts {
             Kind::Sampler => ("&'a ::hsa::Sampler".into(), false),
             Kind::Handle => ("::hsa::Address".into(), false),
         };
-        let (taken, passed) = match converts {
-            true => (format!("impl Into<{taken}>"), format!("{name}.into()")),
-            false => (taken, name.clone()),
+        let (taken, passed) = if converts {
+            (format!("impl Into<{taken}>"), format!("{name}.into()"))
+        } else {
+            (taken, name.clone())
         };
         self.parameters += &format!("        {name}: {taken},\n");
         self.arguments.push(passed);

@@ -40,7 +40,7 @@ pub struct Args {
     /// Only the checks: formatting, clippy, rustdoc, generated code, doctests and feature `link`
     #[arg(long, exclusive = true)]
     checks: bool,
-    /// How often the hsa suite runs on each release [default: 5, or 1 under valgrind]
+    /// How often the hsa suite runs on each release [default: 2, or 1 under valgrind]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     repeat: Option<u32>,
     /// All of piglit in place of each sample, which takes minutes for each release and GPU

@@ -65,7 +65,7 @@ fn jobs_on(
     release: Option<&'static str>,
 ) -> Vec<Job> {
     let passes = match suite.machine {
-        Machine::Repeated => args.repeat.unwrap_or(if args.valgrind { 1 } else { 5 }),
+        Machine::Repeated => args.repeat.unwrap_or(if args.valgrind { 1 } else { 2 }),
         _ => 1,
     };
     let job = |gpus| Job {

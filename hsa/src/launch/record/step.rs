@@ -71,9 +71,10 @@ impl Visit for Resolved<'_> {
                 &Recorded::Local(bytes) => each(Described(Arg::Local(bytes))),
                 Recorded::Kept(kept) => {
                     let resource = &mut self.kept[kept.index];
-                    let mut arg = match kept.writes {
-                        true => resource.to_write(),
-                        false => resource.to_read(),
+                    let mut arg = if kept.writes {
+                        resource.to_write()
+                    } else {
+                        resource.to_read()
                     };
                     if !kept.is_argument {
                         arg = arg.indirect();

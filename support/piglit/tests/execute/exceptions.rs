@@ -44,8 +44,9 @@ pub fn options(file: &str) -> impl Iterator<Item = String> {
 }
 
 pub fn non_finite(file: &str) -> NonFinite {
-    match WRONG_NON_FINITE.contains(&file) {
-        true => NonFinite::Ignored,
-        false => NonFinite::Checked,
+    if WRONG_NON_FINITE.contains(&file) {
+        NonFinite::Ignored
+    } else {
+        NonFinite::Checked
     }
 }
