@@ -50,6 +50,7 @@ pub struct Agent {
 
 impl Agent {
     pub(super) fn discover() -> Result<Vec<Self>> {
+        let _running = lease::hold()?;
         // SAFETY: `collect` pairs the visitor with its data.
         let handles =
             callback::collect(|visit, data| unsafe { call!(hsa_iterate_agents(visit, data)) })?;
@@ -231,6 +232,7 @@ impl Agent {
     }
 
     pub(super) fn attribute<T: Pod>(&self, key: u32) -> Result<T> {
+        let _running = lease::hold()?;
         attribute_of(self.as_raw(), key)
     }
 

@@ -142,12 +142,12 @@ impl Agent {
     /// Only the [common ones](crate::RuntimeError).
     #[doc(alias = "hsa_agent_major_extension_supported")]
     pub fn extension_version(&self, extension: Extension, major: u16) -> Result<Option<u16>> {
-        let (agent, mut minor, mut supported) = (self.as_raw(), 0, false);
+        let (mut minor, mut supported) = (0, false);
         // SAFETY: agents last, and the function takes any numbers.
         unsafe {
             call!(hsa_agent_major_extension_supported(
                 extension.0,
-                agent,
+                self.as_raw(),
                 major,
                 &mut minor,
                 &mut supported

@@ -70,6 +70,11 @@ pub(super) fn admit(function: &str) -> Result<Option<Running>> {
     Ok(None)
 }
 
+/// To be held from looking at an agent's handle until a query has used it.
+pub(super) fn hold() -> Result<Option<Running>> {
+    is_tool().then(enter).transpose()
+}
+
 #[cold]
 fn admit_in_tool(function: &str) -> Result<Running> {
     let running = enter()?;

@@ -88,13 +88,15 @@ fn a_mapping_keeps_its_range_and_its_memory() -> Outcome {
         range.map(0, &memory),
         Error::Runtime(RuntimeError::Call { .. })
     );
-    assert_eq!(memory.pool()?, Some(pool));
+    // SAFETY: no other library is in the process.
+    assert_eq!(unsafe { memory.pool() }?, Some(pool));
     drop((range, memory));
     assert!(!mapping.is_accessible_from(gpu())?);
     mapping.allow_access(&[gpu()])?;
     assert!(mapping.is_accessible_from(gpu())?);
 
-    let dma_buf = mapping.memory()?.export()?;
+    // SAFETY: likewise.
+    let dma_buf = unsafe { mapping.memory()?.export() }?;
     // SAFETY: the memory has that size, and nothing else uses it.
     let (mut one, again) = unsafe {
         let fd = std::os::fd::AsFd::as_fd(&dma_buf);

@@ -162,7 +162,8 @@ fn cargo_on_emulator(
         .args(["--quiet", "--no-fail-fast"])
         .args(selection)
         .current_dir(workspace::root())
-        .env("AMD_COMGR_CACHE", "0");
+        .env("AMD_COMGR_CACHE", "0")
+        .env("TEST_LLVM_BIN", crate::llvm::prefix()?.join("bin"));
     Ok(tests)
 }
 

@@ -77,12 +77,12 @@ impl NativeExecutable {
             unsafe { callback::push(symbol, data) }
         }
 
-        let (raw, agent) = (self.as_raw(), gpu.as_raw());
+        let raw = self.as_raw();
         // SAFETY: the executable is live, and `visit` takes `collect`'s data.
         let handles = callback::collect(|_, data| unsafe {
             call!(hsa_executable_iterate_agent_symbols(
                 raw,
-                agent,
+                gpu.as_raw(),
                 Some(visit),
                 data
             ))

@@ -49,7 +49,8 @@ impl Allocation {
 ///
 /// # let gpu = hsa::Runtime::init()?.gpus().next().unwrap();
 /// let vram = gpu.find_pool(hsa::MemoryFlags::COARSE_GRAINED)?.unwrap();
-/// let dma_buf = vram.allocate_physical(2 << 20)?.export()?;
+/// // SAFETY: no other library uses virtual memory.
+/// let dma_buf = unsafe { vram.allocate_physical(2 << 20)?.export() }?;
 /// assert_eq!(hsa::DmaBufMemory::import(dma_buf.as_fd(), &[gpu])?.size(), 2 << 20);
 /// # Ok::<(), hsa::RuntimeError>(())
 /// ```

@@ -224,6 +224,10 @@ impl SvmMemory {
         after: &[&SignalRef],
         done: &SignalRef,
     ) -> Result<()> {
+        // A tool's agent from before a restart is null, which ROCr would follow here.
+        if agent.as_raw().handle == 0 {
+            return Err(RuntimeError::Unloaded);
+        }
         let ((start, size), (count, after)) = (self.locate(range)?, SignalRef::list(after));
         // SAFETY: the pages are ours, and the caller vouches for how long they and the signals last.
         unsafe {

@@ -212,8 +212,13 @@ impl PhysicalMemory {
     /// # Errors
     ///
     /// Only the [common ones](crate::RuntimeError).
+    ///
+    /// # Safety
+    ///
+    /// No other library, such as HIP or a tool's program, is making, mapping or freeing virtual
+    /// memory meanwhile. ROCr takes no lock here.
     #[doc(alias = "hsa_amd_vmem_get_alloc_properties_from_handle")]
-    pub fn pool(&self) -> Result<Option<MemoryPool>> {
+    pub unsafe fn pool(&self) -> Result<Option<MemoryPool>> {
         let (mut pool, mut kind, _turn) = (Default::default(), hsa_sys::MEMORY_TYPE_NONE, turn()?);
         // SAFETY: the handle is live.
         unsafe {
@@ -229,12 +234,17 @@ impl PhysicalMemory {
     /// # Errors
     ///
     /// Only the [common ones](crate::RuntimeError).
+    ///
+    /// # Safety
+    ///
+    /// No other library, such as HIP or a tool's program, is making, mapping or freeing virtual
+    /// memory meanwhile. ROCr takes no lock here.
     #[cfg(unix)]
     #[doc(alias(
         "hsa_amd_vmem_export_shareable_handle",
         "hipMemExportToShareableHandle"
     ))]
-    pub fn export(&self) -> Result<OwnedFd> {
+    pub unsafe fn export(&self) -> Result<OwnedFd> {
         let (mut fd, _turn) = (-1, turn()?);
         // SAFETY: the handle is live, and the descriptor is new.
         unsafe {
@@ -357,8 +367,13 @@ impl Mapping {
     /// # Errors
     ///
     /// Only the [common ones](crate::RuntimeError).
+    ///
+    /// # Safety
+    ///
+    /// No other library, such as HIP or a tool's program, is making, mapping or freeing virtual
+    /// memory meanwhile. ROCr takes no lock here.
     #[doc(alias = "hsa_amd_vmem_retain_alloc_handle")]
-    pub fn memory(&self) -> Result<PhysicalMemory> {
+    pub unsafe fn memory(&self) -> Result<PhysicalMemory> {
         let (mut raw, size, _turn) = (Default::default(), self.size, turn()?);
         // SAFETY: the mapping is live.
         unsafe {

@@ -219,7 +219,8 @@ impl HardwareQueue {
     ///
     /// # Safety
     ///
-    /// The queue has no other kind of producer than this and [`submit`](Self::submit).
+    /// The queue has no other kind of producer than this and [`submit`](Self::submit). A tool
+    /// that has a program's queue submits to it only in `queue_created`.
     #[doc(alias = "hsa_queue_cas_write_index_scacq_screl")]
     pub unsafe fn reserve(&self, count: u32) -> Result<u64> {
         loop {
@@ -283,7 +284,8 @@ impl HardwareQueue {
     ///   stay within memory that it may use, without a race against the host.
     /// - The queue, and all code, memory and signals that the packet uses, must live until it has
     ///   finished, or until the queue has failed and been [inactivated](Self::inactivate).
-    /// - The queue has no other kind of producer than this and [`reserve`](Self::reserve).
+    /// - The queue has no other kind of producer than this and [`reserve`](Self::reserve). A tool
+    ///   that has a program's queue submits to it only in `queue_created`.
     pub unsafe fn submit(&self, packet: Packet) -> Result<u64> {
         if packet.command() == Command::Invalid {
             return Err(RuntimeError::InvalidPacket);

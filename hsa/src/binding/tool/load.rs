@@ -63,6 +63,8 @@ fn start<T: Tool>(tables: &ApiTables) -> Result<(), LoadError> {
     intercept::guard_shut_down(tables, next);
 
     let runtime = Runtime::init()?;
+    // The answer is kept, so it must not first be asked for while the runtime is stopped.
+    runtime.release();
     let tool = match TOOL.get() {
         Some(&tool) => tool,
         None => {

@@ -137,7 +137,8 @@ impl Runtime {
     #[doc(alias = "hipInit")]
     pub fn get() -> Result<&'static Self> {
         check_not_forked()?;
-        Ok(RUNTIME.get_or_try_init(Self::init)?)
+        Ok(RUNTIME
+            .get_or_try_init(|| Self::init().and_then(|it| it.keep_running().map(|()| it)))?)
     }
 
     /// Starts the runtime from a function table of your own. [`Runtime::get`] returns that runtime

@@ -35,7 +35,7 @@ impl Fill {
         }
         if let Some(word) = self.as_word()
             && place.host == 0
-            && is_allocated(place)?
+            && is_allocated(place, bytes)?
         {
             let head = (place.device.get().wrapping_neg() as usize % 4).min(bytes);
             let words = (bytes - head) / 4;
@@ -89,6 +89,14 @@ impl Fill {
 }
 
 /// ROCr cannot fill virtual memory, and would fill an import from its exporter's GPU.
-fn is_allocated(place: Place) -> Result<bool> {
-    Ok(PointerInfo::of(place.device)?.is_some_and(|it| it.kind == PointerKind::Allocated))
+fn is_allocated(place: Place, bytes: usize) -> Result<bool> {
+    // Up to 6.2 at least, ROCr goes on describing an imported dma-buf that has been unmapped.
+    let is_ours = |it: PointerInfo| {
+        let end = it.device_base.offset(it.size);
+        it.owner == Some(place.owner) && place.device.offset(bytes).get() <= end.get()
+    };
+    let info = PointerInfo::of(place.device)?;
+    Ok(info
+        .filter(|it| it.kind == PointerKind::Allocated)
+        .is_some_and(is_ours))
 }

@@ -16,6 +16,11 @@ macro_rules! replacements {
         $(unsafe extern "C" fn $name($($argument: $type),*) $(-> $result)? {
             let next = $crate::binding::tool::intercept::next::session().next.$name;
             let $next = next.expect("only a function that is there is replaced");
+            // A child has none of our threads, and its copies of our locks may be held for ever.
+            if $crate::binding::process::is_forked() {
+                // SAFETY: the arguments are the program's.
+                return unsafe { $next($($argument),*) };
+            }
             $body
         })*
 

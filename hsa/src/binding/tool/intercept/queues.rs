@@ -1,5 +1,6 @@
 //! Queues, and the signals that their packets complete.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::io::Write;
@@ -32,10 +33,20 @@ fn route(callback: QueueErrorCallback, data: *mut c_void) -> *mut c_void {
     std::ptr::from_ref(route).cast_mut().cast()
 }
 
+thread_local! {
+    /// A tool that was loaded before us may make the queue through the table, and so through us.
+    static IS_CREATING: Cell<bool> = const { Cell::new(false) };
+}
+
 /// Keeps the program from making a queue while the tool makes one of its own.
 fn create(next: impl FnOnce() -> hsa_status_t) -> hsa_status_t {
+    if IS_CREATING.replace(true) {
+        return next();
+    }
     let _creating = lock(&CREATING);
-    next()
+    let status = next();
+    IS_CREATING.set(false);
+    status
 }
 
 const ERRORS: QueueErrorCallback = Some(on_error);
@@ -87,7 +98,8 @@ unsafe fn after_create(
     static ADDING: Mutex<()> = Mutex::new(());
 
     let session = session();
-    let Some(gpu) = session.gpu(agent).filter(|_| status == HSA_STATUS_SUCCESS) else {
+    let is_new = status == HSA_STATUS_SUCCESS && !IS_CREATING.get();
+    let Some(gpu) = session.gpu(agent).filter(|_| is_new) else {
         return status;
     };
     // SAFETY: the queue is a GPU's and live, and we will see it destroyed.
@@ -103,10 +115,12 @@ unsafe fn after_create(
         let id = QueueId { number, gpu };
         let is_shared = is_counted || (*queue).type_ == HSA_QUEUE_TYPE_COOPERATIVE.0;
         let ring = Arc::new(Ring::new(id, queue, is_shared, session.watcher.shared));
-        session.change_rings(|rings| rings.insert(0, (Some(ring.doorbell), ring)));
+        session.change_rings(|rings| rings.insert(0, (Some(ring.doorbell), Arc::clone(&ring))));
         drop(adding);
         let queue = HardwareQueue::borrow_raw(queue);
         session.hooks().tell(|tool| tool.queue_created(id, &queue));
+        // The program goes on after any packets that the hook has submitted.
+        (ring.write_index).fetch_max(queue.write_index().unwrap_or(0), Ordering::AcqRel);
     }
     status
 }

@@ -45,6 +45,7 @@ unsafe extern "C" fn shut_down() -> hsa_status_t {
     let session = running_session();
     // The lock is held to the end, so that the call that we take for the last one is.
     let mut references = session.map(|it| lock(&it.references));
+    let had_none = references.as_deref() == Some(&0);
     if let Some(count) = &mut references {
         **count = count.saturating_sub(1);
         if **count > 0 {
@@ -60,7 +61,11 @@ unsafe extern "C" fn shut_down() -> hsa_status_t {
         });
     }
     if !lease::close() {
-        return HSA_STATUS_SUCCESS;
+        return if had_none {
+            hsa_sys::HSA_STATUS_ERROR_NOT_INITIALIZED
+        } else {
+            HSA_STATUS_SUCCESS
+        };
     }
     let stand_ins = session.map(|it| &it.watcher.shared.stand_ins);
     // SAFETY: the runtime has yet to stop, and the lease keeps our threads out.
