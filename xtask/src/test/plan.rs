@@ -174,8 +174,8 @@ mod tests {
         assert_eq!(
             plan(&["--rocm=6.4"], "hsa", "api"),
             [
-                "sid Simulated(1) 5",
-                "sid Simulated(2) 5",
+                "sid Simulated(1) 2",
+                "sid Simulated(2) 2",
                 "sid Emulated([]) 1"
             ]
         );
