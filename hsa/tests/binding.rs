@@ -521,12 +521,15 @@ fn the_last_reference_stops_the_runtime() -> Outcome {
     let (first, second) = (Runtime::init()?, Runtime::init()?);
     let gpu = first.gpus().next().unwrap();
     round_trip(&HardwareQueue::new(gpu, 64, drop)?)?;
-    let table = first.entry_points();
+    let (table, stops) = (first.entry_points(), first.release().shuts_down());
     // SAFETY: no handle is used after the last reference has gone.
     unsafe {
         first.shut_down()?;
         gpu.name()?;
         second.shut_down()?;
+        if !stops {
+            return round_trip(&HardwareQueue::new(gpu, 64, drop)?);
+        }
         assert_eq!(
             table.hsa_shut_down.unwrap()(),
             sys::HSA_STATUS_ERROR_NOT_INITIALIZED

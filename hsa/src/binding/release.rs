@@ -61,6 +61,12 @@ impl Release {
         self == Self::ROCM_6_0 || self.extension >= (1, 31)
     }
 
+    /// Whether the last `hsa_shut_down` is sound. In ROCr 6.1 it locks a mutex that it has freed, if
+    /// a GPU has ever had a queue.
+    pub fn shuts_down(self) -> bool {
+        self != Self::ROCM_6_1
+    }
+
     /// Whether a [handler](crate::SignalRef::on_value) can keep ROCr from reporting a memory fault.
     ///
     /// Up to 6.1 one thread does both. It looks for no fault while it spins, as it may when a

@@ -104,6 +104,7 @@ impl Runtime {
     }
 
     /// Gives this reference back. With the process's last one, ROCr frees everything and stops.
+    /// On a release that [cannot do that](Release::shuts_down), the reference is kept.
     ///
     /// # Errors
     ///
@@ -117,6 +118,9 @@ impl Runtime {
     pub unsafe fn shut_down(self) -> Result<()> {
         process::check_gpus_run()?;
         if lease::is_tool() {
+            return Ok(());
+        }
+        if !self.release().shuts_down() {
             return Ok(());
         }
         REFERENCES.fetch_sub(1, Ordering::Release);

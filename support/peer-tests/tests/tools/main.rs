@@ -26,7 +26,7 @@ fn main() -> Result<ExitCode> {
         };
     }
     kfd_sim_control::Simulator::attach()?;
-    let trials = trials! {
+    let mut trials = trials! {
         "TEST_HIP_LIBRARY" => [hip_is_traced_from_four_threads, a_use_after_free_under_hip_is_reported];
         "TEST_OPENCL_LIBRARY" => [opencl_is_traced, a_fault_under_opencl_is_reported];
         "HSA_LIBRARY" => [
@@ -39,10 +39,14 @@ fn main() -> Result<ExitCode> {
             every_kind_of_queue_is_seen,
             a_slow_hook_holds_the_program_up,
             work_that_ends_during_the_exit_is_traced,
-            the_runtime_stops_and_starts_under_a_tool,
-            a_tool_that_owns_memory_keeps_the_runtime,
         ];
     };
+    // ROCr 6.1 cannot shut down.
+    let is_6_1 = env::var("TEST_ROCM")? == "6.1.0";
+    let restarts = trials! {
+        "HSA_LIBRARY" => [the_runtime_stops_and_starts_under_a_tool, a_tool_that_owns_memory_keeps_the_runtime];
+    };
+    trials.extend(restarts.into_iter().map(|it| it.with_ignored_flag(is_6_1)));
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }
 

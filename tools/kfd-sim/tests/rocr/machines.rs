@@ -133,9 +133,13 @@ fn the_runtime_can_be_shut_down_and_started_again() {
     isolated(&[&[]], || {
         for _ in 0..3 {
             check!(hsa_init());
-            let queue = Queue::new(crate::machine::agents()[1]);
-            assert!(simulator().queue_count() > 0);
-            check!(hsa_queue_destroy(queue.raw));
+            let gpu = crate::machine::agents()[1];
+            // After a queue has been made, ROCr 6.1 would lock a mutex that it has freed.
+            if !std::env::var("TEST_ROCM").is_ok_and(|name| name == "6.1.0") {
+                let queue = Queue::new(gpu);
+                assert!(simulator().queue_count() > 0);
+                check!(hsa_queue_destroy(queue.raw));
+            }
             check!(hsa_shut_down());
             assert_eq!(simulator().queue_count(), 0);
         }
