@@ -128,16 +128,6 @@ impl Runtime {
         unsafe { call!(hsa_shut_down()) }
     }
 
-    /// In a [tool](mod@crate::tool), keeps ROCr running until the process ends, whatever the program
-    /// asks. Elsewhere it does nothing.
-    ///
-    /// # Errors
-    ///
-    /// [`RuntimeError::Unloaded`] if the program has already stopped it.
-    pub fn keep_running(&self) -> Result<()> {
-        super::lease::admit("keep_running").map(drop)
-    }
-
     /// Whether this process was forked from one that had started the runtime.
     #[inline]
     pub fn is_forked() -> bool {

@@ -42,7 +42,7 @@ use super::work::item::Work;
 use crate::binding::{Agent, Runtime, RuntimeError};
 use crate::common::{contain, lock};
 
-static RUNTIME: OnceCell<Runtime> = OnceCell::new();
+static RUNTIME: Mutex<Option<&'static Runtime>> = Mutex::new(None);
 static CONTEXT: OnceCell<Context> = OnceCell::new();
 
 pub(crate) struct Context {
@@ -64,6 +64,16 @@ pub(crate) struct Context {
 
 fn leak<T>(value: T) -> &'static T {
     Box::leak(Box::new(value))
+}
+
+/// The runtime that an earlier call started. A tool's program may have restarted ROCr since then.
+fn shared(start: impl FnOnce() -> Result<Runtime, RuntimeError>) -> Result<&'static Runtime> {
+    check_not_forked()?;
+    let mut shared = lock(&RUNTIME);
+    match shared.filter(|it| it.agents().all(|agent| agent.as_raw().handle != 0)) {
+        Some(current) => Ok(current),
+        None => Ok(*shared.insert(leak(start()?))),
+    }
 }
 
 impl Context {
@@ -136,9 +146,7 @@ impl Runtime {
     /// As for [`Runtime::init`]. A failure is not remembered, so the next call tries again.
     #[doc(alias = "hipInit")]
     pub fn get() -> Result<&'static Self> {
-        check_not_forked()?;
-        Ok(RUNTIME
-            .get_or_try_init(|| Self::init().and_then(|it| it.keep_running().map(|()| it)))?)
+        shared(Self::init)
     }
 
     /// Starts the runtime from a function table of your own. [`Runtime::get`] returns that runtime
@@ -152,9 +160,8 @@ impl Runtime {
     ///
     /// As for [`Runtime::init_with`].
     pub unsafe fn with_entry_points(table: &'static HsaEntryPoints) -> Result<&'static Self> {
-        check_not_forked()?;
         // SAFETY: the conditions are the same.
-        let runtime = RUNTIME.get_or_try_init(|| unsafe { Self::init_with(table) })?;
+        let runtime = shared(|| unsafe { Self::init_with(table) })?;
         if !std::ptr::eq(runtime.entry_points(), table) {
             return Err(RuntimeError::AlreadyStarted.into());
         }
