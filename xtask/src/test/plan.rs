@@ -179,7 +179,7 @@ mod tests {
                 "sid Emulated([]) 1"
             ]
         );
-        assert_eq!(plan(&["--gpu"], "hsa", "api"), ["installed Real 5"]);
+        assert_eq!(plan(&["--gpu"], "hsa", "api"), ["installed Real 2"]);
         assert_eq!(plan(&["--valgrind"], "hsa", "api").len(), 2);
         assert!(plan(&["--gpu"], "hsa", "model").is_empty());
         assert!(plan(&["--gpu"], "comgr", "low_level").is_empty());
