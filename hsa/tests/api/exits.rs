@@ -109,9 +109,7 @@ fn nothing_is_unloaded_once_the_process_exits() -> Outcome {
         std::thread::sleep(100 * MOMENT);
         assert_eq!(fini.count(), 0);
     }
-    let source =
-        "global int x; __attribute__((destructor)) void end() { x = 1; } kernel void k() {}";
-    let build = build(gpu(), comgr::Source::opencl("fini.cl", source)).standard("CL2.0");
+    let build = with_destructor();
     // SAFETY: it takes nothing. It is registered between ROCr's handlers and `hsa`'s, and runs so.
     unsafe { libc::atexit(end_the_launch) };
     let (queue, kernel) = (queue(), load_build(build)?.kernel("k")?);

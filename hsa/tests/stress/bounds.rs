@@ -190,9 +190,7 @@ fn a_copy_behind_a_signal_holds_up_no_other() -> Outcome {
 }
 
 fn executables_with_destructors_hold_no_queue_or_thread() -> Outcome {
-    let source =
-        "global int x; __attribute__((destructor)) void end() { x = 1; } kernel void k() {}";
-    let build = build(gpu(), comgr::Source::opencl("fini.cl", source)).standard("CL2.0");
+    let build = with_destructor();
     let (built, fini) = (
         build.executable()?,
         simulator().record(Scope::kernel("amdgcn.device.fini")),

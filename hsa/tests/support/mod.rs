@@ -58,6 +58,13 @@ pub fn kernels(gpu: Agent) -> Build {
     .standard("CL2.0")
 }
 
+/// A program with a fini kernel, and the empty kernel `k`.
+pub fn with_destructor() -> Build {
+    let source =
+        "global int x; __attribute__((destructor)) void end() { x = 1; } kernel void k() {}";
+    build(gpu(), Source::opencl("fini.cl", source)).standard("CL2.0")
+}
+
 /// `kernels.cl`, for the first GPU.
 pub fn code() -> &'static [u8] {
     static CODE: LazyLock<Vec<u8>> =
