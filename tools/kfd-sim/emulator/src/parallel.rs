@@ -3,6 +3,8 @@
 //! A *round* gives each thread a stretch of the next groups, whose stores go to a journal. If no
 //! stretch read what an earlier one wrote, committing the journals in order is the same as having
 //! run the groups in order. Anything else, a failure too, is thrown away and left to be run in turn.
+//! So a launch goes on with one thread once it uses a global atomic, a volatile load or `s_sleep`,
+//! writes fine-grained memory, or has a group read what another wrote.
 
 use std::ops::Range;
 use std::sync::OnceLock;

@@ -1,5 +1,8 @@
 //! What instructions mean. Each family turns a line of assembly into closures, or gives `None` for
 //! what it does not fully understand.
+//!
+//! To add an instruction, find its family. A vector operation is usually one line: a closure over
+//! one lane's values, whose parameter types say how to read its operands.
 
 mod control;
 mod cross_lane;
