@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
 use kfd_sim_control::Traffic;
-use kfd_sim_control::executor::Executor;
 
 use crate::NEVER_POISONED;
 use crate::backing::Backing;
@@ -25,7 +24,6 @@ pub struct Driver {
     pub memory: Memory,
     pub events: Events,
     pub engine: Engine,
-    pub emulator: Option<&'static Executor>,
     pub visibility: Option<Visibility>,
     traffic: Mutex<Traffic>,
     process: u32,
@@ -57,7 +55,6 @@ impl Driver {
             memory: Memory::new(config.vram_bytes),
             events: Events::default(),
             engine: Engine::new(&backing, config.gpus.len())?,
-            emulator: config.runs_kernels.then_some(&kfd_emulator::EXECUTOR),
             visibility: config.visibility.map(|mode| Visibility::new(config, mode)),
             traffic: Mutex::default(),
             backing,

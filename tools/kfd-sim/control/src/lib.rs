@@ -46,8 +46,6 @@
 pub mod abi;
 mod allocation;
 mod error;
-#[doc(hidden)]
-pub mod executor;
 mod gate;
 mod recorder;
 mod scope;

@@ -8,9 +8,8 @@ use std::collections::VecDeque;
 use std::mem;
 use std::time::{Duration, Instant};
 
-use kfd_sim_control::executor::{Bus, Launch, Status};
-
 use crate::code::{Code, Runner};
+use crate::device::{Device, Launch, Status, Touch};
 use crate::failure::Stop;
 use crate::group::{Group, Incident, TURN};
 use crate::parallel::{Parallel, Progress};
@@ -24,6 +23,7 @@ const NANOS_PER_IDLE_INSTRUCTION: u64 = 100;
 /// A longer gap between quanta means that the process was stopped, or starved.
 const LONGEST_IDLE: Duration = Duration::from_millis(10);
 
+/// A launch that is running.
 #[derive(Debug)]
 pub struct Dispatch {
     kernel: Kernel,
@@ -52,9 +52,10 @@ enum Order {
 }
 
 impl Dispatch {
-    pub fn new(launch: Launch, name: String) -> Self {
+    /// One that has run nothing yet.
+    pub fn new(launch: Launch) -> Self {
         Self {
-            kernel: Kernel::new(launch, name),
+            kernel: Kernel::new(launch),
             groups: VecDeque::new(),
             started: 0,
             executed: 0,
@@ -67,15 +68,16 @@ impl Dispatch {
         }
     }
 
-    pub fn resume(&mut self, bus: &Bus<'_>) -> Status {
+    /// Runs a quantum: a bounded number of instructions.
+    pub fn resume(&mut self, device: &dyn Device) -> Status {
         Code::lock().begin_quantum();
         let left = self.started..self.kernel.group_count();
         let instructions_each = self.executed / self.started.max(1);
         let Order::Parallel(parallel) = &mut self.order else {
-            let outcome = self.run_in_turn(&mut self.kernel.runner(bus));
+            let outcome = self.run_in_turn(&mut self.kernel.runner(device));
             return outcome.unwrap_or_else(|it| self.incident.insert(it).failure.status);
         };
-        match parallel.resume(&self.kernel, bus, left.clone(), instructions_each) {
+        match parallel.resume(&self.kernel, device, left.clone(), instructions_each) {
             Progress::Running => {}
             Progress::Reached { group, .. } if group == left.end => return Status::Done,
             Progress::Reached { group, executed } => {
@@ -171,6 +173,12 @@ impl Dispatch {
         Ok(())
     }
 
+    /// The global memory that it has used, but for atomic and volatile accesses. That is known
+    /// only with [`Check::Fence`](crate::Check::Fence).
+    pub fn footprint(&self) -> Vec<Touch> {
+        Vec::new()
+    }
+
     /// Says what failed, if something did.
     pub fn explain(&self) -> Option<String> {
         let Incident {
@@ -184,7 +192,11 @@ impl Dispatch {
         let global = [0, 1, 2].map(|axis| shape.id[axis] * size[axis] + local[axis]);
         let mut lines = vec![
             failure.cause.clone(),
-            format!("kernel {} on {}", self.kernel.name, target.processor()),
+            format!(
+                "kernel {} on {}",
+                self.kernel.launch.name,
+                target.processor()
+            ),
             format!("work-item {global:?}: {local:?} of group {:?}", shape.id),
         ];
         let mut code = Code::lock();

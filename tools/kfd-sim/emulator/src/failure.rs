@@ -1,7 +1,7 @@
 //! Why a wave stops running.
 
+use crate::device::Status;
 use kfd_sim_control::QueueError;
-use kfd_sim_control::executor::Status;
 
 /// The outcome of an instruction: `Ok` goes on to the next.
 pub type Step<T = ()> = Result<T, Stop>;

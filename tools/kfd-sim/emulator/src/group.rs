@@ -3,9 +3,9 @@
 use std::mem;
 
 use kfd_sim_control::QueueError;
-use kfd_sim_control::executor::Status;
 
 use crate::code::Runner;
+use crate::device::Status;
 use crate::failure::{Failure, Step, Stop};
 use crate::memory::Local;
 use crate::start::{Kernel, Shape};

@@ -7,9 +7,10 @@
 //! else. An `observer` sees every register and byte that a work-group touches.
 #![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 
+mod checker;
 mod code;
+mod device;
 mod dispatch;
-mod exports;
 mod failure;
 mod group;
 mod isa;
@@ -25,4 +26,6 @@ mod target;
 mod trace;
 mod wave;
 
-pub use exports::EXECUTOR;
+pub use checker::{Allocation, Check, Checks, Origin};
+pub use device::{Argument, Atomics, Device, Launch, Loan, Region, Status, Touch};
+pub use dispatch::Dispatch;

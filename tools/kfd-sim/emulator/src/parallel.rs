@@ -9,9 +9,9 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use kfd_sim_control::executor::Bus;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
+use crate::device::Device;
 use crate::group::Group;
 use crate::memory::{Journal, Sites};
 use crate::start::Kernel;
@@ -74,7 +74,7 @@ impl Parallel {
     pub fn resume(
         &mut self,
         kernel: &Kernel,
-        bus: &Bus<'_>,
+        device: &dyn Device,
         left: Range<u64>,
         instructions_each: u64,
     ) -> Progress {
@@ -95,8 +95,9 @@ impl Parallel {
         self.pool.in_place_scope(|scope| {
             let mut unfinished = self.round.iter_mut().filter(|it| !it.has_ended());
             let own = unfinished.next();
-            unfinished.for_each(|stretch| scope.spawn(|_| stretch.run(kernel, bus)));
-            own.into_iter().for_each(|stretch| stretch.run(kernel, bus));
+            unfinished.for_each(|stretch| scope.spawn(|_| stretch.run(kernel, device)));
+            own.into_iter()
+                .for_each(|stretch| stretch.run(kernel, device));
         });
 
         let journals: Vec<_> = self.round.iter().flat_map(|it| &it.journal).collect();
@@ -115,15 +116,15 @@ impl Parallel {
         } else if has_suspects || depends || self.round.iter().any(|it| it.has_failed) {
             Progress::GaveUp
         } else if self.round.iter().all(Stretch::has_ended) {
-            self.commit(kernel, bus).unwrap_or(Progress::GaveUp)
+            self.commit(kernel, device).unwrap_or(Progress::GaveUp)
         } else {
             Progress::Running
         }
     }
 
     /// Fails only if the program has freed memory that the launch uses.
-    fn commit(&mut self, kernel: &Kernel, bus: &Bus<'_>) -> Option<Progress> {
-        let (mut memory, mut group, mut executed) = (kernel.memory(bus), 0, 0);
+    fn commit(&mut self, kernel: &Kernel, device: &dyn Device) -> Option<Progress> {
+        let (mut memory, mut group, mut executed) = (kernel.memory(device), 0, 0);
         for stretch in self.round.drain(..) {
             stretch.journal?.commit(&mut memory).ok()?;
             (group, executed) = (stretch.waiting.end, executed + stretch.executed);
@@ -137,8 +138,8 @@ impl Stretch {
         self.waiting.is_empty() && self.running.is_none()
     }
 
-    fn run(&mut self, kernel: &Kernel, bus: &Bus<'_>) {
-        let mut runner = kernel.runner(bus);
+    fn run(&mut self, kernel: &Kernel, device: &dyn Device) {
+        let mut runner = kernel.runner(device);
         runner.memory.journal = self.journal.take();
         let until = self.executed + QUANTUM;
         while self.executed < until && !self.has_failed {

@@ -2,9 +2,9 @@
 
 use amdgpu_code_object::{KernelDescriptor, TargetId};
 use bytemuck::cast_slice_mut;
-use kfd_sim_control::executor::{Bus, Launch};
 
 use crate::code::Runner;
+use crate::device::{Device, Launch};
 use crate::failure::Step;
 use crate::isa::SCRATCH_BUFFER;
 use crate::memory::{LDS_PADDING_BYTES, Local, Memory};
@@ -19,7 +19,6 @@ const PRELOAD_HEADER_BYTES: u64 = 256;
 #[derive(Debug)]
 pub struct Kernel {
     pub launch: Launch,
-    pub name: String,
     pub target: Target,
     descriptor: KernelDescriptor,
     /// What all its waves start with.
@@ -47,7 +46,7 @@ impl Shape {
 }
 
 impl Kernel {
-    pub fn new(launch: Launch, name: String) -> Self {
+    pub fn new(launch: Launch) -> Self {
         let descriptor = KernelDescriptor::from_bytes(launch.descriptor);
         let target = Target {
             version: launch.target_version,
@@ -63,11 +62,10 @@ impl Kernel {
         };
         let mut template = blank_wave(&descriptor, target, reserved);
         template.pc = (launch.packet.kernel_object).wrapping_add_signed(descriptor.entry_offset());
-        template.mode.is_observed = Trace::is_wanted(&name);
+        template.mode.is_observed = Trace::is_wanted(&launch.name);
         Self {
             preloaded_sgpr: set_user_sgprs(&mut template, &launch, &descriptor),
             launch,
-            name,
             target,
             descriptor,
             template,
@@ -102,12 +100,12 @@ impl Kernel {
         }
     }
 
-    pub fn memory<'a>(&self, bus: &'a Bus<'a>) -> Memory<'a> {
-        Memory::new(bus, self.launch.queue_address)
+    pub fn memory<'a>(&self, device: &'a dyn Device) -> Memory<'a> {
+        Memory::new(device, self.launch.queue_address)
     }
 
-    pub fn runner<'a>(&self, bus: &'a Bus<'a>) -> Runner<'a> {
-        Runner::new(self.target, self.memory(bus))
+    pub fn runner<'a>(&self, device: &'a dyn Device) -> Runner<'a> {
+        Runner::new(self.target, self.memory(device))
     }
 
     fn group_counts(&self) -> [u32; 3] {

@@ -1,8 +1,8 @@
 //! Kernel dispatch packets.
 
 use bytemuck::{Pod, Zeroable};
+use kfd_emulator::{Checks, Launch};
 use kfd_sim_control::abi::{Operation, Slice};
-use kfd_sim_control::executor::Launch;
 use kfd_sim_control::{DispatchPacket, QueueError};
 
 use super::blit::Blit;
@@ -60,13 +60,13 @@ pub fn run(
     check_executable(gpu, packet.kernarg_address)?;
     let pointers: Vec<u64> = kernel.pointers(&arguments).collect();
     // Unless its accesses are checked as it runs, the code is taken to use every pointer it is given.
-    let emulator = gpu.driver.emulator;
+    let runs_kernels = gpu.driver.config.runs_kernels;
     let probe_memory = || {
         gpu.probe(entry, 4)?;
         gpu.probe(packet.kernarg_address, kernarg_bytes.into())?;
         pointers
             .iter()
-            .filter(|_| emulator.is_none())
+            .filter(|_| !runs_kernels)
             .try_for_each(|&pointer| gpu.probe(pointer, 1))
     };
     probe_memory()?;
@@ -81,12 +81,13 @@ pub fn run(
     probe_memory()?;
     gpu.note_kernel(&kernel.name, kernel.touches(&arguments));
     gpu.note_kernargs(packet.kernarg_address, arguments);
-    let Some(emulator) = emulator else {
+    if !runs_kernels {
         // The visibility check still learns what the host has written so far.
         gpu.driver.as_kernel(|| ());
         return Ok(None);
-    };
+    }
     let launch = Launch {
+        name: kernel.name.clone(),
         packet: *packet,
         descriptor: bytemuck::cast(descriptor),
         packet_address,
@@ -96,8 +97,10 @@ pub fn run(
         target_version: gpu.model().target_version as u32,
         resident_waves: RESIDENT_WAVES,
         threads: gpu.driver.config.threads(),
+        checks: Checks::default(),
+        arguments: Vec::new(),
     };
-    Ok(Some(Execution::start(emulator, &launch, &kernel.name)))
+    Ok(Some(Execution::start(launch)))
 }
 
 /// Some packet processors prefetch kernargs as they do code.

@@ -1,9 +1,10 @@
 //! A dispatch on this project's emulator, which runs it a quantum at a time, between other
 //! queues' packets.
 
-use std::ffi::c_void;
+use std::sync::Arc;
 
-use kfd_sim_control::executor::{Bus, Device, Executor, Launch, Region, Status, Text};
+use kfd_emulator::{Allocation, Device, Dispatch, Launch, Region, Status};
+use kfd_sim_control::QueueError;
 
 use super::{Gpu, Stall};
 use crate::memory::{Cause, Fault, Pinned};
@@ -15,14 +16,7 @@ const SIGNAL_EVENT_IDS: u32 = 4096;
 
 /// Dropping it abandons the kernel, as destroying its queue does on hardware.
 #[derive(Debug)]
-pub struct Execution {
-    executor: &'static Executor,
-    dispatch: *mut c_void,
-    reports: bool,
-}
-
-// SAFETY: the emulator lets any thread use a dispatch, one at a time.
-unsafe impl Send for Execution {}
+pub struct Execution(Box<Dispatch>);
 
 /// What the emulator can reach during one quantum.
 struct Quantum<'a> {
@@ -31,12 +25,8 @@ struct Quantum<'a> {
 }
 
 impl Execution {
-    pub fn start(executor: &'static Executor, launch: &Launch, kernel: &str) -> Self {
-        Self {
-            executor,
-            dispatch: (executor.start)(launch, Text::new(kernel.as_bytes())),
-            reports: false,
-        }
+    pub fn start(launch: Launch) -> Self {
+        Self(Box::new(Dispatch::new(launch)))
     }
 
     /// Runs a quantum. If the kernel has not ended, it stays in `unfinished`.
@@ -47,9 +37,7 @@ impl Execution {
     ) -> Result<(), Stall> {
         let memory = gpu.driver.memory.pin();
         let quantum = Quantum { gpu, memory };
-        // SAFETY: the dispatch is this executor's, and has not been finished.
-        let resume = || unsafe { (self.executor.resume)(self.dispatch, &Bus::new(&quantum)) };
-        let status = gpu.driver.as_kernel(resume);
+        let status = gpu.driver.as_kernel(|| self.0.resume(&quantum));
         let failure = match status {
             Status::Done => return Ok(()),
             Status::Running | Status::Waiting => {
@@ -62,6 +50,7 @@ impl Execution {
                 });
             }
             Status::Error(error) => error.into(),
+            Status::Mistake(_) => QueueError::Trap.into(),
             Status::Fault { address, write } => {
                 // What follows an allocation may be mapped, but one access does not span two.
                 let cause = Cause::NotMapped;
@@ -71,18 +60,10 @@ impl Execution {
         };
         // Explaining takes the dynamic loader's lock, whose holder may be waiting to allocate.
         drop(quantum);
-        self.reports = !gpu.driver.config.quiet;
-        Err(failure)
-    }
-}
-
-impl Drop for Execution {
-    fn drop(&mut self) {
-        extern "C" fn report(message: Text<'_>) {
-            crate::report(String::from_utf8_lossy(message.get()));
+        if !gpu.driver.config.quiet {
+            self.0.explain().into_iter().for_each(crate::report);
         }
-        // SAFETY: the dispatch is this executor's, and is not used again.
-        unsafe { (self.executor.finish)(self.dispatch, self.reports.then_some(report)) };
+        Err(failure)
     }
 }
 
@@ -99,6 +80,14 @@ unsafe impl Device for Quantum<'_> {
         // The emulator's own threads ask here before they touch any memory.
         visibility::set_is_device(true);
         self.find(address, write).ok()
+    }
+
+    fn allocation(&self, _: u64) -> Option<Arc<Allocation>> {
+        None
+    }
+
+    fn is_touched_by_host(&self, _: u64) -> bool {
+        true
     }
 
     /// Wakes every signal event that may be meant. A waiter checks its signal's value anyway.

@@ -1,7 +1,7 @@
 //! What a GPU's L2 cache, and its link to the host, do with each kind of memory.
 
+use kfd_emulator::Atomics;
 use kfd_sim_control::Caching;
-use kfd_sim_control::executor::Atomics;
 
 use super::Request;
 use crate::config::Config;

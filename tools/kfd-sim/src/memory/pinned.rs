@@ -2,8 +2,8 @@
 
 use std::sync::RwLockReadGuard;
 
+use kfd_emulator::Region;
 use kfd_sim_control::Caching;
-use kfd_sim_control::executor::Region;
 
 use super::{Access, Fault, Found, Memory, Table};
 use crate::config::Config;

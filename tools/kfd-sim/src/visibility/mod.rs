@@ -13,11 +13,11 @@ pub use host_reads::set_is_device;
 
 use std::collections::HashMap;
 use std::fmt;
-use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use history::History;
 use host_writes::HostWrites;
+pub use kfd_emulator::Touch;
 pub use timeline::Retired;
 use timeline::{Scope, Timeline};
 
@@ -39,14 +39,6 @@ impl Mode {
             std::process::abort();
         }
     }
-}
-
-/// Bytes that a packet reads, writes or both.
-#[derive(Clone, Debug)]
-pub struct Touch {
-    pub bytes: Range<u64>,
-    pub reads: bool,
-    pub writes: bool,
 }
 
 /// A packet that used memory.

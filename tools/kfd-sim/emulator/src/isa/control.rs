@@ -4,11 +4,11 @@ use std::sync::LazyLock;
 use std::time::Instant;
 
 use kfd_sim_control::QueueError;
-use kfd_sim_control::executor::Status;
 
 use super::syntax::{Scalar, Syntax};
 use super::types::{B32, B64, field};
 use super::{Meaning, Rule, Use, action, change};
+use crate::device::Status;
 use crate::failure::Stop;
 use crate::memory::{LDS_APERTURE, SCRATCH_APERTURE};
 use crate::target::Target;

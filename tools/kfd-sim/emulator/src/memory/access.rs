@@ -1,7 +1,6 @@
 //! What every load, store and atomic comes down to.
 
-use kfd_sim_control::executor::Atomics;
-
+use crate::device::Atomics;
 use crate::wave::{Aligned, ROW_LANES};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,11 +8,11 @@ use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 use std::{mem, ptr};
 
 use kfd_sim_control::QueueError;
-use kfd_sim_control::executor::{Atomics, Bus, Region, Status};
 
 pub use access::{Access, Manner, Space, Span, Verb};
 pub use journal::{Journal, Sites};
 
+use crate::device::{Atomics, Device, Region, Status};
 use crate::failure::{Step, Stop};
 use crate::observer::Observer;
 use crate::simd;
@@ -42,7 +42,7 @@ pub struct Local {
 /// What one thread's waves can reach during one quantum, in which the driver frees nothing.
 #[derive(Debug)]
 pub struct Memory<'a> {
-    bus: &'a Bus<'a>,
+    device: &'a dyn Device,
     /// The queue whose launch this is.
     pub queue: u64,
     /// The running work-group's, swapped in for its turn.
@@ -62,9 +62,9 @@ pub struct Memory<'a> {
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(bus: &'a Bus<'a>, queue: u64) -> Self {
+    pub fn new(device: &'a dyn Device, queue: u64) -> Self {
         Self {
-            bus,
+            device,
             queue,
             local: Local::default(),
             first_item: 0,
@@ -299,7 +299,7 @@ impl<'a> Memory<'a> {
             );
             Stop::failed(Status::Fault { address, write }, cause)
         };
-        match self.bus.region(address, write) {
+        match self.device.region(address, write) {
             Some(region) if holds(&region, address, access.manner.bytes) => Ok(region),
             Some(it) => Err(fault(
                 it.address + it.len as u64,
@@ -332,7 +332,7 @@ impl<'a> Memory<'a> {
     }
 
     pub fn interrupt(&mut self, payload: u32) -> Step {
-        self.communicate().map(|()| self.bus.interrupt(payload))
+        self.communicate().map(|()| self.device.interrupt(payload))
     }
 
     /// A load or store of global memory by one lane, or by the scalar unit.

@@ -3,8 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use kfd_sim_control::executor::Atomics;
-
+use crate::device::Atomics;
 use crate::isa::minifloat::{BFLOAT, HALF, Minifloat};
 use crate::isa::types::{BF16, Type};
 

@@ -1,7 +1,6 @@
 //! Moves data between each active lane's registers and memory.
 
 use kfd_sim_control::QueueError;
-use kfd_sim_control::executor::Status;
 
 use super::address::{Address, Places};
 use super::atomic::{self, Update};
@@ -9,6 +8,7 @@ use super::mover::{
     common_word, gather, load_coalesced, load_part, load_words, store_coalesced, store_part,
     store_words,
 };
+use crate::device::Status;
 use crate::failure::{Step, Stop};
 use crate::isa::types::Type;
 use crate::isa::{Action, Meaning, Rule, Use};
