@@ -3,12 +3,14 @@
 mod artifacts;
 mod bench;
 mod bindings;
+mod capture;
 mod demo;
 mod install;
 mod llvm;
 mod release_check;
 mod rocm;
 mod sim;
+mod suites;
 mod table;
 mod test;
 mod with;
@@ -35,6 +37,8 @@ enum Task {
     With(with::Args),
     /// Runs a program on a ROCm release and a simulated GPU, as kfd-sim does
     Sim(kfd_sim_rocm::Options),
+    /// Runs the tests of ggml, rocRAND and rocBLAS, and Triton's kernels, on the emulator
+    Suites(suites::Args),
     /// Checks the released API, features, the oldest Rust, Windows and packaging
     ReleaseCheck(release_check::Args),
 }
@@ -60,6 +64,7 @@ fn run(task: Task) -> Result<ExitCode> {
         Task::Test(args) => return test::run(&args),
         Task::With(args) => return with::run(&args),
         Task::Sim(args) => return sim::run(&args),
+        Task::Suites(args) => return suites::run(&args),
         Task::Demo(args) => demo::run(&args)?,
         Task::Bench(args) => bench::run(&args)?,
         Task::Bindgen(args) => return bindings::run(&args),

@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::capture::capture;
 use super::report::{Outcome, Report};
+use crate::capture::capture;
 use crate::rocm::describe_to_tests;
 use crate::sim::Simulator;
 use crate::workspace::{self, cargo};
 use kfd_sim_rocm::Options;
 use kfd_sim_rocm::Rocm;
+use kfd_sim_rocm::fetch::Recipe;
 use kfd_sim_rocm::release::{DEFAULT, RELEASES};
 
 /// Long enough to compile the workspace on a slow machine.
@@ -41,6 +42,14 @@ pub fn run(releases: &[Rocm], simulator: &Simulator, selection: &[String], repor
     );
     check("check: clippy", None, Some(Ok(cargo_with(clippy))));
     check("check: rustdoc", None, Some(Ok(rustdoc)));
+    for tool in [
+        "ruff format --no-cache --check",
+        "ruff check --no-cache",
+        // Triton is too large to fetch for its types.
+        "mypy --cache-dir=/dev/null --strict --ignore-missing-imports --allow-untyped-decorators",
+    ] {
+        check("check: Python", None, Some(on_python_sources(tool)));
+    }
     // Each by itself, since Cargo would give one the features that the other's tests turn on.
     for (name, package) in [
         ("check: comgr's binding", "comgr"),
@@ -127,6 +136,15 @@ fn cargo_with(arguments: &str) -> Command {
     let mut cargo = cargo();
     cargo.args(arguments.split(' '));
     cargo
+}
+
+fn on_python_sources(tool: &str) -> Result<Command> {
+    let tools = Recipe::Python(&["mypy==2.5.0", "ruff==0.17.8"]).fetch("python-checks")?;
+    let mut python = Command::new("python3");
+    python.env("PYTHONPATH", tools).arg("-m");
+    python.args(tool.split(' ')).current_dir(workspace::root());
+    python.arg("support/peer-tests/examples/triton");
+    Ok(python)
 }
 
 fn xtask(arguments: &[&str]) -> Command {

@@ -8,11 +8,11 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use super::Args;
-use super::capture::capture;
 use super::inputs::Input;
 use super::report::{Outcome, Report};
 use super::suites::{Machine, Need, Suite};
 use crate::artifacts::Program;
+use crate::capture::capture;
 use crate::sim::Simulator;
 use crate::{llvm, rocm, workspace};
 use kfd_sim_rocm::Rocm;

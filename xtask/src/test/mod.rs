@@ -1,6 +1,5 @@
 //! `cargo xtask test`: the checks, then the tests on every release.
 
-mod capture;
 mod checks;
 mod inputs;
 mod job;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::capture::Finished;
+use crate::capture::Finished;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Tally {

@@ -3,6 +3,7 @@
 use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use fs4::fs_std::FileExt;
@@ -49,6 +50,17 @@ pub fn derived(
     )
 }
 
+/// What [`derived`] would return without a suffix, if it has nothing to make.
+pub(crate) fn already_derived(kind: &str, original: &Path) -> Result<Option<PathBuf>> {
+    let original = original.canonicalize()?;
+    let file = folder()?.join(kind).join(original.strip_prefix("/")?);
+    Ok(is_current(&file, original.metadata()?.modified()?).then_some(file))
+}
+
+fn is_current(file: &Path, original_modified: SystemTime) -> bool {
+    (file.metadata().and_then(|it| it.modified())).is_ok_and(|time| time == original_modified)
+}
+
 fn derive_in(
     root: &Path,
     original: &Path,
@@ -58,7 +70,7 @@ fn derive_in(
     let (mut file, metadata) = (root.join(original.strip_prefix("/")?), original.metadata()?);
     file.as_mut_os_string().push(suffix);
     let modified = metadata.modified()?;
-    if (file.metadata().and_then(|it| it.modified())).is_ok_and(|time| time == modified) {
+    if is_current(&file, modified) {
         return Ok(file);
     }
     for entry in WalkDir::new(root)
@@ -89,8 +101,6 @@ fn derive_in(
 
 #[cfg(all(test, unix))]
 mod tests {
-    use std::time::SystemTime;
-
     use super::*;
 
     #[test]

@@ -88,6 +88,8 @@ const AMDS_ROCR: Wheel = Wheel {
 /// The release for when none is asked for.
 pub static DEFAULT: &Release = &RELEASES[4];
 
+pub static SID: &Release = &RELEASES[5];
+
 /// The newest that has more than ROCr, and the only one with AMD's OpenCL runtime.
 pub static NEWEST: &Release = &RELEASES[6];
 

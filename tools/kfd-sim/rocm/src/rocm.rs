@@ -174,7 +174,13 @@ impl Rocm {
         let Some(libraries) = &self.c_library else {
             return Ok(program.into());
         };
-        let original = program.canonicalize()?;
+        let (original, kind) = (program.canonicalize()?, format!("on-{}", self.name));
+        if original.starts_with(cache::folder()?.join(&kind)) {
+            return Ok(program.into());
+        }
+        if let Some(copy) = cache::already_derived(&kind, &original)? {
+            return Ok(copy);
+        }
         let print = |option| fetch::patchelf()?.arg(option).arg(&original).read();
         // A script or a static program has no interpreter, and runs as it is.
         let interpreter = PathBuf::from(print("--print-interpreter").unwrap_or_default().trim());
@@ -184,7 +190,7 @@ impl Rocm {
         else {
             return Ok(program.into());
         };
-        cache::derived(&format!("on-{}", self.name), &original, "", |copy| {
+        cache::derived(&kind, &original, "", |copy| {
             let origin = original.parent().context("not a file")?.to_string_lossy();
             let own_search = print("--print-rpath")?.trim().replace("$ORIGIN", &origin);
             let mut search = OsString::from(libraries);

@@ -6,12 +6,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
 use super::{Recipe, once};
 use crate::cache;
 use crate::process::{CommandExt, which};
+use crate::release::Release;
 
 /// Lists the files that were unpacked, one a line.
 const UNPACKED: &str = "packages.txt";
@@ -53,7 +54,7 @@ pub fn patchelf() -> Result<Command> {
     }
     let recipe = Recipe::Debian(Suite::Own, &["patchelf"]);
     let root = once("patchelf", &recipe, |root| {
-        unpack(Suite::Own, &["patchelf"], root)
+        unpack(Suite::Own, &["patchelf"], "", root)
     })?;
     Ok(Command::new(root.join("usr/bin/patchelf")))
 }
@@ -93,7 +94,16 @@ pub(super) fn unpack_files(package: &str, members: &[&str], root: &Path) -> Resu
         .map(drop)
 }
 
-pub(super) fn unpack(suite: Suite, packages: &[&str], root: &Path) -> Result<()> {
+pub(super) fn unpack_added(release: &Release, packages: &[&str], root: &Path) -> Result<()> {
+    let Recipe::Debian(suite, _) = release.recipe else {
+        bail!("the {} release is not Debian's", release.name);
+    };
+    let present = fs::read_to_string(release.recipe.fetch(release.name)?.join(UNPACKED))?;
+    unpack(suite, packages, &present, root)
+}
+
+/// Leaves out any version of the packages whose files `present` lists.
+pub(super) fn unpack(suite: Suite, packages: &[&str], present: &str, root: &Path) -> Result<()> {
     let download = ["install", "--download-only", "--no-install-recommends"];
     let state = apt(suite, &download, packages)?;
     fs::create_dir_all(root)?;
@@ -103,7 +113,8 @@ pub(super) fn unpack(suite: Suite, packages: &[&str], root: &Path) -> Result<()>
         let name = entry.file_name().to_string_lossy().into_owned();
         let machine_has_it =
             matches!(suite, Suite::Bookworm | Suite::Own) && name.starts_with("libc6_");
-        if name.ends_with(".deb") && !machine_has_it {
+        let is_same = |file: &str| file.split('_').next() == name.split('_').next();
+        if name.ends_with(".deb") && !machine_has_it && !present.lines().any(is_same) {
             Command::new("dpkg-deb")
                 .arg("--extract")
                 .arg(entry.path())

@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 
 use crate::cache;
 use crate::process::{CommandExt, which};
+use crate::release::Release;
 pub use apt::{Suite, has_package, library_folder, patchelf};
 pub use wheel::Wheel;
 
@@ -21,7 +22,11 @@ pub enum Recipe {
     Debian(Suite, &'static [&'static str]),
     /// The files of one Debian 12 package that match these patterns, with no dependencies.
     DebianFiles(&'static str, &'static [&'static str]),
+    /// Packages of a Debian release's suite, and those of their dependencies that the release lacks.
+    AddedTo(&'static Release, &'static [&'static str]),
     Wheel(Wheel),
+    /// Packages from PyPI, as `NAME==VERSION`, for `PYTHONPATH`.
+    Python(&'static [&'static str]),
     /// A program from crates.io, as `NAME@VERSION`.
     Crate(&'static str),
 }
@@ -44,11 +49,13 @@ impl Recipe {
                     .args(packages)
                     .run(),
                 Self::Debian(suite, packages) => {
-                    apt::unpack(suite, packages, folder)?;
+                    apt::unpack(suite, packages, "", folder)?;
                     apt::relocate(folder)
                 }
                 Self::DebianFiles(package, members) => apt::unpack_files(package, members, folder),
+                Self::AddedTo(release, packages) => apt::unpack_added(release, packages, folder),
                 Self::Wheel(ref wheel) => wheel.unpack(folder),
+                Self::Python(packages) => wheel::pip_install(folder).args(packages).run(),
                 // Optimising more would take longer than the program will ever run.
                 Self::Crate(name) => Command::new("cargo")
                     .args(["install", "--quiet", "--locked", name])
@@ -63,8 +70,8 @@ impl Recipe {
     fn manager(&self) -> &'static str {
         match self {
             Self::CondaForge(_) => "micromamba",
-            Self::Debian(..) | Self::DebianFiles(..) => "apt-get",
-            Self::Wheel(_) => "python3",
+            Self::Debian(..) | Self::DebianFiles(..) | Self::AddedTo(..) => "apt-get",
+            Self::Wheel(_) | Self::Python(_) => "python3",
             Self::Crate(_) => "cargo",
         }
     }

@@ -1,4 +1,4 @@
-//! Unpacks a wheel from PyPI, for the libraries in it. None of its Python runs.
+//! Unpacks wheels from PyPI.
 
 use std::fs;
 use std::path::Path;
@@ -9,6 +9,7 @@ use anyhow::Result;
 use super::patchelf;
 use crate::process::CommandExt;
 
+/// A wheel that is fetched for the libraries in it. None of its Python runs.
 #[derive(Debug)]
 pub struct Wheel {
     /// As `NAME==VERSION`.
@@ -24,12 +25,10 @@ impl Wheel {
         let pinned = folder.join("requirements.txt");
         let line = format!("{} --hash=sha256:{}\n", self.requirement, self.sha256);
         fs::write(&pinned, line)?;
-        Command::new("python3")
-            .args(["-m", "pip", "install", "--no-deps", "--no-compile"])
-            .args(["--only-binary=:all:", "--require-hashes", "--requirement"])
+        pip_install(folder)
+            .args(["--no-deps", "--no-compile"])
+            .args(["--require-hashes", "--requirement"])
             .arg(pinned)
-            .arg("--target")
-            .arg(folder)
             .run()?;
 
         // A library with a RUNPATH ignores the program's search path, and would mix the machine's
@@ -39,4 +38,11 @@ impl Wheel {
         let as_rpath = ["--force-rpath", "--set-rpath", search.trim()];
         patchelf()?.args(as_rpath).arg(&rocr).read().map(drop)
     }
+}
+
+pub(super) fn pip_install(folder: &Path) -> Command {
+    let mut pip = Command::new("python3");
+    pip.args(["-m", "pip", "install", "--only-binary=:all:", "--target"]);
+    pip.arg(folder);
+    pip
 }

@@ -1,6 +1,7 @@
 //! Running a program within a time limit.
 
-use std::io::{Read, Seek};
+use std::fs;
+use std::io::Read;
 use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -17,34 +18,66 @@ pub struct Finished {
 
 /// Runs a program, and kills it and its descendants if it is still running after `limit`.
 pub fn capture(command: &mut Command, limit: Duration) -> Result<Finished> {
+    let start = Instant::now();
+    capture_until(command, |_, _| {
+        (start.elapsed() >= limit).then(|| format!("killed: still running after {limit:?}"))
+    })
+}
+
+/// Runs a program, and kills it and its descendants once `watch` gives a reason. That gets the
+/// process's ID, and what it has printed since the last call.
+pub fn capture_until(
+    command: &mut Command,
+    mut watch: impl FnMut(u32, &str) -> Option<String>,
+) -> Result<Finished> {
     // A pipe would be held open by any descendant that outlives the program.
-    let mut log = tempfile::tempfile()?;
+    let log = tempfile::NamedTempFile::new()?;
+    let mut reader = log.reopen()?;
+    let log = log.into_file();
     command
         .stdin(Stdio::null())
         .stdout(log.try_clone()?)
-        .stderr(log.try_clone()?);
+        .stderr(log);
     let mut child = command.spawn().with_context(|| cannot_start(command))?;
-    let start = Instant::now();
-    let failure = loop {
-        match child.try_wait()? {
-            Some(status) => break (!status.success()).then(|| status.to_string()),
-            None if start.elapsed() < limit => thread::sleep(Duration::from_millis(10)),
-            None => {
-                #[cfg(unix)]
-                kill_with_descendants(child.id());
-                child.kill()?;
-                child.wait()?;
-                break Some(format!("killed: still running after {limit:?}"));
-            }
-        }
-    };
     let mut output = Vec::new();
-    log.rewind()?;
-    log.read_to_end(&mut output)?;
+    let failure = loop {
+        if let Some(status) = child.try_wait()? {
+            break (!status.success()).then(|| status.to_string());
+        }
+        let seen = output.len();
+        reader.read_to_end(&mut output)?;
+        if let Some(reason) = watch(child.id(), &String::from_utf8_lossy(&output[seen..])) {
+            #[cfg(unix)]
+            kill_with_descendants(child.id());
+            child.kill()?;
+            child.wait()?;
+            break Some(reason);
+        }
+        thread::sleep(Duration::from_millis(20));
+    };
+    reader.read_to_end(&mut output)?;
     Ok(Finished {
         output: String::from_utf8_lossy(&output).into(),
         failure,
     })
+}
+
+/// What the process and its descendants have used. Unlike the clock's time, it does not depend on
+/// how busy the machine is.
+pub fn cpu_time(process: u32) -> Duration {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).unwrap_or_default();
+    let fields = stat.rsplit(')').next().unwrap_or_default().split(' ');
+    // User and system time, its own and its reaped children's, in hundredths of a second.
+    let ticks: u64 = fields.skip(12).take(4).flat_map(str::parse::<u64>).sum();
+    Duration::from_millis(10 * ticks) + children(process).into_iter().map(cpu_time).sum()
+}
+
+fn children(process: u32) -> Vec<u32> {
+    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter();
+    let lists = (threads.flatten().flatten())
+        .flat_map(|thread| fs::read_to_string(thread.path().join("children")));
+    let lists = String::from_iter(lists);
+    lists.split_whitespace().flat_map(str::parse).collect()
 }
 
 /// A process group would do this in one call, but would keep Ctrl-C from reaching the program.
@@ -54,14 +87,9 @@ fn kill_with_descendants(process: u32) {
     let send = |signal| unsafe { libc::kill(process as libc::pid_t, signal) };
     // Once stopped it starts and reaps no children, so the numbers below stay theirs.
     send(libc::SIGSTOP);
-    for entry in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-        let status = std::fs::read_to_string(entry.path().join("status")).unwrap_or_default();
-        if status.contains(&format!("\nPPid:\t{process}\n"))
-            && let Ok(child) = entry.file_name().to_string_lossy().parse()
-        {
-            kill_with_descendants(child);
-        }
-    }
+    children(process)
+        .into_iter()
+        .for_each(kill_with_descendants);
     send(libc::SIGKILL);
 }
 
