@@ -1,12 +1,13 @@
-//! Decoded instructions, kept by the page, and the loop that runs them.
+//! Decoded instructions, kept by the page.
 
 use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
+use crate::checker::{Counting, Effects};
 use crate::failure::{Step, Stop};
-use crate::isa::{self, Action, Flow, Line};
+use crate::isa::{self, Action, File, Flow, Line, Rule};
 use crate::llvm::Llvm;
 use crate::memory::Memory;
 use crate::mode::Mode;
@@ -20,7 +21,6 @@ const OVERHANG_BYTES: usize = 16;
 const MOST_PAGES: usize = 1024;
 /// A jump into a block makes another, so this bounds how much is decoded twice.
 const MOST_BLOCK_INSTRUCTIONS: usize = 128;
-const CACHED_BLOCKS: usize = 1024;
 
 /// All the code that the process has run.
 #[derive(Debug, Default)]
@@ -41,12 +41,15 @@ struct Page {
 }
 
 /// Instructions that run one after another. Only the last may branch, wait or change the mode.
-struct Block {
-    addresses: Range<u64>,
-    mode: Mode,
+pub struct Block {
+    pub addresses: Range<u64>,
+    pub mode: Mode,
     /// Those of every instruction, in order.
-    actions: Vec<Action>,
-    instructions: Vec<Instruction>,
+    pub actions: Vec<Action>,
+    pub instructions: Vec<Instruction>,
+    /// For the checker, as is the number of instructions up to each load and to the end.
+    pub effects: Effects,
+    pub pauses: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -54,9 +57,12 @@ pub struct Instruction {
     pub address: u64,
     pub text: Arc<str>,
     pub flows: Vec<Flow>,
-    registers: Registers,
+    /// For the checker.
+    pub effects: Effects,
+    pub counting: Counting,
+    pub registers: Registers,
     /// Its part of the block's.
-    actions: Range<usize>,
+    pub actions: Range<usize>,
 }
 
 impl Code {
@@ -73,7 +79,7 @@ impl Code {
     }
 
     /// The block that a wave runs next.
-    fn block(&mut self, target: Target, wave: &Wave, memory: &Memory<'_>) -> Step<Arc<Block>> {
+    pub fn block(&mut self, target: Target, wave: &Wave, memory: &Memory<'_>) -> Step<Arc<Block>> {
         if !wave.pc.is_multiple_of(4) {
             return Err(Stop::illegal("a jump to an address that is not aligned"));
         }
@@ -132,6 +138,8 @@ impl Page {
     fn decode(&self, target: Target, start: u64, mode: Mode) -> Block {
         let (mut address, mut offset) = (start, split(start).1);
         let (mut actions, mut instructions) = (Vec::new(), Vec::<Instruction>::new());
+        // For the checker, a block uses vector registers under one EXEC.
+        let (mut effects, mut pauses, mut changes_exec) = (Effects::default(), Vec::new(), false);
         // The last instruction that does anything, and its place.
         let mut previous: Option<(Line<'_>, usize)> = None;
         while let Some(Some((size, text))) = self.lines.get(offset / 4) {
@@ -142,9 +150,27 @@ impl Page {
                 text,
             };
             let (mut meaning, registers) = isa::decode(target, mode, line);
+            let (mut own_effects, mut counting) = Default::default();
+            if mode.is_checked {
+                let uses = meaning
+                    .flows
+                    .iter()
+                    .flat_map(|it| it.from.iter().chain(&it.to));
+                if changes_exec && uses.clone().any(|it| it.file == File::Vector) {
+                    break;
+                }
+                let mut results = meaning.flows.iter().flat_map(|it| &it.to);
+                counting = Counting::new(target, text, results.clone().any(|it| it.count > 0));
+                changes_exec |= results.any(|it| it.holds_exec());
+                for effects in [&mut effects, &mut own_effects] {
+                    effects.add(&meaning.flows, target.rows());
+                }
+                let loads = meaning.flows.iter().any(|it| it.rule == Rule::Loads);
+                pauses.extend(loads.then_some(instructions.len() + 1));
+            }
             if !meaning.actions.is_empty()
                 && let Some((first, index)) = previous.replace((line, instructions.len()))
-                && !mode.is_observed
+                && !(mode.is_checked || mode.is_traced)
                 && let Some(both) = isa::fuse(target, mode, first, line)
             {
                 // The second does the work of both.
@@ -157,6 +183,8 @@ impl Page {
                 address,
                 text: text.clone(),
                 flows: meaning.flows,
+                effects: own_effects,
+                counting,
                 registers,
                 actions: actions.len()..actions.len() + meaning.actions.len(),
             });
@@ -166,106 +194,16 @@ impl Page {
                 break;
             }
         }
+        pauses.push(instructions.len());
+        pauses.dedup();
         Block {
+            effects,
+            pauses,
             addresses: start..address,
             mode,
             actions,
             instructions,
         }
-    }
-}
-
-/// Runs the waves of one launch on one thread, for one quantum.
-#[derive(Debug)]
-pub struct Runner<'a> {
-    pub memory: Memory<'a>,
-    target: Target,
-    /// By a hash of the start.
-    cache: Box<[Option<Checked>; CACHED_BLOCKS]>,
-}
-
-/// A block, and whether it keeps to the registers that the launch reserves.
-type Checked = (Arc<Block>, bool);
-
-impl<'a> Runner<'a> {
-    pub fn new(target: Target, memory: Memory<'a>) -> Self {
-        Self {
-            memory,
-            target,
-            cache: Box::new([const { None }; CACHED_BLOCKS]),
-        }
-    }
-
-    /// Runs a wave until it stops, or the count of what is `executed` has reached `until`. A
-    /// failure leaves the program counter at the instruction that failed.
-    pub fn run(&mut self, wave: &mut Wave, executed: &mut u64, until: u64) -> Step {
-        let memory = &mut self.memory;
-        while *executed < until {
-            let (block, fits) = match &mut self.cache[wave.pc as usize / 4 % CACHED_BLOCKS] {
-                Some(hit) if (hit.0.addresses.start, hit.0.mode) == (wave.pc, wave.mode) => hit,
-                slot => slot.insert(look_up(self.target, wave, memory)?),
-            };
-            *executed += block.instructions.len() as u64;
-            wave.pc = block.addresses.end;
-            if *fits && !block.mode.is_observed {
-                block.run(wave, memory)?;
-            } else {
-                block.step_through(wave, memory)?;
-            }
-        }
-        Ok(())
-    }
-}
-
-/// The block that a wave runs next.
-#[inline(never)]
-fn look_up(target: Target, wave: &Wave, memory: &Memory<'_>) -> Step<Checked> {
-    let block = Code::lock().block(target, wave, memory)?;
-    let fits = (block.instructions.iter()).all(|it| it.registers.fit_in(&wave.reserved));
-    Ok((block, fits))
-}
-
-impl Block {
-    #[inline(always)]
-    fn run(&self, wave: &mut Wave, memory: &mut Memory<'_>) -> Step {
-        let mut actions = self.actions.iter();
-        let outcome = actions.try_for_each(|action| action(wave, memory));
-        if let Err(Stop::Failed(_)) = outcome {
-            let done = self.actions.len() - actions.len();
-            let failed = self
-                .instructions
-                .partition_point(|it| it.actions.end < done);
-            wave.pc = self.instructions[failed].address;
-        }
-        outcome
-    }
-
-    #[inline(never)]
-    fn step_through(&self, wave: &mut Wave, memory: &mut Memory<'_>) -> Step {
-        for instruction in &self.instructions {
-            let outcome = self.step(instruction, wave, memory);
-            if let Err(Stop::Failed(_)) = outcome {
-                wave.pc = instruction.address;
-            }
-            outcome?;
-        }
-        Ok(())
-    }
-
-    fn step(&self, instruction: &Instruction, wave: &mut Wave, memory: &mut Memory<'_>) -> Step {
-        if !instruction.registers.fit_in(&wave.reserved) {
-            return Err(isa::out_of_registers(wave));
-        } else if let Some(observer) = &mut memory.local.observer {
-            observer.before(instruction, wave)?;
-        }
-        let mut actions = self.actions[instruction.actions.clone()].iter();
-        let outcome = actions.try_for_each(|action| action(wave, memory));
-        if let Some(observer) = &mut memory.local.observer
-            && !matches!(outcome, Err(Stop::Failed(_)))
-        {
-            observer.after(instruction, wave)?;
-        }
-        outcome
     }
 }
 

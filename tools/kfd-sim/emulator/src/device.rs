@@ -27,6 +27,10 @@ pub struct Launch {
     /// How many threads may run its work-groups.
     pub threads: u32,
     pub checks: Checks,
+    /// Whether it must note what it writes even without checks, since other launches have some.
+    pub is_tracked: bool,
+    /// Whether the kernel declares the services that `malloc` needs.
+    pub may_allocate: bool,
     /// Those that point to global memory.
     pub arguments: Vec<Argument>,
 }
@@ -123,6 +127,20 @@ pub unsafe trait Device: Sync {
 
     /// A wave has sent an interrupt, with this in M0.
     fn interrupt(&self, payload: u32);
+}
+
+impl dyn Device + '_ {
+    /// As many of some bytes as the mapping has.
+    pub(crate) fn read(&self, address: u64, len: usize) -> Vec<u8> {
+        let Some(region) = self.region(address, false) else {
+            return Vec::new();
+        };
+        let offset = (address - region.address) as usize;
+        let mut bytes = vec![0; len.min(region.len - offset)];
+        // SAFETY: the region holds that many bytes there.
+        unsafe { ptr::copy(region.host.add(offset), bytes.as_mut_ptr(), bytes.len()) };
+        bytes
+    }
 }
 
 impl fmt::Debug for dyn Device + '_ {

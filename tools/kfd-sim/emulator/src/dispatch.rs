@@ -8,12 +8,14 @@ use std::collections::VecDeque;
 use std::mem;
 use std::time::{Duration, Instant};
 
-use crate::code::{Code, Runner};
+use crate::checker::{Check, Checker, Culprit};
+use crate::code::Code;
 use crate::device::{Device, Launch, Status, Touch};
-use crate::failure::Stop;
+use crate::failure::{Place, Stop};
 use crate::group::{Group, Incident, TURN};
 use crate::parallel::{Parallel, Progress};
-use crate::source_line;
+use crate::report::report;
+use crate::runner::Runner;
 use crate::start::Kernel;
 
 /// How many instructions run between two returns to the driver.
@@ -27,6 +29,7 @@ const LONGEST_IDLE: Duration = Duration::from_millis(10);
 #[derive(Debug)]
 pub struct Dispatch {
     kernel: Kernel,
+    checker: Option<Box<Checker>>,
     /// The groups that have started and not ended, the oldest first.
     groups: VecDeque<Group>,
     started: u64,
@@ -52,10 +55,13 @@ enum Order {
 }
 
 impl Dispatch {
-    /// One that has run nothing yet.
+    /// One that has run nothing yet. Only [`resume`](Self::resume) is sure not to take the dynamic
+    /// loader's lock.
     pub fn new(launch: Launch) -> Self {
+        let kernel = Kernel::new(launch);
         Self {
-            kernel: Kernel::new(launch),
+            checker: kernel.is_checked().then(|| Box::new(Checker::new(&kernel))),
+            kernel,
             groups: VecDeque::new(),
             started: 0,
             executed: 0,
@@ -74,7 +80,10 @@ impl Dispatch {
         let left = self.started..self.kernel.group_count();
         let instructions_each = self.executed / self.started.max(1);
         let Order::Parallel(parallel) = &mut self.order else {
-            let outcome = self.run_in_turn(&mut self.kernel.runner(device));
+            let mut runner = self.kernel.runner(device);
+            runner.memory.checker = self.checker.take();
+            let outcome = self.run_in_turn(&mut runner);
+            self.checker = runner.memory.checker;
             return outcome.unwrap_or_else(|it| self.incident.insert(it).failure.status);
         };
         match parallel.resume(&self.kernel, device, left.clone(), instructions_each) {
@@ -92,13 +101,9 @@ impl Dispatch {
         if self.started == 0
             && let Err(Stop::Failed(failure)) = self.kernel.preload(&runner.memory)
         {
-            let (shape, item, pc) = (self.kernel.shape(0), 0, self.kernel.entry());
-            return Err(Incident {
-                failure,
-                shape,
-                item,
-                pc,
-            });
+            let (group, item, pc) = (0, 0, self.kernel.entry());
+            let place = Place { group, item, pc };
+            return Err(Incident { failure, place });
         }
         if let (Some(since), Some(oldest)) = (self.idle_since.take(), self.groups.front_mut()) {
             let idle = since.elapsed().min(LONGEST_IDLE);
@@ -174,35 +179,44 @@ impl Dispatch {
     }
 
     /// The global memory that it has used, but for atomic and volatile accesses. That is known
-    /// only with [`Check::Fence`](crate::Check::Fence).
+    /// only with [`Check::Fence`].
     pub fn footprint(&self) -> Vec<Touch> {
-        Vec::new()
+        let checker = self.checker.as_ref().filter(|it| it.has(Check::Fence));
+        checker.map(|it| it.footprint()).unwrap_or_default()
+    }
+
+    /// Whether it has made an atomic or volatile access to global memory so far. That is known only
+    /// if it is checked.
+    pub fn communicates(&self) -> bool {
+        self.checker.as_ref().is_some_and(|it| it.communicates)
     }
 
     /// Says what failed, if something did.
     pub fn explain(&self) -> Option<String> {
-        let Incident {
-            failure,
-            shape,
-            item,
-            pc,
-        } = self.incident.as_ref()?;
-        let (target, local) = (self.kernel.target, shape.item_id(*item));
-        let size = self.kernel.launch.packet.workgroup_size.map(u32::from);
-        let global = [0, 1, 2].map(|axis| shape.id[axis] * size[axis] + local[axis]);
-        let mut lines = vec![
-            failure.cause.clone(),
-            format!(
-                "kernel {} on {}",
-                self.kernel.launch.name,
-                target.processor()
-            ),
-            format!("work-item {global:?}: {local:?} of group {:?}", shape.id),
-        ];
-        let mut code = Code::lock();
-        let text = code.text(target, *pc).unwrap_or("no instruction");
-        lines.push(format!("at {pc:#x}: {text}"));
-        lines.extend(source_line::describe(&mut code.llvm, *pc));
-        Some(lines.join("\n    "))
+        let Incident { failure, place } = self.incident.as_ref()?;
+        Some(report(
+            &self.kernel,
+            &failure.cause,
+            *place,
+            &failure.details,
+        ))
+    }
+}
+
+/// Garbage may reach the host after its kernel has been unloaded, so its report is written now.
+impl Drop for Dispatch {
+    fn drop(&mut self) {
+        for culprit in self.checker.iter().flat_map(|it| &it.culprits) {
+            let Culprit {
+                allocation,
+                bytes,
+                place,
+                details,
+            } = culprit;
+            allocation.blame(
+                bytes.clone(),
+                report(&self.kernel, "the store:", *place, details),
+            );
+        }
     }
 }

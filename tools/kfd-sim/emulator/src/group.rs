@@ -4,10 +4,11 @@ use std::mem;
 
 use kfd_sim_control::QueueError;
 
-use crate::code::Runner;
+use crate::checker::GroupState;
 use crate::device::Status;
-use crate::failure::{Failure, Step, Stop};
-use crate::memory::Local;
+use crate::failure::{Failure, Place, Step, Stop};
+use crate::memory::{Local, Memory};
+use crate::runner::Runner;
 use crate::start::{Kernel, Shape};
 use crate::wave::Wave;
 
@@ -20,6 +21,7 @@ const PATIENCE: u64 = 1 << 26;
 pub struct Group {
     shape: Shape,
     local: Local,
+    checked: Option<Box<GroupState>>,
     waves: Vec<(Wave, State)>,
     pub executed: u64,
 }
@@ -36,18 +38,20 @@ enum State {
 #[derive(Debug)]
 pub struct Incident {
     pub failure: Box<Failure>,
-    pub shape: Shape,
-    pub item: usize,
-    pub pc: u64,
+    pub place: Place,
 }
 
 impl Group {
     pub fn new(kernel: &Kernel, shape: Shape) -> Self {
         let wave = |index| (kernel.wave(shape, index), State::Ready);
+        let waves: Vec<_> = (0..kernel.wave_count(shape)).map(wave).collect();
+        let local = kernel.local(shape);
+        let state = || GroupState::new(kernel, shape.index, &local, waves.iter().map(|it| &it.0));
         Self {
             shape,
-            local: kernel.local(shape),
-            waves: (0..kernel.wave_count(shape)).map(wave).collect(),
+            checked: kernel.is_checked().then(state).map(Box::new),
+            local,
+            waves,
             executed: 0,
         }
     }
@@ -73,12 +77,19 @@ impl Group {
         instructions: u64,
     ) -> Result<bool, Incident> {
         let (until, mut is_awake) = (self.executed + instructions, Ok(true));
-        mem::swap(&mut runner.memory.local, &mut self.local);
+        self.swap(&mut runner.memory);
         while matches!(is_awake, Ok(true)) && self.executed < until {
             is_awake = self.run_waves(kernel.launch.instruction_limit, runner);
         }
-        mem::swap(&mut runner.memory.local, &mut self.local);
+        self.swap(&mut runner.memory);
         is_awake
+    }
+
+    fn swap(&mut self, memory: &mut Memory<'_>) {
+        mem::swap(&mut memory.local, &mut self.local);
+        if let (Some(checker), Some(state)) = (&mut memory.checker, &mut self.checked) {
+            checker.swap_group(state);
+        }
     }
 
     /// Gives each wave a turn.
@@ -97,12 +108,12 @@ impl Group {
                 Err(Stop::End) => State::Ended,
                 Err(Stop::Failed(failure)) => {
                     let first_active = wave.exec().trailing_zeros() as usize % 64;
-                    return Err(Incident {
+                    let place = Place {
+                        group: self.shape.index,
                         item: runner.memory.first_item + failure.lane.unwrap_or(first_active),
-                        failure,
-                        shape: self.shape,
-                        pc: wave.pc,
-                    });
+                        pc: failure.pc.unwrap_or(wave.pc),
+                    };
+                    return Err(Incident { failure, place });
                 }
             };
         }
@@ -111,9 +122,9 @@ impl Group {
         if self.waves.iter().all(has_arrived) && !self.has_ended() {
             let waiting = self.waves.iter_mut().filter(|it| it.1 == State::AtBarrier);
             waiting.for_each(|wave| wave.1 = State::Ready);
-            if let Some(observer) = &mut runner.memory.local.observer {
-                observer.barrier();
-            }
+            let Memory { checker, local, .. } = &mut runner.memory;
+            checker.iter_mut().for_each(|it| it.barrier());
+            local.trace.iter_mut().for_each(|it| it.barrier());
         }
         Ok(self.waves.iter().any(|wave| wave.1 == State::Ready))
     }

@@ -4,7 +4,7 @@
 //! line of assembly into closures over 32 lanes, so all GPUs share one set of meanings. `dispatch`
 //! runs a kernel's work-groups in turn, or in `parallel` where that gives the same results, and
 //! returns to the driver about every millisecond, so that a kernel which waits holds up nothing
-//! else. An `observer` sees every register and byte that a work-group touches.
+//! else. The `checker` looks for mistakes meanwhile.
 #![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 
 mod checker;
@@ -17,8 +17,9 @@ mod isa;
 mod llvm;
 mod memory;
 mod mode;
-mod observer;
 mod parallel;
+mod report;
+mod runner;
 mod simd;
 mod source_line;
 mod start;

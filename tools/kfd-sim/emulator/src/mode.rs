@@ -7,14 +7,14 @@ const CLAMPS_NAN_TO_ZERO: u32 = 1 << 8;
 const IEEE: u32 = 1 << 9;
 const SATURATES: u32 = 1 << 23;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Mode {
     /// The MODE register.
     pub register: u32,
     /// After `s_set_gpr_idx_on`, a bit for each of three sources and the result that M0 offsets.
     pub indexed_operands: u8,
-    /// Whether an observer is to see each instruction by itself.
-    pub is_observed: bool,
+    pub is_checked: bool,
+    pub is_traced: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -28,7 +28,7 @@ pub fn describe(llvm: &mut Llvm, pc: u64) -> Vec<String> {
 }
 
 /// The load address and the bytes of the code object that holds `pc`.
-fn code_object_at(pc: u64) -> Option<(u64, Vec<u8>)> {
+pub fn code_object_at(pc: u64) -> Option<(u64, Vec<u8>)> {
     // Reading through the file makes a stale pointer an error, not a crash.
     let memory = File::open(OWN_MEMORY).ok()?;
     let words = |address: u64| {

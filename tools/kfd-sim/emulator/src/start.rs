@@ -3,12 +3,13 @@
 use amdgpu_code_object::{KernelDescriptor, TargetId};
 use bytemuck::cast_slice_mut;
 
-use crate::code::Runner;
+use crate::checker::Check;
 use crate::device::{Device, Launch};
 use crate::failure::Step;
 use crate::isa::SCRATCH_BUFFER;
 use crate::memory::{LDS_PADDING_BYTES, Local, Memory};
 use crate::mode::Mode;
+use crate::runner::Runner;
 use crate::target::Target;
 use crate::trace::Trace;
 use crate::wave::{A0, Aligned, EXEC, LANE_ID, ONE, Registers, SCC, TTMP, V0, VCC, Wave, join};
@@ -30,6 +31,8 @@ pub struct Kernel {
 /// A work-group's place in the grid.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape {
+    /// Its number in the launch.
+    pub index: u64,
     pub id: [u32; 3],
     /// Less than the packet's at the far edges of the grid.
     pub size: [u32; 3],
@@ -62,7 +65,8 @@ impl Kernel {
         };
         let mut template = blank_wave(&descriptor, target, reserved);
         template.pc = (launch.packet.kernel_object).wrapping_add_signed(descriptor.entry_offset());
-        template.mode.is_observed = Trace::is_wanted(&launch.name);
+        template.mode.is_checked = launch.is_tracked || !launch.checks.is_empty();
+        template.mode.is_traced = Trace::is_wanted(&launch.name);
         Self {
             preloaded_sgpr: set_user_sgprs(&mut template, &launch, &descriptor),
             launch,
@@ -91,9 +95,34 @@ impl Kernel {
         self.template.pc
     }
 
-    /// An observer sees groups only in their turn.
+    pub fn is_checked(&self) -> bool {
+        self.template.mode.is_checked
+    }
+
+    /// How many SGPRs and VGPRs, from the first, a wave starts with something in.
+    pub fn initial_registers(&self) -> Registers {
+        let resources2 = self.descriptor.compute_pgm_rsrc2();
+        let system =
+            (resources2 >> 7 & 15).count_ones() + u32::from(!self.target.has_architected_scratch());
+        Registers {
+            sgprs: ((resources2 >> 1 & 31) + system) as usize,
+            vgprs: if self.target.packs_item_ids() {
+                1
+            } else {
+                self.axes()
+            },
+            agprs: 0,
+        }
+    }
+
+    /// How many of a work-item's IDs it gets.
+    fn axes(&self) -> usize {
+        (self.descriptor.compute_pgm_rsrc2() >> 11 & 3).min(2) as usize + 1
+    }
+
+    /// The checker and the trace see groups only in their turn.
     pub fn threads(&self) -> usize {
-        if self.template.mode.is_observed {
+        if self.is_checked() || self.template.mode.is_traced {
             1
         } else {
             self.launch.threads as usize
@@ -124,7 +153,7 @@ impl Kernel {
         let full = self.launch.packet.workgroup_size.map(u32::from);
         let id = unflatten(index, self.group_counts());
         let size = [0, 1, 2].map(|axis| full[axis].min(grid[axis] - id[axis] * full[axis]));
-        Shape { id, size }
+        Shape { index, id, size }
     }
 
     pub fn wave_count(&self, shape: Shape) -> usize {
@@ -141,10 +170,14 @@ impl Kernel {
             lds: garbage()
                 .take((lds_bytes + LDS_PADDING_BYTES) / 4)
                 .collect(),
-            lds_bytes,
+            lds_bytes: if self.launch.checks.has(Check::Bounds) {
+                sizes[0] as usize
+            } else {
+                lds_bytes
+            },
             scratch: garbage().take(lanes * scratch_bytes / 4).collect(),
             scratch_bytes,
-            observer: (self.template.mode.is_observed).then(|| Box::new(Trace::new(shape.id)) as _),
+            trace: (self.template.mode.is_traced).then(|| Box::new(Trace::new(shape.id))),
         }
     }
 
@@ -155,7 +188,7 @@ impl Kernel {
         let items = lanes.min(shape.items() - index * lanes);
         wave.set_pair(EXEC, u64::MAX >> (64 - items));
 
-        let axes = (self.descriptor.compute_pgm_rsrc2() >> 11 & 3).min(2) as usize + 1;
+        let axes = self.axes();
         let (mut lane, packed_bits) = (0, u32::MAX >> (32 - 10 * axes));
         while lane < items {
             // A run of lanes along x.
@@ -216,8 +249,7 @@ fn blank_wave(descriptor: &KernelDescriptor, target: Target, reserved: Registers
         reserved,
         mode: Mode {
             register: resources1 >> 12 & 0xff | dx10_clamp << 8 | ieee << 9 | saturates << 23,
-            indexed_operands: 0,
-            is_observed: false,
+            ..Mode::default()
         },
         awaited_opening: None,
     };

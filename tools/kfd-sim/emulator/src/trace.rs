@@ -4,10 +4,8 @@ use std::fmt::Write as _;
 use std::io::{self, Write as _};
 
 use crate::code::Instruction;
-use crate::failure::Step;
 use crate::isa::{File, Flow, Rule, Use};
 use crate::memory::Access;
-use crate::observer::Observer;
 use crate::wave::{A0, EXEC, M0, SCC, V0, VCC, Wave, lanes_of, lanes_of_row};
 
 #[derive(Debug)]
@@ -29,15 +27,12 @@ impl Trace {
     }
 
     fn show(&mut self, verb: &str, uses: impl Iterator<Item = Use>, wave: &Wave) {
-        let registers = uses.flat_map(|it| (it.first..it.first + it.count).map(move |n| (it, n)));
+        let registers = uses.flat_map(|it| it.numbers().map(move |n| (it, n)));
         let values = registers.filter_map(|(used, number)| {
             let value = match used.file {
                 File::Mask => wave.mask(number as u8),
                 File::Scalar => wave.sgprs[number].into(),
-                File::Vector => {
-                    let bytes = [0, 1, 2, 3].map(|byte| (used.bytes >> byte & 1) * 0xff);
-                    (wave.vgpr(number)[self.lane] & u32::from_le_bytes(bytes)).into()
-                }
+                File::Vector => (wave.vgpr(number)[self.lane] & used.bits()).into(),
             };
             Some(format!(" {}={value:#x}", name(used.file, number)?))
         });
@@ -52,10 +47,8 @@ impl Trace {
         // A closed standard error is no reason to fail the kernel.
         let _ = io::stderr().write_all(self.line.as_bytes());
     }
-}
 
-impl Observer for Trace {
-    fn before(&mut self, instruction: &Instruction, wave: &Wave) -> Step {
+    pub fn before(&mut self, instruction: &Instruction, wave: &Wave) {
         self.lane = lanes_of(wave.exec()).next().unwrap_or(0);
         let (group, index, text) = (self.group, wave.index, &instruction.text);
         self.line = format!("group {group:?} wave {index}: {text}");
@@ -66,10 +59,9 @@ impl Observer for Trace {
         };
         self.show("by", sources(true), wave);
         self.show("from", sources(false), wave);
-        Ok(())
     }
 
-    fn access(&mut self, access: &Access<'_>) -> Step {
+    pub fn access(&mut self, access: &Access<'_>) {
         let first = lanes_of_row(access.lanes).next().unwrap_or(0);
         let (lanes, address) = (access.lanes.count_ones(), access.address(first));
         let (what, space) = (access.describe(), access.space.name());
@@ -77,17 +69,15 @@ impl Observer for Trace {
             self.line,
             "; {what} of {space} in {lanes} lanes, first at {address:#x}"
         );
-        Ok(())
     }
 
-    fn after(&mut self, instruction: &Instruction, wave: &Wave) -> Step {
+    pub fn after(&mut self, instruction: &Instruction, wave: &Wave) {
         let results = instruction.flows.iter().flat_map(|it| it.results(wave));
         self.show("to", results, wave);
         self.print();
-        Ok(())
     }
 
-    fn barrier(&mut self) {
+    pub fn barrier(&mut self) {
         self.line = format!("group {:?} passes a barrier", self.group);
         self.print();
     }

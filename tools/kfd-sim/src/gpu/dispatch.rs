@@ -98,6 +98,8 @@ pub fn run(
         resident_waves: RESIDENT_WAVES,
         threads: gpu.driver.config.threads(),
         checks: Checks::default(),
+        is_tracked: false,
+        may_allocate: true,
         arguments: Vec::new(),
     };
     Ok(Some(Execution::start(launch)))

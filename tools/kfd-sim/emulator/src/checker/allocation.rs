@@ -7,6 +7,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::heap::Blocks;
+
 const PAGE_BYTES: u64 = 4096;
 /// How many of the stores that left garbage in an allocation are remembered.
 const MOST_CULPRITS: usize = 16;
@@ -41,6 +43,7 @@ pub struct Allocation {
     /// Every byte below this is written, so that most loads take no lock.
     written_until: AtomicU64,
     contents: Mutex<Contents>,
+    heap: Mutex<Blocks>,
 }
 
 #[derive(Debug, Default)]
@@ -61,6 +64,7 @@ impl Allocation {
             origin,
             is_freed: AtomicBool::new(false),
             contents: Mutex::default(),
+            heap: Mutex::default(),
         }
     }
 
@@ -102,13 +106,17 @@ impl Allocation {
     pub fn garbage_in(&self, range: Range<u64>) -> Option<(u64, String)> {
         let mut flaws = self.flaws(range).into_iter();
         let address = flaws.find(|it| it.1 == Content::Garbage)?.0.start;
-        let contents = self.contents();
-        let culprit = contents.culprits.iter().rfind(|it| it.0.contains(&address));
-        let unknown = "stored by a kernel that has not ended, or long ago";
-        Some((address, culprit.map_or(unknown, |it| &it.1).to_owned()))
+        let unknown = || "a kernel stored it, which has not ended or ran long ago".into();
+        Some((address, self.culprit_of(address).unwrap_or_else(unknown)))
     }
 
-    pub(super) fn blame(&self, range: Range<u64>, report: String) {
+    pub(super) fn culprit_of(&self, address: u64) -> Option<String> {
+        let contents = self.contents();
+        let culprit = contents.culprits.iter().rfind(|it| it.0.contains(&address));
+        culprit.map(|it| it.1.clone())
+    }
+
+    pub(crate) fn blame(&self, range: Range<u64>, report: String) {
         let culprits = &mut self.contents().culprits;
         culprits.retain(|it| it.0 != range);
         culprits.drain(..(culprits.len() + 1).saturating_sub(MOST_CULPRITS));
@@ -168,6 +176,10 @@ impl Allocation {
         self.written_until.store(until, Relaxed);
     }
 
+    pub(super) fn heap(&self) -> MutexGuard<'_, Blocks> {
+        self.heap.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn contents(&self) -> MutexGuard<'_, Contents> {
         self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -212,7 +224,7 @@ impl Contents {
 
 /// Without an early exit, so that it is vectorised.
 #[inline]
-pub fn is_written(bytes: &[Content]) -> bool {
+fn is_written(bytes: &[Content]) -> bool {
     (bytes.iter()).fold(true, |all, it| all & (*it == Content::Written))
 }
 

@@ -1,6 +1,8 @@
 //! Which registers an instruction reads and writes, and how the one leads to the other.
 
-use crate::wave::{M0, Wave};
+use std::ops::Range;
+
+use crate::wave::{EXEC, M0, Wave};
 
 /// The bit that stands for the result among indexed operands. The sources' are below it.
 pub const INDEXED_RESULT: u32 = 1 << 3;
@@ -10,13 +12,17 @@ pub const INDEXED_RESULT: u32 = 1 << 3;
 #[derive(Clone, Debug)]
 pub struct Flow {
     pub rule: Rule,
-    pub(super) from: Vec<Use>,
-    pub(super) to: Vec<Use>,
+    pub from: Vec<Use>,
+    pub to: Vec<Use>,
     /// A bit for each of three sources and the first result whose number M0 is added to.
     pub(super) indexed: u32,
 }
 
 impl Flow {
+    pub fn is_indexed(&self) -> bool {
+        self.indexed != 0
+    }
+
     pub fn sources<'a>(&'a self, wave: &'a Wave) -> impl Iterator<Item = Use> + 'a {
         offset(&self.from, self.indexed & !INDEXED_RESULT, wave)
     }
@@ -42,8 +48,6 @@ fn offset<'a>(uses: &'a [Use], indexed: u32, wave: &'a Wave) -> impl Iterator<It
 pub enum Rule {
     /// Each active lane's results are made from that lane's sources, and from the scalar ones.
     Computes,
-    /// The result is the first source or the second, as the third says.
-    Selects,
     /// A result may be made from any lane's sources, and may go to an inactive lane.
     CrossesLanes,
     /// The sources decide an address, a branch, a register's number or the mode.
@@ -55,7 +59,7 @@ pub enum Rule {
 }
 
 /// Some consecutive registers, or none for a constant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Use {
     pub file: File,
     pub first: usize,
@@ -64,7 +68,7 @@ pub struct Use {
     pub bytes: u8,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum File {
     Vector,
     Scalar,
@@ -100,6 +104,20 @@ impl Use {
     pub fn field(self, offset: u32, bits: u32) -> Self {
         let bytes = ((1 << bits.min(32).div_ceil(8)) - 1) << (offset / 8);
         Self { bytes, ..self }
+    }
+
+    pub fn numbers(self) -> Range<usize> {
+        self.first..self.first + self.count
+    }
+
+    /// Those of each vector register that are used.
+    pub fn bits(self) -> u32 {
+        u32::from_le_bytes([0, 1, 2, 3].map(|byte| (self.bytes >> byte & 1) * 0xff))
+    }
+
+    pub fn holds_exec(self) -> bool {
+        let file = File::Scalar;
+        self.file != File::Vector && Self { file, ..self }.overlaps(Self::sgprs(EXEC, 2))
     }
 
     pub fn overlaps(self, other: Self) -> bool {

@@ -45,6 +45,7 @@ pub fn decode(syntax: &Syntax<'_>) -> Option<Meaning> {
             next
         });
         if barrier.openings >= opening {
+            memory.checker.iter_mut().for_each(|it| it.synchronise());
             return Ok(());
         }
         (wave.awaited_opening, wave.pc) = (Some(opening), address);

@@ -242,9 +242,8 @@ pub fn decode(syntax: &Syntax<'_>) -> Option<Meaning> {
     )?;
     let (flow, scc) = (meaning.flows.first_mut()?, Use::sgprs(SCC, 1));
     match &stem[..] {
-        "cmov" => (flow.rule, flow.from) = (Rule::Selects, vec![to.used(), a.used(), scc]),
-        "cselect" => (flow.rule, flow.from) = (Rule::Selects, vec![b.used(), a.used(), scc]),
-        "addc" | "add_co_ci" | "subb" | "sub_co_ci" => flow.from.push(scc),
+        "cmov" => flow.from.extend([to.used(), scc]),
+        "cselect" | "addc" | "add_co_ci" | "subb" | "sub_co_ci" => flow.from.push(scc),
         "bitset0" | "bitset1" => flow.from.push(to.used()),
         _ => {}
     }

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::minifloat::{BFLOAT, HALF};
 use super::types::{B32, BF16, F16, Type};
 use super::{Line, Use};
-use crate::memory::{LDS_APERTURE, Manner, SCRATCH_APERTURE, Verb};
+use crate::memory::{LDS_APERTURE, Manner, Role, SCRATCH_APERTURE, Verb};
 use crate::mode::Mode;
 use crate::target::Target;
 use crate::wave::{
@@ -201,14 +201,18 @@ impl<'a> Syntax<'a> {
     /// What the instruction's cache bits and place say of an access that it makes.
     pub fn manner(&self, verb: Verb, bytes: usize) -> Manner {
         // With `slc` or `nt`, the same bits only mark data that is not used again.
-        let bypasses = (self.has("glc") || self.has("sc1")) && !(self.has("slc") || self.has("nt"));
+        let has = |bits: &[&str]| {
+            bits.iter().any(|it| self.has(it)) && !(self.has("slc") || self.has("nt"))
+        };
+        let scope = self.modifier("scope");
+        let is_flag = has(&["glc", "dlc", "sc0", "sc1"]) || scope.is_some();
         Manner {
-            verb,
-            bytes,
             is_coherent: verb == Verb::Load
-                && (bypasses || matches!(self.modifier("scope"), Some("SCOPE_DEV" | "SCOPE_SYS"))),
+                && (has(&["glc", "sc1"]) || matches!(scope, Some("SCOPE_DEV" | "SCOPE_SYS"))),
+            role: if is_flag { Role::Flag } else { Role::Data },
+            pc: self.address,
             site: ((self.address / 4) ^ (self.address / 1024)) as u8,
-            first_lane: 0,
+            ..Manner::plain(verb, bytes)
         }
     }
 

@@ -37,10 +37,50 @@ pub struct Manner {
     pub bytes: usize,
     /// Whether it bypasses the nearest cache, as volatile and atomic loads do.
     pub is_coherent: bool,
+    pub role: Role,
+    pub data: Data,
+    /// The instruction's address.
+    pub pc: u64,
     /// Tells the accesses in a kernel's code apart, though two may share one.
     pub site: u8,
     /// The number in the wave of the row's first lane, or of the only one.
     pub first_lane: usize,
+}
+
+/// What an access is for, as far as its instruction shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Data,
+    /// A load or store with the cache bits of an atomic or volatile one, a swap, or a change of bits.
+    Flag,
+    /// An atomic that does arithmetic.
+    Sum,
+}
+
+/// The first registers that an access takes its bytes from, and puts them in.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Data {
+    pub from: Option<u16>,
+    pub to: Option<u16>,
+    /// How many bits up in a register 8 or 16 bits are.
+    pub shift: u8,
+    pub is_scalar: bool,
+}
+
+impl Manner {
+    /// For an access that is no instruction's.
+    pub fn plain(verb: Verb, bytes: usize) -> Self {
+        Self {
+            verb,
+            bytes,
+            is_coherent: false,
+            role: Role::Data,
+            data: Data::default(),
+            pc: 0,
+            site: 0,
+            first_lane: 0,
+        }
+    }
 }
 
 /// An access by some lanes of one row, each at its own offset from a common base.
@@ -68,7 +108,8 @@ impl<'a> Access<'a> {
 
     pub fn describe(&self) -> String {
         let verb = if self.writes() { "write" } else { "read" };
-        format!("a {}-byte {verb}", self.manner.bytes)
+        let article = if self.manner.bytes == 8 { "an" } else { "a" };
+        format!("{article} {}-byte {verb}", self.manner.bytes)
     }
 
     /// With `host` standing for the base.

@@ -172,12 +172,9 @@ impl Journal {
         for mut line in self.lines {
             for run in runs(line.written) {
                 let manner = Manner {
-                    verb: Verb::Store,
-                    bytes: run.len(),
-                    is_coherent: false,
                     // So that the lines of different buffers seldom share a remembered region.
                     site: (line.address >> 21) as u8,
-                    first_lane: 0,
+                    ..Manner::plain(Verb::Store, run.len())
                 };
                 memory.copy(
                     manner,

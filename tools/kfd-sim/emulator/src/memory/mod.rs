@@ -9,14 +9,15 @@ use std::{mem, ptr};
 
 use kfd_sim_control::QueueError;
 
-pub use access::{Access, Manner, Space, Span, Verb};
+pub use access::{Access, Manner, Role, Space, Span, Verb};
 pub use journal::{Journal, Sites};
 
+use crate::checker::{Check, Checker};
 use crate::device::{Atomics, Device, Region, Status};
 use crate::failure::{Step, Stop};
-use crate::observer::Observer;
 use crate::simd;
-use crate::wave::{Aligned, LANE_IDS, ROW_LANES, lanes_of_row};
+use crate::trace::Trace;
+use crate::wave::{Aligned, LANE_IDS, ROW_LANES, Wave, lanes_of_row};
 
 // As the driver reports them to the runtime. Each is 4 GiB long.
 pub const LDS_APERTURE: u64 = 1 << 48;
@@ -36,13 +37,14 @@ pub struct Local {
     /// The private memory of each work-item, one after another.
     pub scratch: Vec<u32>,
     pub scratch_bytes: usize,
-    pub observer: Option<Box<dyn Observer>>,
+    pub trace: Option<Box<Trace>>,
 }
 
 /// What one thread's waves can reach during one quantum, in which the driver frees nothing.
 #[derive(Debug)]
 pub struct Memory<'a> {
-    device: &'a dyn Device,
+    pub device: &'a dyn Device,
+    pub checker: Option<Box<Checker>>,
     /// The queue whose launch this is.
     pub queue: u64,
     /// The running work-group's, swapped in for its turn.
@@ -65,6 +67,7 @@ impl<'a> Memory<'a> {
     pub fn new(device: &'a dyn Device, queue: u64) -> Self {
         Self {
             device,
+            checker: None,
             queue,
             local: Local::default(),
             first_item: 0,
@@ -93,7 +96,7 @@ impl<'a> Memory<'a> {
             self.transfer(&Access { lanes, ..*access }, extremes, &mut *transfer)?;
             left &= !lanes;
         }
-        Ok(())
+        self.observed(access)
     }
 
     /// Does the same for a load or store that is like its site's last, and otherwise nothing.
@@ -123,17 +126,34 @@ impl<'a> Memory<'a> {
         if is_allowed {
             self.observe(access)?;
             self.transfer(access, (least, most), transfer)?;
+            self.observed(access)?;
         }
         Ok(is_allowed)
     }
 
     #[inline(always)]
     fn observe(&mut self, access: &Access<'_>) -> Step {
-        match &mut self.local.observer {
-            // A copy, so that the access itself can stay in the host's registers.
-            Some(observer) => observer.access(&{ *access }),
+        // Each gets a copy, so that the access itself can stay in the host's registers.
+        if let Some(trace) = &mut self.local.trace {
+            trace.access(&{ *access });
+        }
+        match &mut self.checker {
+            Some(checker) => checker.access(self.device, &{ *access }, &self.local),
             None => Ok(()),
         }
+    }
+
+    #[inline(always)]
+    fn observed(&mut self, access: &Access<'_>) -> Step {
+        match &mut self.checker {
+            Some(checker) => checker.accessed(self.device, &{ *access }, &self.local),
+            None => Ok(()),
+        }
+    }
+
+    pub fn check_lanes(&self, accesses: &[Access<'_>], wave: &Wave) -> Step {
+        let checker = self.checker.as_ref();
+        checker.map_or(Ok(()), |it| it.check_lanes(self.device, accesses, wave))
     }
 
     /// Makes an access whose lanes have been checked, and if global lie in their site's region.
@@ -181,8 +201,7 @@ impl<'a> Memory<'a> {
         Ok(())
     }
 
-    /// The host's address for the base of a load that is not coherent, if no observer is to see it
-    /// and it is like its site's last. So many `bytes` may then be read at any offset between the
+    /// The host's address for the base of a load that is not coherent, if it is like its site's last. So many `bytes` may then be read at any offset between the
     /// extremes.
     #[inline(always)]
     pub fn peek(
@@ -196,7 +215,7 @@ impl<'a> Memory<'a> {
             base.wrapping_add(least.into()),
             (most - least) as usize + bytes,
         );
-        if self.local.observer.is_some() || !holds(self.region_of(site), start, len) {
+        if !holds(self.region_of(site), start, len) {
             return None;
         }
         let (host, is_direct) = self.approach(site, base, (least, most), bytes, false);
@@ -262,8 +281,17 @@ impl<'a> Memory<'a> {
         };
         let (what, offset) = (access.describe(), access.offsets.0[lane] as i32);
         let (name, reserved) = (access.space.name(), self.reserved(access.space));
-        let cause = format!("{what} at offset {offset} of {name}, which has {reserved} bytes");
-        let stop = Stop::failed(Status::Error(QueueError::ApertureViolation), cause);
+        let mut cause = format!("{what} at offset {offset} of {name}, which has {reserved} bytes");
+        if let Ok(offset) = usize::try_from(offset) {
+            cause += &format!(
+                ", ends {} past them",
+                offset + access.manner.bytes - reserved
+            );
+        }
+        let stop = match &self.checker {
+            Some(checker) if checker.has(Check::Bounds) => Stop::mistake(Check::Bounds, cause),
+            _ => Stop::failed(Status::Error(QueueError::ApertureViolation), cause),
+        };
         Err(stop.in_lane(access.manner.first_lane + lane))
     }
 
@@ -363,13 +391,7 @@ impl<'a> Memory<'a> {
 
     /// Reads on the GPU's behalf and not a wave's: code, and preloaded arguments.
     pub fn fetch(&self, address: u64, to: &mut [u8]) -> Step {
-        let manner = &Manner {
-            verb: Verb::Load,
-            bytes: to.len(),
-            is_coherent: false,
-            site: 0,
-            first_lane: 0,
-        };
+        let manner = &Manner::plain(Verb::Load, to.len());
         let access = Access {
             manner,
             space: Space::Global,

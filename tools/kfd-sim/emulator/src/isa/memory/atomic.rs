@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use crate::device::Atomics;
 use crate::isa::minifloat::{BFLOAT, HALF, Minifloat};
 use crate::isa::types::{BF16, Type};
+use crate::memory::Role;
 
 /// From the value in memory and two operands, each extended by its type, to the new value.
 pub type Update = fn(u64, u64, u64) -> u64;
@@ -58,6 +59,15 @@ pub fn class(name: &str, of: Type) -> Atomics {
         _ if of.is_float() => Atomics::All,
         "add" | "swap" | "cmpswap" => Atomics::Pcie,
         _ => Atomics::Integer,
+    }
+}
+
+pub fn role(name: &str) -> Role {
+    let sums = ["add", "sub", "inc", "dec", "min", "max"];
+    if sums.iter().any(|it| name.contains(it)) {
+        Role::Sum
+    } else {
+        Role::Flag
     }
 }
 

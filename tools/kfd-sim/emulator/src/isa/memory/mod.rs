@@ -10,7 +10,7 @@ pub use address::SCRATCH_BUFFER;
 use super::syntax::{Operand, Syntax};
 use super::types::{B32, B64, Kind as TypeKind, Type, field};
 use super::{Meaning, Rule, Use, action, change};
-use crate::memory::Verb;
+use crate::memory::{Manner, Verb};
 use crate::wave::{TEMPORARY, join, lanes_of};
 use address::{Address, Resource};
 use transfer::{Kind, Transfer};
@@ -55,7 +55,8 @@ pub fn decode_scalar(syntax: &Syntax<'_>) -> Option<Meaning> {
     let (to, base, offset) = (usize::from(to.sgpr()?), base.sgpr()?, offset.scalar(B64)?);
     let constant = syntax.number("offset").unwrap_or(0);
     let bytes = of.bits as usize / 8;
-    let (manner, aligned) = (syntax.manner(Verb::Load, bytes), !(bytes.min(4) as u64 - 1));
+    let (mut manner, aligned) = (syntax.manner(Verb::Load, bytes), !(bytes.min(4) as u64 - 1));
+    (manner.data.to, manner.data.is_scalar) = (Some(to as u16), true);
     let load = action(move |wave, memory| {
         let offset = offset.read(wave).wrapping_add_signed(constant);
         let (start, inside) = if is_buffer {
@@ -96,7 +97,7 @@ pub fn decode(syntax: &Syntax<'_>) -> Option<Meaning> {
     };
     let mut meaning = Meaning::default();
     for transfer in transfers {
-        meaning.append(transfer.meaning(syntax.target));
+        meaning.append(transfer.meaning(syntax));
     }
     Some(meaning)
 }
@@ -212,7 +213,7 @@ fn transposing_load(syntax: &Syntax<'_>, mut words: Words<'_>, last: Type) -> Op
         to: TEMPORARY,
         half: None,
     };
-    let mut meaning = transfer(syntax, address, of, load).meaning(syntax.target);
+    let mut meaning = transfer(syntax, address, of, load).meaning(syntax);
     // By the column, then by the element: the lane of the run that loaded it, and its first bit.
     let sources =
         (0..columns).flat_map(|column| (0..elements).map(move |it| it * columns + column));
@@ -273,7 +274,10 @@ fn atomic(syntax: &Syntax<'_>, mut words: Words<'_>, named: Type) -> Option<Tran
     let to = returns.then_some(data[0]);
     Some(Transfer {
         address,
-        manner: syntax.manner(Verb::Atomic(class), of.bits as usize / 8),
+        manner: Manner {
+            role: atomic::role(name),
+            ..syntax.manner(Verb::Atomic(class), of.bits as usize / 8)
+        },
         of,
         kind: Kind::Atomic {
             update,

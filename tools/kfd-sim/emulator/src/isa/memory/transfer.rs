@@ -10,11 +10,12 @@ use super::mover::{
 };
 use crate::device::Status;
 use crate::failure::{Step, Stop};
+use crate::isa::syntax::Syntax;
 use crate::isa::types::Type;
-use crate::isa::{Action, Meaning, Rule, Use};
-use crate::memory::{Access, Manner, Memory, Span};
+use crate::isa::{Action, Meaning, Rule, Use, action};
+use crate::memory::{Access, Manner, Memory, Role, Space, Span, Verb};
+use crate::mode::Mode;
 use crate::simd;
-use crate::target::Target;
 use crate::wave::{Aligned, EXEC, ROW_LANES, Wave, join, lanes_of_row, row_of};
 
 /// One access of each lane. An instruction with two addresses has two.
@@ -46,16 +47,30 @@ pub enum Kind {
 }
 
 impl Transfer {
-    pub fn meaning(self, target: Target) -> Meaning {
-        let rows = (0..target.rows()).map(|row| {
+    pub fn meaning(mut self, syntax: &Syntax<'_>) -> Meaning {
+        let (from, to, shift) = match self.kind {
+            Kind::Load { to, half } => (None, Some(to), half.unwrap_or(0)),
+            Kind::Store { from, shift } => (Some(from), None, shift),
+            Kind::Atomic { operands, to, .. } => (Some(operands[0]), to, 0),
+        };
+        let data = &mut self.manner.data;
+        [data.from, data.to] = [from, to].map(|register| register.map(|it| it as u16));
+        data.shift = shift as u8;
+
+        let rows = (0..syntax.target.rows()).map(|row| {
             let mut transfer = self;
             transfer.manner.first_lane = row * ROW_LANES;
-            transfer.action()
+            transfer
         });
-        let meaning = Meaning {
-            actions: rows.collect(),
-            ..Meaning::default()
-        };
+        let mut meaning = Meaning::default();
+        if syntax.mode.is_checked
+            && (self.manner.verb, self.manner.role) == (Verb::Store, Role::Data)
+        {
+            meaning.append(check_lanes(rows.clone().collect()));
+        }
+        meaning
+            .actions
+            .extend(rows.map(|it| it.action(syntax.mode)));
         let meaning = meaning.steered_by(&self.address.uses());
         let words = |first| Use::vgprs(first, self.manner.bytes.div_ceil(4));
         match self.kind {
@@ -73,10 +88,10 @@ impl Transfer {
         }
     }
 
-    fn action(self) -> Action {
+    fn action(self, mode: Mode) -> Action {
         if simd::has_avx2() {
             // SAFETY: this CPU has the features.
-            unsafe { self.fastest_action() }
+            unsafe { self.fastest_action(mode) }
         } else {
             Box::new(move |wave, memory| self.run(wave, memory))
         }
@@ -84,7 +99,7 @@ impl Transfer {
 
     /// The commonest kinds get code of their own.
     #[target_feature(enable = "avx2,bmi1,bmi2,fma")]
-    fn fastest_action(self) -> Action {
+    fn fastest_action(self, mode: Mode) -> Action {
         macro_rules! with {
             ($register:expr, |$rows:ident, $span:ident| $mover:expr) => {{
                 let first = row_of($register, self.row());
@@ -115,6 +130,9 @@ impl Transfer {
         match (self.kind, self.manner.bytes) {
             (Kind::Load { to, .. }, 4) => {
                 let otherwise: Action = with!(to, |rows, span| load_coalesced(rows, span));
+                if mode.is_checked || mode.is_traced {
+                    return otherwise;
+                }
                 self.with_plain_load(row_of(to, self.row()), otherwise)
             }
             (Kind::Load { to, .. }, 8) => with!(to, |rows, span| load_words::<2>(rows, span)),
@@ -217,6 +235,9 @@ impl Transfer {
             let rows = &mut wave.rows[row_of(data + word, self.row())..];
             lanes_of_row(lanes).for_each(|lane| rows[0].0[lane] &= !zeroed);
             if is_split {
+                let registers = [self.manner.data.from, self.manner.data.to];
+                [one_word.manner.data.from, one_word.manner.data.to] =
+                    registers.map(|first| first.map(|it| it + word as u16));
                 let access = Access {
                     base: places.base + 4 * word as u64,
                     ..access(
@@ -289,6 +310,37 @@ impl Transfer {
         }
         Ok(())
     }
+}
+
+/// Has the checker compare the lanes of a store, unless their addresses rise.
+fn check_lanes(rows: Vec<Transfer>) -> Meaning {
+    action(move |wave, memory| {
+        let places = |row: &Transfer| {
+            let active = wave.sgpr(EXEC + row.row() as u8);
+            (active != 0).then(|| row.address.first_places(wave, row.row(), active))
+        };
+        let places = [places(&rows[0]), rows.get(1).and_then(places)];
+        let accesses = places.iter().zip(&rows).filter_map(|(places, row)| {
+            let places = places.as_ref().filter(|it| it.space != Space::Scratch)?;
+            Some(access(
+                &row.manner,
+                places,
+                inside(places, row.manner.bytes),
+            ))
+        });
+        let addresses = |it: Access<'_>| {
+            let (base, offsets) = (it.base, *it.offsets);
+            lanes_of_row(it.lanes).map(move |lane| base.wrapping_add(offsets.0[lane].into()))
+        };
+        if accesses
+            .clone()
+            .flat_map(addresses)
+            .is_sorted_by(|a, b| a < b)
+        {
+            return Ok(());
+        }
+        memory.check_lanes(&accesses.collect::<Vec<_>>(), wave)
+    })
 }
 
 #[inline(always)]

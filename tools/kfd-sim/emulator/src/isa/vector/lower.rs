@@ -3,7 +3,6 @@
 use super::operand::{Destination, Field, Origin, Rest, Source};
 use super::operation::Operation;
 use super::{Part, convert, dot, float, integer, rounding, small_float};
-use crate::isa::Rule;
 use crate::isa::syntax::{Operand, Place, Scalar, Syntax};
 use crate::isa::types::{self, F16, F32, F64, FLAG, Kind, Type};
 use crate::mode::Rounding;
@@ -172,11 +171,6 @@ pub fn bind_operation(
     }
     operands.next().is_none().then_some(Part {
         operation,
-        rule: if name.stem == "cndmask" {
-            Rule::Selects
-        } else {
-            Rule::Computes
-        },
         sources,
         destination,
         flags,

@@ -32,8 +32,6 @@ use operation::{Binding, Broadcast, MOST_SOURCES, Operation, hot};
 /// One operation with its operands: half of a packed or dual instruction, or all of another.
 struct Part {
     operation: Operation,
-    /// [`Rule::Selects`] or [`Rule::Computes`].
-    rule: Rule,
     sources: Vec<Source>,
     destination: Option<Destination>,
     /// The lane masks that take its flags.
@@ -80,7 +78,9 @@ pub fn decode(syntax: &Syntax<'_>) -> Option<Meaning> {
         let results: Vec<_> = results
             .chain(part.flags.iter().map(|it| Use::mask(*it)))
             .collect();
-        sequence.meaning = sequence.meaning.flow(part.rule, &part.uses(), &results);
+        sequence.meaning = sequence
+            .meaning
+            .flow(Rule::Computes, &part.uses(), &results);
     }
     sequence.run(parts);
     Some(sequence.meaning)
@@ -283,7 +283,7 @@ impl Sequence {
                 operands &= !(1 << index);
             }
         }
-        let (rule, mut back) = (part.rule, Meaning::default());
+        let mut back = Meaning::default();
         if let Some(destination) = part
             .destination
             .as_mut()
@@ -295,6 +295,8 @@ impl Sequence {
         }
         self.run(vec![part]);
         self.meaning.append(back);
-        self.meaning.flow(rule, &uses, &results).indexing(operands)
+        self.meaning
+            .flow(Rule::Computes, &uses, &results)
+            .indexing(operands)
     }
 }
