@@ -1,7 +1,7 @@
 //! Whether a fork or a GPU fault has ended the process's use of the runtime.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::error::{Result, RuntimeError};
 use super::fault::GpuFault;
@@ -10,15 +10,35 @@ static FORKED: AtomicBool = AtomicBool::new(false);
 /// Set only if the program handles system events. Otherwise ROCr aborts at a fault.
 static FAULT: OnceLock<GpuFault> = OnceLock::new();
 
-/// Has a forked child set `FORKED`, so that checking for a fork needs no system call.
-pub(super) fn watch_for_fork() {
-    #[cfg(unix)]
-    {
-        extern "C" fn in_child() {
-            FORKED.store(true, Ordering::Relaxed);
+/// How many [`ForkWatch`]es there are.
+static WATCHES: AtomicUsize = AtomicUsize::new(0);
+
+/// While one lives, a forked child sets `FORKED`, so that checking for a fork needs no system call.
+pub(super) struct ForkWatch(());
+
+impl ForkWatch {
+    pub(super) fn new() -> Self {
+        #[cfg(unix)]
+        {
+            extern "C" fn in_child() {
+                FORKED.fetch_or(WATCHES.load(Ordering::SeqCst) > 0, Ordering::Relaxed);
+            }
+            // A second handler is harmless, whereas a child could wait on a `Once` for ever.
+            static HAS_HANDLER: AtomicBool = AtomicBool::new(false);
+            if !HAS_HANDLER.load(Ordering::Acquire) {
+                // SAFETY: the handler only uses atomics, which is allowed straight after a fork.
+                unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+                HAS_HANDLER.store(true, Ordering::Release);
+            }
         }
-        // SAFETY: the handler only stores to an atomic, which is allowed straight after a fork.
-        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+        WATCHES.fetch_add(1, Ordering::SeqCst);
+        Self(())
+    }
+}
+
+impl Drop for ForkWatch {
+    fn drop(&mut self) {
+        WATCHES.fetch_sub(1, Ordering::SeqCst);
     }
 }
 

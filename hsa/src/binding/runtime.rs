@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_char};
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::Once;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use super::error::{Result, RuntimeError};
 use super::release::Release;
 use super::status::Status;
 use super::{attribute, clock, lease, process, table, visible};
-use crate::common::iterate;
+use crate::common::{iterate, lock};
 
 /// How many of ROCr's references are ours.
 static REFERENCES: AtomicUsize = AtomicUsize::new(0);
@@ -55,8 +55,7 @@ impl Runtime {
     /// - [`RuntimeError::NoGpu`] if ROCr fails to start for another reason.
     #[doc(alias = "hsa_init")]
     pub fn init() -> Result<Self> {
-        process::check_not_forked()?;
-        Self::start(table::installed().map_or_else(HsaEntryPoints::load, Ok)?)
+        Self::start(|| Ok(table::installed().map_or_else(HsaEntryPoints::load, Ok)?))
     }
 
     /// Like [`Runtime::init`], with a function table of your own, which all later calls then use.
@@ -70,19 +69,25 @@ impl Runtime {
     ///
     /// Every function in `table` must behave as ROCr's function of that name does.
     pub unsafe fn init_with(table: &'static HsaEntryPoints) -> Result<Self> {
-        Self::start(table)
+        Self::start(|| Ok(table))
     }
 
-    fn start(table: &'static HsaEntryPoints) -> Result<Self> {
-        static WATCH: Once = Once::new();
+    fn start(load: impl FnOnce() -> Result<&'static HsaEntryPoints>) -> Result<Self> {
+        process::check_not_forked()?;
+        // Loading and starting take locks, which another thread's fork would leave held.
+        let watch = process::ForkWatch::new();
+        let table = load()?;
         if !table::install(table) {
             return Err(RuntimeError::AlreadyStarted);
         }
         // ROCr loads a tool from inside `hsa_init`, where another would deadlock.
         if !lease::is_tool() {
+            // On ROCr 6.3, two first calls at once can fail, or return before the runtime is ready.
+            static STARTING: Mutex<()> = Mutex::new(());
+            let _turn = lock(&STARTING);
             // SAFETY: `hsa_init` has no conditions.
             unsafe { call!(hsa_init()) }.map_err(|error| error.status().map_or(error, diagnose))?;
-            WATCH.call_once(process::watch_for_fork);
+            std::mem::forget(watch);
             REFERENCES.fetch_add(1, Ordering::Release);
         }
         let agents = Agent::discover()?;

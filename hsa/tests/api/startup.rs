@@ -13,7 +13,21 @@ tests! {
     Process(&[("KFD_SIM_DEVICE", "missing")]) => [a_missing_driver_is_diagnosed];
     Process(&[("KFD_SIM_DEVICE", "denied")]) => [a_forbidden_driver_is_diagnosed];
     Process(&[("KFD_SIM_GPUS", "none")]) => [a_machine_without_gpus_says_so];
-    Process(&[]) => [a_forked_child_gets_errors];
+    Process(&[]) => [threads_can_start_it_together];
+    Process(&[]) => [a_forked_child_gets_errors, so_does_one_forked_during_the_start];
+}
+
+fn threads_can_start_it_together() -> Outcome {
+    static LINE: std::sync::Barrier = std::sync::Barrier::new(8);
+    hsa::sys::HsaEntryPoints::load()?;
+    let start = || {
+        LINE.wait();
+        Runtime::init().map(|runtime| runtime.gpus().count())
+    };
+    for thread in [(); 8].map(|()| std::thread::spawn(start)) {
+        assert!(thread.join().unwrap()? > 0);
+    }
+    Ok(())
 }
 
 fn there_is_one_runtime() -> Outcome {
@@ -111,6 +125,44 @@ fn a_forked_child_gets_errors() -> Outcome {
     signal.store(0, Ordering::Release)?;
     Ok(pending.wait()?)
 }
+
+#[cfg(unix)]
+fn so_does_one_forked_during_the_start() -> Outcome {
+    use std::sync::Barrier;
+
+    use hsa::sys::{HsaEntryPoints, hsa_status_t};
+
+    static MEETING: Barrier = Barrier::new(2);
+    unsafe extern "C" fn slow_init() -> hsa_status_t {
+        MEETING.wait();
+        MEETING.wait();
+        // SAFETY: `hsa_init` has no conditions.
+        unsafe { HsaEntryPoints::load().unwrap().hsa_init.unwrap()() }
+    }
+    let mut table = HsaEntryPoints::load()?.clone();
+    table.hsa_init = Some(slow_init);
+    // SAFETY: the table is ROCr's, but for a pause.
+    let start = || unsafe { Runtime::with_entry_points(Box::leak(Box::new(table))) };
+    let starter = std::thread::spawn(start);
+    MEETING.wait();
+    let mut status = 0;
+    // SAFETY: the child runs only this thread's code, and leaves through `_exit` or its alarm.
+    unsafe {
+        let child = libc::fork();
+        if child == 0 {
+            libc::alarm(30);
+            libc::_exit(matches!(Runtime::get(), Err(Error::Forked)).into());
+        }
+        libc::waitpid(child, &mut status, 0);
+    }
+    MEETING.wait();
+    starter.join().unwrap()?;
+    assert!(libc::WIFEXITED(status) && libc::WEXITSTATUS(status) == 1);
+    Ok(())
+}
+
+#[cfg(not(unix))]
+use a_forked_child_gets_errors as so_does_one_forked_during_the_start;
 
 #[cfg(not(unix))]
 fn a_forked_child_gets_errors() -> Outcome {

@@ -55,7 +55,7 @@ fn start<T: Tool>(tables: &ApiTables) -> Result<(), LoadError> {
     table::replace(next);
     lease::begin();
     PROCESS.call_once(|| {
-        process::watch_for_fork();
+        std::mem::forget(process::ForkWatch::new());
         #[cfg(unix)]
         unix::stay_until_exit(tables.as_raw().cast());
     });

@@ -18,7 +18,7 @@
 mod exit;
 mod faults;
 
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
 use hsa_sys::HsaEntryPoints;
@@ -43,6 +43,7 @@ use crate::binding::{Agent, Runtime, RuntimeError};
 use crate::common::{contain, lock};
 
 static RUNTIME: Mutex<Option<&'static Runtime>> = Mutex::new(None);
+static HAS_STARTED: AtomicBool = AtomicBool::new(false);
 static CONTEXT: OnceCell<Context> = OnceCell::new();
 
 pub(crate) struct Context {
@@ -69,11 +70,18 @@ fn leak<T>(value: T) -> &'static T {
 /// The runtime that an earlier call started. A tool's program may have restarted ROCr since then.
 fn shared(start: impl FnOnce() -> Result<Runtime, RuntimeError>) -> Result<&'static Runtime> {
     check_not_forked()?;
-    let mut shared = lock(&RUNTIME);
-    match shared.filter(|it| it.agents().all(|agent| agent.as_raw().handle != 0)) {
-        Some(current) => Ok(current),
-        None => Ok(*shared.insert(leak(start()?))),
+    let is_current = |it: &&Runtime| it.agents().all(|agent| agent.as_raw().handle != 0);
+    // The lock is first taken once a fork would be noticed, and never held across the start.
+    if HAS_STARTED.load(Ordering::Acquire)
+        && let Some(current) = lock(&RUNTIME).filter(is_current)
+    {
+        return Ok(current);
     }
+    let started = start()?;
+    let mut shared = lock(&RUNTIME);
+    let current = shared.filter(is_current).unwrap_or_else(|| leak(started));
+    HAS_STARTED.store(true, Ordering::Release);
+    Ok(*shared.insert(current))
 }
 
 impl Context {
