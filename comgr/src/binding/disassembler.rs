@@ -15,6 +15,7 @@ use super::exclusive::lock;
 use super::handle::handle;
 use super::instruction::Instruction;
 use super::library::{Comgr, call};
+use super::respell;
 use super::status::Status;
 use super::text::c_string;
 
@@ -22,6 +23,9 @@ use super::text::c_string;
 const WORD: usize = 4;
 
 /// Decodes instructions for one processor.
+///
+/// It also reads code from an LLVM that fills unused fields differently than Comgr's, or that uses
+/// register halves where Comgr's does not. An upper half then shows as `.h` or in `op_sel`.
 ///
 /// Bytes that are not code can make LLVM [crash](crate#what-can-end-the-process).
 ///
@@ -38,6 +42,8 @@ const WORD: usize = 4;
 pub struct Disassembler {
     comgr: Comgr,
     raw: amd_comgr_disassembly_info_t,
+    /// The processor's, or 0 if that is not known.
+    generation: u32,
     not_sync: PhantomData<Cell<()>>,
 }
 
@@ -71,7 +77,9 @@ impl Comgr {
         };
         created.map_err(|error| self.check_target(target).err().unwrap_or(error))?;
         // SAFETY: the handle is new, and has our callbacks.
-        Ok(unsafe { Disassembler::from_raw(self, raw) })
+        let mut disassembler = unsafe { Disassembler::from_raw(self, raw) };
+        disassembler.generation = target.generation().unwrap_or(0);
+        Ok(disassembler)
     }
 }
 
@@ -79,6 +87,8 @@ handle!(Disassembler, amd_comgr_disassembly_info_t);
 
 impl Disassembler {
     /// Takes over a handle, and destroys it when dropped.
+    ///
+    /// The handle does not tell its processor, so the result decodes only what Comgr itself does.
     ///
     /// # Safety
     ///
@@ -88,6 +98,7 @@ impl Disassembler {
         Self {
             comgr,
             raw,
+            generation: 0,
             not_sync: PhantomData,
         }
     }
@@ -108,7 +119,9 @@ impl Disassembler {
         mut address: u64,
     ) -> impl Iterator<Item = Result<Instruction>> {
         iter::from_fn(move || {
-            let next = (!code.is_empty()).then(|| self.decode(code, address))?;
+            let as_written = |code: &[u8]| self.decode(code, address);
+            let next =
+                (!code.is_empty()).then(|| respell::decode(self.generation, code, as_written))?;
             let size = next.as_ref().map_or(code.len(), Instruction::size);
             code = &code[size..];
             address = address.wrapping_add(size as u64);

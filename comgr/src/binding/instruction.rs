@@ -49,6 +49,11 @@ impl Instruction {
         self.branch_target
     }
 
+    pub(super) fn with_text(mut self, edit: impl FnOnce(&mut String)) -> Self {
+        edit(&mut self.text);
+        self
+    }
+
     /// Rewrites the lane masks in the text for a wave64 kernel: `vcc_lo` becomes `vcc`, and `s4`
     /// becomes `s[4:5]`.
     ///

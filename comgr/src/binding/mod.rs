@@ -19,6 +19,7 @@ mod lookup;
 mod metadata;
 mod names;
 mod release;
+mod respell;
 mod run;
 mod status;
 mod symbol;

@@ -156,6 +156,40 @@ fn instructions_are_decoded_to_the_last_byte() {
 }
 
 #[test]
+fn register_halves_are_shown_whichever_llvm_wrote_them() {
+    // Each has the texts that mean it, without the `.l` of a lower half.
+    #[rustfmt::skip]
+    let cases: [(&[u32], &[&str]); 8] = [
+        (&[0xd503_0000, 0x0202_0703], &["v_add_f32_e64 v0, v3, v3"]),
+        (&[0x7f00_3902], &["v_mov_b16_e32 v0.h, v2"]),
+        (&[0x7e00_38ff, 0x3c00], &["v_mov_b16_e32 v0, 0x3c00"]),
+        (&[0x7e02_1782], &["v_cvt_f32_f16_e32 v1, v2.h"]),
+        (&[0x6401_0402], &["v_add_f16_e32 v0, s2, v2.h"]),
+        (&[0x7c03_0502], &["v_cmp_lt_f16_e32 vcc_lo, v2, v2.h"]),
+        (&[0xd59c_0801, 0x0201_0102], &["v_mov_b16_e64 v1, v2.h", "v_mov_b16_e64 v1, v2 op_sel:[1,0]"]),
+        (&[0xd65d_5000, 0x01aa_0301], &[
+            "v_cndmask_b16 v0.h, v1, v1.h, vcc_lo",
+            "v_cndmask_b16 v0, v1, v1, vcc_lo op_sel:[0,1,0,1]",
+        ]),
+    ];
+    for (processor, is_known) in [("gfx1100", since(2, 6)), ("gfx1201", since(2, 8))] {
+        for (words, texts) in cases.iter().filter(|_| is_known) {
+            let code = Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
+            let disassembler = comgr().disassembler(&processor.parse().unwrap()).unwrap();
+            let found = disassembler.instructions(&code, 0).next().unwrap().unwrap();
+            let text = found.text().replace(".l", "");
+            // An LLVM that knows the halves may say both.
+            let short = text.split(" op_sel").next().unwrap();
+            let is_right = texts.contains(&&*text) || texts[0] == short;
+            assert!(
+                is_right && found.size() == code.len(),
+                "{processor}: {found}"
+            );
+        }
+    }
+}
+
+#[test]
 fn processors_without_a_disassembler_are_refused() {
     let error = |name: &str| comgr().disassembler(&name.parse().unwrap()).unwrap_err();
     assert!(matches!(error("gfx700"), BindingError::InvalidInput(_)));

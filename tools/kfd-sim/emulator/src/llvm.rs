@@ -1,4 +1,4 @@
-//! LLVM's disassembler and symbolizer, in the helper process of `bin/llvm`.
+//! LLVM's disassembler and symbolizer, in the helper process of `bin/kfd-sim/llvm.rs`.
 //!
 //! The program under test may be compiling on another thread, or may load a different Comgr later.
 //! Either can crash a second user of LLVM in the same process.

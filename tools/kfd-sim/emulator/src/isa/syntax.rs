@@ -171,31 +171,7 @@ impl<'a> Syntax<'a> {
                 });
             }
         }
-        if target.generation() >= 11 && word >> 31 == 0 {
-            syntax.find_upper_halves(word, bytes);
-        }
         Some(syntax)
-    }
-
-    /// In the short vector encodings, bit 7 of a 16-bit operand's field selects the upper half.
-    /// Only newer LLVM prints that as `.h`. For the others, the helper has cleared the bit.
-    fn find_upper_halves(&mut self, word: u32, bytes: &[u8]) {
-        const UNARY: u32 = 0x3f;
-        const COMPARISON: u32 = 0x3e;
-        let first_source = match word & 0x1ff {
-            // With DPP, it is in the next word.
-            0xe9 | 0xea | 0xfa => bytes.get(4).map(|field| u32::from(*field)),
-            field => field.checked_sub(256),
-        };
-        let fields = [
-            (word >> 25 != COMPARISON).then_some(word >> 17 & 0xff),
-            first_source,
-            (word >> 25 != UNARY).then_some(word >> 9 & 0xff),
-        ];
-        let vgprs = self.operands.iter_mut().filter(|it| it.vgpr().is_some());
-        for (operand, field) in vgprs.zip(fields.into_iter().flatten()) {
-            operand.high |= field >= 128 && operand.vgpr() == Some(V0 + field as usize - 128);
-        }
     }
 
     /// What the instruction's cache bits and place say of an access that it makes.

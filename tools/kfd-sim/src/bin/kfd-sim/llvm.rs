@@ -9,8 +9,6 @@ use std::io::{self, BufRead, Read, Write};
 use anyhow::{Result, bail};
 use comgr::{Comgr, DataKind};
 
-mod disassemble;
-
 pub fn serve() -> Result<()> {
     let mut input = io::stdin().lock();
     while let Some(request) = (&mut input).lines().next().transpose()? {
@@ -22,8 +20,10 @@ pub fn serve() -> Result<()> {
 
         let (comgr, mut answer) = (Comgr::load()?, String::new());
         if verb == "disassemble" {
-            for (size, text) in disassemble::all(comgr, &argument.parse()?, &bytes)? {
-                writeln!(answer, "{size} {text}")?;
+            let disassembler = comgr.disassembler(&argument.parse()?)?;
+            for instruction in disassembler.instructions(&bytes, 0) {
+                let instruction = instruction?;
+                writeln!(answer, "{} {instruction}", instruction.size())?;
             }
         } else {
             let object = comgr.data(DataKind::Executable, &bytes)?;
