@@ -416,11 +416,35 @@ typedef struct {
 #ifdef __OPENCL_CPP_VERSION__
 extern "C"
 #endif
+#if __clang_major__ != 15
 int printf(__constant const char *, ...) __attribute__((__format__(__printf__, 1, 2)));
-#if __clang_major__ == 15
-// With opaque pointers, LLVM 15 silently drops the call, and crashes if its result is used.
-int printf(__constant const char *, ...) __attribute__((__deprecated__("LLVM 15 may drop it")));
-#define printf(...) (printf(__VA_ARGS__), ({ 0; }))
+#else
+int printf(__constant const char *, ...);
+// With opaque pointers, LLVM 15 drops a call unless its format is a constant expression. Given an
+// offset into a literal, it takes the whole literal. It also crashes on a pointer for %s, so a
+// string goes by value, which puts the same bytes in the record.
+typedef unsigned long __comgr_text __attribute__((__ext_vector_type__(16)));
+static inline __comgr_text __comgr_by_value(__constant const char *__from) {
+    union { __comgr_text __all; char __each[128]; } __to = {(__comgr_text)0};
+    for (int __at = 0; __at < 127 && __from[__at]; __at++) __to.__each[__at] = __from[__at];
+    return __to.__all;
+}
+#define __COMGR_IF_TEXT(__it, __then, __else) \
+    _Generic((__it), __constant char *: __then, __constant const char *: __then, default: __else)
+#define __COMGR_ARGUMENT(__it) __COMGR_IF_TEXT(__it, __comgr_by_value(__COMGR_TEXT(__it)), (__it))
+#define __COMGR_TEXT(__it) ({ \
+    _Static_assert(sizeof(__it) <= 128, "LLVM 15 prints strings of up to 127 bytes"); \
+    __COMGR_IF_TEXT(__it, (__it), ""); })
+// Each rescan takes one more argument.
+#define __COMGR_EACH(__it, ...) , __COMGR_ARGUMENT(__it) __VA_OPT__(__COMGR_NEXT __COMGR_CALL (__VA_ARGS__))
+#define __COMGR_NEXT() __COMGR_EACH
+#define __COMGR_CALL ()
+#define __COMGR_SCAN1(...) __VA_ARGS__
+#define __COMGR_SCAN4(...) __COMGR_SCAN1(__COMGR_SCAN1(__COMGR_SCAN1(__COMGR_SCAN1(__VA_ARGS__))))
+#define __COMGR_SCAN16(...) __COMGR_SCAN4(__COMGR_SCAN4(__COMGR_SCAN4(__COMGR_SCAN4(__VA_ARGS__))))
+#define __COMGR_SCAN64(...) __COMGR_SCAN16(__COMGR_SCAN16(__COMGR_SCAN16(__COMGR_SCAN16(__VA_ARGS__))))
+#define printf(__format, ...) \
+    printf(&("" __format)[1] __VA_OPT__(__COMGR_SCAN64(__COMGR_EACH(__VA_ARGS__))))
 #endif
 #endif
 

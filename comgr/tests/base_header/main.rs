@@ -6,8 +6,7 @@ use comgr::{Build, Source};
 fn build(text: &str, standard: &str, target: &str) -> Build {
     Build::new(Source::opencl("builtins.cl", text))
         .standard(standard)
-        // LLVM 15 gets a warning that it may drop `printf`.
-        .options(["-Wall", "-Wextra", "-Wno-deprecated-declarations"])
+        .options(["-Wall", "-Wextra"])
         .target(target.parse().unwrap())
 }
 

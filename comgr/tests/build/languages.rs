@@ -29,7 +29,7 @@ fn cxx_for_opencl_has_all_the_built_ins() {
             p[get_global_id(0)] = twice(sqrt(*p)) + read_imagef(image, int2(0));
             atomic_fetch_add_explicit(count, amd_bfm(1u, 2u), memory_order_relaxed, memory_scope_device);
             work_group_barrier(CLK_GLOBAL_MEM_FENCE);
-            if (p == none) printf("none");
+            if (p == none) printf("%s %d", "none", twice(1));
         #if EXPECTED > 100
             __remove_address_space<global int>::type own = 0;
         #endif
@@ -165,25 +165,10 @@ fn more_objects_link_than_one_action_takes() {
 }
 
 #[test]
-fn printf_works_or_says_why_not() {
+fn one_source_can_call_printf() {
     let printing =
         |name| format!("kernel void {name}(global int *x) {{ *x = printf(\"{name}\"); }}");
     let built = opencl(&printing("a")).executable().unwrap();
-    if !since(2, 5) {
-        let [warning, ..] = built.diagnostics() else {
-            panic!("no warning")
-        };
-        assert!(warning.message().contains("may drop") && warning.file() == Some("k.cl"));
-        assert_eq!(
-            kernels(&opencl("kernel void k() { printf(\"\"); }").options([
-                "-Wall",
-                "-Wno-deprecated",
-                "-Wno-format"
-            ])),
-            ["k"]
-        );
-        return;
-    }
     let metadata = object(&built).metadata().unwrap();
     assert_eq!(metadata.printf_formats().collect::<Vec<_>>(), ["1:0:a"]);
     let two = opencl(&printing("a")).source(Source::opencl("b.cl", printing("b")));

@@ -90,17 +90,8 @@ pub const OPENCL: &str = r#"
     kernel void bad() { printf("so far %y\n"); }
 "#;
 
-/// Skips the test on ROCm 5.2, whose compiler drops the calls.
 pub fn opencl(text: &str) -> Outcome<Executable> {
-    let build = build(gpu(), Source::opencl("print.cl", text)).standard("CL2.0");
-    if is_5_2() {
-        assert!(
-            build.executable()?.log().contains("printf"),
-            "a dropped call gets a warning"
-        );
-        return skip("ROCm 5.2 has no printf in OpenCL");
-    }
-    load_build(build)
+    load_build(build(gpu(), Source::opencl("print.cl", text)).standard("CL2.0"))
 }
 
 fn opencl_prints_what_c_does() -> Outcome {
