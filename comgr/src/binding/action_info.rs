@@ -161,6 +161,21 @@ impl ActionInfo {
     /// stay.
     #[doc(alias = "amd_comgr_action_info_set_option_list")]
     pub fn set_options(&mut self, options: impl IntoIterator<Item: AsRef<str>>) -> Result<()> {
+        self.replace_options(options)
+    }
+
+    /// Does `work` with more options. This type is not `Sync`, so nothing else sees them.
+    pub(super) fn with_options<T>(&self, more: &[&str], work: impl FnOnce() -> T) -> Result<T> {
+        if more.is_empty() {
+            return Ok(work());
+        }
+        let own = self.options()?;
+        self.replace_options(own.iter().map(String::as_str).chain(more.iter().copied()))?;
+        let result = work();
+        self.replace_options(own).map(|()| result)
+    }
+
+    fn replace_options(&self, options: impl IntoIterator<Item: AsRef<str>>) -> Result<()> {
         // SAFETY: the handle is live and Comgr copies the `count` C strings.
         with_c_strings(options, |list, count| unsafe {
             on_info!(self, amd_comgr_action_info_set_option_list(list, count))

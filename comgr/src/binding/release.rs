@@ -149,6 +149,28 @@ impl Release {
             format_args!("the action {action:?}: use a `Disassembler`"),
         )
     }
+
+    /// Options that keep an action out of Comgr 3's own cache, which grows with every action, and
+    /// gives stale code once a linker script or a file that assembly includes has changed. Only a
+    /// variable switches it off, and a library cannot set one. But it skips any command with an
+    /// argument that starts as a profiling option does, so each tool gets one that has no effect.
+    pub(super) fn without_own_cache(&self, action: Action) -> &'static [&'static str] {
+        const CLANG: [&str; 2] = ["-Xclang", "-ftime-trace-granularity=500"];
+        const LINKER: &str = "-Wl,-L,-fprofile-none";
+        match action {
+            _ if !self.since(3, 0) => &[],
+            Action::Assemble => &["-Xassembler", "-I", "-Xassembler", "-fprofile-none"],
+            Action::LinkToExecutable => &[LINKER],
+            Action::CompileToExecutable => &[CLANG[0], CLANG[1], LINKER],
+            Action::Preprocess
+            | Action::CompileToBitcode
+            | Action::CompileWithDeviceLibraries
+            | Action::CompileToRelocatable
+            | Action::CodegenToRelocatable
+            | Action::CodegenToAssembly => &CLANG,
+            _ => &[],
+        }
+    }
 }
 
 #[cfg(test)]

@@ -24,7 +24,8 @@ impl ActionInfo {
     /// Runs an action on `input`, and returns its results and its log in a new set.
     ///
     /// A process runs one action at a time, on a thread with a large stack. Some inputs make Comgr
-    /// [end the process](crate#what-can-end-the-process).
+    /// [end the process](crate#what-can-end-the-process). Comgr 3's own cache is not used, since
+    /// it overlooks some of the files that an action reads.
     ///
     /// # Errors
     ///
@@ -45,13 +46,14 @@ impl ActionInfo {
 
         let output = comgr.data_set()?;
         let (info, from, to) = (self.as_raw(), input.as_raw(), output.as_raw());
-        let done = with_large_stack(|| {
+        let call = || {
             let _lock = lock();
             // SAFETY: the handles are live and of this library. The only thread that can reach
             // them waits for this one, so their reference counts see no race.
             unsafe { call!(comgr, amd_comgr_do_action(kind, info, from, to)) }
-        })?;
-        match done {
+        };
+        let uncached = comgr.release().without_own_cache(action);
+        match self.with_options(uncached, || with_large_stack(call))?? {
             Err(BindingError::Call { status, .. }) => {
                 let log = output.log()?;
                 if log.is_empty() {

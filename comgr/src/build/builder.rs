@@ -12,7 +12,7 @@ use super::error::Error;
 use super::error::{InputError, OptionFault, Result};
 use super::job::{Emit, Job, Output};
 use super::source::Source;
-use super::workers::Workers;
+use super::workers::{Workers, as_seen_by_worker};
 use super::{option_string, pipeline};
 use crate::binding::{ArgumentError, Comgr, LlvmOption};
 
@@ -389,11 +389,15 @@ impl Build {
         // The implied version goes first, so that the user's option overrides it.
         let version = pipeline::implied_version(&inputs);
         let version = version.map(|version| format!("-mcode-object-version={version}"));
+        let options = self.options.iter().map(|option| match self.runner {
+            Runner::Here(_) => option.clone(),
+            Runner::Workers(_) => as_seen_by_worker(option),
+        });
         let job = Job {
             inputs,
             headers: self.headers.clone(),
             target: target.clone(),
-            options: version.into_iter().chain(self.options.clone()).collect(),
+            options: version.into_iter().chain(options).collect(),
             emit,
             hip_runtime: self.hip_runtime,
             store: None,

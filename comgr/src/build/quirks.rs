@@ -82,20 +82,6 @@ impl Quirks {
         }
     }
 
-    /// Options that keep an action out of Comgr 3's own cache, which grows with every build and
-    /// overlooks the files that assembly includes. Only a variable switches it off, and a library
-    /// cannot set one. But it skips any command with an argument that starts as a profiling option
-    /// does, so each tool gets one that has no effect.
-    pub(crate) fn without_own_cache(self, action: Action) -> &'static [&'static str] {
-        match action {
-            _ if !self.since(3, 0) => &[],
-            Action::LinkBitcode | Action::LinkToRelocatable => &[],
-            Action::LinkToExecutable => &["-Wl,-L,-fprofile-none"],
-            Action::Assemble => &["-Xassembler", "-I", "-Xassembler", "-fprofile-none"],
-            _ => &["-Xclang", "-ftime-trace-granularity=500"],
-        }
-    }
-
     /// Whether the header of this major version of HIP may suit the release's Clang.
     pub(crate) fn suits_hip(self, major: u32) -> bool {
         if self.since(3, 0) {

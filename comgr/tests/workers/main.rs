@@ -98,6 +98,7 @@ fn main() {
         processes::a_program_that_cannot_be_a_worker_is_told_what_to_call,
         processes::a_temporary_folder_that_is_full_or_missing_is_an_error,
         processes::standard_input_is_not_the_request_pipe,
+        processes::a_worker_keeps_no_descriptor_of_the_programs_but_can_be_given_one,
         processes::a_changed_variable_reaches_the_workers,
         processes::only_an_option_that_prints_a_report_ends_a_worker,
         processes::a_hit_does_not_load_comgr,

@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
-use comgr::Cache;
 use comgr::sys::ComgrEntryPoints;
+use comgr::{Action, Cache, DataKind};
 
 use super::*;
 
@@ -77,6 +77,7 @@ pub fn play(role: &str) {
             assert!(!built.text().contains("/comgr-"), "{}", built.text());
         }
         "variable" => variable(),
+        "descriptors" => descriptors(),
         "reuse" => reuse(),
         "rebuild" => rebuild(),
         "soak" => soak(),
@@ -333,6 +334,20 @@ fn rebuild() {
     assert!(output("s_nop 2", 1) != first);
     assert!(output("s_nop 1", 2) != first);
 
+    let comgr = Comgr::load().unwrap();
+    let mut info = comgr.action_info().unwrap();
+    info.set_isa_name("amdgcn-amd-amdhsa--gfx900").unwrap();
+    info.set_options(["-w"]).unwrap();
+    let [first, second] = ["s_nop 1", "s_nop 2"].map(|code| {
+        fs::write(&script, code).unwrap();
+        let text = format!(".include {script:?}");
+        let source = comgr.named_data(DataKind::Source, "a.s", text).unwrap();
+        let objects = info.run(Action::Assemble, &comgr.data_set_of([&source]).unwrap());
+        let object = objects.unwrap().get(DataKind::Relocatable, 0).unwrap();
+        object.to_vec().unwrap()
+    });
+    assert!(first != second && info.options().unwrap() == ["-w"]);
+
     let opencl = "kernel void k(global int *x) { x[get_global_id(0)] = 1; }";
     let hip = "#include <hip/hip_runtime.h>\n__global__ void k(int *x) { x[threadIdx.x] = 1; }";
     for source in [Source::opencl("k.cl", opencl), Source::hip("k.hip", hip)] {
@@ -377,6 +392,35 @@ pub fn standard_input_is_not_the_request_pipe() {
     opencl(&workers, "#include \"/dev/stdin\"")
         .executable()
         .unwrap();
+}
+
+pub fn a_worker_keeps_no_descriptor_of_the_programs_but_can_be_given_one() {
+    let temporary = tempfile::tempdir().unwrap();
+    passes(&mut actor("descriptors", temporary.path()));
+}
+
+fn descriptors() {
+    use std::io::{Read, Write};
+    use std::os::fd::AsRawFd;
+
+    let workers = workers().count(1);
+    let (mut reader, writer) = io::pipe().unwrap();
+    // SAFETY: both are open. Without its flag, a child inherits the writer.
+    unsafe {
+        libc::fcntl(writer.as_raw_fd(), libc::F_SETFD, 0);
+        libc::fcntl(reader.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK);
+    }
+    opencl(&workers, IDLE).executable().unwrap();
+    drop(writer);
+    assert_eq!(reader.read(&mut [0]).unwrap(), 0, "the pipe has ended");
+
+    // This one is newer than the worker.
+    let (reader, mut writer) = io::pipe().unwrap();
+    writer.write_all(b"#define N 77\n").unwrap();
+    drop(writer);
+    let header = format!("/dev/fd/{}", reader.as_raw_fd());
+    let build = opencl(&workers, "N").options(["-include", &header]);
+    assert!(build.preprocessed().unwrap().text().contains("\n77"));
 }
 
 pub fn a_changed_variable_reaches_the_workers() {

@@ -9,7 +9,6 @@ use super::settings::Settings;
 use crate::binding::{Action, ActionInfo, BindingError, Comgr, Data, DataKind, DataSet};
 use crate::build::diagnostic::{self, Severity};
 use crate::build::error::{BuildError, Error, Result, Stage};
-use crate::build::quirks::Quirks;
 
 #[derive(Clone)]
 pub(super) struct Actions {
@@ -74,20 +73,10 @@ impl Actions {
         &mut self,
         stage: Stage,
         (action, kind): (Action, DataKind),
-        mut info: ActionInfo,
+        info: ActionInfo,
         input: &DataSet,
     ) -> Result<Vec<u8>> {
         let start = Instant::now();
-        let uncached = Quirks(self.comgr).without_own_cache(action);
-        if !uncached.is_empty() {
-            let options = info.options()?;
-            info.set_options(
-                options
-                    .iter()
-                    .map(String::as_str)
-                    .chain(uncached.iter().copied()),
-            )?;
-        }
         let (output, log) = match info.run(action, input) {
             Ok(results) => (results.iter(kind)?.next().transpose()?, results.log()?),
             Err(BindingError::Action { log, .. }) => (None, log),

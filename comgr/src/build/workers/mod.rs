@@ -18,6 +18,7 @@ use child::Child;
 use comgr_sys::ComgrEntryPoints;
 use once_cell::race::OnceBox;
 use pool::{Pool, Setup};
+pub(super) use program::as_seen_by_worker;
 use protocol::{Decoded, Failure, Request, Task};
 use serde::de::DeserializeOwned;
 

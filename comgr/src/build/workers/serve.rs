@@ -52,6 +52,7 @@ extern "C" fn serve_if_worker() {
 static IS_BUSY: AtomicBool = AtomicBool::new(false);
 
 fn serve(folder: &Path) -> io::Result<()> {
+    program::release_inherited()?;
     #[cfg(unix)]
     watch_parent(folder)?;
     // A thread of its own reads, so that the parent's end is noticed in the middle of a build.

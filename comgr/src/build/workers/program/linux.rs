@@ -2,12 +2,13 @@
 
 use std::ffi::{OsStr, OsString, c_void};
 use std::fs::{self, File};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
+use std::os::unix::net::UnixDatagram;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{self, Command};
 use std::{env, io, mem};
 
 /// A heap that grows in large steps and huge pages spares a first build thousands of system calls
@@ -44,6 +45,45 @@ pub(super) fn prepare(command: &mut Command, hook: *const ()) -> io::Result<()> 
         preload(command, &mapped_file(hook.addr())?)?;
     }
     Ok(())
+}
+
+/// Lets go of the descriptors that a worker inherited because they lack `FD_CLOEXEC`, as those of C
+/// libraries often do. It would otherwise keep the program's pipes, sockets and locks open.
+pub(crate) fn release_inherited() -> io::Result<()> {
+    // A library's constructor may have opened one, so each number stays taken, by a socket that
+    // leads nowhere. Unlike `/dev/null`, it cannot pass for an empty header.
+    let dead_end = UnixDatagram::unbound()?;
+    let preloads = env::var_os("LD_PRELOAD").unwrap_or_default();
+    let preloads = preloads.as_bytes().split(|byte| b" :".contains(byte));
+    let is_preloaded = |entry: &Path| {
+        (preloads.clone()).any(|name| Path::new(OsStr::from_bytes(name)).starts_with(entry))
+    };
+    for entry in fs::read_dir("/proc/self/fd")? {
+        let entry = entry?;
+        let number = entry.file_name().to_string_lossy().parse::<RawFd>();
+        if let Ok(number @ 3..) = number
+            && !is_preloaded(&entry.path())
+        {
+            // SAFETY: neither call takes a pointer, and the number stays open. Rust's own
+            // descriptors have the flag.
+            unsafe {
+                if libc::fcntl(number, libc::F_GETFD) == 0 {
+                    libc::dup3(dead_end.as_raw_fd(), number, libc::O_CLOEXEC);
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// An argument that names one of our descriptors, as a shell's `<(...)` does, as a worker must.
+pub(crate) fn as_seen_by_worker(argument: &str) -> String {
+    let number = (argument.strip_prefix("/dev/fd/")).or(argument.strip_prefix("/proc/self/fd/"));
+    match number {
+        // Standard input is refused, by its usual names.
+        None | Some("0") => argument.into(),
+        Some(number) => format!("/proc/{}/fd/{number}", process::id()),
+    }
 }
 
 /// For a program that was started as `ld.so PROGRAM`, what `ld.so` took for itself.

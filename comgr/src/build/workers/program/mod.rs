@@ -7,7 +7,8 @@ mod os;
 use std::process::Command;
 use std::{env, io};
 
-pub(super) use os::is_privileged;
+pub(crate) use os::as_seen_by_worker;
+pub(super) use os::{is_privileged, release_inherited};
 
 /// The command that runs this program again.
 pub(super) fn command() -> io::Result<Command> {

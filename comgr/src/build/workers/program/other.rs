@@ -8,6 +8,14 @@ pub(crate) fn is_privileged() -> bool {
     false
 }
 
+pub(crate) fn release_inherited() -> io::Result<()> {
+    Ok(())
+}
+
+pub(crate) fn as_seen_by_worker(argument: &str) -> String {
+    argument.into()
+}
+
 pub(super) fn loader_arguments() -> io::Result<Vec<OsString>> {
     Ok(Vec::new())
 }
