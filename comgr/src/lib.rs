@@ -2,7 +2,7 @@
 //! compile OpenCL, HIP, LLVM IR and assembly into code objects for AMD GPUs.
 //!
 //! This crate builds on a machine without ROCm. It finds Comgr at run time, and one binary works
-//! with ROCm 5.2 to 7. Compiling needs no GPU.
+//! with ROCm 5.2 to 7.2. Compiling needs no GPU.
 //!
 //! The crate has two layers. *The binding* is the C API made safe. *The builder*, behind the
 //! default feature `build`, goes from sources to a code object in one call, on any release.
@@ -35,8 +35,11 @@
 //! | --- | --- |
 //! | run single actions | [`ActionInfo`], on a [`DataSet`] of [`Data`] objects |
 //! | walk the metadata of a code object or an ISA | [`Metadata`] |
-//! | list symbols, or map addresses to source lines | [`Symbol`], [`Symbolizer`] |
+//! | list symbols, or map addresses to source lines | [`Data::for_each_symbol`], [`Symbolizer`] |
 //! | disassemble machine code | [`Disassembler`] |
+//!
+//! Where C takes a callback, a `for_each_…` method takes a closure. With its `try_for_each_…` form,
+//! the closure can stop early or fail. Calls fail with a [`BindingError`].
 //!
 #![cfg_attr(feature = "build", doc = concat!("\n", include_str!("build/overview.md")))]
 //!
@@ -51,6 +54,7 @@
 //! | An unknown or malformed `-mllvm` option; `-mllvm --help` | exit |
 //! | An intrinsic or built-in that the target lacks, or an operation that LLVM cannot lower | abort or crash |
 //! | Bitcode or a code object with damage that our checks miss | exit, crash or hang |
+//! | A full temporary folder | exit or abort |
 //! | Disassembling bytes that are not code | crash |
 //! | Invalid IR given straight to a code generation [`Action`] | hang |
 //! | [`Data::name_expression_symbol`] on a variable that hipRTC did not define | crash |

@@ -60,8 +60,8 @@ fn no_dev_dependency_turns_the_upper_layer_on() {
 }
 
 #[test]
-fn the_readme_counts_the_dependencies() {
-    let readme = fs::read_to_string(root().join("README.md")).unwrap();
+fn the_manual_counts_the_dependencies() {
+    let page = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
     for (name, _) in CRATES {
         let [binding, whole] = [&["--no-default-features"][..], &[]].map(|options| {
             let tree = tree(name, &[&["--edges=normal,build"], options].concat());
@@ -71,7 +71,7 @@ fn the_readme_counts_the_dependencies() {
         let cells = format!("| {binding} | {whole} |");
         let is_row =
             |line: &str| line.starts_with(&format!("| `{name}`")) && line.ends_with(&cells);
-        assert!(readme.lines().any(is_row), "{name} has {cells}");
+        assert!(page.lines().any(is_row), "{name} has {cells}");
         assert!(binding <= 20, "{name}'s binding needs {binding} crates");
     }
 }

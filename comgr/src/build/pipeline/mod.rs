@@ -10,6 +10,18 @@
 //!
 //! A stage reads the [`Settings`], which a [`probe`] of the options completes, and runs Comgr
 //! through the [`Actions`], which keep the log.
+//!
+//! One action could compile and generate code together, and would save about 4 ms of a vector add's
+//! 22. But it links the libraries before it optimises, unlike AMD's runtime. A `sin` and a `cos` then
+//! never become one `sincos`, and some kernels come out three times as large.
+//!
+//! Reuse changes no code, because a first build takes the same route as later ones: it too goes
+//! through a precompiled header and a subset. On Comgr 3 a subset enters by the same means as the
+//! whole libraries. Any other would change the order in which LLVM keeps values' uses, and with it
+//! the choice of registers.
+//!
+//! Users' names never reach Comgr's temporary folder, except for headers from memory, which are
+//! checked. A source from memory gets a `#line` directive, and a file is included where it lies.
 
 mod actions;
 mod agreement;
