@@ -1,6 +1,6 @@
 //! Random sequences of everything that uses a buffer, compared with the same done to vectors.
 //!
-//! The comparison shows work that ran out of order, and the simulator's visibility check shows work
+//! The comparison shows work that ran out of order, and the simulator's fence check shows work
 //! that could have. Buffers are a few elements long, so that uses often meet.
 
 mod support;
@@ -20,11 +20,11 @@ use kfd_sim_control::Gate;
 use support::*;
 
 tests! {
-    Process(&[("KFD_SIM_GPUS", "gfx1030"), ("KFD_SIM_VISIBILITY", "abort")]) => [
+    Process(&[("KFD_SIM_GPUS", "gfx1030")]) => [
         random_work_matches_the_model,
         random_work_on_shared_queues_matches_the_model,
     ];
-    Process(&[("KFD_SIM_GPUS", "gfx1030,gfx90a"), ("KFD_SIM_VISIBILITY", "abort")]) => [
+    Process(&[("KFD_SIM_GPUS", "gfx1030,gfx90a")]) => [
         random_work_on_two_gpus_matches_the_model,
     ];
 }

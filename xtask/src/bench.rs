@@ -135,8 +135,10 @@ pub fn run(args: &Args) -> Result<()> {
             .find(|it| it.kind == "bench" && it.name == target.name))
         .with_context(|| format!("Cargo did not build {}", target.name))?;
         let simulator = target.simulated.then(Simulator::build).transpose()?;
+        let times_host_code = !target.name.starts_with("emulator");
         let options = Options {
-            skip_kernels: !target.name.starts_with("emulator"),
+            skip_kernels: times_host_code,
+            allow: Vec::from_iter(times_host_code.then(|| "all".into())),
             ..Options::default()
         };
         for release in if target.simulated {

@@ -205,10 +205,12 @@ fn host_memory_is_mapped_only_once_allowed() -> Outcome {
 fn new_buffers_are_zeroed() -> Outcome {
     let log = simulator().record(Scope::all());
     let buffer = gpu().zeroed::<u8>(4099)?;
-    let is_ours = |fill: &kfd_sim_control::Transfer| {
-        (fill.source, fill.destination, fill.len) == (None, buffer.address().get(), 4100)
-    };
-    assert!(log.transfers().iter().any(is_ours));
+    let start = buffer.address().get();
+    let ours = log.transfers().into_iter().filter_map(|it| {
+        let offset = it.destination.checked_sub(start).filter(|it| *it < 4099)?;
+        Some((offset, it.len))
+    });
+    assert!(Vec::from_iter(ours).ends_with(&[(0, 4096), (4096, 3)]));
     Ok(())
 }
 

@@ -84,7 +84,7 @@ fn rare_failures_are_typed_errors() -> Outcome {
         "hsa_amd_memory_lock"
     );
     assert_fails!(
-        gpu.zeroed::<u8>(1),
+        gpu.zeroed::<u32>(1),
         Error::Runtime(hsa::RuntimeError::Call {
             status: Status::INVALID_ALLOCATION,
             ..

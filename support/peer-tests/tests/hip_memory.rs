@@ -65,8 +65,7 @@ impl Stream {
 
 /// A mistake would abort the process.
 #[test]
-fn hips_own_packets_pass_the_visibility_check() -> Result<()> {
-    assert_eq!(env::var("KFD_SIM_VISIBILITY")?, "abort");
+fn hips_own_packets_pass_the_fence_check() -> Result<()> {
     let (first, second) = (Stream::new()?, Stream::new()?);
     let [a, b, c] = [(); 3].map(|()| first.hip.allocate(BYTES as usize).unwrap());
     let log = Simulator::attach()?.record(Scope::memory(b, BYTES));

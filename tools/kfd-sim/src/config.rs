@@ -3,9 +3,11 @@
 use std::ffi::OsString;
 use std::sync::LazyLock;
 
+use kfd_emulator::Check;
+
+use crate::allow::{self, Allowed};
 use crate::errno::Errno;
 use crate::model::{MODELS, Model};
-use crate::visibility::Mode;
 
 pub const MAX_GPUS: usize = 16;
 /// Each thread's work is compared with every other's.
@@ -31,7 +33,7 @@ pub struct Config {
     pub instruction_limit: u64,
     threads: Option<u32>,
     pub quiet: bool,
-    pub visibility: Option<Mode>,
+    pub allowed: Allowed,
 }
 
 /// The state of `/dev/kfd`.
@@ -43,11 +45,15 @@ pub enum DeviceNode {
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{variable} cannot be {value:?}: expected {expected}")]
-struct BadSetting {
-    variable: &'static str,
-    value: String,
-    expected: String,
+enum BadSetting {
+    #[error("{variable} cannot be {value:?}: expected {expected}")]
+    Value {
+        variable: &'static str,
+        value: String,
+        expected: String,
+    },
+    #[error("{variable}: {0}", variable = allow::VARIABLE)]
+    Allow(#[from] allow::BadEntry),
 }
 
 impl Config {
@@ -69,11 +75,6 @@ impl Config {
             ("missing", Missing),
             ("denied", Denied),
         ];
-        let modes = [
-            ("off", None),
-            ("report", Some(Mode::Report)),
-            ("abort", Some(Mode::Abort)),
-        ];
         Ok(Self {
             gpus: settings.gpus()?,
             large_bar,
@@ -91,8 +92,17 @@ impl Config {
             instruction_limit: settings.instruction_limit()?,
             threads: settings.threads()?,
             quiet: settings.choice("KFD_SIM_QUIET", &[("0", false), ("1", true)])?,
-            visibility: settings.choice("KFD_SIM_VISIBILITY", &modes)?,
+            allowed: settings.allowed()?,
         })
+    }
+
+    /// Whether a check is on, but perhaps for some kernels.
+    pub fn checks(&self, check: Check) -> bool {
+        self.allowed.checks(None).has(check)
+    }
+
+    pub fn checks_anything(&self) -> bool {
+        !self.allowed.checks(None).is_empty()
     }
 
     /// An APU's is the host's own memory, so it needs no BAR.
@@ -142,7 +152,7 @@ impl Settings<'_> {
             return Ok(None);
         }
         let parsed = parse(&value.to_ascii_lowercase());
-        parsed.map(Some).ok_or(BadSetting {
+        parsed.map(Some).ok_or(BadSetting::Value {
             variable,
             value,
             expected,
@@ -155,6 +165,11 @@ impl Settings<'_> {
         let find = |word: &str| choices.iter().find(|choice| choice.0 == word);
         let chosen = self.parse(name, words.join(" or "), find)?;
         Ok(chosen.unwrap_or(&choices[0]).1)
+    }
+
+    fn allowed(&self) -> Result<Allowed, BadSetting> {
+        let list = (self.0)(allow::VARIABLE).unwrap_or_default();
+        Ok(Allowed::parse(&list.to_string_lossy())?)
     }
 
     fn threads(&self) -> Result<Option<u32>, BadSetting> {
@@ -218,6 +233,25 @@ pub mod tests {
     }
 
     #[test]
+    fn a_check_is_switched_off_for_all_or_for_one_kernel() {
+        let list = " Race ,, UNINITIALIZED : scale<float, 2> ,all:Plain.kd,wait:ns::scale\r";
+        let allowed = config(&[("KFD_SIM_ALLOW", list)]).allowed;
+        let off = |symbol| {
+            let off = Check::ALL
+                .into_iter()
+                .filter(|it| !allowed.checks(symbol).has(*it));
+            Vec::from_iter(off.map(Check::name)).join(" ")
+        };
+        assert_eq!([off(None), off(Some("plainer"))], ["race"; 2]);
+        assert_eq!(
+            off(Some("_ZN2ns5scaleIfLi2EEEvPT_")),
+            "uninitialised race wait"
+        );
+        assert_eq!(off(Some("_ZN2ns5scaleIfLi3EEEvPT_")), "race wait");
+        assert!(allowed.checks(Some("plain")).is_empty());
+    }
+
+    #[test]
     fn a_bad_value_is_named_with_the_good_ones() {
         let message = |name, value: &str| parse(&[(name, value)]).unwrap_err().to_string();
         assert_eq!(
@@ -228,5 +262,8 @@ pub mod tests {
         assert!(message("KFD_SIM_GPUS", &["gfx90a"; 17].join(",")).contains("up to 16"));
         assert!(message("KFD_SIM_VRAM_MIB", "0").contains("from 256"));
         assert!(message("KFD_SIM_INSTRUCTION_LIMIT", "0").contains("above 0"));
+        for list in ["race,races", "race:", ":kernel"] {
+            assert!(message("KFD_SIM_ALLOW", list).contains("bounds, contract"));
+        }
     }
 }

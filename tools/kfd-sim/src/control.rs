@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::Mutex;
 
-use kfd_sim_control::abi::{AllocationVisitor, Control, Observer};
+use kfd_sim_control::abi::{AllocationVisitor, Control, Observer, Taker};
 use kfd_sim_control::{QueueSettings, Traffic};
 
 use crate::NEVER_POISONED;
@@ -12,8 +12,9 @@ use crate::driver::Driver;
 use crate::memory::Access;
 
 #[unsafe(no_mangle)]
-static KFD_SIM_CONTROL_3: Control = Control {
+static KFD_SIM_CONTROL_4: Control = Control {
     observe,
+    offer_mistakes,
     wake,
     queue_count,
     queue_settings,
@@ -32,6 +33,16 @@ pub fn observer() -> Option<Observer> {
 
 extern "C" fn observe(observer: Option<Observer>) {
     *OBSERVER.lock().expect(NEVER_POISONED) = observer;
+}
+
+static TAKER: Mutex<Option<Taker>> = Mutex::new(None);
+
+pub fn taker() -> Option<Taker> {
+    *TAKER.lock().expect(NEVER_POISONED)
+}
+
+extern "C" fn offer_mistakes(taker: Option<Taker>) {
+    *TAKER.lock().expect(NEVER_POISONED) = taker;
 }
 
 extern "C" fn wake() {
@@ -62,8 +73,12 @@ extern "C" fn set_batching(is_on: bool) -> u64 {
 }
 
 unsafe extern "C" fn allocations(context: *mut c_void, visit: AllocationVisitor) {
-    let live = Driver::running().map(|driver| driver.memory.allocations());
-    for allocation in live.iter().flatten() {
+    let Some(driver) = Driver::running() else {
+        return;
+    };
+    let mut live = driver.memory.allocations();
+    live.retain(|it| !(driver.allocations).is_only_quarantined(it.address..it.address + it.len));
+    for allocation in &live {
         // SAFETY: the caller made `visit` for this context.
         unsafe { visit(context, allocation) };
     }
@@ -93,6 +108,9 @@ fn for_each_piece(
     let access = Access { gpu: None, write };
     Driver::running().is_some_and(|driver @ Driver { memory, .. }| {
         let whole = memory.for_each_piece(access, address, len, |_, _, _| ());
+        if write && whole.is_ok() {
+            driver.note_written(address, len as u64);
+        }
         whole.is_ok()
             && (driver.as_kernel(|| memory.for_each_piece(access, address, len, visit))).is_ok()
     })

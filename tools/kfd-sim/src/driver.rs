@@ -2,12 +2,16 @@
 //! and its mailbox page across `hsa_shut_down`.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, OnceLock};
 
+use kfd_emulator::Check;
 use kfd_sim_control::Traffic;
 
 use crate::NEVER_POISONED;
+use crate::allocations::{Allocations, HostTouch, Loans};
 use crate::backing::Backing;
+use crate::blocking_copies::BlockingCopies;
 use crate::config::Config;
 use crate::engine::Engine;
 use crate::errno::Errno;
@@ -24,6 +28,10 @@ pub struct Driver {
     pub memory: Memory,
     pub events: Events,
     pub engine: Engine,
+    pub allocations: Allocations,
+    pub host_touch: HostTouch,
+    pub loans: Loans,
+    pub blocking_copies: BlockingCopies,
     pub visibility: Option<Visibility>,
     traffic: Mutex<Traffic>,
     process: u32,
@@ -55,7 +63,11 @@ impl Driver {
             memory: Memory::new(config.vram_bytes),
             events: Events::default(),
             engine: Engine::new(&backing, config.gpus.len())?,
-            visibility: config.visibility.map(|mode| Visibility::new(config, mode)),
+            allocations: Allocations::default(),
+            host_touch: HostTouch::new(),
+            loans: Loans::default(),
+            blocking_copies: BlockingCopies::default(),
+            visibility: config.checks(Check::Fence).then(|| Visibility::new(config)),
             traffic: Mutex::default(),
             backing,
             process: std::process::id(),
@@ -68,8 +80,24 @@ impl Driver {
 
     /// Notes that a block has gone.
     pub fn forget(&self, block: Request) {
-        if let Some(visibility) = self.visibility.as_ref().filter(|_| block.address != 0) {
-            visibility.forget(block);
+        if block.address != 0 {
+            self.allocations.forget(block.bytes());
+            self.forget_uses(block.bytes());
+        }
+    }
+
+    /// Notes that what packets have done with these bytes no longer matters.
+    pub fn forget_uses(&self, bytes: Range<u64>) {
+        self.loans.forget(bytes.clone());
+        if let Some(visibility) = &self.visibility {
+            visibility.forget(bytes);
+        }
+    }
+
+    /// Notes a write that is neither a kernel's nor a copy.
+    pub fn note_written(&self, address: u64, len: u64) {
+        if let Some(record) = self.allocations.holding(address) {
+            record.allocation.note_written(address..address + len);
         }
     }
 

@@ -106,11 +106,11 @@ impl Engine {
     }
 
     /// Returns once the engine has let go of the queue, since its memory is freed next.
-    pub fn destroy_queue(&self, id: u32) -> Result<(), Errno> {
-        let queue = self.queue(id)?;
+    pub fn destroy_queue(driver: &Driver, id: u32) -> Result<(), Errno> {
+        let queue = driver.engine.queue(id)?;
         queue.active.store(false, Ordering::Release);
-        *queue.processor.lock().expect(NEVER_POISONED) = None;
-        self.queues().by_id.remove(&id);
+        queue.stop(driver, &mut queue.processor.lock().expect(NEVER_POISONED));
+        driver.engine.queues().by_id.remove(&id);
         Ok(())
     }
 
@@ -204,6 +204,13 @@ enum Turn {
 }
 
 impl Queue {
+    fn stop(&self, driver: &Driver, processor: &mut Option<Processor>) {
+        *processor = None;
+        if let Some(visibility) = &driver.visibility {
+            visibility.forget_queue(self.id);
+        }
+    }
+
     fn rung(&self, driver: &Driver) -> Option<u64> {
         Some(driver.engine.doorbell(self).load(Ordering::Acquire)).filter(|value| *value != SILENT)
     }
@@ -225,7 +232,7 @@ impl Queue {
             .then(|| doorbell.swap(SILENT, Ordering::Acquire));
         let turn = (0..TURN).take_while(|_| !is_batch && is_active());
         processor.run(gpu, kernels, rung, turn).unwrap_or_else(|| {
-            *state = None;
+            self.stop(driver, &mut state);
             0
         })
     }

@@ -11,8 +11,11 @@
 //! Tests steer it through the `kfd-sim-control` crate.
 #![cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
 
+mod allocations;
+mod allow;
 mod backing;
 mod batches;
+mod blocking_copies;
 mod build_script;
 mod clock;
 mod config;
@@ -25,7 +28,9 @@ mod gpu;
 mod hooks;
 mod ioctl;
 mod memory;
+mod mistakes;
 mod model;
+mod tool;
 mod topology;
 mod visibility;
 

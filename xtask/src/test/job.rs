@@ -204,10 +204,6 @@ impl Job {
         if let Some(rocm) = rocm {
             rocm::describe_to_tests(rocm, &mut command)?;
         }
-        // Valgrind cannot resume exactly after the page faults that the visibility check relies on.
-        if !setting.args.valgrind {
-            command.env("KFD_SIM_VISIBILITY", "abort");
-        }
         if self.gpus == Gpus::Real {
             command.env("TEST_REAL_GPU", "1");
         }

@@ -98,7 +98,7 @@ pub enum Need {
     Simulator,
     /// It is slow and tells more about the compiler than about ROCr, so a ROCr alone leaves it out.
     OwnComgr,
-    /// It would take hours under valgrind, or depends on the visibility check, which is off there.
+    /// It would take hours under valgrind.
     NoValgrind,
 }
 

@@ -129,8 +129,7 @@ impl Allocation {
             return Err(RuntimeError::OutOfMemory { bytes });
         }
         let mut raw = ptr::null_mut();
-        // Whole words, so that a fill can cover the last bytes.
-        allocate(bytes.next_multiple_of(4), &mut raw).map_err(|error| error.allocating(bytes))?;
+        allocate(bytes, &mut raw).map_err(|error| error.allocating(bytes))?;
         Ok(Self { raw, size: bytes })
     }
 

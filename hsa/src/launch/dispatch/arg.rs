@@ -51,6 +51,8 @@ pub(crate) struct Reach<'a> {
     /// The GPUs that have it mapped.
     pub(crate) gpus: GpuSet,
     pub(crate) address: Address,
+    /// The length of a buffer or slice that is an argument.
+    pub(crate) bytes: usize,
     /// False if the kernel reaches the resource only through a pointer in another argument.
     pub(crate) is_argument: bool,
     pub(crate) exposure: Option<&'a Exposure>,
@@ -91,6 +93,7 @@ impl<'a> Reach<'a> {
         Self {
             gpus: block.place.access,
             address: block.place.device,
+            bytes: 0,
             is_argument: false,
             exposure: Some(&block.exposure),
             role: Role::Buffer,
@@ -100,14 +103,15 @@ impl<'a> Reach<'a> {
     }
 
     #[inline]
-    pub(crate) fn buffer<T: Pod>(block: &'a Block) -> Self {
-        Self::slice::<T>((block, block.place.device))
+    pub(crate) fn buffer<T: Pod>(block: &'a Block, len: usize) -> Self {
+        Self::slice::<T>((block, block.place.device), len)
     }
 
     #[inline]
-    pub(crate) fn slice<T: Pod>((block, address): (&'a Block, Address)) -> Self {
+    pub(crate) fn slice<T: Pod>((block, address): (&'a Block, Address), len: usize) -> Self {
         Self {
             address,
+            bytes: len * size_of::<T>(),
             is_argument: true,
             element: Some(RustType::of::<T>),
             ..Self::indirect(block)
@@ -119,6 +123,7 @@ impl<'a> Reach<'a> {
         Self {
             gpus: GpuSet::of(gpu),
             address: Address::new(handle),
+            bytes: 0,
             is_argument: true,
             exposure: None,
             role,

@@ -39,16 +39,19 @@ kernel_args! {
     [] Address, |address| Arg::Address(address.to_owned());
     [] Local, |local| Arg::Local(local.0);
     [T: Pod, M: Memory] &'a Buffer<T, M>, |buffer| {
-        let reach = Reach::buffer::<T>(&buffer.storage.block);
+        let reach = Reach::buffer::<T>(&buffer.storage.block, buffer.len());
         Arg::Read(&buffer.storage.usage, reach)
     };
-    [T: Pod] Slice<'a, T>, |slice| Arg::Read(slice.usage, Reach::slice::<T>(slice.location()));
+    [T: Pod] Slice<'a, T>, |slice| {
+        let reach = Reach::slice::<T>(slice.location(), slice.len());
+        Arg::Read(slice.usage, reach)
+    };
     [T: Pod, M: Memory] &'a mut Buffer<T, M>, |buffer| {
-        let reach = Reach::buffer::<T>(&buffer.storage.block);
+        let reach = Reach::buffer::<T>(&buffer.storage.block, buffer.len());
         Arg::Write(&mut buffer.storage.usage, reach)
     };
     [T: Pod] SliceMut<'a, T>, |slice| {
-        let reach = Reach::slice::<T>(slice.location());
+        let reach = Reach::slice::<T>(slice.location(), slice.len());
         Arg::Write(slice.usage, reach)
     };
     [] &'a Image, |image| Arg::Read(&image.rows.storage.usage, Reach::image(image));

@@ -7,6 +7,7 @@ pub(crate) mod encode;
 pub(crate) mod grid;
 pub(crate) mod hidden;
 mod kinds;
+pub(crate) mod loans;
 pub(crate) mod plan;
 pub(crate) mod residency;
 pub(crate) mod settings;

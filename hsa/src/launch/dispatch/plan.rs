@@ -8,6 +8,7 @@ use amdgpu_code_object::{
 
 use super::arg::Role;
 use super::hidden::Hidden;
+use super::loans::Checker;
 use super::residency::Residency;
 use super::settings::Settings;
 use super::types::Scalars;
@@ -129,6 +130,7 @@ pub(crate) struct Plan {
     pub(crate) explicit_size: usize,
     /// Where the last argument that gets a value ends, in whole words. The rest stays zero.
     pub(crate) written_size: usize,
+    pub(crate) checker: Option<Checker>,
     pub(crate) group_memory: usize,
     pub(crate) private_memory: usize,
     pub(crate) parameters: Box<[Parameter]>,
@@ -198,6 +200,7 @@ impl Plan {
                 .next_multiple_of(8)
                 .max(align),
             explicit_size,
+            checker: Checker::find(),
             written_size: explicit_size.next_multiple_of(8).max(moves.end()),
             group_memory: larger(
                 metadata.group_segment_fixed_size(),

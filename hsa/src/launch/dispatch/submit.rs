@@ -162,6 +162,9 @@ unsafe fn enqueue<A: Arguments>(
             let packet =
                 encode::packet(plan, &checked).with_kernargs(Address::of(segment.as_ptr()));
 
+            if let Some(checker) = plan.checker {
+                checker.lend(slot.kernarg_address(), args);
+            }
             let mut hazard = note(args, &mut slot)?;
             hazard |= code.note_read(ring, ticket);
             // SAFETY: the caller vouches for the kernel. The ring owns the kernargs, and the code and the

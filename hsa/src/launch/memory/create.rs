@@ -154,8 +154,7 @@ impl MemoryPool {
 
     fn zeroed_as<T: Pod, M: Memory>(&self, len: usize) -> Result<Buffer<T, M>> {
         let buffer = self.uncleared_as::<T, M>(len)?;
-        // In whole words, which every allocation has.
-        let bytes = (len * size_of::<T>()).next_multiple_of(4);
+        let bytes = len * size_of::<T>();
         // SAFETY: the allocation is new.
         unsafe { fill_now(buffer.storage.block.place, bytes, &[0]) }?;
         Ok(buffer)

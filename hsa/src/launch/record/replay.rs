@@ -7,6 +7,7 @@ use super::recording::Recording;
 use super::step::{Encoded, KeptUses, Resolved, Step, make_resident};
 use super::summary::Summary;
 use crate::binding::{Address, Signal};
+use crate::launch::dispatch::loans::Checker;
 use crate::launch::dispatch::untracked::reaches_host;
 use crate::launch::dispatch::uses::{order_after_other_work, track};
 use crate::launch::error::Result;
@@ -167,6 +168,15 @@ impl<'a> Replay<'a> {
         reaches_host(step.kernel.plan(), exposed, &mut Resolved { args, kept }).unwrap_or(true)
     }
 
+    /// Tells a checker, if there is one, of a step's buffers.
+    fn lend(&mut self, index: usize, kernargs: Address) {
+        let (step, kept) = (&self.steps[index], &mut *self.kept);
+        if let Some(checker) = step.kernel.plan().checker {
+            let args = &step.args;
+            checker.lend(kernargs, &mut Resolved { args, kept });
+        }
+    }
+
     /// Decides where the first batch of some steps ends, and provides its services.
     fn provide(
         &self,
@@ -207,6 +217,13 @@ impl<'a> Replay<'a> {
         // The first launch waits for, and acquires, what any of them needs from earlier work.
         let last = first + (batch.len() as u64 - 1);
         let mut hazard = self.track(batch.clone(), last)?;
+        if Checker::find().is_some() {
+            for index in batch.clone() {
+                if let Some(kernargs) = self.encoded[index].resident {
+                    self.lend(index, kernargs);
+                }
+            }
+        }
         let is_any_exposed = ring.hub.exposed.any();
         let mut served = provisions.iter().peekable();
         let mut index = batch.start;
@@ -222,7 +239,8 @@ impl<'a> Replay<'a> {
                 hazard |= Hazard::HOST;
             }
             let mut packet = encoded.packet;
-            if !encoded.is_resident {
+            if encoded.resident.is_none() {
+                self.lend(index, slot.kernarg_address());
                 let step = &self.steps[index];
                 let mut settings = step.settings;
                 if let Some((_, provision)) = served.next_if(|(step, _)| *step == index) {
@@ -244,7 +262,7 @@ impl<'a> Replay<'a> {
             let rest = self.encoded[index..batch.end].iter();
             let run = (rest.zip(&summary.hazards[index..]))
                 .take_while(|(encoded, own)| {
-                    encoded.is_resident && !encoded.reaches_host && !own.is_gated
+                    encoded.resident.is_some() && !encoded.reaches_host && !own.is_gated
                 })
                 .map(|(encoded, _)| &encoded.packet);
             // SAFETY: likewise. Their buffers are tracked, and the batch's first launch acquired

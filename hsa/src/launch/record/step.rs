@@ -130,8 +130,8 @@ pub(super) struct Step {
 /// What a replay copies into the queue for one step.
 pub(super) struct Encoded {
     pub(super) packet: Packet,
-    /// Whether the packet points to a copy of the step's kernargs in the recording's own memory.
-    pub(super) is_resident: bool,
+    /// The copy of the step's kernargs in the recording's own memory, if the packet points to one.
+    pub(super) resident: Option<Address>,
     /// Whether the launch can reach untracked host memory even while none of ours is exposed.
     pub(super) reaches_host: bool,
 }
@@ -140,7 +140,7 @@ impl Encoded {
     pub(super) fn blank() -> Self {
         Self {
             packet: Packet::from_bytes([0; 64]),
-            is_resident: false,
+            resident: None,
             reaches_host: false,
         }
     }
@@ -204,7 +204,7 @@ impl Step {
         let is_same = kernargs == self.kernargs && packet == encoded.with_kernargs(Address::NULL);
         if !is_same || deferred_grid != self.deferred_grid {
             (self.kernargs, self.deferred_grid) = (kernargs, deferred_grid);
-            (encoded.packet, encoded.is_resident) = (packet, false);
+            (encoded.packet, encoded.resident) = (packet, None);
         }
         self.list_uses();
         Ok(())
@@ -267,7 +267,7 @@ pub(super) fn make_resident(
     for ((step, encoded), start) in steps.iter().zip(encoded).zip(starts) {
         let segment = block.place.device.offset(start);
         encoded.packet = encoded.with_kernargs(segment);
-        encoded.is_resident = step.deferred_grid.is_none();
+        encoded.resident = step.deferred_grid.is_none().then_some(segment);
     }
     Ok(Storage::new(block))
 }

@@ -99,6 +99,12 @@ impl Kernargs {
         self.stride
     }
 
+    #[inline]
+    pub(super) fn address(&self, ticket: Ticket) -> Address {
+        let index = ticket.index_in(self.dirty.len());
+        self.memory.address().offset(index * self.stride)
+    }
+
     /// Zeroes a ticket's block, and returns its first `len` bytes. A packet that points to them
     /// must go through [`Kernargs::publish`].
     ///

@@ -3,7 +3,7 @@
 use std::sync::MutexGuard;
 
 use super::progress::{Ring, RingState};
-use crate::binding::{FenceScope, Packet, Signal};
+use crate::binding::{Address, FenceScope, Packet, Signal};
 use crate::common::deadline::MAX_SLEEP;
 use crate::common::lock;
 use crate::launch::error::Result;
@@ -185,6 +185,13 @@ impl Reservation {
         let (ticket, kernargs) = (self.ticket(), &mut self.state.hardware().kernargs);
         // SAFETY: the length is within the block, and `reserve` has seen its last packet finish.
         unsafe { kernargs.block(ticket, len.min(kernargs.stride())) }
+    }
+
+    /// Where the GPU will read the next packet's kernarg block.
+    #[inline]
+    pub(crate) fn kernarg_address(&mut self) -> Address {
+        let ticket = self.ticket();
+        self.state.hardware().kernargs.address(ticket)
     }
 
     #[cold]

@@ -13,16 +13,22 @@ use crate::{
 };
 
 /// The name under which the driver exports its [`Control`] table.
-pub const SYMBOL: &CStr = c"KFD_SIM_CONTROL_3";
+pub const SYMBOL: &CStr = c"KFD_SIM_CONTROL_4";
+/// Lists a file for each `kfd-sim` command above the process, which gets a byte for each mistake.
+pub const TALLY_VARIABLE: &str = "KFD_SIM_TALLY";
+pub const TALLY_FILE: &CStr = c"kfd-sim-tally";
 
 /// Asked on the engine's thread before work runs, and again for as long as it answers `Hold`.
 pub type Observer = extern "C" fn(&Request<'_>) -> Verdict;
+/// Given a mistake's work, check and report. Returns whether a test takes it.
+pub type Taker = extern "C" fn(&Request<'_>, &Slice<'_, u8>, &Slice<'_, u8>) -> bool;
 pub type AllocationVisitor = unsafe extern "C" fn(*mut c_void, &Allocation);
 
 #[derive(Debug)]
 #[repr(C)]
 pub struct Control {
     pub observe: extern "C" fn(Option<Observer>),
+    pub offer_mistakes: extern "C" fn(Option<Taker>),
     pub wake: extern "C" fn(),
     pub queue_count: extern "C" fn() -> usize,
     pub queue_settings: extern "C" fn(u64, &mut QueueSettings) -> bool,

@@ -13,7 +13,7 @@ use crate::{Dispatch, Error, Scope, Work};
 ///
 /// Barrier packets are not held. Queues run in order, so whatever is behind held work waits too,
 /// and all the copies of a process share the runtime's few copy queues. Memory that held work
-/// needs must stay mapped: freeing it is a memory fault.
+/// needs must stay allocated: freeing it is a mistake or a memory fault.
 ///
 /// # Examples
 ///

@@ -11,6 +11,7 @@
 //! | See the packets and kernargs that the GPU was given | [`Simulator::record`] |
 //! | Keep a kernel or a copy running for as long as a test needs | [`Simulator::hold`] |
 //! | Make it end in a memory fault or a queue error | [`Held::fault`], [`Held::fail`] |
+//! | Expect a check to find a mistake | [`Simulator::expect_mistakes`] |
 //! | Read or write memory as a kernel would | [`Simulator::read`], [`Simulator::write`] |
 //! | Count packets, fences, bytes copied and waits for the GPU | [`Simulator::traffic`], [`Simulator::round_trips`] |
 //! | Look for leaks and early frees | [`Simulator::allocations`], [`Simulator::queue_count`] |
@@ -47,6 +48,7 @@ pub mod abi;
 mod allocation;
 mod error;
 mod gate;
+mod mistakes;
 mod recorder;
 mod scope;
 mod settings;
@@ -58,6 +60,7 @@ mod work;
 pub use allocation::{Allocation, Caching, MemoryKind};
 pub use error::Error;
 pub use gate::{Gate, Held, QueueError};
+pub use mistakes::{Mistake, Mistakes};
 pub use recorder::Recorder;
 pub use scope::Scope;
 pub use settings::QueueSettings;

@@ -2,7 +2,8 @@ use std::ops::Range;
 
 use crate::abi::Operation;
 
-/// Which work a [`Recorder`](crate::Recorder) or a [`Gate`](crate::Gate) applies to.
+/// Which work a [`Recorder`](crate::Recorder), a [`Gate`](crate::Gate) or
+/// [`Mistakes`](crate::Mistakes) applies to.
 ///
 /// Tests that share a process stay out of each other's way by naming their own queue, kernel or
 /// memory.

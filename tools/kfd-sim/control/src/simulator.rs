@@ -2,7 +2,7 @@ use std::ffi::c_void;
 use std::panic::{self, AssertUnwindSafe};
 
 use crate::abi::Control;
-use crate::{Allocation, Error, Gate, QueueSettings, Recorder, Scope, Traffic};
+use crate::{Allocation, Error, Gate, Mistakes, QueueSettings, Recorder, Scope, Traffic};
 
 /// A handle to the simulated driver in this process.
 ///
@@ -43,6 +43,11 @@ impl Simulator {
     /// Call this before you submit the work. Earlier work may or may not have run already.
     pub fn hold(self, scope: Scope) -> Gate {
         Gate::close(self.control, scope)
+    }
+
+    /// Takes the mistakes that checks find in `scope` from now on, until [`Mistakes`] is dropped.
+    pub fn expect_mistakes(self, scope: Scope) -> Mistakes {
+        Mistakes::expect(self.control, scope)
     }
 
     /// How many hardware queues exist, the runtime's own compute and copy queues included.

@@ -18,6 +18,10 @@ pub struct Options {
     /// Complete each launch without running its kernel, to test or time host code
     #[arg(long)]
     pub skip_kernels: bool,
+    /// Switch checks off, for all kernels or for one: bounds, contract, uninitialised, race, wait,
+    /// fence or all
+    #[arg(long, value_name = "NAME[:KERNEL],...")]
+    pub allow: Vec<String>,
     /// The program and its arguments. For `cargo`, it is the programs that Cargo runs
     #[arg(required = true, trailing_var_arg = true)]
     pub command: Vec<OsString>,
@@ -49,6 +53,7 @@ impl Options {
         let mut arguments = vec![format!("--rocm={}", rocm.name)];
         arguments.extend(self.gpu.iter().map(|gpu| format!("--gpu={gpu}")));
         arguments.extend(self.skip_kernels.then(|| "--skip-kernels".into()));
+        arguments.extend(self.allow.iter().map(|list| format!("--allow={list}")));
         arguments.push("--".into());
         arguments
     }

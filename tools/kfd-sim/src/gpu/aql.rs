@@ -3,8 +3,9 @@
 use bytemuck::{Pod, Zeroable, cast};
 use kfd_sim_control::{BarrierKind, QueueError};
 
+use super::dispatch::Started;
 use super::execution::Execution;
-use super::signal::Signal;
+use super::signal::{self, Signal};
 use super::{Gpu, Kernels, Ring, Stall, barrier, dispatch, queue, wait_until};
 use crate::clock;
 use crate::visibility::Retired;
@@ -75,15 +76,18 @@ pub fn step(
     }
 
     let met = &mut progress.dependencies_met;
+    let (retired, mut work) = (packet.retired(), None);
     match (packet.kind, packet.vendor_format) {
-        (DISPATCH, _) => match progress.execution.take() {
-            Some(execution) => execution.resume(gpu, &mut progress.execution)?,
-            None => {
-                if let Some(execution) = dispatch::run(gpu, ring, kernels, slot, &cast(packet))? {
-                    execution.resume(gpu, &mut progress.execution)?;
-                }
-            }
-        },
+        (DISPATCH, _) => {
+            let started = match progress.execution.take() {
+                Some(execution) => Started::Running(execution),
+                None => dispatch::start(gpu, ring, kernels, slot, &cast(packet))?,
+            };
+            work = Some(match started {
+                Started::Running(it) => it.resume(gpu, retired, &mut progress.execution)?,
+                Started::Done(work) => work,
+            });
+        }
         (BARRIER_AND, _) => barrier::run(gpu, ring, BarrierKind::And, &cast(packet), met)?,
         (BARRIER_OR, _) => barrier::run(gpu, ring, BarrierKind::Or, &cast(packet), met)?,
         (VENDOR, VENDOR_BARRIER_VALUE) => barrier::run_value(gpu, ring, &cast(packet))?,
@@ -92,9 +96,9 @@ pub fn step(
         _ => return Err(QueueError::InvalidPacket.into()),
     }
 
-    let retired = packet.retired();
+    let mut has_failed = false;
+    gpu.retire(retired, work, &mut has_failed)?;
     retired.count(&mut gpu.driver.traffic());
-    gpu.note_retired(retired);
     let next = gpu.position + 1;
     let start_ticks = std::mem::take(progress).start_ticks;
     gpu.store_u32(slot, first_word & !0xffff | u32::from(INVALID))?;
@@ -103,7 +107,11 @@ pub fn step(
         if let Some(start_ticks) = start_ticks {
             signal.stamp(gpu, start_ticks, clock::gpu_ticks())?;
         }
-        signal.decrement(gpu)?;
+        if has_failed {
+            signal.store(gpu, signal::FAILED)?;
+        } else {
+            signal.decrement(gpu)?;
+        }
     }
     Ok(next)
 }

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use kfd_sim_control::abi::Operation;
 use kfd_sim_control::{BarrierKind, QueueError};
 
-use super::signal::Signal;
+use super::signal::{self, Signal};
 use super::{Gpu, Ring, Stall, queue, wait_until};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -41,7 +41,7 @@ pub fn run(
     let needs_all = kind == BarrierKind::And;
     for (met, dependency) in met.iter_mut().zip(packet.dependencies) {
         *met = match dependency.non_null() {
-            Some(signal) => *met || signal.load(gpu)? == 0,
+            Some(signal) => *met || has_ended(signal.load(gpu)?),
             None => needs_all,
         };
     }
@@ -57,6 +57,10 @@ pub fn run(
         dependencies: packet.dependencies.map(|signal| signal.0),
         completion_signal: packet.completion.0,
     })
+}
+
+fn has_ended(value: i64) -> bool {
+    value == 0 || signal::has_failed(value.cast_unsigned())
 }
 
 pub fn run_value(gpu: Gpu<'_>, ring: &Ring, packet: &BarrierValuePacket) -> Result<(), Stall> {

@@ -3,9 +3,9 @@
 
 use bytemuck::{Pod, Zeroable};
 use kfd_sim_control::DispatchPacket;
-use kfd_sim_control::abi::Operation;
 
 use super::dispatch::{Descriptor, PROPERTY_WAVE32};
+use super::work::Work;
 use super::{Gpu, Stall};
 use crate::memory::PAGE_BYTES;
 
@@ -53,7 +53,7 @@ impl Blit {
         }
     }
 
-    pub fn run(self, gpu: Gpu<'_>, kernarg: u64) -> Result<(), Stall> {
+    pub fn run(self, gpu: Gpu<'_>, kernarg: u64) -> Result<Work, Stall> {
         let (first, last) = match self {
             Self::AlignedCopy => gpu.read(kernarg).map(|b: [PhaseBound; 5]| (b[0], b[4]))?,
             Self::MisalignedCopy => gpu.read(kernarg).map(|b: [PhaseBound; 3]| (b[0], b[2]))?,
@@ -64,10 +64,8 @@ impl Blit {
     }
 }
 
-fn fill(gpu: Gpu<'_>, arguments: FillArguments) -> Result<(), Stall> {
+fn fill(gpu: Gpu<'_>, arguments: FillArguments) -> Result<Work, Stall> {
     let destination = arguments.start;
     let len = arguments.end.wrapping_sub(destination);
-    gpu.probe(destination, len)?;
-    gpu.admit(Operation::Fill { destination, len })?;
-    Ok(gpu.fill(destination, len, arguments.pattern)?)
+    gpu.fill(destination, len, arguments.pattern)
 }

@@ -4,7 +4,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use bytemuck::Pod;
-use kfd_sim_control::abi::{Operation, Request, Verdict};
+use kfd_sim_control::abi::{Operation, Verdict};
 
 use super::Stall;
 use crate::control;
@@ -39,7 +39,7 @@ impl<'a> Gpu<'a> {
         self.driver.config.gpus[self.index]
     }
 
-    fn for_each_piece(
+    pub(super) fn for_each_piece(
         self,
         address: u64,
         len: usize,
@@ -75,34 +75,6 @@ impl<'a> Gpu<'a> {
         let mut value = T::zeroed();
         self.read_into(address, bytemuck::bytes_of_mut(&mut value))?;
         Ok(value)
-    }
-
-    pub(super) fn copy(self, source: u64, destination: u64, len: u64) -> Result<(), Fault> {
-        let memory = &self.driver.memory;
-        memory.copy(self.index, source, destination, len)?;
-        self.note_transfer(source, len, false);
-        self.note_transfer(destination, len, true);
-        let is_on_host = |address| memory.request_at(address).is_some_and(|it| it.is_on_host());
-        let sides = [source, destination].map(is_on_host);
-        let mut traffic = self.driver.traffic();
-        traffic.bytes_copied += len;
-        match sides {
-            [true, false] => traffic.bytes_uploaded += len,
-            [false, true] => traffic.bytes_downloaded += len,
-            _ => {}
-        }
-        Ok(())
-    }
-
-    pub(super) fn fill(self, address: u64, len: u64, pattern: u32) -> Result<(), Fault> {
-        self.note_transfer(address, len, true);
-        self.driver.traffic().bytes_filled += len;
-        self.for_each_piece(address, len as usize, true, |_, host, len| {
-            for word in 0..len / size_of::<u32>() {
-                // SAFETY: the word lies within the piece, which is live and writable.
-                unsafe { host.cast::<u32>().add(word).write_unaligned(pattern) };
-            }
-        })
     }
 
     /// Calls `action` with the host location of a word, which is live and aligned.
@@ -174,29 +146,12 @@ impl<'a> Gpu<'a> {
         let Some(observer) = control::observer() else {
             return Ok(());
         };
-        let request = Request {
-            id: [self.queue.into(), self.position],
-            gpu: self.index,
-            operation,
-        };
         let cause = Cause::Injected;
-        match observer(&request) {
+        match observer(&self.request(operation)) {
             Verdict::Run => Ok(()),
             Verdict::Hold => Err(Stall::Waiting),
             Verdict::Fault(address) => Err(Fault { address, cause }.into()),
             Verdict::Fail(error) => Err(error.into()),
         }
-    }
-
-    /// A copy that tests can watch. Its memory must stay mapped while it is held.
-    pub(super) fn transfer(self, source: u64, destination: u64, len: u64) -> Result<(), Stall> {
-        self.probe(source, len)?;
-        self.probe(destination, len)?;
-        self.admit(Operation::Copy {
-            source,
-            destination,
-            len,
-        })?;
-        Ok(self.copy(source, destination, len)?)
     }
 }

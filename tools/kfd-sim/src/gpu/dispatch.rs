@@ -1,15 +1,16 @@
 //! Kernel dispatch packets.
 
 use bytemuck::{Pod, Zeroable};
-use kfd_emulator::{Checks, Launch};
-use kfd_sim_control::abi::{Operation, Slice};
+use kfd_emulator::{Argument, Check, Launch};
 use kfd_sim_control::{DispatchPacket, QueueError};
 
 use super::blit::Blit;
 use super::execution::Execution;
+use super::work::{Subject, Work};
 use super::{Gpu, Kernels, Ring, Stall, queue};
 use crate::driver::Driver;
 use crate::memory::{Cause, Fault};
+use crate::mistakes::Mistake;
 use crate::model::{MAX_WORKGROUP_ITEMS, RESIDENT_WAVES};
 
 pub const PROPERTY_WAVE32: u16 = 1 << 10;
@@ -31,21 +32,25 @@ pub struct Descriptor {
     reserved2: [u16; 3],
 }
 
-/// Returns what is left to run, if the emulator is attached.
-pub fn run(
+pub enum Started {
+    Running(Execution),
+    Done(Work),
+}
+
+pub fn start(
     gpu: Gpu<'_>,
     ring: &Ring,
     kernels: &mut Kernels,
     packet_address: u64,
     packet: &DispatchPacket,
-) -> Result<Option<Execution>, Stall> {
+) -> Result<Started, Stall> {
     validate(gpu, packet)?;
     let descriptor: Descriptor = gpu.read(packet.kernel_object)?;
     let entry = packet
         .kernel_object
         .wrapping_add_signed(descriptor.entry_offset);
     if let Some(blit) = Blit::recognise(packet, &descriptor) {
-        return blit.run(gpu, packet.kernarg_address).map(|()| None);
+        return blit.run(gpu, packet.kernarg_address).map(Started::Done);
     }
 
     let wave32 = descriptor.properties & PROPERTY_WAVE32 != 0;
@@ -58,33 +63,43 @@ pub fn run(
     };
     let arguments = gpu.read_bytes(packet.kernarg_address, kernarg_bytes.into())?;
     check_executable(gpu, packet.kernarg_address)?;
-    let pointers: Vec<u64> = kernel.pointers(&arguments).collect();
+    let (config, pointers) = (gpu.driver.config, kernel.addresses(&arguments));
+    let checks = config.allowed.checks(Some(&kernel.name));
+    let mut labelled = Vec::new();
+    if !checks.is_empty() {
+        labelled = kernel.labelled(&arguments);
+        (gpu.driver.loans).grant(
+            (packet.kernarg_address, &arguments),
+            &mut labelled,
+            &gpu.driver.allocations,
+        );
+    }
     // Unless its accesses are checked as it runs, the code is taken to use every pointer it is given.
-    let runs_kernels = gpu.driver.config.runs_kernels;
+    let guessed = (!config.runs_kernels).then(|| kernel.guess_touches(&arguments));
     let probe_memory = || {
         gpu.probe(entry, 4)?;
         gpu.probe(packet.kernarg_address, kernarg_bytes.into())?;
-        pointers
-            .iter()
-            .filter(|_| !runs_kernels)
-            .try_for_each(|&pointer| gpu.probe(pointer, 1))
+        (guessed.iter().flatten()).try_for_each(|touch| gpu.probe(touch.bytes.start, 1))
     };
-    probe_memory()?;
-    gpu.admit(Operation::Dispatch {
+    let mut work = Work::new(Subject::Launch {
         queue: queue::address(ring),
         packet: *packet,
-        kernel: Slice::new(kernel.name.as_bytes()),
-        arguments: Slice::new(&arguments),
-        pointers: Slice::new(&pointers),
-    })?;
+        kernel: kernel.name.clone(),
+        arguments,
+        pointers,
+    });
+    probe_memory()?;
+    gpu.admit(work.subject.operation())?;
     // Again, since a test may have freed something and released its hold just after the first look.
     probe_memory()?;
-    gpu.note_kernel(&kernel.name, kernel.touches(&arguments));
-    gpu.note_kernargs(packet.kernarg_address, arguments);
-    if !runs_kernels {
-        // The visibility check still learns what the host has written so far.
+    if let Some(touches) = guessed {
+        // The fence check still learns what the host has written so far.
         gpu.driver.as_kernel(|| ());
-        return Ok(None);
+        work.touches = touches;
+        if checks.has(Check::Bounds) {
+            work.mistake = labelled.iter().find_map(|it| freed(gpu, &kernel.name, it));
+        }
+        return Ok(Started::Done(work));
     }
     let launch = Launch {
         name: kernel.name.clone(),
@@ -97,12 +112,24 @@ pub fn run(
         target_version: gpu.model().target_version as u32,
         resident_waves: RESIDENT_WAVES,
         threads: gpu.driver.config.threads(),
-        checks: Checks::default(),
-        is_tracked: false,
-        may_allocate: true,
-        arguments: Vec::new(),
+        checks,
+        is_tracked: config.checks(Check::Uninitialised),
+        may_allocate: kernel.may_allocate,
+        arguments: labelled,
     };
-    Ok(Some(Execution::start(launch)))
+    Ok(Started::Running(Execution::start(launch, work)))
+}
+
+fn freed(
+    gpu: Gpu<'_>,
+    kernel: &str,
+    Argument { label, address, .. }: &Argument,
+) -> Option<Mistake> {
+    let record = gpu.driver.allocations.holding(*address)?;
+    record.allocation.is_freed().then(|| {
+        let report = format!("{label} points to an allocation that was freed\n    kernel {kernel}");
+        Mistake::new(Check::Bounds, report)
+    })
 }
 
 /// Some packet processors prefetch kernargs as they do code.

@@ -4,37 +4,61 @@
 
 use std::collections::HashMap;
 
+use kfd_emulator::{Argument, Touch};
 use serde::Deserialize;
 
 use super::Gpu;
 use super::image::Image;
-use crate::visibility::Touch;
 
 /// What is known of a kernel. Without metadata, that is nothing.
 #[derive(Debug, Default)]
 pub struct Kernel {
     pub name: String,
     pub kernarg_bytes: u32,
-    pointers: Vec<ArgumentMetadata>,
+    /// Whether it declares the services that `malloc` needs.
+    pub may_allocate: bool,
+    /// Each with its position among the arguments.
+    pointers: Vec<(usize, ArgumentMetadata)>,
 }
 
 impl Kernel {
     /// The explicit arguments that point to global memory, but for null ones.
-    pub fn pointers(&self, arguments: &[u8]) -> impl Iterator<Item = u64> {
-        self.touches(arguments).map(|touch| touch.bytes.start)
+    fn pointers(
+        &self,
+        arguments: &[u8],
+    ) -> impl Iterator<Item = (u64, &(usize, ArgumentMetadata))> {
+        self.pointers.iter().filter_map(|pointer| {
+            let address = u64::from_le_bytes(*arguments.get(pointer.1.offset..)?.first_chunk()?);
+            (address != 0).then_some((address, pointer))
+        })
     }
 
-    /// The first byte behind each of the [`pointers`](Self::pointers), which is all that the
-    /// kernel can be taken to use.
-    pub fn touches(&self, arguments: &[u8]) -> impl Iterator<Item = Touch> {
-        self.pointers.iter().filter_map(|pointer| {
-            let address = u64::from_le_bytes(*arguments.get(pointer.offset..)?.first_chunk()?);
-            (address != 0).then(|| Touch {
-                bytes: address..address.saturating_add(1),
-                reads: pointer.actual_access.as_deref() != Some("write_only"),
-                writes: pointer.is_written(),
-            })
-        })
+    pub fn addresses(&self, arguments: &[u8]) -> Vec<u64> {
+        self.pointers(arguments).map(|it| it.0).collect()
+    }
+
+    /// They are counted from 0, as in `hsa`'s errors and `clSetKernelArg`.
+    pub fn labelled(&self, arguments: &[u8]) -> Vec<Argument> {
+        let label = |(address, (index, pointer)): (u64, &(usize, ArgumentMetadata))| Argument {
+            label: match &pointer.name {
+                Some(name) => format!("argument {index} (`{name}`)"),
+                None => format!("argument {index}"),
+            },
+            address,
+            loan: None,
+        };
+        self.pointers(arguments).map(label).collect()
+    }
+
+    /// The first byte behind each pointer, which is all that a kernel that is not run can be taken
+    /// to use.
+    pub fn guess_touches(&self, arguments: &[u8]) -> Vec<Touch> {
+        let touch = |(address, (_, pointer)): (u64, &(usize, ArgumentMetadata))| Touch {
+            bytes: address..address.saturating_add(1),
+            reads: pointer.actual_access.as_deref() != Some("write_only"),
+            writes: pointer.is_written(),
+        };
+        self.pointers(arguments).map(touch).collect()
     }
 }
 
@@ -87,6 +111,8 @@ struct KernelMetadata {
 
 #[derive(Debug, Deserialize)]
 struct ArgumentMetadata {
+    #[serde(rename = ".name")]
+    name: Option<String>,
     #[serde(rename = ".offset")]
     offset: usize,
     #[serde(rename = ".value_kind")]
@@ -115,11 +141,16 @@ impl ArgumentMetadata {
 impl From<KernelMetadata> for Kernel {
     fn from(metadata: KernelMetadata) -> Self {
         let symbol = &metadata.symbol;
-        let arguments = metadata.arguments.into_iter();
-        let pointers = arguments.filter(|argument| argument.kind == "global_buffer");
+        let is_service = |it: &ArgumentMetadata| {
+            matches!(&*it.kind, "hidden_heap_v1" | "hidden_hostcall_buffer")
+        };
+        let may_allocate = metadata.arguments.iter().any(is_service);
+        let arguments = metadata.arguments.into_iter().enumerate();
+        let pointers = arguments.filter(|(_, argument)| argument.kind == "global_buffer");
         Self {
             name: symbol.strip_suffix(".kd").unwrap_or(symbol).to_owned(),
             kernarg_bytes: metadata.kernarg_bytes,
+            may_allocate,
             pointers: pointers.collect(),
         }
     }

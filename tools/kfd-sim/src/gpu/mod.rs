@@ -8,10 +8,11 @@ mod dispatch;
 mod execution;
 mod image;
 mod kernels;
-mod ordering;
 mod queue;
 mod sdma;
 mod signal;
+mod transfer;
+mod work;
 
 use kfd_sim_control::QueueError;
 
@@ -76,6 +77,8 @@ pub struct Processor {
     /// How far the doorbell lets it go.
     limit: u64,
     progress: aql::Progress,
+    /// Whether a copy has met a mistake, which the next signal tells.
+    has_failed: bool,
 }
 
 impl Processor {
@@ -85,6 +88,7 @@ impl Processor {
             position: 0,
             limit: 0,
             progress: aql::Progress::default(),
+            has_failed: false,
         }
     }
 
@@ -103,7 +107,7 @@ impl Processor {
                 let gpu = gpu.at(self.position);
                 self.position = match self.ring.format {
                     Format::Aql => aql::step(gpu, &self.ring, kernels, &mut self.progress)?,
-                    Format::Sdma => sdma::step(gpu, &self.ring)?,
+                    Format::Sdma => sdma::step(gpu, &self.ring, &mut self.has_failed)?,
                 };
                 packets += 1;
             }
@@ -132,7 +136,9 @@ impl Processor {
             // Producers can overwrite each other's value, so only the write index is reliable.
             (Some(_), Format::Aql) => gpu.load_u64(self.ring.write_index_address)?,
         };
-        gpu.note_doorbell(self.limit);
+        if let Some(visibility) = &gpu.driver.visibility {
+            visibility.submitted(gpu.queue, self.limit);
+        }
         Ok(())
     }
 }

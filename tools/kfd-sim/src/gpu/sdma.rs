@@ -3,9 +3,9 @@
 use std::sync::atomic::Ordering;
 
 use bytemuck::{Pod, Zeroable};
-use kfd_sim_control::abi::Operation;
 
-use super::{Gpu, Ring, Stall, wait_until};
+use super::work::{Subject, Work};
+use super::{Gpu, Ring, Stall, signal, wait_until};
 use crate::clock;
 use crate::visibility::Retired;
 
@@ -22,13 +22,15 @@ const COPY_LINEAR: u8 = 0;
 const COPY_RECTANGLE: u8 = 4;
 
 /// Runs the packet at the GPU's position, and returns the next position.
-pub fn step(gpu: Gpu<'_>, ring: &Ring) -> Result<u64, Stall> {
+pub fn step(gpu: Gpu<'_>, ring: &Ring, has_failed: &mut bool) -> Result<u64, Stall> {
     let address = ring.base + gpu.position % ring.bytes;
     let header = gpu.load_u32(address)?;
     let run = match header.to_le_bytes() {
         [PADDING, ..] => skip_padding,
-        [COPY, COPY_LINEAR, ..] => run::<LinearCopy>,
-        [COPY, COPY_RECTANGLE, ..] => run::<RectangleCopy>,
+        [COPY, COPY_LINEAR, ..] => copy::<LinearCopy>,
+        [COPY, COPY_RECTANGLE, ..] => copy::<RectangleCopy>,
+        [FENCE, ..] if *has_failed => fail::<Fence>,
+        [ATOMIC_ADD, ..] if *has_failed => fail::<AtomicAdd>,
         [FENCE, ..] => run::<Fence>,
         [TRAP, ..] => run::<Trap>,
         [POLL, ..] => run::<Poll>,
@@ -37,19 +39,21 @@ pub fn step(gpu: Gpu<'_>, ring: &Ring) -> Result<u64, Stall> {
         [CACHE_CONTROL, ..] => run::<CacheControl>,
         _ => return Err(Stall::UnknownCopyPacket(header)),
     };
-    let next = gpu.position + 4 + run(gpu, header, address + 4)?;
-    let opcode = header as u8;
+    let (len, work) = run(gpu, header, address + 4)?;
+    let (next, opcode) = (gpu.position + 4 + len, header as u8);
+    let signals = matches!(opcode, FENCE | ATOMIC_ADD);
+    *has_failed &= !signals;
     gpu.driver.traffic().engine_copies += u64::from(opcode == COPY);
-    gpu.note_retired(Retired::sdma(
-        opcode == POLL,
-        matches!(opcode, FENCE | ATOMIC_ADD),
-    ));
+    gpu.retire(Retired::sdma(opcode == POLL, signals), work, has_failed)?;
     gpu.store_u64(ring.read_index_address, next)?;
     Ok(next)
 }
 
-fn skip_padding(_: Gpu<'_>, header: u32, _: u64) -> Result<u64, Stall> {
-    Ok(4 * u64::from(header >> 16 & 0x3fff))
+/// The length of a packet's body, and its work if it is a copy.
+type Outcome = Result<(u64, Option<Work>), Stall>;
+
+fn skip_padding(_: Gpu<'_>, header: u32, _: u64) -> Outcome {
+    Ok((4 * u64::from(header >> 16 & 0x3fff), None))
 }
 
 /// What follows a packet's header.
@@ -57,10 +61,24 @@ trait Body: Pod {
     fn run(self, gpu: Gpu<'_>, header: u32) -> Result<(), Stall>;
 }
 
-/// Returns the body's length.
-fn run<B: Body>(gpu: Gpu<'_>, header: u32, body: u64) -> Result<u64, Stall> {
+trait CopyBody: Pod {
+    fn run(self, gpu: Gpu<'_>, header: u32) -> Result<Work, Stall>;
+}
+
+fn run<B: Body>(gpu: Gpu<'_>, header: u32, body: u64) -> Outcome {
     gpu.read::<B>(body)?.run(gpu, header)?;
-    Ok(size_of::<B>() as u64)
+    Ok((size_of::<B>() as u64, None))
+}
+
+fn copy<B: CopyBody>(gpu: Gpu<'_>, header: u32, body: u64) -> Outcome {
+    let work = gpu.read::<B>(body)?.run(gpu, header)?;
+    Ok((size_of::<B>() as u64, Some(work)))
+}
+
+/// Stands in for a packet that starts with an address within a signal's value.
+fn fail<B>(gpu: Gpu<'_>, _: u32, body: u64) -> Outcome {
+    gpu.store_u64(gpu.read::<u64>(body)? & !7, signal::FAILED)?;
+    Ok((size_of::<B>() as u64, None))
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -72,8 +90,8 @@ struct LinearCopy {
     destination: u64,
 }
 
-impl Body for LinearCopy {
-    fn run(self, gpu: Gpu<'_>, _: u32) -> Result<(), Stall> {
+impl CopyBody for LinearCopy {
+    fn run(self, gpu: Gpu<'_>, _: u32) -> Result<Work, Stall> {
         let len = u64::from(self.last_byte & 0x3fff_ffff) + 1;
         gpu.transfer(self.source, self.destination, len)
     }
@@ -112,8 +130,8 @@ struct RectangleCopy {
     swap_modes: u16,
 }
 
-impl Body for RectangleCopy {
-    fn run(self, gpu: Gpu<'_>, header: u32) -> Result<(), Stall> {
+impl CopyBody for RectangleCopy {
+    fn run(self, gpu: Gpu<'_>, header: u32) -> Result<Work, Stall> {
         let element_bytes = 1 << (header >> 29);
         let row_bytes = (u64::from(self.last_x) + 1) * element_bytes;
         let is_gfx12 = gpu.model().generation() >= 12;
@@ -122,18 +140,19 @@ impl Body for RectangleCopy {
         let row = |y, z| sides.map(|side| side.row_address(y, z, element_bytes, z_bits));
         let [source, destination] = row(0, 0);
         let [_, last_row] = row(self.last_y, self.last_z);
-        gpu.admit(Operation::Copy {
+        let mut work = Work::new(Subject::Copy {
             source,
             destination,
             len: last_row.wrapping_sub(destination) + row_bytes,
-        })?;
+        });
+        gpu.admit(work.subject.operation())?;
         for z in 0..=self.last_z {
             for y in 0..=self.last_y {
                 let [source, destination] = row(y, z);
-                gpu.copy(source, destination, row_bytes)?;
+                gpu.copy(source, destination, row_bytes, &mut work)?;
             }
         }
-        Ok(())
+        Ok(work)
     }
 }
 
@@ -176,7 +195,11 @@ impl Body for Poll {
     fn run(self, gpu: Gpu<'_>, header: u32) -> Result<(), Stall> {
         // The other form polls a register to flush the host data path, which is not simulated.
         let polls_memory = header >> 31 == 1;
-        wait_until(!polls_memory || gpu.load_u32(self.address)? & self.mask == self.value)
+        wait_until(
+            !polls_memory
+                || gpu.load_u32(self.address)? & self.mask == self.value
+                || signal::has_failed(gpu.load_u64(self.address & !7)?),
+        )
     }
 }
 

@@ -8,6 +8,15 @@ use bytemuck::{Pod, Zeroable};
 use super::Gpu;
 use crate::memory::Fault;
 
+/// A signal of a copy that has failed gets this, which is negative, as HSA demands. What waits for
+/// it on a GPU goes on, since its queue may be shared.
+pub const FAILED: u64 = 0xbad0_c0de_8000_0000;
+
+/// Other copies may have counted the value down since.
+pub fn has_failed(value: u64) -> bool {
+    value >> 32 == FAILED >> 32
+}
+
 /// The start of `amd_signal_t`.
 #[repr(C)]
 struct State {

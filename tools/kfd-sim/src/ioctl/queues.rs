@@ -50,7 +50,7 @@ pub fn create(driver: &'static Driver, arguments: &mut Create) -> Result<(), Err
 }
 
 pub fn destroy(driver: &Driver, id: &mut u32) -> Result<(), Errno> {
-    driver.engine.destroy_queue(*id)
+    Engine::destroy_queue(driver, *id)
 }
 
 #[repr(C)]

@@ -9,6 +9,7 @@ mod pinned;
 pub mod svm;
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::{fmt, ptr};
@@ -47,6 +48,10 @@ pub struct Request {
 }
 
 impl Request {
+    pub fn bytes(&self) -> Range<u64> {
+        self.address..self.address + self.len
+    }
+
     pub fn is_on_host(&self) -> bool {
         matches!(
             self.source,

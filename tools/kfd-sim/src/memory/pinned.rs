@@ -19,6 +19,14 @@ impl Memory {
 }
 
 impl Pinned<'_> {
+    pub fn is_allocated(&self, address: u64) -> bool {
+        let access = Access {
+            gpu: None,
+            write: false,
+        };
+        self.0.translate(&self.1, access, address).is_ok()
+    }
+
     /// The whole allocation that holds `address`, as `gpu` reaches it.
     pub fn region(
         &self,

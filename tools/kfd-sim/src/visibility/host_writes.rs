@@ -4,12 +4,16 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::ptr;
 
+use super::User;
+
 /// How many bytes are watched. Each costs two system calls for each kernel.
-const WATCHED: usize = 16;
+pub const WATCHED: usize = 16;
 
 #[derive(Debug)]
 struct Cached {
+    gpu: usize,
     queue: u32,
+    address: u64,
     host_address: u64,
     value: Option<u8>,
     is_stale: bool,
@@ -19,22 +23,28 @@ struct Cached {
 pub struct HostWrites(VecDeque<Cached>);
 
 impl HostWrites {
-    /// Notes that a kernel used a byte. Returns whether its queue had an outdated copy.
-    pub fn cache(&mut self, queue: u32, host_address: u64) -> bool {
-        let is_it = |each: &Cached| (each.queue, each.host_address) == (queue, host_address);
-        let earlier = self
+    /// A byte of a range of which the user's queue has an outdated copy.
+    pub fn stale_in(&self, user: &User, bytes: &Range<u64>) -> Option<u64> {
+        let stale = self
             .0
             .iter()
-            .position(is_it)
-            .and_then(|at| self.0.remove(at));
+            .filter(|it| it.is_stale && it.queue == user.queue);
+        stale.map(|it| it.address).find(|it| bytes.contains(it))
+    }
+
+    /// Notes that a kernel used a byte.
+    pub fn watch(&mut self, user: &User, address: u64, host_address: u64) {
+        self.0
+            .retain(|it| (it.queue, it.address) != (user.queue, address));
         self.0.truncate(WATCHED - 1);
         self.0.push_front(Cached {
-            queue,
+            gpu: user.gpu,
+            queue: user.queue,
+            address,
             host_address,
             value: peek(host_address),
             is_stale: false,
         });
-        earlier.is_some_and(|earlier| earlier.is_stale)
     }
 
     /// Reads the bytes again. `by_host` says whether a change since the last look is the host's.
@@ -46,13 +56,13 @@ impl HostWrites {
         }
     }
 
-    pub fn acquire(&mut self, queue: u32) {
-        self.0.retain(|cached| cached.queue != queue);
+    /// A GPU's queues share its cache.
+    pub fn acquire(&mut self, gpu: usize) {
+        self.0.retain(|cached| cached.gpu != gpu);
     }
 
-    pub fn forget(&mut self, range: Range<u64>) {
-        self.0
-            .retain(|cached| !range.contains(&cached.host_address));
+    pub fn forget(&mut self, range: &Range<u64>) {
+        self.0.retain(|cached| !range.contains(&cached.address));
     }
 }
 

@@ -1,44 +1,45 @@
-//! The check of HSA's memory model, which `KFD_SIM_VISIBILITY` turns on.
+//! The `fence` check, of HSA's memory model.
 //!
 //! Simulated memory is coherent and packets run one at a time, so a missing fence or barrier bit
 //! changes no result. This keeps the last uses of each byte instead, and asks of each new use
 //! whether the packets' headers and signals would have made it safe on a GPU.
+//!
+//! The host's reads are not seen. That would take page protection, which breaks system calls on
+//! those pages, signal handlers and debuggers.
 
 mod history;
-mod host_reads;
 mod host_writes;
 mod timeline;
 
-pub use host_reads::set_is_device;
-
-use std::collections::HashMap;
-use std::fmt;
+use std::collections::{BTreeMap, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::{fmt, slice};
 
 use history::History;
 use host_writes::HostWrites;
-pub use kfd_emulator::Touch;
+use kfd_emulator::Touch;
 pub use timeline::Retired;
 use timeline::{Scope, Timeline};
 
 use crate::NEVER_POISONED;
 use crate::config::Config;
-use crate::memory::{Memory, Request, Source};
+use crate::memory::{Access, Memory, Request, Source};
 
-/// What becomes of a mistake.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
-    Report,
-    Abort,
-}
+/// Of a longer store, it is not worth finding out whether it repeats the last one.
+const MOST_DIGESTED_BYTES: u64 = 1 << 20;
 
-impl Mode {
-    fn raise(self, mistake: fmt::Arguments<'_>) {
-        crate::report(format_args!("visibility: {mistake}"));
-        if self == Self::Abort {
-            std::process::abort();
-        }
-    }
+/// One that has done its work.
+#[derive(Debug)]
+pub struct Packet<'a> {
+    pub gpu: usize,
+    pub queue: u32,
+    pub position: u64,
+    pub order: Retired,
+    pub kernel: Option<&'a str>,
+    pub kernargs: Option<(u64, &'a [u8])>,
+    pub touches: &'a [Touch],
 }
 
 /// A packet that used memory.
@@ -69,12 +70,8 @@ impl fmt::Display for User {
 #[derive(Debug, Default)]
 struct Queue {
     timeline: Timeline,
-    /// What the packet that is about to retire has done.
-    kernel: Option<String>,
-    touches: Vec<Touch>,
-    kernargs: Option<(u64, Vec<u8>)>,
     /// The kernarg segments that it has read since its last acquire at system scope.
-    cached_kernargs: HashMap<u64, Vec<u8>>,
+    cached_kernargs: BTreeMap<u64, Vec<u8>>,
 }
 
 #[derive(Debug, Default)]
@@ -91,42 +88,24 @@ struct State {
 #[derive(Debug)]
 pub struct Visibility {
     config: &'static Config,
-    mode: Mode,
     state: Mutex<State>,
 }
 
 impl Visibility {
-    pub fn new(config: &'static Config, mode: Mode) -> Self {
+    pub fn new(config: &'static Config) -> Self {
         let state = Mutex::default();
-        Self {
-            config,
-            mode,
-            state,
-        }
+        Self { config, state }
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().expect(NEVER_POISONED)
     }
 
-    /// Notes, on the engine's thread, a doorbell for the positions below `limit`.
+    /// Notes a doorbell for the positions below `limit`.
     pub fn submitted(&self, queue: u32, limit: u64) {
-        host_reads::set_is_device(true);
         let State { now, queues, .. } = &mut *self.state();
         let timeline = &mut queues.entry(queue).or_default().timeline;
         timeline.submitted(limit, *now);
-    }
-
-    /// Notes what the queue's current packet does. It is checked when the packet retires.
-    pub fn touched(&self, queue: u32, kernel: Option<&str>, touches: impl Iterator<Item = Touch>) {
-        let mut state = self.state();
-        let queue = state.queues.entry(queue).or_default();
-        queue.kernel = kernel.map(str::to_owned);
-        queue.touches.extend(touches);
-    }
-
-    pub fn read_kernargs(&self, queue: u32, address: u64, bytes: Vec<u8>) {
-        self.state().queues.entry(queue).or_default().kernargs = Some((address, bytes));
     }
 
     /// Runs instructions, or plays their effect, so that their accesses are not taken for the host's.
@@ -137,9 +116,7 @@ impl Visibility {
         state.kernels_running += 1;
         drop(state);
 
-        let was_device = host_reads::set_is_device(true);
         let result = run();
-        host_reads::set_is_device(was_device);
 
         let mut state = self.state();
         state.host_writes.look(false);
@@ -147,103 +124,148 @@ impl Visibility {
         result
     }
 
-    /// Checks a packet that has done its work. An AQL packet's signal must not have fired yet.
-    pub fn retire(&self, memory: &Memory, gpu: usize, id: u32, position: u64, packet: Retired) {
-        let state = &mut *self.state();
-        let queue = state.queues.entry(id).or_default();
-        let index = queue.timeline.start(position, packet, state.now);
-        state.now += u64::from(packet.signals);
-        let touches = std::mem::take(&mut queue.touches);
+    /// Returns the report of a packet's first mistake. An AQL packet's signal has not fired yet.
+    pub fn retire(&self, memory: &Memory, packet: &Packet<'_>) -> Option<String> {
+        let (state, order) = (&mut *self.state(), packet.order);
+        let queue = state.queues.entry(packet.queue).or_default();
+        let index = queue.timeline.start(packet.position, order, state.now);
+        state.now += u64::from(order.signals);
         let user = Arc::new(User {
-            kernel: queue.kernel.take(),
-            gpu,
-            queue: id,
+            kernel: packet.kernel.map(String::from),
+            gpu: packet.gpu,
+            queue: packet.queue,
             index,
-            release: packet.release,
-            signalled: packet.signals.then_some(state.now),
+            release: order.release,
+            signalled: order.signals.then_some(state.now),
         });
-        if packet.acquire == Scope::System {
-            state.host_writes.acquire(id);
+        if order.acquire == Scope::System {
+            state.host_writes.acquire(packet.gpu);
             queue.cached_kernargs.clear();
         }
-        self.check_kernargs(memory, queue, &user);
-        for touch in &touches {
+        let mut first =
+            (packet.kernargs).and_then(|it| self.check_kernargs(memory, queue, &user, it));
+        let kernargs = (packet.kernargs).map_or(0..0, |(start, it)| start..start + it.len() as u64);
+        let mut cached = Vec::new();
+        for touch in packet.touches {
+            let address = touch.bytes.start;
             // The program may have freed it under the packet, which is a mistake of another kind.
-            if let Some(block) = memory.request_at(touch.bytes.start) {
-                self.check(state, &user, touch, block);
-            }
-        }
-        let timeline = &mut state.queues.entry(id).or_default().timeline;
-        if packet.release == Scope::System {
-            host_reads::release(id, timeline.finished());
-        }
-        timeline.end(packet, state.now);
-    }
-
-    fn check_kernargs(&self, memory: &Memory, queue: &mut Queue, user: &User) {
-        let can_go_stale = |block: Request| block.can_go_stale(self.config, user.gpu);
-        if let Some((address, bytes)) = queue.kernargs.take()
-            && memory.request_at(address).is_some_and(can_go_stale)
-            && let Some(cached) = queue.cached_kernargs.insert(address, bytes)
-            && (cached.iter().zip(&queue.cached_kernargs[&address])).any(|(old, new)| old != new)
-        {
-            self.mode.raise(format_args!(
-                "{user} reads its kernargs at {address:#x}, but the host writes them, and no \
-                 system-scope acquire follows"
-            ));
-        }
-    }
-
-    fn check(&self, state: &mut State, user: &Arc<User>, touch: &Touch, block: Request) {
-        let (address, queues) = (touch.bytes.start, &state.queues);
-        let verb = |writes| if writes { "writes" } else { "reads" };
-        let can_go_stale = block.can_go_stale(self.config, user.gpu);
-        let mut first = None;
-        state.history.add(user, touch, |earlier, wrote| {
-            let reads = touch.reads.then_some((block.source, can_go_stale));
-            if first.is_none()
-                && let Some(lack) = lack_between(queues, earlier, wrote, user, reads)
+            if let Some(block) = memory.request_at(address)
+                && !touch.bytes.is_empty()
+                && !kernargs.contains(&address)
             {
-                first = Some(format!("{earlier} {} it, and {lack}", verb(wrote)));
+                first = first.or(self.check(state, memory, &user, touch, block));
+                cached.extend(
+                    self.cached_from(&user, address, block)
+                        .map(|it| (address, it)),
+                );
             }
-        });
-        let host_address = match block.source {
+        }
+        for (address, host_address) in cached.into_iter().take(host_writes::WATCHED) {
+            state.host_writes.watch(&user, address, host_address);
+        }
+        let timeline = &mut state.queues.entry(packet.queue).or_default().timeline;
+        timeline.end(order, state.now);
+        first
+    }
+
+    fn check_kernargs(
+        &self,
+        memory: &Memory,
+        queue: &mut Queue,
+        user: &User,
+        (address, bytes): (u64, &[u8]),
+    ) -> Option<String> {
+        (memory.request_at(address)).filter(|it| it.can_go_stale(self.config, user.gpu))?;
+        let cached = queue.cached_kernargs.insert(address, bytes.into())?;
+        (cached.iter().zip(bytes).any(|(old, new)| old != new)).then(|| {
+            format!(
+                "the host writes kernargs that a launch reads, and no system-scope acquire \
+                 follows\n    {user} reads them at {address:#x}"
+            )
+        })
+    }
+
+    /// Where the host has a byte that a kernel leaves in its GPU's cache.
+    fn cached_from(&self, user: &User, address: u64, block: Request) -> Option<u64> {
+        match block.source {
+            _ if user.kernel.is_none() || !block.can_go_stale(self.config, user.gpu) => None,
             Source::UserPointer { host_address } => Some(host_address + (address - block.address)),
             Source::System => Some(address),
             Source::Vram { .. } | Source::Registers | Source::Svm => None,
-        };
-        if let (Some(host_address), Some(_)) = (host_address, &user.kernel) {
-            if can_go_stale && state.host_writes.cache(user.queue, host_address) && touch.reads {
-                first.get_or_insert(
-                    "the host writes it, and no system-scope acquire follows".into(),
-                );
-            }
-            // Locked memory has two addresses, and shares its pages with the host's other data.
-            if touch.writes && user.release < Scope::System && host_address == address {
-                host_reads::forbid(address, user, self.mode);
-            }
-        }
-        if let Some(earlier) = first {
-            let verb = verb(touch.writes);
-            (self.mode).raise(format_args!("{user} {verb} {address:#x}, but {earlier}"));
         }
     }
 
-    /// Forgets memory that was freed.
-    pub fn forget(&self, block: Request) {
-        let mut state = self.state();
-        let range = block.address..block.address + block.len;
-        host_reads::forget(&range);
-        for queue in state.queues.values_mut() {
-            (queue.cached_kernargs).retain(|address, _| !range.contains(address));
-        }
-        state.history.forget(range);
-        let start = match block.source {
-            Source::UserPointer { host_address } => host_address,
-            _ => block.address,
-        };
-        state.host_writes.forget(start..start + block.len);
+    fn check(
+        &self,
+        state: &mut State,
+        memory: &Memory,
+        user: &Arc<User>,
+        touch: &Touch,
+        block: Request,
+    ) -> Option<String> {
+        let verb = |writes| if writes { "writes" } else { "reads" };
+        let reads =
+            (touch.reads).then(|| (block.source, block.can_go_stale(self.config, user.gpu)));
+        let is_plain_store = user.kernel.is_some() && self.config.runs_kernels && !touch.reads;
+        let digest = is_plain_store
+            .then(|| digest(memory, &touch.bytes))
+            .flatten();
+        let (queues, mut first) = (&state.queues, None);
+        state
+            .history
+            .add(user, touch, digest, |earlier, wrote, address| {
+                if first.is_none()
+                    && let Some(lack) = lack_between(queues, earlier, wrote, user, reads)
+                {
+                    let (theirs, ours) = (verb(wrote), verb(touch.writes));
+                    first = Some(format!(
+                        "one packet {theirs} what another {ours}, and {lack}\n    \
+                     {earlier} {theirs} {address:#x}\n    {user} {ours} it"
+                    ));
+                }
+            });
+        first.or_else(|| {
+            let stale = state.host_writes.stale_in(user, &touch.bytes);
+            let address = stale.filter(|_| touch.reads && user.kernel.is_some())?;
+            Some(format!(
+                "the host writes what a kernel reads, and no system-scope acquire follows\n    \
+                 {user} reads {address:#x}"
+            ))
+        })
     }
+
+    /// Forgets memory that was freed.
+    pub fn forget(&self, range: Range<u64>) {
+        let mut state = self.state();
+        for Queue {
+            cached_kernargs, ..
+        } in state.queues.values_mut()
+        {
+            while let Some((&address, _)) = cached_kernargs.range(range.clone()).next() {
+                cached_kernargs.remove(&address);
+            }
+        }
+        state.host_writes.forget(&range);
+        state.history.forget(range);
+    }
+
+    /// What a queue that has failed or gone has done comes before all else.
+    pub fn forget_queue(&self, queue: u32) {
+        self.state().queues.remove(&queue);
+    }
+}
+
+/// Of a range's place and contents.
+fn digest(memory: &Memory, bytes: &Range<u64>) -> Option<u64> {
+    let len = Some(bytes.end - bytes.start).filter(|len| *len <= MOST_DIGESTED_BYTES)?;
+    let (gpu, write, mut hasher) = (None, false, DefaultHasher::new());
+    bytes.hash(&mut hasher);
+    let add = |_, host: *mut u8, len| {
+        // SAFETY: the piece is live, and a kernel has just written it.
+        hasher.write(unsafe { slice::from_raw_parts(host, len) });
+    };
+    (memory.for_each_piece(Access { gpu, write }, bytes.start, len as usize, add)).ok()?;
+    Some(hasher.finish())
 }
 
 /// What is missing between two conflicting uses, if anything. If the later one reads, `reads` says
@@ -255,13 +277,16 @@ fn lack_between(
     later: &User,
     reads: Option<(Source, bool)>,
 ) -> Option<String> {
-    let [theirs, ours] = [earlier, later].map(|user| &queues[&user.queue].timeline);
+    let (theirs, ours) = (
+        &queues.get(&earlier.queue)?.timeline,
+        &queues[&later.queue].timeline,
+    );
     let has_seen = |view: timeline::View, scope| {
         (earlier.queue == later.queue && view.own.covers(earlier, scope))
             || theirs.has_signalled(earlier, scope, view.time)
     };
     if !has_seen(ours.view(Scope::None), Scope::None) {
-        return Some("they may overlap: no barrier bit or signal orders them".into());
+        return Some("no barrier bit or signal orders them".into());
     }
     if !wrote {
         return None;

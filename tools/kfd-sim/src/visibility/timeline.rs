@@ -58,6 +58,18 @@ impl Retired {
         }
     }
 
+    /// For a kernel with atomic or volatile accesses. Through those and fences of its own, it may
+    /// have waited for anything, and told anyone.
+    pub fn communicating(self) -> Self {
+        Self {
+            acquire: Scope::System,
+            release: Scope::System,
+            waits: true,
+            signals: true,
+            ..self
+        }
+    }
+
     pub fn count(self, traffic: &mut Traffic) {
         traffic.packets += 1;
         traffic.system_acquires += u64::from(self.acquire == Scope::System);
@@ -164,11 +176,6 @@ impl Timeline {
 
     pub fn view(&self, acquire: Scope) -> View {
         self.views[acquire as usize]
-    }
-
-    /// How many packets had finished when the current one started.
-    pub fn finished(&self) -> u64 {
-        self.views[0].own.0[0]
     }
 
     /// Whether by `time` a signal had said that `user`, of this queue, was released at `scope`.

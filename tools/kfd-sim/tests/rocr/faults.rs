@@ -51,7 +51,7 @@ fn a_test_can_raise_a_fault() {
 
 #[test]
 fn an_argument_freed_in_flight() {
-    let stderr = isolated(&[&[]], || {
+    let stderr = isolated(&[&[("KFD_SIM_ALLOW", "bounds")]], || {
         expect_fault(|queue, kernel| {
             let buffer = allocate(gpu(), 3 * BLOCK);
             let gate = simulator().hold(queue.scope());
@@ -121,7 +121,7 @@ fn a_dependency_that_is_no_signal() {
 
 #[test]
 fn a_copy_whose_target_is_freed_in_flight() {
-    isolated(&[&[]], || {
+    isolated(&[&[("KFD_SIM_ALLOW", "bounds")]], || {
         expect_fault(|_, _| {
             let (host, device) = (shared(&[1; 64]), allocate(gpu(), 3 * BLOCK));
             let gate = simulator().hold(kfd_sim_control::Scope::memory(device as u64, 64));

@@ -18,9 +18,11 @@ macro_rules! check {
     };
 }
 
+mod bounds;
 mod copies;
 mod dispatches;
 mod faults;
+mod fences;
 mod hardware;
 mod images;
 mod kernel;
@@ -29,4 +31,3 @@ mod machines;
 mod process;
 mod queue;
 mod traffic;
-mod visibility;

@@ -1,14 +1,19 @@
 //! The command: runs a program on a simulated GPU.
 
+#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+#[path = "../../allow.rs"]
+#[expect(dead_code, reason = "the command only parses the list")]
+mod allow;
 mod llvm;
 mod preload;
+#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+mod supervise;
 
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Parser;
-use kfd_sim_rocm::process::CommandExt;
 use kfd_sim_rocm::{Options, Rocm, cache, cargo};
 
 static LIBRARY: &[u8] = kfd_sim_embed::library!();
@@ -29,7 +34,7 @@ fn main() -> ExitCode {
     let outcome = if arguments.serve_llvm {
         llvm::serve().map(|()| ExitCode::SUCCESS)
     } else {
-        command(&arguments.options).and_then(|mut command| command.hand_over())
+        run(&arguments.options)
     };
     outcome.unwrap_or_else(|error| {
         eprintln!("kfd-sim: {error:#}");
@@ -37,15 +42,23 @@ fn main() -> ExitCode {
     })
 }
 
+#[cfg(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu"))]
+fn run(options: &Options) -> Result<ExitCode> {
+    let inherited = env::var(allow::VARIABLE).ok();
+    let allowed = Vec::from_iter(inherited.iter().chain(&options.allow).map(String::as_str));
+    let allowed = allowed.join(",");
+    allow::Allowed::parse(&allowed)?;
+    let mut command = command(options)?;
+    command.env(allow::VARIABLE, allowed);
+    supervise::run(command)
+}
+
+#[cfg(not(all(target_os = "linux", target_arch = "x86_64", target_env = "gnu")))]
+fn run(_: &Options) -> Result<ExitCode> {
+    anyhow::bail!("the simulated driver runs only on x86-64 Linux with glibc")
+}
+
 fn command(options: &Options) -> Result<Command> {
-    ensure!(
-        cfg!(all(
-            target_os = "linux",
-            target_arch = "x86_64",
-            target_env = "gnu"
-        )),
-        "the simulated driver runs only on x86-64 Linux with glibc"
-    );
     let (rocm, this) = (
         options.release(Rocm::installed_or_fetched)?,
         env::current_exe()?,
@@ -55,8 +68,10 @@ fn command(options: &Options) -> Result<Command> {
     })?;
 
     if cargo::is_cargo(&options.command) {
-        let (mut cargo, runner) =
-            cargo::with_runner(&options.command, &this, &options.arguments(&rocm))?;
+        // Cargo would split a kernel's name at its spaces, and the variable passes the list on.
+        let mut arguments = options.arguments(&rocm);
+        arguments.retain(|it| !it.starts_with("--allow="));
+        let (mut cargo, runner) = cargo::with_runner(&options.command, &this, &arguments)?;
         rocm.select_for(&mut cargo);
         // Cargo gives build scripts no runner, and without ours they could not load this Comgr.
         if rocm.c_library.is_some() {

@@ -52,7 +52,7 @@ pub fn add(command: &mut Command, library: &Path) -> Result<()> {
 }
 
 /// Adds to a list in the command's environment. What is there, a sanitizer say, stays first.
-fn append(command: &mut Command, variable: &str, item: impl Into<OsString>) {
+pub fn append(command: &mut Command, variable: &str, item: impl Into<OsString>) {
     let mut list = match command.get_envs().find(|(name, _)| *name == variable) {
         Some((_, value)) => value.unwrap_or_default().to_owned(),
         None => env::var_os(variable).unwrap_or_default(),

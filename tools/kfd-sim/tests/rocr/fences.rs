@@ -1,15 +1,16 @@
 //! The check of the memory model: each mistake is reported, and its correction is not.
 
+use std::cell::RefCell;
+use std::env;
 use std::ffi::c_void;
-use std::io::Write;
 
 use hsa_sys::*;
-use kfd_sim_control::DispatchPacket;
+use kfd_sim_control::{DispatchPacket, Mistake, Mistakes, Scope};
 
 use crate::copies::copy_async;
 use crate::kernel::Kernel;
-use crate::machine::{self, AGENTS, allocate, cpu, gpu, shared, simulator, wait};
-use crate::process::{is_rocr_6_4_or_later, isolated};
+use crate::machine::{self, AGENTS, allocate, cpu, gpu, shared, simulator};
+use crate::process::{eventually, is_rocr_6_4_or_later, isolated};
 use crate::queue::Queue;
 
 const BARRIER_BIT: u16 = 1 << 8;
@@ -21,7 +22,7 @@ const RELEASE_SYSTEM: u16 = 2 << 11;
 const AGENT: u16 = BARRIER_BIT | ACQUIRE_AGENT | RELEASE_AGENT;
 const SYSTEM: u16 = BARRIER_BIT | ACQUIRE_SYSTEM | RELEASE_SYSTEM;
 
-const OVERLAP: &str = "they may overlap";
+const OVERLAP: &str = "no barrier bit or signal orders them";
 
 const WRITER: usize = 0;
 const READER: usize = 1;
@@ -74,6 +75,37 @@ struct Scene<'a> {
     device: *mut c_void,
     host: *mut c_void,
     coarse_host: *mut c_void,
+    watch: Watch,
+}
+
+/// Takes the process's mistakes.
+struct Watch(Mistakes, RefCell<Vec<Mistake>>);
+
+impl Watch {
+    fn new() -> Self {
+        Self(
+            simulator().expect_mistakes(Scope::all()),
+            RefCell::default(),
+        )
+    }
+
+    /// After a mistake, a signal may never fire.
+    fn wait(&self, signal: hsa_signal_t) {
+        eventually(|| {
+            let (has_fired, mut found) = (machine::value(signal) <= 0, self.1.borrow_mut());
+            found.extend(self.0.take());
+            (has_fired || !found.is_empty()).then_some(())
+        });
+    }
+
+    #[track_caller]
+    fn assert_found(self, expected: Option<&str>, context: &str) {
+        let is_right = match (expected, &self.1.borrow()[..]) {
+            (Some(words), [found]) => found.check == "fence" && found.report.contains(words),
+            (expected, found) => expected.is_none() && found.is_empty(),
+        };
+        assert!(is_right, "{context}: {:?}", self.1);
+    }
 }
 
 /// A sequence with one header left open, a right value for that, and wrong ones with their reports.
@@ -89,7 +121,7 @@ const CASES: &[Case] = &[
         name: "a kernel reads after one of its queue",
         run: |scene, header| {
             scene.first.write(AGENT, scene.device);
-            wait(scene.first.read(header, scene.device));
+            scene.watch.wait(scene.first.read(header, scene.device));
         },
         right: AGENT,
         wrong: &[
@@ -101,7 +133,7 @@ const CASES: &[Case] = &[
         name: "a kernel writes before one of its queue",
         run: |scene, header| {
             scene.first.write(header, scene.device);
-            wait(scene.first.read(AGENT, scene.device));
+            scene.watch.wait(scene.first.read(AGENT, scene.device));
         },
         right: RELEASE_AGENT,
         wrong: &[(AGENT - RELEASE_AGENT, "no agent-scope release")],
@@ -112,7 +144,7 @@ const CASES: &[Case] = &[
             scene.first.unsignalled(READER, 0, scene.device);
             scene.first.unsignalled(READER, 0, scene.device);
             scene.first.write(header, scene.device);
-            wait(scene.first.barrier(SYSTEM, &[]));
+            scene.watch.wait(scene.first.barrier(SYSTEM, &[]));
         },
         right: BARRIER_BIT,
         wrong: &[(SYSTEM - BARRIER_BIT, OVERLAP)],
@@ -122,7 +154,7 @@ const CASES: &[Case] = &[
         run: |scene, header| {
             scene.first.write(AGENT, scene.device);
             let flushed = scene.first.barrier(header, &[]);
-            wait(copy_async(
+            scene.watch.wait(copy_async(
                 (scene.device, gpu()),
                 (scene.host, cpu()),
                 4,
@@ -138,13 +170,13 @@ const CASES: &[Case] = &[
     Case {
         name: "a kernel reads a copy's result",
         run: |scene, header| {
-            wait(copy_async(
+            scene.watch.wait(copy_async(
                 (scene.host, cpu()),
                 (scene.device, gpu()),
                 4,
                 None,
             ));
-            wait(scene.first.read(header, scene.device));
+            scene.watch.wait(scene.first.read(header, scene.device));
         },
         right: ACQUIRE_AGENT,
         wrong: &[(AGENT - ACQUIRE_AGENT, "no agent-scope acquire")],
@@ -152,13 +184,15 @@ const CASES: &[Case] = &[
     Case {
         name: "a kernel reads a copy's result in coarse-grained host memory",
         run: |scene, header| {
-            wait(copy_async(
+            scene.watch.wait(copy_async(
                 (scene.device, gpu()),
                 (scene.coarse_host, cpu()),
                 4,
                 None,
             ));
-            wait(scene.first.read(header, scene.coarse_host));
+            scene
+                .watch
+                .wait(scene.first.read(header, scene.coarse_host));
         },
         right: ACQUIRE_SYSTEM,
         wrong: &[(AGENT, "no system-scope acquire")],
@@ -167,8 +201,8 @@ const CASES: &[Case] = &[
         name: "another GPU reads a kernel's result",
         run: |scene, header| {
             scene.first.write(AGENT, scene.device);
-            wait(scene.first.barrier(header, &[]));
-            wait(scene.peer.read(SYSTEM, scene.device));
+            scene.watch.wait(scene.first.barrier(header, &[]));
+            scene.watch.wait(scene.peer.read(SYSTEM, scene.device));
         },
         right: SYSTEM,
         wrong: &[(AGENT, "no system-scope release")],
@@ -179,7 +213,7 @@ const CASES: &[Case] = &[
             scene.peer.write(AGENT, scene.device);
             let flushed = scene.peer.barrier(SYSTEM, &[]);
             scene.first.barrier(header, &[flushed.handle]);
-            wait(scene.first.read(AGENT, scene.device));
+            scene.watch.wait(scene.first.read(AGENT, scene.device));
         },
         right: ACQUIRE_SYSTEM,
         wrong: &[(AGENT, "no system-scope acquire")],
@@ -195,176 +229,134 @@ const CASES: &[Case] = &[
             scene.second.barrier(0, &[flushed.handle][..waits.into()]);
             let read = scene.second.read(AGENT, scene.device);
             if waits == 0 {
-                wait(read);
+                scene.watch.wait(read);
             }
             drop((gate, held));
-            [flushed, read].into_iter().for_each(wait);
+            scene.watch.wait(flushed);
+            scene.watch.wait(read);
         },
         right: 1,
         wrong: &[(0, OVERLAP)],
     },
     Case {
-        name: "the host reads a kernel's result",
-        run: |scene, header| {
-            scene.first.write(AGENT, scene.host);
-            wait(scene.first.barrier(header, &[]));
-            // SAFETY: the memory is the host's, and the kernel has run.
-            unsafe { scene.host.cast::<u8>().read_volatile() };
-        },
-        right: SYSTEM,
-        wrong: &[
-            (AGENT, "the host uses"),
-            (SYSTEM - BARRIER_BIT, "the host uses"),
-        ],
-    },
-    Case {
-        name: "the host reads beside a kernel's result",
-        run: |scene, header| {
-            scene.first.write(header, scene.host);
-            wait(scene.first.barrier(AGENT, &[]));
-            // SAFETY: the memory is the host's, and has 64 bytes.
-            unsafe { scene.host.cast::<u8>().add(32).read_volatile() };
-        },
-        right: AGENT,
-        wrong: &[],
-    },
-    Case {
         name: "a kernel reads what the host has changed",
         run: |scene, header| {
-            wait(scene.first.read(SYSTEM, scene.coarse_host));
-            wait(scene.first.read(AGENT, scene.coarse_host));
+            scene
+                .watch
+                .wait(scene.first.read(SYSTEM, scene.coarse_host));
+            scene.watch.wait(scene.first.read(AGENT, scene.coarse_host));
             // SAFETY: the memory is the host's, and the kernels have run.
             unsafe { scene.coarse_host.cast::<u8>().write_volatile(2) };
-            wait(scene.first.read(header, scene.coarse_host));
+            scene
+                .watch
+                .wait(scene.first.read(header, scene.coarse_host));
         },
         right: ACQUIRE_SYSTEM,
-        wrong: &[(AGENT, "the host writes it, and no system-scope acquire")],
+        wrong: &[(AGENT, "the host writes what a kernel reads")],
     },
 ];
 
-/// A case, a header for it, and the report that it should get.
-type Run = (&'static Case, u16, Option<&'static str>);
-
-fn runs() -> impl Iterator<Item = Run> {
-    CASES.iter().flat_map(|case| {
-        let wrong = (case.wrong.iter()).map(move |&(header, words)| (case, header, Some(words)));
-        wrong.chain([(case, case.right, None)])
-    })
-}
-
-const NEXT_RUN: &str = "next run\n";
-
-fn run_all(runs: impl Iterator<Item = Run>) {
+/// Runs each case with its right header, and with its wrong ones.
+fn run_all(is_checked: bool) {
     let source = "kernel void writer(global uint *out, uint value) { *out = value; }
-                  kernel void reader(global const volatile uint *in, uint value) { *in; }";
-    let build = comgr::Build::new(comgr::Source::opencl("visibility.cl", source));
+                  kernel void reader(global const uint *in, uint value) {
+                      if (*in == 0x12345678) __builtin_trap();
+                  }";
+    let build = comgr::Build::new(comgr::Source::opencl("fences.cl", source));
     let built = build
         .target(machine::name(gpu()).parse().unwrap())
         .executable();
     let image = &*built.unwrap().into_bytes().leak();
-    let [first, second, peer] = &[1, 1, 2].map(|agent| Stream::new(AGENTS[agent], image));
-    for (case, header, _) in runs {
-        std::io::stderr().write_all(NEXT_RUN.as_bytes()).unwrap();
-        let (device, host) = (allocate(gpu(), 64), shared(&[0; 64]));
-        let coarse = machine::pool_with(cpu(), HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED);
-        let coarse_host = machine::allocate_in(coarse, 64);
-        for memory in [device, coarse_host] {
-            assert_eq!(machine::share_with_gpus(memory), HSA_STATUS_SUCCESS);
-        }
-        (case.run)(
-            &Scene {
+    let mut streams = [1, 1, 2].map(|agent| Stream::new(AGENTS[agent], image));
+    for case in CASES {
+        let wrong =
+            (case.wrong.iter()).map(|&(header, words)| (header, is_checked.then_some(words)));
+        for (header, expected) in wrong.chain([(case.right, None)]) {
+            let (device, host) = (allocate(gpu(), 64), shared(&[0; 64]));
+            let coarse = machine::pool_with(cpu(), HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED);
+            let coarse_host = machine::allocate_in(coarse, 64);
+            for memory in [device, coarse_host] {
+                assert_eq!(machine::share_with_gpus(memory), HSA_STATUS_SUCCESS);
+            }
+            let ([first, second, peer], watch) = (&streams, Watch::new());
+            let scene = Scene {
                 first,
                 second,
                 peer,
                 device,
                 host,
                 coarse_host,
-            },
-            header,
-        );
+                watch,
+            };
+            (case.run)(&scene, header);
+            (scene.watch).assert_found(expected, &format!("{} with {header:#x}", case.name));
+            for (stream, agent) in streams
+                .iter_mut()
+                .zip([1, 1, 2])
+                .filter(|_| expected.is_some())
+            {
+                stream.queue = Queue::new(AGENTS[agent]);
+            }
+        }
     }
 }
 
-fn machine(mode: &str) -> [(&str, &str); 2] {
-    [
-        ("KFD_SIM_GPUS", "gfx90a,gfx90a"),
-        ("KFD_SIM_VISIBILITY", mode),
-    ]
-}
+const TWO_GPUS: (&str, &str) = ("KFD_SIM_GPUS", "gfx90a,gfx90a");
 
 #[test]
 fn each_mistake_is_reported_and_nothing_else() {
-    let Some(printed) = isolated(&[&machine("report")], || run_all(runs())) else {
-        return;
-    };
-    let printed: Vec<_> = printed.split(NEXT_RUN).skip(1).collect();
-    assert_eq!(printed.len(), runs().count());
-    for ((case, header, expected), printed) in runs().zip(printed) {
-        let reports: Vec<_> = printed
-            .lines()
-            .filter(|line| line.contains("visibility:"))
-            .collect();
-        let is_right = match (expected, &reports[..]) {
-            (Some(words), [report]) => report.contains(words),
-            (expected, reports) => expected.is_none() && reports.is_empty(),
-        };
-        assert!(is_right, "{} with {header:#x}: {reports:?}", case.name);
-    }
+    isolated(&[&[TWO_GPUS]], || run_all(true));
 }
 
 #[test]
-fn the_check_is_off_unless_asked_for() {
-    if let Some(printed) = isolated(&[&machine("")], || run_all(runs())) {
-        assert!(
-            printed.contains(NEXT_RUN) && !printed.contains("visibility:"),
-            "{printed}"
-        );
-    }
+fn the_check_can_be_switched_off() {
+    isolated(&[&[TWO_GPUS, ("KFD_SIM_ALLOW", "fence")]], || {
+        run_all(false)
+    });
 }
 
 #[test]
 fn kernargs_and_fine_grained_memory_go_stale_where_the_gpu_caches_them() {
-    let knows_gfx12 = is_rocr_6_4_or_later();
+    // A digit each for kernargs that are uncached, fine grained and coarse grained, then for data.
     let machines = [
-        // Reports for kernargs that are uncached, fine grained and coarse grained, then for data.
-        ("gfx90a", "on", [0, 0, 1, 0]),
-        ("gfx1201", "on", [0, 1, 1, 1]),
-        ("gfx1201", "off", [1, 1, 1, 1]),
+        ("gfx90a", "on", "0010"),
+        ("gfx1201", "on", "0111"),
+        ("gfx1201", "off", "1111"),
     ];
-    for (gpus, uncached, expected) in &machines[..if knows_gfx12 { 3 } else { 1 }] {
-        let settings = [
-            ("KFD_SIM_GPUS", *gpus),
-            ("KFD_SIM_UNCACHED", *uncached),
-            ("KFD_SIM_VISIBILITY", "report"),
-        ];
-        #[allow(clippy::redundant_closure, reason = "its type names the test")]
-        let Some(printed) = isolated(&[&settings], || rewrite_between_launches()) else {
-            return;
-        };
-        let reports = printed.split(NEXT_RUN).skip(1);
-        let reports = reports.map(|run| run.matches("no system-scope acquire").count());
-        assert_eq!(Vec::from_iter(reports), expected, "{settings:?}");
-    }
+    let machines = machines.map(|(gpus, uncached, stale)| {
+        [
+            ("KFD_SIM_GPUS", gpus),
+            ("KFD_SIM_UNCACHED", uncached),
+            ("STALE", stale),
+        ]
+    });
+    let machines = machines.each_ref().map(|it| &it[..]);
+    #[allow(clippy::redundant_closure, reason = "its type names the test")]
+    isolated(
+        &machines[..if is_rocr_6_4_or_later() { 3 } else { 1 }],
+        || rewrite_between_launches(),
+    );
 }
 
-/// Changes memory before each of three launches, of which only the second lacks a system acquire.
+/// Changes memory before each of three launches, of which only the last lacks a system acquire.
 fn rewrite_between_launches() {
-    let (queue, kernel) = (Queue::new(gpu()), Kernel::load(gpu(), "stale"));
+    let kernel = Kernel::load(gpu(), "stale");
     let [uncached, fine, coarse] = [
         HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT,
         HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED,
         HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED,
     ];
-    for (flag, is_kernarg) in [
+    let kinds = [
         (uncached, true),
         (fine, true),
         (coarse, true),
         (fine, false),
-    ] {
-        std::io::stderr().write_all(NEXT_RUN.as_bytes()).unwrap();
+    ];
+    for ((flag, is_kernarg), stale) in kinds.into_iter().zip(env::var("STALE").unwrap().chars()) {
         let memory = machine::allocate_in(machine::pool_with(cpu(), flag), 512);
         assert_eq!(machine::share_with_gpus(memory), HSA_STATUS_SUCCESS);
-        for (value, acquire) in [(1, ACQUIRE_SYSTEM), (2, ACQUIRE_AGENT), (3, ACQUIRE_SYSTEM)] {
+        let queue = Queue::new(gpu());
+        for (value, acquire) in [(1, ACQUIRE_SYSTEM), (2, ACQUIRE_SYSTEM), (3, ACQUIRE_AGENT)] {
             let mut packet = kernel.packet(memory, 0);
             packet.header |= BARRIER_BIT | acquire | RELEASE_SYSTEM;
             let mut words = [value, 0];
@@ -373,7 +365,11 @@ fn rewrite_between_launches() {
             }
             // SAFETY: the memory is large enough, and no launch is running.
             unsafe { memory.cast::<[u64; 2]>().write(words) };
-            wait(queue.dispatch(packet));
+            let watch = Watch::new();
+            watch.wait(queue.dispatch(packet));
+            let is_stale = stale == '1' && acquire == ACQUIRE_AGENT;
+            let context = format!("{flag:?}, {is_kernarg}, {value}");
+            watch.assert_found(is_stale.then_some("no system-scope acquire"), &context);
         }
     }
 }
