@@ -5,10 +5,10 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use kfd_sim_rocm::Rocm;
 use kfd_sim_rocm::process::CommandExt;
-use kfd_sim_rocm::{Options, Rocm};
+use kfd_sim_rocm::release::DEFAULT;
 
-use crate::sim::Simulator;
 use crate::workspace::{self, cargo};
 
 pub fn comgr() -> Result<()> {
@@ -72,7 +72,7 @@ fn last_commit() -> Result<[String; 2]> {
     Ok([url, format!("--rev={}", commit.trim())])
 }
 
-/// Runs the README's example in a new crate, and kernels that HIP compiles and launches.
+/// Runs the README's example in a new crate, and a program that is linked to HIP.
 fn try_simulator(root: &Path) -> Result<()> {
     let readme = fs::read_to_string(workspace::root().join("README.md"))?;
     let example = readme
@@ -92,18 +92,20 @@ fn try_simulator(root: &Path) -> Result<()> {
     add.args(["add", "--quiet", "comgr", "hsa"])
         .args(last_commit()?);
     add.current_dir(&project).run()?;
-    let simulator = Simulator(root.join("bin/kfd-sim"));
-    let mut example = Command::new(&simulator.0);
+    let simulator = root.join("bin/kfd-sim");
+    let mut example = Command::new(&simulator);
     example.args(["--", "cargo", "run", "--quiet"]);
     example.current_dir(project).run()?;
 
-    let mut hip = simulator.command(&Rocm::fetched_or_installed()?, &Options::default())?;
-    hip.args([
-        "cargo",
-        "test",
-        "--quiet",
-        "--package=peer-tests",
-        "--test=hiprtc",
-    ]);
-    hip.current_dir(workspace::root()).run()
+    let rocm = Rocm::fetch(DEFAULT)?;
+    let libraries = rocm.hip.as_deref().and_then(Path::parent);
+    Command::new("rustc")
+        .arg(workspace::root().join("xtask/hip_program.rs"))
+        .args(["--edition=2024", "--deny=warnings", "-L"])
+        .arg(libraries.context("the release has no HIP")?)
+        .current_dir(root)
+        .run()?;
+    let mut hip = Command::new(&simulator);
+    hip.args(["--rocm", rocm.name, "--", "./hip_program"]);
+    hip.current_dir(root).run()
 }

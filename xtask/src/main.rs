@@ -8,6 +8,7 @@ mod demo;
 mod install;
 mod llvm;
 mod release_check;
+mod released;
 mod rocm;
 mod sim;
 mod suites;

@@ -6,30 +6,14 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 
 use crate::artifacts::Package;
-use crate::install;
 use crate::workspace::{self, cargo};
+use crate::{install, released};
 use kfd_sim_rocm::fetch::Recipe;
 use kfd_sim_rocm::process::CommandExt;
 
 /// The manifest's `rust-version`, with the Windows standard library.
 const OLDEST_RUST: Recipe =
     Recipe::CondaForge(&["rust=1.88", "rust-std-x86_64-pc-windows-msvc=1.88"]);
-
-const SEMVER_CHECKS: Recipe = Recipe::Crate("cargo-semver-checks@0.51.0");
-
-/// The last release. Programs written against it must keep working.
-const RELEASED: &str = "53c522b";
-
-/// The libraries of that release that other programs can depend on.
-const RELEASED_LIBRARIES: [&str; 7] = [
-    "amdgpu-code-object",
-    "comgr",
-    "comgr-sys",
-    "hsa",
-    "hsa-sys",
-    "kfd-sim-control",
-    "rocm-loader",
-];
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -54,7 +38,7 @@ pub fn run(args: &Args) -> Result<()> {
         }
     };
 
-    step("The released API".into(), &check_released_api);
+    step("The released API".into(), &released::build_examples);
     for package in packages
         .iter()
         .filter(|package| !package.features().is_empty())
@@ -96,17 +80,6 @@ pub fn run(args: &Args) -> Result<()> {
         println!("Ready to release");
     }
     Ok(())
-}
-
-fn check_released_api() -> Result<()> {
-    let tool = SEMVER_CHECKS.fetch("cargo-semver-checks")?;
-    Command::new(tool.join("bin/cargo-semver-checks"))
-        .current_dir(workspace::root())
-        .args(["semver-checks", "--baseline-rev", RELEASED])
-        // Below 1.0 a new minor version would excuse any break.
-        .args(["--release-type=minor", "--all-features"])
-        .args(RELEASED_LIBRARIES.map(|name| format!("--package={name}")))
-        .run()
 }
 
 fn check_with_oldest_rust() -> Result<Command> {

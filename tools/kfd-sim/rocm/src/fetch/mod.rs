@@ -27,8 +27,6 @@ pub enum Recipe {
     Wheel(Wheel),
     /// Packages from PyPI, as `NAME==VERSION`, for `PYTHONPATH`.
     Python(&'static [&'static str]),
-    /// A program from crates.io, as `NAME@VERSION`.
-    Crate(&'static str),
 }
 
 impl Recipe {
@@ -56,13 +54,6 @@ impl Recipe {
                 Self::AddedTo(release, packages) => apt::unpack_added(release, packages, folder),
                 Self::Wheel(ref wheel) => wheel.unpack(folder),
                 Self::Python(packages) => wheel::pip_install(folder).args(packages).run(),
-                // Optimising more would take longer than the program will ever run.
-                Self::Crate(name) => Command::new("cargo")
-                    .args(["install", "--quiet", "--locked", name])
-                    .args(["--config=profile.release.opt-level=1", "--root"])
-                    .arg(folder)
-                    .read()
-                    .map(drop),
             }
         })
     }
@@ -72,7 +63,6 @@ impl Recipe {
             Self::CondaForge(_) => "micromamba",
             Self::Debian(..) | Self::DebianFiles(..) | Self::AddedTo(..) => "apt-get",
             Self::Wheel(_) | Self::Python(_) => "python3",
-            Self::Crate(_) => "cargo",
         }
     }
 }
