@@ -166,7 +166,9 @@ impl Address {
                 let buffer = Resource::read(wave, resource);
                 if wave.sgpr(resource + 3) & PER_LANE == 0 {
                     (base, added) = (buffer.base + scalar, self.constant);
-                    end = Some(buffer.bytes);
+                    // The scalar offset counts towards the range, unless that is in records.
+                    let skipped = if buffer.stride == 0 { scalar } else { 0 };
+                    end = Some(buffer.bytes.saturating_sub(skipped));
                 } else {
                     // The stack pointer counts the bytes of the whole wave.
                     let own = (buffer.base + scalar) >> wave.lanes.trailing_zeros();

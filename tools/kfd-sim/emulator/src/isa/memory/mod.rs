@@ -13,6 +13,7 @@ use super::{Meaning, Rule, Use, action, change};
 use crate::memory::{Manner, Verb};
 use crate::wave::{TEMPORARY, join, lanes_of};
 use address::{Address, Resource};
+use mover::Half;
 use transfer::{Kind, Transfer};
 
 /// The words of a mnemonic after its family, such as `load`, `d16`, `hi` and `u8`.
@@ -163,7 +164,11 @@ fn load_or_store(
         } else {
             Kind::Load {
                 to: data[0] + index * of.bits as usize / 32,
-                half: is_half.then_some(shift),
+                half: is_half.then_some(Half {
+                    shift,
+                    // Registers with ECC are written whole.
+                    keeps_other: !syntax.target.is_cdna(),
+                }),
             }
         };
         transfer(syntax, address, of, kind)

@@ -168,14 +168,31 @@ pub unsafe fn store_words<const WORDS: usize>(rows: &mut [Aligned], span: Span<'
     }
 }
 
-/// With `half`, into the 16 bits at that offset.
-///
+/// The 16 bits of a register that a load is for.
+#[derive(Clone, Copy)]
+pub struct Half {
+    pub shift: u32,
+    /// If not, the load clears the other half.
+    pub keeps_other: bool,
+}
+
+impl Half {
+    pub fn replaced(self) -> u32 {
+        if self.keeps_other {
+            0xffff << self.shift
+        } else {
+            u32::MAX
+        }
+    }
+}
+
 /// # Safety
 ///
 /// A value of the type, which has 8 or 16 bits, may be read at each lane.
 #[inline(always)]
-pub unsafe fn load_part(to: &mut Row, span: Span<'_>, of: Type, half: Option<u32>) {
-    let (mask, shift) = half.map_or((u32::MAX, 0), |at| (0xffff << at, at));
+pub unsafe fn load_part(to: &mut Row, span: Span<'_>, of: Type, half: Option<Half>) {
+    let (mask, shift) = half.map_or((u32::MAX, 0), |it| (0xffff << it.shift, it.shift));
+    let kept = half.map_or(0, |it| !it.replaced());
     let sign = u32::from(of.is_signed()) << (of.bits - 1);
     for lane in lanes_of_row(span.lanes) {
         // SAFETY: the caller vouches for it.
@@ -185,7 +202,7 @@ pub unsafe fn load_part(to: &mut Row, span: Span<'_>, of: Type, half: Option<u32
                 _ => span.at(lane).cast::<u16>().read_unaligned().into(),
             }
         };
-        to[lane] = to[lane] & !mask | (value ^ sign).wrapping_sub(sign) << shift & mask;
+        to[lane] = to[lane] & kept | (value ^ sign).wrapping_sub(sign) << shift & mask;
     }
 }
 

@@ -5,7 +5,7 @@ use kfd_sim_control::QueueError;
 use super::address::{Address, Places};
 use super::atomic::{self, Update};
 use super::mover::{
-    common_word, gather, load_coalesced, load_part, load_words, store_coalesced, store_part,
+    Half, common_word, gather, load_coalesced, load_part, load_words, store_coalesced, store_part,
     store_words,
 };
 use crate::device::Status;
@@ -30,10 +30,9 @@ pub struct Transfer {
 
 #[derive(Clone, Copy)]
 pub enum Kind {
-    /// With `half`, into the 16 bits at that offset, and the rest of the register is kept.
     Load {
         to: usize,
-        half: Option<u32>,
+        half: Option<Half>,
     },
     Store {
         from: usize,
@@ -49,7 +48,7 @@ pub enum Kind {
 impl Transfer {
     pub fn meaning(mut self, syntax: &Syntax<'_>) -> Meaning {
         let (from, to, shift) = match self.kind {
-            Kind::Load { to, half } => (None, Some(to), half.unwrap_or(0)),
+            Kind::Load { to, half } => (None, Some(to), half.map_or(0, |it| it.shift)),
             Kind::Store { from, shift } => (Some(from), None, shift),
             Kind::Atomic { operands, to, .. } => (Some(operands[0]), to, 0),
         };
@@ -75,7 +74,8 @@ impl Transfer {
         let words = |first| Use::vgprs(first, self.manner.bytes.div_ceil(4));
         match self.kind {
             Kind::Load { to, half } => {
-                let to = half.map_or(words(to), |offset| words(to).field(offset, 16));
+                let half = half.filter(|it| it.keeps_other);
+                let to = half.map_or(words(to), |it| words(to).field(it.shift, 16));
                 meaning.flow(Rule::Loads, &[], &[to])
             }
             Kind::Store { from, shift } => {
@@ -225,8 +225,8 @@ impl Transfer {
             Kind::Atomic { to: Some(to), .. } | Kind::Load { to, half: None } => (to, u32::MAX),
             Kind::Load {
                 to,
-                half: Some(offset),
-            } => (to, 0xffff << offset),
+                half: Some(half),
+            } => (to, half.replaced()),
         };
         let is_split = self.manner.bytes > 4 && !matches!(self.kind, Kind::Atomic { .. });
         let mut one_word = *self;
@@ -357,6 +357,11 @@ fn access<'a>(manner: &'a Manner, places: &'a Places, lanes: u32) -> Access<'a> 
 /// The lanes that have so many bytes before their buffer's end.
 #[inline(always)]
 fn inside(places: &Places, bytes: usize) -> u32 {
+    if places.space == Space::Lds {
+        // Past its end, LDS too reads as zero and ignores writes. That is a mistake, except at
+        // 0xf00000, where the kernels of rocBLAS and hipBLASLt send lanes on purpose.
+        return places.lanes & simd::lanes_where(|lane| places.offsets.0[lane] >> 20 != 0xf);
+    }
     let Some(end) = places.end else {
         return places.lanes;
     };
