@@ -121,14 +121,15 @@ impl Program for Gtest<'_> {
     }
 
     fn verdict<'a>(&self, line: &'a str) -> Option<(&'a str, Verdict)> {
-        // The summary repeats some of these lines, without the time.
-        let (result, rest) = line.strip_suffix(" ms)\n")?.split_once("] ")?;
+        let (result, rest) = line.split_once("] ")?;
         let verdict = match result.rsplit_once('[')?.1.trim() {
             "OK" => Verdict::Passed,
             "FAILED" => Verdict::Failed,
             "SKIPPED" => Verdict::Unsupported,
             _ => return None,
         };
-        Some((rest.split([' ', ',']).next()?, verdict))
+        // The summary has such lines with a count in place of the name.
+        let name = rest.split([' ', ',', '\n']).next()?;
+        name.contains('.').then_some((name, verdict))
     }
 }

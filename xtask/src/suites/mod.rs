@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, default_value = "gfx1100", value_delimiter = ',')]
     #[arg(value_parser = PROCESSORS, ignore_case = true)]
     gpu: Vec<String>,
-    /// Only the cases whose names contain this
+    /// Only the cases that have this in their own name or their program's
     #[arg(long, default_value = "", hide_default_value = true)]
     filter: String,
     /// At most this many cases, evenly spaced, of each operation or program
@@ -47,6 +47,15 @@ enum Suite {
 }
 
 impl Suite {
+    /// Whether its packages are built for this GPU.
+    fn has_code_for(self, gpu: &str) -> bool {
+        match self {
+            Self::Triton => gpu != "gfx1030",
+            Self::Ggml => ["gfx1030", "gfx1100", "gfx90a"].contains(&gpu),
+            Self::Rocrand | Self::Rocblas => gpu != "gfx950",
+        }
+    }
+
     fn programs(self, machine: Machine) -> Result<Programs> {
         match self {
             Self::Triton => triton::programs(machine),
@@ -107,6 +116,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     for suite in suites {
         for gpu in args.gpu.iter().map(|gpu| gpu.to_lowercase()) {
             let name = format!("{suite:?}").to_lowercase();
+            if !suite.has_code_for(&gpu) {
+                eprintln!("== {name} has no code for {gpu}");
+                continue;
+            }
             let log = logs.join(format!("{name}-{gpu}.log"));
             eprintln!("== {name} on {gpu}, with its output in {}", log.display());
             let mut runner = Runner {

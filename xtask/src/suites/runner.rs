@@ -12,6 +12,8 @@ use crate::capture::{capture_until, cpu_time};
 
 /// Starts each of the simulator's reports.
 const REPORT: &str = "kfd-sim: ";
+/// Ends the report of a check.
+const ADVICE: &str = "kfd-sim --allow";
 const OUT_OF_TIME: &str = "out of CPU time";
 /// A case that hangs uses little CPU time, or none.
 const HUNG: Duration = Duration::from_secs(600);
@@ -20,6 +22,8 @@ const HUNG: Duration = Duration::from_secs(600);
 pub enum Verdict {
     Passed,
     Failed,
+    /// One of the emulator's checks found a mistake.
+    Stopped,
     OutOfTime,
     /// The program itself does not run it on this GPU.
     Unsupported,
@@ -27,9 +31,10 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Passed,
         Self::Failed,
+        Self::Stopped,
         Self::OutOfTime,
         Self::Unsupported,
         Self::NotSampled,
@@ -39,6 +44,7 @@ impl Verdict {
         match self {
             Self::Passed => "Passed",
             Self::Failed => "Failed",
+            Self::Stopped => "Stopped by a check",
             Self::OutOfTime => "Out of time",
             Self::Unsupported => "Unsupported",
             Self::NotSampled => "Not sampled",
@@ -46,7 +52,7 @@ impl Verdict {
     }
 
     pub fn is_bad(self) -> bool {
-        self == Self::Failed
+        matches!(self, Self::Failed | Self::Stopped)
     }
 }
 
@@ -93,18 +99,18 @@ impl Runner<'_> {
             let finished = capture_until(&mut program.command(&names)?, self.watchdog())?;
 
             let (before, mut output) = (pending.len(), String::new());
-            let mut failure = finished.failure;
+            let (mut failure, mut failed) = (finished.failure, HashSet::new());
             for line in finished.output.split_inclusive('\n') {
                 output += line;
                 // Whatever follows a report is its consequence.
                 if !output.contains(REPORT)
                     && let Some((name, verdict)) = program.verdict(line)
                 {
-                    match pending.iter().position(|case| case.name == name) {
-                        Some(index) => self.record(pending.remove(index), verdict, &output)?,
-                        // A case that the program lists twice.
-                        None if verdict.is_bad() => self.verdicts.push(verdict),
-                        None => {}
+                    // A summary repeats failures, and a case that is listed twice may fail once.
+                    let is_new_failure = verdict.is_bad() && failed.insert(name);
+                    let index = pending.iter().position(|case| case.name == name);
+                    if index.map(|it| pending.remove(it)).is_some() || is_new_failure {
+                        self.record(name, verdict, &output)?;
                     }
                     output.clear();
                     // A program exits with an error when one of its cases has failed.
@@ -113,6 +119,7 @@ impl Runner<'_> {
             }
             let is_complete = before - pending.len() == batch;
             let verdict = match failure.as_deref() {
+                _ if output.contains(ADVICE) => Verdict::Stopped,
                 _ if output.contains(REPORT) => Verdict::Failed,
                 Some(OUT_OF_TIME) | None if is_complete => continue,
                 None if pending.len() < before => continue,
@@ -120,16 +127,12 @@ impl Runner<'_> {
                 _ => Verdict::Failed,
             };
             output += &format!("\n{}", failure.as_deref().unwrap_or("it gave no result"));
-            if is_complete {
-                let at_exit = Case {
-                    group: cases[0].group.clone(),
-                    name: "the program's exit".into(),
-                    is_supported: true,
-                };
-                self.record(&at_exit, verdict, &output)?;
+            let name = if is_complete {
+                "the program's exit"
             } else {
-                self.record(pending.remove(0), verdict, &output)?;
-            }
+                &pending.remove(0).name
+            };
+            self.record(name, verdict, &output)?;
         }
         Ok(())
     }
@@ -137,8 +140,9 @@ impl Runner<'_> {
     /// The cases to run. Those others that pass the filter get their verdicts here.
     fn choose<'a>(&mut self, cases: &'a [Case]) -> Vec<&'a Case> {
         let (filter, mut seen) = (self.filter.to_lowercase(), HashSet::new());
+        let is_wanted = |name: &str| name.to_lowercase().contains(&filter);
         let (mut chosen, unsupported): (Vec<_>, Vec<_>) = (cases.iter())
-            .filter(|case| case.title().to_lowercase().contains(&filter))
+            .filter(|case| is_wanted(&case.group) || is_wanted(&case.name))
             .filter(|case| seen.insert(&case.name))
             .partition(|case| case.is_supported);
         (self.verdicts).extend(unsupported.iter().map(|_| Verdict::Unsupported));
@@ -179,23 +183,14 @@ impl Runner<'_> {
         }
     }
 
-    fn record(&mut self, case: &Case, verdict: Verdict, output: &str) -> Result<()> {
-        let heading = format!("{}: {}", verdict.title(), case.title());
+    fn record(&mut self, name: &str, verdict: Verdict, output: &str) -> Result<()> {
+        let heading = format!("{}: {name}", verdict.title());
         writeln!(self.log, "== {heading}\n{}", output.trim_end())?;
         if verdict.is_bad() {
             eprintln!("{heading}");
         }
         self.verdicts.push(verdict);
         Ok(())
-    }
-}
-
-impl Case {
-    fn title(&self) -> String {
-        if self.name.starts_with(&self.group) {
-            return self.name.clone();
-        }
-        format!("{} {}", self.group, self.name)
     }
 }
 
@@ -250,9 +245,12 @@ mod tests {
             "exit 3",
             "(while :; do :; done)",
             "echo 'kfd-sim: memory fault'",
+            "echo 'kfd-sim: a race, see kfd-sim --allow'",
             "trap 'exit 1' EXIT",
         ];
-        let expected = [Passed, Failed, Failed, OutOfTime, Failed, Passed, Failed];
+        let expected = [
+            Passed, Failed, Failed, OutOfTime, Failed, Stopped, Passed, Failed,
+        ];
         assert_eq!(verdicts(9, cases), expected);
     }
 
