@@ -20,11 +20,11 @@ use kfd_sim_control::Gate;
 use support::*;
 
 tests! {
-    Process(&[("KFD_SIM_GPUS", "gfx1030")]) => [
+    Alone(&[("KFD_SIM_GPUS", "gfx1030")]) => [
         random_work_matches_the_model,
         random_work_on_shared_queues_matches_the_model,
     ];
-    Process(&[("KFD_SIM_GPUS", "gfx1030,gfx90a")]) => [
+    Alone(&[("KFD_SIM_GPUS", "gfx1030,gfx90a")]) => [
         random_work_on_two_gpus_matches_the_model,
     ];
 }
@@ -44,6 +44,9 @@ fn random_work_matches_the_model() -> Outcome {
 }
 
 fn random_work_on_two_gpus_matches_the_model() -> Outcome {
+    if runtime().gpus().count() < 2 {
+        return skip("there is one GPU");
+    }
     random_work_matches_the_model()
 }
 
@@ -492,6 +495,7 @@ impl Model {
     fn disturb_queue(&mut self) -> Outcome {
         match self.rng.u8(..4) {
             0 => self.streams[0] = Stream::new(&mut self.rng)?,
+            _ if harness::is_real() => {}
             _ => self.opener.send(hold(&self.streams[0].queue)).unwrap(),
         }
         Ok(())

@@ -4,6 +4,13 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+/// The only reasons for which a function may lack a wrapper.
+const REASONS: [&str; 3] = [
+    "Deprecated.",
+    "In no tested release.",
+    "Needs hardware that cannot be simulated.",
+];
+
 #[test]
 fn comgr_is_covered_as_documented() {
     check("comgr", "## Comgr", "amd_comgr_");
@@ -39,8 +46,9 @@ fn check(safe_crate: &str, heading: &str, prefix: &str) {
     for row in rows {
         let (safe_types, cell, is_wrapped) = match row[..] {
             [_, safe_types, wrapped] => (safe_types, wrapped, true),
-            [raw, reason] if !reason.trim().is_empty() => ("", raw, false),
-            _ => panic!("{row:?} has neither safe types nor a reason"),
+            [raw, why] if REASONS.iter().any(|it| why.trim().starts_with(it)) => ("", raw, false),
+            [" Raw only ", _] | [" --- ", _] => continue,
+            _ => panic!("{row:?} has neither safe types nor one of {REASONS:?}"),
         };
         for name in between(safe_types, '`').filter(|name| !types.contains(name)) {
             problems.push(format!("{safe_crate} has no type {name}"));

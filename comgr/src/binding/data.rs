@@ -87,7 +87,6 @@ impl Comgr {
     /// - [`BindingError::InvalidInput`] if the range is not within the file.
     /// - [`BindingError::Io`] if the file cannot be read, or shrinks meanwhile.
     /// - [`BindingError::Unsupported`] if this release lacks the kind.
-    #[doc(alias = "amd_comgr_set_data_from_file_slice")]
     #[cfg(unix)]
     pub fn data_from_file(
         self,
@@ -97,14 +96,7 @@ impl Comgr {
     ) -> Result<Data> {
         use std::os::unix::fs::FileExt;
 
-        let length = file
-            .metadata()
-            .map_err(BindingError::io("read the file"))?
-            .len();
-        if range.start > range.end || range.end > length {
-            return Err(ArgumentError::OutsideFile { range, length }.into());
-        }
-        // Comgr's own function maps the file, so a file that shrinks would raise `SIGBUS`.
+        check_range(file, &range)?;
         let (mut bytes, size) = (Vec::new(), (range.end - range.start) as usize);
         (bytes.try_reserve_exact(size).map_err(Into::into))
             .and_then(|()| {
@@ -113,6 +105,38 @@ impl Comgr {
             })
             .map_err(BindingError::io("read the file"))?;
         self.data(kind, bytes)
+    }
+
+    /// Like [`Comgr::data_from_file`], but maps a range of the file, which saves a copy.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Comgr::data_from_file`].
+    ///
+    /// # Safety
+    ///
+    /// The file does not change while the object lives. Were it to shrink, that would raise `SIGBUS`.
+    #[doc(alias = "amd_comgr_set_data_from_file_slice")]
+    #[cfg(unix)]
+    pub unsafe fn map_data(
+        self,
+        kind: DataKind,
+        file: &std::fs::File,
+        range: std::ops::Range<u64>,
+    ) -> Result<Data> {
+        check_range(file, &range)?;
+        let (data, fd) = (self.data(kind, [])?, std::os::fd::AsRawFd::as_raw_fd(file));
+        if !range.is_empty() {
+            let size = range.end - range.start;
+            // SAFETY: the object is new, the range is in the file, and the caller vouches for that.
+            unsafe {
+                call!(
+                    self,
+                    amd_comgr_set_data_from_file_slice(data.raw, fd, range.start, size)
+                )
+            }?;
+        }
+        Ok(data)
     }
 
     /// The result has no name, and asking for one would crash: it must not reach a user.
@@ -125,6 +149,16 @@ impl Comgr {
             Ok(Data::from_raw(self, raw))
         }
     }
+}
+
+#[cfg(unix)]
+fn check_range(file: &std::fs::File, range: &std::ops::Range<u64>) -> Result<()> {
+    let metadata = file.metadata().map_err(BindingError::io("read the file"))?;
+    let (range, length) = (range.clone(), metadata.len());
+    if range.start > range.end || range.end > length {
+        return Err(ArgumentError::OutsideFile { range, length }.into());
+    }
+    Ok(())
 }
 
 handle!(Data, amd_comgr_data_t);

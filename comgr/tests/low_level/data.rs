@@ -95,6 +95,18 @@ fn a_range_of_a_file_is_checked_and_outlives_the_file() {
     ));
     let data = read(5..900_000).unwrap();
     assert!(read(7..7).unwrap().is_empty().unwrap());
+    // SAFETY: the objects are dropped before the file changes.
+    let map = |range| unsafe { comgr().map_data(DataKind::Bytes, &file, range) };
+    assert!(map(8..2 << 20).is_err() && map(7..7).unwrap().is_empty().unwrap());
+    match map(5..900_000) {
+        Err(BindingError::MissingFunction(_)) => assert!(
+            comgr()
+                .as_raw()
+                .amd_comgr_set_data_from_file_slice
+                .is_none()
+        ),
+        mapped => assert!(mapped.unwrap().to_vec().unwrap() == bytes[5..900_000]),
+    }
     file.set_len(0).unwrap();
     assert_eq!(data.to_vec().unwrap(), bytes[5..900_000]);
 }

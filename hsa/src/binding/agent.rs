@@ -83,13 +83,17 @@ impl Agent {
         Ok(Self::discover()?.into_iter().find(|agent| agent.raw == raw))
     }
 
-    /// The C handle. For a [tool](mod@crate::tool)'s agent from before the runtime was restarted, it is
-    /// null, which ROCr refuses.
+    /// The C handle. That of a [stale](Self::is_stale) agent is null, which ROCr refuses.
     pub fn as_raw(&self) -> hsa_agent_t {
-        if self.start != lease::start() {
+        if self.is_stale() {
             return hsa_agent_t::default();
         }
         self.raw
+    }
+
+    /// Whether a [tool](mod@crate::tool)'s program has restarted the runtime since this was found.
+    pub fn is_stale(&self) -> bool {
+        self.start != lease::start()
     }
 
     /// Whether this is a CPU or a GPU.
@@ -205,6 +209,39 @@ impl Agent {
     pub fn free_memory(&self) -> Result<usize> {
         self.require_gpu()?;
         self.attribute(hsa_sys::HSA_AMD_AGENT_INFO_MEMORY_AVAIL.0)
+    }
+
+    /// Whether a GPU keeps fine-grained memory coherent with the host, as it does unless told not to.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::Call`] for any other agent.
+    #[doc(alias = "hsa_amd_coherency_get_type")]
+    pub fn is_coherent(&self) -> Result<bool> {
+        let mut kind = hsa_sys::HSA_AMD_COHERENCY_TYPE_COHERENT;
+        // SAFETY: agents last.
+        unsafe { call!(hsa_amd_coherency_get_type(self.as_raw(), &mut kind)) }?;
+        Ok(kind == hsa_sys::HSA_AMD_COHERENCY_TYPE_COHERENT)
+    }
+
+    /// Sets [that](Self::is_coherent). Only Kaveri APUs act on it.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::Call`] if the agent is no GPU.
+    ///
+    /// # Safety
+    ///
+    /// No other thread asks or sets it meanwhile, and no work relies on coherence that this ends.
+    #[doc(alias = "hsa_amd_coherency_set_type")]
+    pub unsafe fn set_coherent(&self, is_coherent: bool) -> Result<()> {
+        let kind = if is_coherent {
+            hsa_sys::HSA_AMD_COHERENCY_TYPE_COHERENT
+        } else {
+            hsa_sys::HSA_AMD_COHERENCY_TYPE_NONCOHERENT
+        };
+        // SAFETY: agents last, and the caller vouches for the rest.
+        unsafe { call!(hsa_amd_coherency_set_type(self.as_raw(), kind)) }
     }
 
     /// The CPU whose memory is nearest to this agent, if the release says.

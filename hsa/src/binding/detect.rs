@@ -12,6 +12,7 @@ impl Feature {
             Self::VirtualMemory => hsa_sys::HSA_AMD_SYSTEM_INFO_VIRTUAL_MEM_API_SUPPORTED,
             Self::DmaBuf => hsa_sys::HSA_AMD_SYSTEM_INFO_DMABUF_SUPPORTED,
             Self::Svm => hsa_sys::HSA_AMD_SYSTEM_INFO_SVM_SUPPORTED,
+            Self::SamplerAxes => return Release::loaded().samplers_filter_mipmaps().is_some(),
             Self::CuMaskQuery => return Release::loaded().reports_cu_masks(),
         };
         attribute::of_system(key).is_ok_and(|supported: u8| supported != 0)

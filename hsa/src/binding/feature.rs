@@ -20,6 +20,8 @@ pub enum Feature {
     Svm,
     /// Reading a queue's mask of compute units back.
     CuMaskQuery,
+    /// Samplers that address each axis in its own way.
+    SamplerAxes,
 }
 
 /// Names the feature, and what it needs.
@@ -31,6 +33,9 @@ impl fmt::Display for Feature {
             }
             Self::DmaBuf => "dma-buf export, which needs ROCm 5.6 and a driver with KFD 1.12",
             Self::Svm => "shared virtual memory, which needs a kernel with CONFIG_HSA_AMD_SVM",
+            Self::SamplerAxes => {
+                "addressing by axis, which needs ROCm 6.4 to 7.2, or 7.15 and later"
+            }
             Self::CuMaskQuery => {
                 "a true report of a queue's compute units, which ROCr 7 gets wrong"
             }

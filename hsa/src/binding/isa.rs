@@ -102,6 +102,43 @@ impl Isa {
 
     closure_iterators!(wavefront: Wavefront, wavefronts, RuntimeError);
 
+    /// The mask of `hsa_exception_policy_t` that it has in `profile`. ROCr reports none.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::Call`] if there is no such profile.
+    #[doc(alias = "hsa_isa_get_exception_policies")]
+    pub fn exception_policies(&self, profile: hsa_sys::hsa_profile_t) -> Result<u16> {
+        let mut mask = 0;
+        // SAFETY: ISAs last, and ROCr checks the profile.
+        unsafe { call!(hsa_isa_get_exception_policies(self.0, profile, &mut mask)) }?;
+        Ok(mask)
+    }
+
+    /// Whether HSAIL's `mad` rounds only once, for floats of 16, 32 or 64 `bits`.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::Call`] for any other size.
+    #[doc(alias = "hsa_isa_get_round_method")]
+    pub fn fuses_mad(&self, bits: u32, flushes_denormals: bool) -> Result<bool> {
+        let float = match bits {
+            16 => hsa_sys::HSA_FP_TYPE_16,
+            32 => hsa_sys::HSA_FP_TYPE_32,
+            64 => hsa_sys::HSA_FP_TYPE_64,
+            _ => hsa_sys::hsa_fp_type_t(0),
+        };
+        let flush = if flushes_denormals {
+            hsa_sys::HSA_FLUSH_MODE_FTZ
+        } else {
+            hsa_sys::HSA_FLUSH_MODE_NON_FTZ
+        };
+        let mut method = hsa_sys::HSA_ROUND_METHOD_DOUBLE;
+        // SAFETY: ISAs last, and ROCr checks the type.
+        unsafe { call!(hsa_isa_get_round_method(self.0, float, flush, &mut method)) }?;
+        Ok(method == hsa_sys::HSA_ROUND_METHOD_SINGLE)
+    }
+
     attributes! {
         /// The most work-items in a work-group.
         max_workgroup_size: u32 = HSA_ISA_INFO_WORKGROUP_MAX_SIZE;

@@ -81,6 +81,20 @@ impl Release {
         self.extension > Self::ROCM_6_0.extension
     }
 
+    /// Whether GPUs can execute memory that was allocated without
+    /// [`EXECUTABLE`](crate::AllocationFlags::EXECUTABLE), a flag that ROCr 6.4 brought.
+    pub fn executes_all_memory(self) -> bool {
+        self.extension < Self::ROCM_6_4.extension
+    }
+
+    /// Whether `hsa_ext_sampler_descriptor_v2_t` has a filter for mipmaps before its address modes.
+    /// It gained one somewhere between 7.2 and 7.15. This is `None` for those, and before 6.4.
+    pub(super) fn samplers_filter_mipmaps(self) -> Option<bool> {
+        let is_new = self.extension >= (1, 29);
+        let is_old = (Self::ROCM_6_4.extension..=(1, 15)).contains(&self.extension);
+        (is_old || is_new).then_some(is_new)
+    }
+
     /// ROCr 7 does not keep its record of a queue's mask up to date, and with `HSA_CU_MASK` can
     /// abort for lack of one.
     pub(super) fn reports_cu_masks(self) -> bool {

@@ -1,6 +1,6 @@
 //! Starting and stopping the runtime.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, c_char, c_void};
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::Mutex;
@@ -14,7 +14,7 @@ use super::call::call;
 use super::error::{Result, RuntimeError};
 use super::release::Release;
 use super::status::Status;
-use super::{attribute, clock, lease, process, table, visible};
+use super::{attribute, callback, clock, lease, process, table, visible};
 use crate::common::{iterate, lock};
 
 /// How many of ROCr's references are ours.
@@ -131,6 +131,48 @@ impl Runtime {
         REFERENCES.fetch_sub(1, Ordering::Release);
         // SAFETY: the reference is ours, and the caller vouches for the rest.
         unsafe { call!(hsa_shut_down()) }
+    }
+
+    /// Has ROCr's handler thread call `task` soon. It must be as brief as a
+    /// [signal's handler](crate::Signal::on_value).
+    ///
+    /// # Errors
+    ///
+    /// Only the [common ones](crate::RuntimeError).
+    #[doc(alias = "hsa_amd_async_function")]
+    pub fn run_on_handler_thread<F: FnOnce() + Send + 'static>(&self, task: F) -> Result<()> {
+        unsafe extern "C" fn run<F: FnOnce()>(task: *mut c_void) {
+            // SAFETY: this is the box leaked below, and ROCr calls this once.
+            callback::run_handler(unsafe { Box::from_raw(task.cast::<F>()) });
+        }
+
+        let task = Box::into_raw(Box::new(task));
+        // SAFETY: `run` expects a box of this `F`.
+        unsafe { call!(hsa_amd_async_function(Some(run::<F>), task.cast())) }
+            // SAFETY: ROCr has refused the box, so it is still ours.
+            .inspect_err(|_| drop(unsafe { Box::from_raw(task) }))
+    }
+
+    /// Has ROCr log these topics, and no others, on standard error.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::MissingFunction`] up to ROCm 6.1.
+    ///
+    /// # Safety
+    ///
+    /// No other thread is calling ROCr.
+    #[doc(alias = "hsa_amd_enable_logging")]
+    pub unsafe fn set_logging(&self, topics: &[hsa_sys::hsa_amd_log_flag_t]) -> Result<()> {
+        let bits = topics.iter().filter_map(|topic| 1u64.checked_shl(topic.0));
+        let mut mask = bits.fold(0, |all, bit| all | bit).to_le_bytes();
+        // SAFETY: ROCr copies eight bytes, and takes no file for standard error.
+        unsafe {
+            call!(hsa_amd_enable_logging(
+                mask.as_mut_ptr(),
+                std::ptr::null_mut()
+            ))
+        }
     }
 
     /// Whether this process was forked from one that had started the runtime.

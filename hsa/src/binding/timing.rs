@@ -56,6 +56,26 @@ impl Timestamps {
     }
 }
 
+impl Agent {
+    /// Puts a reading of this GPU's own clock on that of
+    /// [`Runtime::timestamp`](crate::Runtime::timestamp).
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::Call`](crate::RuntimeError::Call) if the agent is no GPU.
+    #[doc(alias = "hsa_amd_profiling_convert_tick_to_system_domain")]
+    pub fn time_of_tick(&self, tick: u64) -> Result<Duration> {
+        let (gpu, mut ticks) = (self.as_raw(), 0);
+        // SAFETY: agents last.
+        unsafe {
+            call!(hsa_amd_profiling_convert_tick_to_system_domain(
+                gpu, tick, &mut ticks
+            ))
+        }?;
+        clock::duration(ticks)
+    }
+}
+
 /// # Timestamps
 ///
 /// A GPU leaves its times in the work's completion signal. ROCr does not check that it has, so the

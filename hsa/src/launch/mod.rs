@@ -12,6 +12,7 @@ mod frees;
 mod heap;
 mod pools;
 mod ring;
+mod shared_queue;
 mod sync;
 mod work;
 // The owner of all that state.

@@ -19,7 +19,6 @@ tests! {
     Simulator => [
         the_packet_describes_the_launch,
         a_refused_launch_takes_no_slot,
-        an_empty_grid_runs_nothing,
         arguments_can_be_listed_at_run_time,
         a_list_of_any_arguments_is_tracked_and_allocates_nothing,
         a_packed_block_is_passed_whole,
@@ -28,6 +27,7 @@ tests! {
         private_memory_and_stacks_reach_the_packet,
     ];
     TwoGpus => [a_kernel_and_its_buffers_belong_to_a_gpu];
+    Undelayed(&Simulator) => [an_empty_grid_runs_nothing];
 }
 
 macro_rules! assert_refused {

@@ -23,7 +23,7 @@ tests! {
         a_held_completion_neither_waits_for_a_later_launch_nor_fails_with_it,
         the_last_launch_is_seen_to_end_without_being_asked,
     ];
-    Process(&[]) => [copies_have_timestamps_once_enabled];
+    Alone(&[]) => [copies_have_timestamps_once_enabled];
 }
 
 fn a_completion_can_be_polled_and_waited_for() -> Outcome {

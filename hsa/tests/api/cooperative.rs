@@ -3,7 +3,8 @@
 use std::sync::atomic::Ordering::Release;
 
 use comgr::{Build, Source};
-use hsa::{Error, Grid, Kernel, LaunchProblem, Queue, Recording, Signal};
+use hsa::{Error, Grid, HardwareQueue, Kernel, KernelDispatch, LaunchProblem, Packet};
+use hsa::{Queue, Recording, Signal};
 use kfd_sim_control::QueueError;
 
 use crate::recordings::replay;
@@ -11,10 +12,17 @@ use crate::support::*;
 use crate::{assert_fails, tests};
 
 tests! {
-    RealGpu => [every_work_group_sees_what_the_others_wrote, a_kernel_can_be_made_cooperative];
+    RealGpu => [
+        every_work_group_sees_what_the_others_wrote,
+        a_kernel_can_be_made_cooperative,
+        a_grid_behind_a_signal_holds_up_no_other,
+    ];
     EmulatedMachine(&[("KFD_SIM_GPUS", "gfx942")]) => [mi300_synchronises_its_grid];
-    EmulatedMachine(&[("KFD_SIM_GPUS", "gfx90a")]) => [the_hardwares_barrier_is_refused];
+    EmulatedMachine(&[("KFD_SIM_GPUS", "gfx90a")]) => [gfx90a_has_its_barrier_set_up];
+    EmulatedMachine(&[("KFD_SIM_GPUS", "gfx1030")]) => [gfx10_has_its_barrier_set_up];
+    EmulatedMachine(&[("KFD_SIM_GPUS", "gfx90a")]) => [a_setup_of_anothers_stays_next_to_its_launch];
     Simulator => [a_grid_that_cannot_be_resident_is_refused];
+    Process(&[("KFD_SIM_VRAM_MIB", "256")]) => [a_grid_without_room_for_its_scratch_is_refused];
     Process(&[]) => [two_grids_never_run_at_once];
 }
 
@@ -39,9 +47,6 @@ fn source() -> Build {
 }
 
 fn rotate(build: Build) -> Outcome<Kernel> {
-    if ["gfx90a", "gfx1030"].contains(&&*gpu().name()?) {
-        return skip("this GPU has its barrier in hardware");
-    }
     Ok(load_build(build)?.kernel("rotate")?)
 }
 
@@ -119,17 +124,70 @@ fn a_kernel_can_be_made_cooperative() -> Outcome {
     Ok(())
 }
 
-fn the_hardwares_barrier_is_refused() -> Outcome {
-    for build in [source(), source().option("-O0")] {
-        assert_fails!(
-            start(&queue(), &load_build(build)?.kernel("rotate")?, 2, 64),
-            Error::Launch {
-                problem: LaunchProblem::NotCooperative,
-                ..
-            }
-        );
-    }
+fn a_grid_behind_a_signal_holds_up_no_other() -> Outcome {
+    let (kernel, [gated, free], gate) = (rotate(source())?, [queue(), queue()], Signal::new(1)?);
+    gated.barrier_and([&gate])?;
+    let later = start(&gated, &kernel, 3, 64)?;
+    assert_eq!(start(&free, &kernel, 4, 64)?.to_vec()?, rotated(4, 2));
+    gate.store(0, Release)?;
+    assert_eq!(later.to_vec()?, rotated(3, 2));
     Ok(())
+}
+
+fn gfx90a_has_its_barrier_set_up() -> Outcome {
+    every_work_group_sees_what_the_others_wrote()?;
+    a_grid_behind_a_signal_holds_up_no_other()?;
+
+    // A launch behind one that fails never runs.
+    let (queue, kernel) = (queue(), rotate(source())?);
+    let shared = HardwareQueue::cooperative(gpu())?;
+    let (gate, before) = (hold(&queue), shared.write_index()?);
+    nothing(&queue)?;
+    let lost = start(&queue, &kernel, 2, 64)?;
+    gate.next()?.fail(QueueError::Trap);
+    assert_fails!(lost.to_vec(), Error::Fault(_));
+    assert_eq!(shared.write_index()?, before);
+    Ok(())
+}
+
+fn gfx10_has_its_barrier_set_up() -> Outcome {
+    every_work_group_sees_what_the_others_wrote()
+}
+
+fn a_setup_of_anothers_stays_next_to_its_launch() -> Outcome {
+    let (shared, queue, idle) = (
+        HardwareQueue::cooperative(gpu())?,
+        queue(),
+        kernel("nothing"),
+    );
+    let (kernel, arguments) = (rotate(source())?, gpu().host_zeroed::<u8>(512)?);
+    let setup = Packet::from(KernelDispatch {
+        kernel_object: idle.address(),
+        kernarg_address: arguments.address(),
+        dimensions: 1,
+        grid_size: [1; 3],
+        workgroup_size: [1; 3],
+        ..Default::default()
+    });
+    // SAFETY: the kernel does nothing, and our launch's end shows that it has finished.
+    unsafe { shared.submit(setup) }?;
+    let numbers = start(&queue, &kernel, 3, 64)?;
+    assert_pending(&queue.flush()?);
+    assert_eq!(shared.write_index()?, 1);
+    // SAFETY: the packet names nothing.
+    unsafe { shared.submit(Packet::MARKER) }?;
+    assert_eq!(numbers.to_vec()?, rotated(3, 2));
+    Ok(())
+}
+
+fn a_grid_without_room_for_its_scratch_is_refused() -> Outcome {
+    crate::hardware::require_rocr([6, 0], "this ROCr does not tell how much memory is free")?;
+    let source = "kernel void k() { volatile int big[15000]; big[get_global_id(0)] = 1; }";
+    let (kernel, queue) = (crate::hardware::opencl(source)?.cooperative()?, queue());
+    let launch = |groups| submit(queue.launch(&kernel).grid(Grid::groups(groups, 256)?));
+    let most = kernel.max_resident_groups(256, 0).unwrap();
+    assert_fails!(launch(most), Error::OutOfMemory { .. });
+    Ok(launch(1)?.wait()?)
 }
 
 fn a_grid_that_cannot_be_resident_is_refused() -> Outcome {
@@ -166,20 +224,27 @@ fn two_grids_never_run_at_once() -> Outcome {
     let cooperative = kernel("nothing").cooperative()?;
     let launch = |queue: &Queue| submit(queue.launch(&cooperative).grid(Grid::SINGLE));
     for fails in [false, true] {
-        let ([first, second, other], open) = ([queue(), queue(), queue()], Signal::new(1)?);
-        let gate = hold(&first);
-        first.barrier_and([&open])?;
-        let (earlier, later) = (launch(&first)?, launch(&second)?);
-        open.store(0, Release)?;
-        let held = gate.next()?;
+        let [first, second, other] = [queue(), queue(), queue()];
+        let (gate, earlier) = (hold(&first), launch(&first)?);
+        let (held, later) = (gate.next()?, launch(&second)?);
+        // As a launch of HIP's would be.
+        let (shared, theirs) = (HardwareQueue::cooperative(gpu())?, Signal::new(1)?);
+        // SAFETY: the packet names only the signal, and we wait for it.
+        unsafe { shared.submit(Packet::MARKER.completing(&theirs)) }?;
         nothing(&other)?.wait()?;
         assert_pending(&later);
+        assert!(
+            theirs
+                .wait_timeout(hsa::Condition::Equal(0), MOMENT)
+                .is_err()
+        );
         if fails {
             held.fail(QueueError::Trap);
         } else {
             held.release();
         }
         later.wait_timeout(PATIENCE)?;
+        theirs.wait_timeout(hsa::Condition::Equal(0), PATIENCE)?;
         assert_eq!(earlier.wait().is_err(), fails);
     }
     Ok(())

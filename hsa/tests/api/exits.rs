@@ -15,9 +15,9 @@ use crate::{assert_fails, tests};
 
 tests! {
     Ending(says_one_illegal_instruction) => [a_fault_that_no_call_returned_is_printed];
-    EmulatedEnding(has_the_last_line) => [text_is_printed_if_only_a_copy_was_waited_for];
-    EmulatedEnding(names_the_bad_format) => [a_service_error_that_no_call_returned_is_printed];
-    EmulatedProcess => [a_failed_write_is_an_error, a_new_queue_takes_no_error_of_a_dropped_one];
+    EndingOnRealGpu(has_the_last_line) => [text_is_printed_if_only_a_copy_was_waited_for];
+    EndingOnRealGpu(names_the_bad_format) => [a_service_error_that_no_call_returned_is_printed];
+    AloneOnRealGpu(&[]) => [a_failed_write_is_an_error, a_new_queue_takes_no_error_of_a_dropped_one];
     Ending(has_passed) => [nothing_is_unloaded_once_the_process_exits];
 }
 

@@ -15,15 +15,17 @@ tests! {
         the_largest_queue_can_be_flushed,
     ];
     Simulator => [
-        few_of_a_thousand_launches_are_flushed,
         a_flush_keeps_a_wait_from_later_launches,
-        a_wait_is_not_held_up_by_a_kernel_that_may_wait_for_the_host,
         launching_and_waiting_in_turn_takes_one_packet_each,
         launches_overlap_only_if_asked_and_free_of_conflicts,
         untracked_work_does_not_overlap,
     ];
     // A wait in another test would widen an acquire here.
-    Process(&[]) => [acquires_are_widened_after_outside_writes];
+    Undelayed(&Process(&[])) => [acquires_are_widened_after_outside_writes];
+    Undelayed(&Simulator) => [
+        few_of_a_thousand_launches_are_flushed,
+        a_wait_is_not_held_up_by_a_kernel_that_may_wait_for_the_host,
+    ];
 }
 
 const BARRIER_BIT: u16 = 1 << 8;

@@ -16,7 +16,7 @@ tests! {
     TwoGpus => [a_peer_reaches_what_is_added_later];
     Simulator => [nothing_is_unmapped_under_unfinished_work];
     EmulatedMachine(&[("KFD_SIM_VRAM_MIB", "256")]) => [only_elements_take_memory];
-    EmulatedProcess => [a_terabyte_can_be_reserved];
+    AloneOnRealGpu(&[]) => [a_terabyte_can_be_reserved];
 }
 
 /// Skips the test where there is no virtual memory, once that has been seen to be a typed error.

@@ -16,7 +16,7 @@ const MI300: (&str, &str) = ("KFD_SIM_GPUS", "gfx942");
 const EXECUTABLE_KERNARGS: (&str, &str) = ("KFD_SIM_KERNARGS", "executable");
 
 tests! {
-    EmulatedProcess => [atomics_that_pcie_lacks_work_in_pinned_memory];
+    AloneOnRealGpu(&[]) => [atomics_that_pcie_lacks_work_in_pinned_memory];
     EmulatedMachine(&[GFX12]) => [gfx12_tells_65536_groups_apart_in_y_and_z];
     EmulatedMachine(&[("KFD_SIM_ATOMICS", "off")]) => [buffered_printf_needs_no_pcie_atomics];
     EmulatedMachine(&[GFX12, ("KFD_SIM_UNCACHED", "off")]) => [gfx12_sees_each_write_of_the_host];
@@ -29,9 +29,7 @@ const UNKNOWN_GPU: &str = "this ROCr does not know the GPU";
 
 /// Skips the test on an older ROCr.
 pub fn require_rocr(version: [u32; 2], reason: &str) -> Outcome {
-    let release = std::env::var("TEST_ROCM").unwrap_or_default();
-    let numbers = Vec::from_iter(release.split('.').map_while(|it| it.parse::<u32>().ok()));
-    if numbers.len() > 1 && numbers[..2] < version[..] {
+    if harness::rocr_version() < version {
         return skip(reason);
     }
     Ok(())

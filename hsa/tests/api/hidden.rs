@@ -99,12 +99,11 @@ fn shape_segment(kernel: &Kernel, version: u8) -> Outcome<(Vec<u8>, u64)> {
 }
 
 pub fn is_5_2() -> bool {
-    std::env::var("TEST_ROCM").is_ok_and(|release| release == "5.2.3")
+    harness::rocr_version() < [6, 0]
 }
 
 fn is_before_6_2() -> bool {
-    let release = std::env::var("TEST_ROCM").unwrap_or_default();
-    ["5.2.3", "6.0.2", "6.1.0"].contains(&release.as_str())
+    harness::rocr_version() < [6, 2]
 }
 
 fn put<T: bytemuck::Pod>(segment: &mut [u8], offset: usize, value: T) {

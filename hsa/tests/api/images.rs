@@ -15,7 +15,7 @@ tests! {
     ];
     Simulator => [descriptors_are_passed_and_outlive_their_launch];
     RealGpu => [kernels_read_and_write_each_format, samplers_address_and_filter, kernels_reach_each_shape];
-    Process(&[("HSA_DISABLE_IMAGE", "1")]) => [a_gpu_without_images_says_so];
+    Alone(&[("HSA_DISABLE_IMAGE", "1")]) => [a_gpu_without_images_says_so];
 }
 
 const SOURCE: &str = "

@@ -17,11 +17,11 @@ tests! {
         empty_buffers_work,
         impossible_allocations_are_errors,
         a_pinned_vector_comes_back,
+        an_allocation_is_read_into_memory_that_its_gpu_cannot_reach,
     ];
     Simulator => [
         host_memory_is_mapped_only_once_allowed,
         new_buffers_are_zeroed,
-        an_allocation_is_read_into_memory_that_its_gpu_cannot_reach,
         an_allocation_gives_up_while_others_drop_buffers,
     ];
     TwoGpus => [a_copy_between_gpus_works_with_any_grants];

@@ -10,7 +10,6 @@ use crate::tests;
 
 tests! {
     Simulator => [
-        one_queue_needs_no_barriers,
         another_queue_waits_for_the_writer,
         readers_overlap_and_a_writer_waits_for_them_all,
         the_host_waits_for_the_writer,
@@ -21,6 +20,7 @@ tests! {
     ];
     Gpu => [a_dependency_survives_the_reuse_of_its_slot];
     TwoSimulatedGpus => [another_gpu_waits_for_the_writer];
+    Undelayed(&Simulator) => [one_queue_needs_no_barriers];
 }
 
 fn buffers<const N: usize>() -> [hsa::Buffer<u32>; N] {

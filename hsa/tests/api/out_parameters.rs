@@ -14,7 +14,7 @@ use crate::support::*;
 use crate::tests;
 
 tests! {
-    Process(&[]) => [no_call_writes_more_than_we_make_room_for];
+    Alone(&[]) => [no_call_writes_more_than_we_make_room_for];
 }
 
 /// The most bytes that each function has written.

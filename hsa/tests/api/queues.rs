@@ -18,10 +18,11 @@ tests! {
         barrier_or_waits_for_one,
         launches_allocate_nothing,
     ];
-    Simulator => [every_thread_keeps_its_order, a_packet_of_ones_own_runs];
+    Simulator => [every_thread_keeps_its_order];
     Process(&[]) => [native_queues_are_reused_only_when_idle, a_setting_never_reaches_the_next_queue];
     Process(&[("HSA_ALLOCATE_QUEUE_DEV_MEM", "0")]) => [a_ring_in_host_memory_is_not_fenced];
     Process(&[("HSA_ALLOCATE_QUEUE_DEV_MEM", "1")]) => [a_ring_in_device_memory_is_fenced];
+    Undelayed(&Simulator) => [a_packet_of_ones_own_runs];
 }
 
 fn sizes_are_rounded_up_or_refused() -> Outcome {

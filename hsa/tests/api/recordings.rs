@@ -373,7 +373,7 @@ fn a_replay_rings_one_doorbell() -> Outcome {
     }
     let log = simulator().record(Scope::queue(queue.as_raw()));
     replay(&queue, &mut recording)?;
-    eventually(|| log.count() == 128);
+    eventually(|| log.dispatches().len() == 128);
     assert_eq!(STORES.get(), 1);
     Ok(())
 }

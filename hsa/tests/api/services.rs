@@ -39,12 +39,12 @@ tests! {
         malloc_and_free_work_up_to_the_limit,
         init_kernels_have_services,
     ];
-    Simulator => [unused_hostcalls_and_heap_add_no_work_for_the_gpu];
     EmulatedProcess => [
-        a_locked_standard_output_holds_nothing_up,
         the_example_finds_its_bug,
     ];
     Process(&[("KFD_SIM_ATOMICS", "off")]) => [a_link_without_atomics_is_named];
+    AloneOnRealGpu(&[]) => [a_locked_standard_output_holds_nothing_up];
+    Undelayed(&Simulator) => [unused_hostcalls_and_heap_add_no_work_for_the_gpu];
 }
 
 /// A queue, and what its kernels have printed. Standard error is in brackets.

@@ -21,12 +21,15 @@ const PEER: &str = "HSA_TEST_PEER";
 mod example;
 
 tests! {
-    EmulatedProcess => [the_example_is_right];
     EmulatedMachine(&[(LEGACY, "1")]) => [handles_work_through_amds_module, a_dead_exporters_handle_is_refused];
     EmulatedMachine(&[(LEGACY, "0"), MAINLINE]) => [handles_work_through_dma_bufs];
     EmulatedMachine(&[(LEGACY, "1"), MAINLINE]) => [a_driver_without_handles_is_named];
-    EmulatedProcess => [a_dma_buf_outlives_its_buffer, an_import_outlives_its_exporter];
     EmulatedProcess => [a_shared_buffer_has_its_memory_to_itself];
+    AloneOnRealGpu(&[]) => [
+        the_example_is_right,
+        a_dma_buf_outlives_its_buffer,
+        an_import_outlives_its_exporter,
+    ];
 }
 
 /// Runs this test again in another process, which has `input` as its standard input.

@@ -9,12 +9,12 @@ use crate::{assert_fails, tests};
 
 tests! {
     Gpu => [there_is_one_runtime];
-    Process(&[("HSA_LIBRARY", "/nowhere/libhsa-runtime64.so")]) => [a_missing_library_is_named];
+    Alone(&[("HSA_LIBRARY", "/nowhere/libhsa-runtime64.so")]) => [a_missing_library_is_named];
     Process(&[("KFD_SIM_DEVICE", "missing")]) => [a_missing_driver_is_diagnosed];
     Process(&[("KFD_SIM_DEVICE", "denied")]) => [a_forbidden_driver_is_diagnosed];
     Process(&[("KFD_SIM_GPUS", "none")]) => [a_machine_without_gpus_says_so];
-    Process(&[]) => [threads_can_start_it_together];
-    Process(&[]) => [a_forked_child_gets_errors, so_does_one_forked_during_the_start];
+    Alone(&[]) => [threads_can_start_it_together];
+    Alone(&[]) => [a_forked_child_gets_errors, so_does_one_forked_during_the_start];
 }
 
 fn threads_can_start_it_together() -> Outcome {

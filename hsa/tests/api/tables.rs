@@ -15,12 +15,12 @@ use traced::calls_are_traced;
 
 #[cfg(feature = "tracing")]
 tests! {
-    Process(&[]) => [rare_failures_are_typed_errors, of_the_other_events_only_a_reset_poisons_the_process, calls_are_traced];
+    Alone(&[]) => [rare_failures_are_typed_errors, of_the_other_events_only_a_reset_poisons_the_process, calls_are_traced];
 }
 
 #[cfg(not(feature = "tracing"))]
 tests! {
-    Process(&[]) => [rare_failures_are_typed_errors, of_the_other_events_only_a_reset_poisons_the_process];
+    Alone(&[]) => [rare_failures_are_typed_errors, of_the_other_events_only_a_reset_poisons_the_process];
 }
 
 static WAITS: AtomicU32 = AtomicU32::new(0);

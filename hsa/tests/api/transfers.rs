@@ -21,7 +21,7 @@ tests! {
         an_aligned_rectangle_is_one_transfer,
     ];
     Process(&[]) => [an_uncleared_buffer_costs_no_fill, a_fill_never_uploads_its_range];
-    Process(&[("HSA_ENABLE_SDMA", "0")]) => [rectangles_need_no_copy_engine];
+    Alone(&[("HSA_ENABLE_SDMA", "0")]) => [rectangles_need_no_copy_engine];
     Process(&[("KFD_SIM_VRAM_MIB", "256")]) => [free_memory_follows_allocations];
 }
 

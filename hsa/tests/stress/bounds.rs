@@ -19,15 +19,17 @@ tests! {
         a_submitter_does_not_run_far_ahead_of_its_copies,
         only_a_few_copies_run_at_once,
         rocr_gets_a_copy_while_its_launch_runs,
-        a_copy_behind_a_signal_holds_up_no_other,
         executables_with_destructors_hold_no_queue_or_thread,
-        parts_cost_in_proportion_to_their_number,
         a_fault_is_reported_after_many_profiled_completions,
         flushes_past_the_limit_of_interrupts_still_work,
         queues_dropped_busy_are_reused,
-        queues_dropped_behind_a_gate_do_not_block,
         failed_queues_are_given_back_and_live_ones_counted,
         a_slow_closure_delays_no_copy_or_free,
+    ];
+    Alone(&[]) => [
+        a_copy_behind_a_signal_holds_up_no_other,
+        parts_cost_in_proportion_to_their_number,
+        queues_dropped_behind_a_gate_do_not_block,
         cancelled_futures_leave_nothing,
         a_hostcall_buffer_leaves_no_handler,
     ];

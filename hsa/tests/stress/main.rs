@@ -20,8 +20,8 @@ tests! {
         panics_while_building_never_stall_the_queue,
         owners_are_dropped_or_forgotten_in_flight,
         a_fault_ends_every_producer_and_waiter,
-        the_process_can_exit_with_live_work,
     ];
+    Alone(&[]) => [the_process_can_exit_with_live_work];
 }
 
 fn main() -> std::process::ExitCode {

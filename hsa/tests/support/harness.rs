@@ -1,7 +1,7 @@
 //! Runs tests where they can run, and counts the others as skipped.
 
 use std::process::{Command, ExitCode, Output};
-use std::{env, fmt};
+use std::{env, fmt, panic};
 
 use anyhow::ensure;
 use libtest_mimic::{Arguments, Completion, Trial};
@@ -39,6 +39,12 @@ pub enum Needs {
     TwoGpus,
     /// A GPU that runs instructions: a real one, or the emulator.
     RealGpu,
+    /// A process of its own on any GPU, with these variables set.
+    Alone(&'static [(&'static str, &'static str)]),
+    /// The same, on a GPU that runs instructions.
+    AloneOnRealGpu(&'static [(&'static str, &'static str)]),
+    /// A process of its own on a GPU that runs instructions, whose end this function judges.
+    EndingOnRealGpu(fn(&Output) -> bool),
     Simulator,
     TwoSimulatedGpus,
     /// A process of its own on the simulator, with these variables set.
@@ -49,8 +55,9 @@ pub enum Needs {
     EmulatedMachine(&'static [(&'static str, &'static str)]),
     /// A process of its own on the simulator, whose end this function judges.
     Ending(fn(&Output) -> bool),
-    /// The same on the emulator.
-    EmulatedEnding(fn(&Output) -> bool),
+    /// What this needs, for a test that counts flushes. A thread that is delayed for some
+    /// milliseconds rightly gets one more, so the test has three tries.
+    Undelayed(&'static Needs),
 }
 
 #[derive(Clone, Copy)]
@@ -90,12 +97,18 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
         }
         return ExitCode::SUCCESS;
     }
-    let real = env::var_os("TEST_REAL_GPU").is_some();
-    let executes = kernels_run();
+    let (real, executes) = (is_real(), kernels_run());
     let two = hsa::Runtime::init().expect(NEEDS_ROCR).gpus().count() > 1;
-    let trials = tests.into_iter().filter_map(|test| {
+    if real {
+        describe_machine().unwrap();
+    }
+    let trials = tests.into_iter().filter_map(|mut test| {
+        let mut tries = 1;
+        if let Needs::Undelayed(&needs) = test.needs {
+            (test.needs, tries) = (needs, 3);
+        }
         let can_run = match test.needs {
-            Needs::Gpu => true,
+            Needs::Gpu | Needs::Alone(_) => true,
             // The simulator's run with two GPUs has these.
             Needs::TwoGpus | Needs::TwoSimulatedGpus if !real && !two => return None,
             Needs::TwoGpus => two,
@@ -103,12 +116,13 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
             Needs::RealGpu
             | Needs::EmulatedProcess
             | Needs::EmulatedMachine(_)
-            | Needs::EmulatedEnding(_)
+            | Needs::AloneOnRealGpu(_)
+            | Needs::EndingOnRealGpu(_)
                 if !executes =>
             {
                 return None;
             }
-            Needs::RealGpu => true,
+            Needs::RealGpu | Needs::AloneOnRealGpu(_) | Needs::EndingOnRealGpu(_) => true,
             // These play the kernels' part themselves, so they belong to the runs without it.
             Needs::Simulator | Needs::TwoSimulatedGpus if executes && !real => return None,
             Needs::Simulator | Needs::TwoSimulatedGpus => !real,
@@ -116,10 +130,18 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
             | Needs::EmulatedProcess
             | Needs::EmulatedMachine(_)
             | Needs::Ending(_)
-            | Needs::EmulatedEnding(_) => !real,
+            | Needs::Undelayed(_) => !real,
         };
         let name = test.path.split_once("::").unwrap().1;
-        let run = move || match skipped_because(run(test)) {
+        let passes = move |_| panic::catch_unwind(|| run(test)).is_ok_and(|it| it.is_ok());
+        let run = move || {
+            if (1..tries).any(passes) {
+                Ok(())
+            } else {
+                run(test)
+            }
+        };
+        let run = move || match skipped_because(run()) {
             Ok(Some(reason)) => Ok(Completion::ignored_with(reason)),
             Ok(None) => Ok(Completion::Completed),
             Err(error) => Err(format!("{error:?}").into()),
@@ -127,6 +149,34 @@ pub fn main(modules: &[&[Test]]) -> ExitCode {
         Some(Trial::ignorable_test(name, run).with_ignored_flag(!can_run))
     });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+}
+
+/// Whether this is `cargo xtask test --gpu`.
+pub fn is_real() -> bool {
+    env::var_os("TEST_REAL_GPU").is_some()
+}
+
+/// Prints the lines that xtask puts in its summary.
+fn describe_machine() -> Outcome {
+    for gpu in hsa::Runtime::init()?.gpus() {
+        let (name, units) = (gpu.product_name()?, gpu.compute_units()?);
+        let isa = gpu.isas()?.next().unwrap().name()?;
+        println!("machine: GPU {}: {name}, {isa}, {units} CUs", gpu.ordinal());
+    }
+    Ok(())
+}
+
+/// The ROCm release of the loaded ROCr, whatever xtask calls it. All from 7.0 on count as 7.0.
+pub fn rocr_version() -> [u32; 2] {
+    let (table, mut minor) = (hsa::Runtime::init().unwrap().entry_points(), 0u64);
+    let key = hsa::sys::HSA_AMD_SYSTEM_INFO_EXT_VERSION_MINOR;
+    // SAFETY: there is room for the attribute. A release that lacks it writes nothing.
+    unsafe { table.hsa_system_get_info.unwrap()(key, (&raw mut minor).cast()) };
+    match minor as u32 {
+        0 if table.hsa_amd_vmem_map.is_none() => [5, 2],
+        minor @ ..=7 => [6, minor.saturating_sub(3)],
+        _ => [7, 0],
+    }
 }
 
 pub fn kernels_run() -> bool {
@@ -147,9 +197,12 @@ pub fn has_said(child: &Output, words: &str) -> bool {
 
 fn run(test: Test) -> Outcome {
     let (variables, is_right): (_, fn(&Output) -> bool) = match test.needs {
-        Needs::Process(variables) | Needs::EmulatedMachine(variables) => (variables, has_passed),
+        Needs::Process(variables)
+        | Needs::EmulatedMachine(variables)
+        | Needs::Alone(variables)
+        | Needs::AloneOnRealGpu(variables) => (variables, has_passed),
         Needs::EmulatedProcess => (&[][..], has_passed),
-        Needs::Ending(is_right) | Needs::EmulatedEnding(is_right) => (&[][..], is_right),
+        Needs::Ending(is_right) | Needs::EndingOnRealGpu(is_right) => (&[][..], is_right),
         _ => return (test.run)(),
     };
     let mut child = Command::new(env::current_exe()?);

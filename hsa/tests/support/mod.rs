@@ -39,6 +39,7 @@ pub fn queue() -> Queue {
 }
 
 pub fn simulator() -> Simulator {
+    assert!(!harness::is_real(), "this test needs the simulator");
     Simulator::attach().unwrap()
 }
 

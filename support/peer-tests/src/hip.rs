@@ -61,6 +61,11 @@ pub fn argument<T>(value: &T) -> *mut c_void {
 impl Hip {
     /// Opens the runtime and creates the stream.
     pub fn open() -> Result<Self> {
+        Self::open_on(0)
+    }
+
+    /// The same, for this thread to use the GPU with that index.
+    pub fn open_on(device: usize) -> Result<Self> {
         const NON_BLOCKING: c_uint = 1;
         let path = std::env::var_os("TEST_HIP_LIBRARY")
             .context("no HIP runtime: run this through `cargo xtask sim --rocm 6.3.3`")?;
@@ -68,6 +73,7 @@ impl Hip {
         // SAFETY: the variable names AMD's HIP runtime, whose prototypes these are. It stays loaded.
         unsafe {
             let library = &*Box::leak(Box::new(Library::new(path)?));
+            call!(library, hipSetDevice(device as c_int => c_int));
             call!(library, hipStreamCreateWithFlags(&mut stream => *mut Handle, NON_BLOCKING => c_uint));
             Ok(Self {
                 library,
@@ -135,6 +141,27 @@ impl Hip {
             }
         };
         check("a launch", status)
+    }
+
+    /// Launches `groups` work-groups of `size` work-items that can wait for each other.
+    ///
+    /// # Safety
+    /// As for [`Hip::launch`].
+    pub unsafe fn launch_cooperative(
+        &self,
+        Function(kernel): Function,
+        groups: u32,
+        size: u32,
+        arguments: &mut [*mut c_void],
+    ) -> Result<()> {
+        // SAFETY: this is the prototype, the handles are live, and the caller vouches for the rest.
+        unsafe {
+            call!(self.library, hipModuleLaunchCooperativeKernel(
+                kernel => Handle, groups => u32, 1 => u32, 1 => u32, size => u32, 1 => u32, 1 => u32,
+                0 => u32, self.stream => Handle, arguments.as_mut_ptr() => Parameters
+            ));
+        }
+        Ok(())
     }
 
     /// The stream, as an argument for [`Hip::call`].

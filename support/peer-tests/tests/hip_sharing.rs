@@ -1,5 +1,7 @@
 //! Each way of sharing memory between processes, with HIP on the other side.
 
+mod common;
+
 use std::env;
 use std::io::{Read, Write};
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
@@ -204,5 +206,48 @@ fn hip_imports_our_dma_buf() -> Result<()> {
     ensure!(start_peer(buffer.dma_buf()?)?.wait()?.success());
     buffer.synchronize()?;
     assert!(buffer.to_vec()? == words(2));
+    Ok(())
+}
+
+#[test]
+fn hips_managed_and_virtual_memory_is_adopted_or_refused() -> Result<()> {
+    let test = std::thread::current();
+    for svm in ["on", "off"] {
+        let variables = [("KFD_SIM_SVM", svm)];
+        let adopted = common::printed_with(&variables, test.name().unwrap(), svm, adopt_from_hip)?;
+        // A child that is to run the other case gets nothing for this one.
+        let outcomes = Vec::from_iter(adopted.lines());
+        let knows_virtual_memory = env::var("TEST_ROCM")? != "6.3.3";
+        let expected = [svm == "off", knows_virtual_memory].map(|it| it.to_string());
+        assert!(
+            outcomes == expected || env::var_os("PEER_TEST_CHILD").is_some(),
+            "{outcomes:?}"
+        );
+    }
+    Ok(())
+}
+
+fn adopt_from_hip() -> Result<()> {
+    const PINNED: u32 = 1;
+    let (hip, mut managed, mut memory) = (Hip::open()?, 0_u64, 0_u64);
+    let properties = [PINNED, 0, FIRST_DEVICE[0], FIRST_DEVICE[1], 0, 0, 0, 0];
+    // SAFETY: these are the prototypes. The memory is never freed, and HIP and we take turns.
+    unsafe {
+        hip.call("hipMallocManaged", &[number(&raw mut managed), BYTES, 1])?;
+        hip.call(
+            "hipMemCreate",
+            &[number(&raw mut memory), GRANULE, number(&properties), 0],
+        )?;
+        for address in [managed, map_in_hip(&hip, memory, GRANULE)?] {
+            swap_in_hip(&hip, address, &words(1))?;
+            let adopted = gpu()?.adopt::<u32>(hsa::Address::new(address), LEN, ());
+            println!("{}", adopted.is_ok());
+            let Ok(mut buffer) = adopted else { continue };
+            assert!(buffer.to_vec()? == words(1));
+            buffer.write(&words(2))?;
+            buffer.synchronize()?;
+            assert!(swap_in_hip(&hip, address, &words(0))? == words(2));
+        }
+    }
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod checks;
 mod inputs;
 mod job;
+mod machine;
 mod plan;
 mod report;
 mod suites;
@@ -147,7 +148,12 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     if !args.checks {
         run_in_parallel(&setting, &jobs, &mut report);
     }
-    Ok(report.finish())
+    let verdict = report.finish();
+    if args.gpu {
+        let summary = report.summary(machine::describe(&setting.releases));
+        println!("\nTo report how it went, paste this:\n\n{summary}");
+    }
+    Ok(verdict)
 }
 
 /// Cargo's options for these packages, or for all, with every feature but `link`.

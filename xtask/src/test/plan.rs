@@ -181,7 +181,7 @@ mod tests {
         );
         assert_eq!(plan(&["--gpu"], "hsa", "api"), ["installed Real 2"]);
         assert_eq!(plan(&["--valgrind"], "hsa", "api").len(), 2);
-        assert!(plan(&["--gpu"], "hsa", "model").is_empty());
+        assert!(plan(&["--gpu"], "kfd-sim", "rocr").is_empty());
         assert!(plan(&["--gpu"], "comgr", "low_level").is_empty());
     }
 }

@@ -1,5 +1,6 @@
 //! Counts results and prints the table of what ran.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::AddAssign;
 use std::process::ExitCode;
@@ -149,6 +150,9 @@ pub struct Report {
     cells: Vec<(String, Option<&'static str>, Tally)>,
     /// Why each release or input that is missing could not be fetched.
     unfetched: Vec<String>,
+    /// What test programs have said of a real machine.
+    machine: BTreeSet<String>,
+    failures: Vec<String>,
 }
 
 impl Report {
@@ -179,7 +183,14 @@ impl Report {
             .unwrap_or_default();
         if tally.failed > 0 {
             println!("---- {suite}{place} ----\n{}\n", log.trim());
+            let failures = failures(&log).into_iter();
+            self.failures
+                .extend(failures.map(|it| format!("{suite}{place}: {it}")));
         }
+        let machine = log
+            .lines()
+            .filter_map(|line| line.strip_prefix("machine: "));
+        self.machine.extend(machine.map(String::from));
         if tally != Tally::default() {
             // A test program's own summary, such as how many cases its tests held.
             let note = log.lines().find_map(|line| line.strip_prefix("summary: "));
@@ -189,7 +200,18 @@ impl Report {
         }
     }
 
-    pub fn finish(self) -> ExitCode {
+    /// What to paste into a bug report, with these further lines about the machine.
+    pub fn summary(&self, setting: Vec<String>) -> String {
+        let counts = (self.cells.iter()).map(|(suite, _, tally)| format!("{suite}: {tally}"));
+        let failures = self.failures.iter().map(|it| format!("FAILED {it}"));
+        let lines = (self.machine.iter().cloned())
+            .chain(setting)
+            .chain(counts)
+            .chain(failures);
+        format!("```text\n{}\n```", Vec::from_iter(lines).join("\n"))
+    }
+
+    pub fn finish(&self) -> ExitCode {
         print!("\n{}\n", self.table());
         let verdict = if self.is_ci {
             "failed, as CI is set"
@@ -241,6 +263,25 @@ impl Report {
     }
 }
 
+/// Each failed test with the start of what it said, or else the last line of a program that crashed.
+fn failures(log: &str) -> Vec<String> {
+    let reports = log.split("\n---- ").skip(1).map(|report| {
+        let lines = report
+            .lines()
+            .map(|line| line.trim_end_matches(" ----").trim());
+        let lines = lines.take_while(|&line| line != "failures:");
+        Vec::from_iter(lines.filter(|line| !line.is_empty()).take(4)).join("\n    ")
+    });
+    let mut reports = Vec::from_iter(reports);
+    if reports.is_empty() {
+        let last = log
+            .lines()
+            .rfind(|line| !line.is_empty() && !line.starts_with("(pass "));
+        reports.extend(last.map(String::from));
+    }
+    reports
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -265,6 +306,22 @@ mod tests {
         );
         assert_eq!(tally("", Some("killed")), "0 passed, 1 failed, 0 skipped");
         assert_eq!(tally("", None), "1 passed, 0 failed, 0 skipped");
+    }
+
+    #[test]
+    fn a_summary_has_the_machine_once_and_each_failure() {
+        let failed = "machine: GPU 0: x\nfailures:\n\n---- a::b ----\nleft: 1\n\nfailures:\n    a::b\n\
+                      test result: FAILED. 3 passed; 1 failed; 2 ignored\n";
+        let mut report = Report::new(false);
+        for (suite, output) in [("api", failed), ("model", "machine: GPU 0: x\n")] {
+            let (output, failure) = (output.into(), Some("SIGSEGV".into()));
+            let outcome = Outcome::of_tests(Ok(Finished { output, failure }), Instant::now());
+            report.add(suite, None, outcome);
+        }
+        let expected = "```text\nGPU 0: x\nLinux\napi: 3 passed, 1 failed, 2 skipped\n\
+                        model: 0 passed, 1 failed, 0 skipped\nFAILED api: a::b\n    left: 1\n\
+                        FAILED model: SIGSEGV\n```";
+        assert_eq!(report.summary(vec!["Linux".into()]), expected);
     }
 
     #[test]

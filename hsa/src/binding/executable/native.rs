@@ -86,6 +86,90 @@ impl NativeExecutable {
         }
     }
 
+    /// Like [`define`](Self::define), for a variable that kernels only read.
+    ///
+    /// # Errors
+    ///
+    /// As for [`define`](Self::define).
+    #[doc(alias = "hsa_executable_readonly_variable_define")]
+    pub fn define_readonly(&mut self, gpu: Agent, name: &str, address: Address) -> Result<()> {
+        let (gpu, name, at) = (gpu.as_raw(), c_name(name)?, address.as_ptr());
+        // SAFETY: as in `define`.
+        unsafe {
+            call!(hsa_executable_readonly_variable_define(
+                self.raw,
+                gpu,
+                name.as_ptr(),
+                at
+            ))
+        }
+    }
+
+    /// Defines one of the [program's own symbols](Self::program_symbols).
+    ///
+    /// # Errors
+    ///
+    /// As for [`define`](Self::define).
+    #[doc(alias = "hsa_executable_global_variable_define")]
+    pub fn define_for_program(&mut self, name: &str, address: Address) -> Result<()> {
+        let (name, at) = (c_name(name)?, address.as_ptr());
+        // SAFETY: as in `define`.
+        unsafe {
+            call!(hsa_executable_global_variable_define(
+                self.raw,
+                name.as_ptr(),
+                at
+            ))
+        }
+    }
+
+    /// Loads a code object that belongs to no agent, as HSAIL's shared variables did.
+    ///
+    /// # Errors
+    ///
+    /// As for [`load`](Self::load).
+    ///
+    /// # Safety
+    ///
+    /// As for [`load`](Self::load), and it has no segment that needs an agent.
+    #[doc(alias = "hsa_executable_load_program_code_object")]
+    pub unsafe fn load_for_program(&mut self, reader: CodeObjectReader) -> Result<()> {
+        let (raw, options, loaded) = (reader.as_raw(), ptr::null(), ptr::null_mut());
+        self.readers.push(reader);
+        // SAFETY: the caller vouches for the code, and the reader outlives the executable.
+        unsafe {
+            call!(hsa_executable_load_program_code_object(
+                self.raw, raw, options, loaded
+            ))
+        }
+    }
+
+    /// Whether its code objects fit together, under the vendor's `options` if there are any. No
+    /// tested ROCr finds fault with any.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::NulInName`] if the options contain a NUL.
+    #[doc(
+        alias = "hsa_executable_validate",
+        alias = "hsa_executable_validate_alt"
+    )]
+    pub fn is_valid(&self, options: Option<&str>) -> Result<bool> {
+        let (options, mut problem) = (options.map(c_name).transpose()?, u32::MAX);
+        // SAFETY: the executable is live, and the options end in a NUL.
+        unsafe {
+            match &options {
+                Some(text) => call!(hsa_executable_validate_alt(
+                    self.raw,
+                    text.as_ptr(),
+                    &mut problem
+                )),
+                None => call!(hsa_executable_validate(self.raw, &mut problem)),
+            }
+        }?;
+        Ok(problem == 0)
+    }
+
     /// Loads a code object on `gpu`, and keeps its reader.
     ///
     /// # Errors

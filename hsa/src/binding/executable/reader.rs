@@ -74,6 +74,27 @@ impl CodeObjectReader {
         Ok(Self { raw, code })
     }
 
+    /// Makes a reader that maps `file`, by whose path debuggers and profilers then name the code.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::Call`](crate::RuntimeError::Call) if the file cannot be mapped.
+    ///
+    /// # Safety
+    ///
+    /// The file does not change while the reader lives.
+    #[doc(alias = "hsa_code_object_reader_create_from_file")]
+    #[cfg(unix)]
+    pub unsafe fn from_file(file: &std::fs::File) -> Result<Self> {
+        let fd = std::os::fd::AsRawFd::as_raw_fd(file);
+        let mut raw = hsa_code_object_reader_t::default();
+        // SAFETY: the mapping outlasts the descriptor, and the caller vouches for the file.
+        unsafe {
+            call!(hsa_code_object_reader_create_from_file(fd, &mut raw))?;
+            Ok(Self::from_raw(raw))
+        }
+    }
+
     /// Takes ownership of a C handle.
     ///
     /// # Safety

@@ -94,6 +94,35 @@ impl NativeExecutable {
             .collect()
     }
 
+    /// The symbols that belong to no agent. Code from today's compilers neither has nor sees any.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common ones](crate::RuntimeError).
+    #[doc(alias = "hsa_executable_iterate_program_symbols")]
+    pub fn program_symbols(&self) -> Result<Vec<Symbol<'_>>> {
+        unsafe extern "C" fn visit(
+            _: hsa_executable_t,
+            symbol: hsa_executable_symbol_t,
+            data: *mut c_void,
+        ) -> hsa_status_t {
+            // SAFETY: `data` comes from the `collect` below, which gathers symbols.
+            unsafe { callback::push(symbol, data) }
+        }
+
+        // SAFETY: the executable is live, and `visit` takes `collect`'s data.
+        let handles = callback::collect(|_, data| unsafe {
+            call!(hsa_executable_iterate_program_symbols(
+                self.as_raw(),
+                Some(visit),
+                data
+            ))
+        })?;
+        // SAFETY: these are symbols of `self`.
+        let wrap = |raw| unsafe { Symbol::from_raw(raw) };
+        handles.into_iter().map(wrap).collect()
+    }
+
     /// Calls `visit` with each of the [symbols](Self::symbols).
     ///
     /// # Errors

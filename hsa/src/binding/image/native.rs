@@ -7,14 +7,37 @@ use super::shape::{Geometry, ImageShape};
 use crate::binding::address::Address;
 use crate::binding::agent::{Agent, DeviceKind};
 use crate::binding::call::call;
-use crate::binding::error::{ImageProblem, Result};
+use crate::binding::error::{ImageProblem, Result, RuntimeError};
 use crate::binding::handle::owned_handle;
-use crate::binding::process;
 use crate::binding::status::Status;
+use crate::binding::{attribute, process};
 
 const TOO_LARGE: Status = Status::from_raw(hsa_sys::hsa_status_t(
     hsa_sys::HSA_EXT_STATUS_ERROR_IMAGE_SIZE_UNSUPPORTED.0,
 ));
+
+pub(super) fn size_error(error: RuntimeError) -> RuntimeError {
+    match error.status() {
+        Some(TOO_LARGE) => ImageProblem::Size.into(),
+        _ => error,
+    }
+}
+
+/// ROCr would abort on a size of 0.
+pub(super) fn check_size(shape: ImageShape) -> Result<()> {
+    if (shape.size().iter()).any(|&axis| axis == 0 || axis > u32::MAX as usize / 16) {
+        return Err(ImageProblem::Size.into());
+    }
+    Ok(())
+}
+
+pub(super) fn widest_access(capability: u32) -> Result<hsa_access_permission_t> {
+    match hsa_sys::hsa_ext_image_capability_t(capability) {
+        hsa_sys::HSA_EXT_IMAGE_CAPABILITY_NOT_SUPPORTED => Err(ImageProblem::Format.into()),
+        hsa_sys::HSA_EXT_IMAGE_CAPABILITY_READ_ONLY => Ok(hsa_sys::HSA_ACCESS_PERMISSION_RO),
+        _ => Ok(hsa_sys::HSA_ACCESS_PERMISSION_RW),
+    }
+}
 
 /// Texture units need each row to start at a multiple of this many bytes.
 const ROW_ALIGN: usize = 256;
@@ -122,26 +145,17 @@ impl Agent {
     #[doc(alias = "hsa_ext_image_data_get_info_with_layout")]
     pub fn image_layout(&self, shape: ImageShape, format: ImageFormat) -> Result<ImageLayout> {
         self.require_images()?;
-        let access = match self.capability(shape.geometry(), format)? {
-            0 => return Err(ImageProblem::Format.into()),
-            mask if mask == hsa_sys::HSA_EXT_IMAGE_CAPABILITY_READ_ONLY.0 => {
-                hsa_sys::HSA_ACCESS_PERMISSION_RO
-            }
-            _ => hsa_sys::HSA_ACCESS_PERMISSION_RW,
-        };
-        // ROCr would abort on a size of 0.
-        if (shape.size().iter()).any(|&axis| axis == 0 || axis > u32::MAX as usize / 16) {
-            return Err(ImageProblem::Size.into());
-        }
+        let access = widest_access(self.capability(shape.geometry(), format)?)?;
+        check_size(shape)?;
         let [width, height, layers] = shape.size();
         let row_pitch = (width * format.pixel_size()).next_multiple_of(ROW_ALIGN);
         let (descriptor, mut info) = (
-            shape.to_raw(format),
+            shape.layered().to_raw(format),
             hsa_sys::hsa_ext_image_data_info_t::default(),
         );
         let linear = HSA_EXT_IMAGE_DATA_LAYOUT_LINEAR;
         // SAFETY: the format and geometry are supported. A slice pitch of 0 means no gap.
-        match unsafe {
+        unsafe {
             call!(hsa_ext_image_data_get_info_with_layout(
                 self.as_raw(),
                 &descriptor,
@@ -151,17 +165,44 @@ impl Agent {
                 0,
                 &mut info
             ))
-        } {
-            Err(error) if error.status() == Some(TOO_LARGE) => Err(ImageProblem::Size.into()),
-            outcome => outcome.map(|()| ImageLayout {
-                gpu: *self,
-                shape,
-                format,
-                access,
-                row_pitch,
-                size: info.size.max(row_pitch * height * layers),
-            }),
         }
+        .map_err(size_error)?;
+        Ok(ImageLayout {
+            gpu: *self,
+            shape,
+            format,
+            access,
+            row_pitch,
+            size: info.size.max(row_pitch * height * layers),
+        })
+    }
+
+    /// The most pixels along each axis of an image, as [`ImageShape::size`] counts them.
+    ///
+    /// # Errors
+    ///
+    /// [`ImageProblem::NoImages`] if the agent does not [support images](Self::supports_images).
+    #[doc(alias = "hsa_amd_image_get_info_max_dim")]
+    pub fn max_image_size(&self, geometry: Geometry) -> Result<[u32; 3]> {
+        self.require_images()?;
+        let read = |key| {
+            // SAFETY: the agent has images, and `out` has room for any attribute.
+            attribute::read(|out| unsafe {
+                call!(hsa_amd_image_get_info_max_dim(self.as_raw(), key, out))
+            })
+        };
+        let mut size: [u32; 3] = read(match geometry {
+            Geometry::D1 => hsa_sys::HSA_EXT_AGENT_INFO_IMAGE_1D_MAX_ELEMENTS,
+            Geometry::D1Buffer => hsa_sys::HSA_EXT_AGENT_INFO_IMAGE_1DB_MAX_ELEMENTS,
+            Geometry::D1Array => hsa_sys::HSA_EXT_AGENT_INFO_IMAGE_1DA_MAX_ELEMENTS,
+            Geometry::D2 => hsa_sys::HSA_EXT_AGENT_INFO_IMAGE_2D_MAX_ELEMENTS,
+            Geometry::D2Array => hsa_sys::HSA_EXT_AGENT_INFO_IMAGE_2DA_MAX_ELEMENTS,
+            Geometry::D3 => hsa_sys::HSA_EXT_AGENT_INFO_IMAGE_3D_MAX_ELEMENTS,
+        })?;
+        if matches!(geometry, Geometry::D1Array | Geometry::D2Array) {
+            size[2] = read(hsa_sys::HSA_EXT_AGENT_INFO_IMAGE_ARRAY_MAX_LAYERS)?[0];
+        }
+        Ok(size.map(|axis| axis.max(1)))
     }
 
     pub(super) fn require_images(&self) -> Result<()> {
@@ -193,7 +234,7 @@ impl NativeImage {
     ///
     /// # Errors
     ///
-    /// [`RuntimeError::Call`](crate::RuntimeError::Call) if the address is not aligned enough.
+    /// [`RuntimeError::Call`] if the address is not aligned enough.
     ///
     /// # Safety
     ///
@@ -216,7 +257,7 @@ impl NativeImage {
         unsafe {
             call!(hsa_ext_image_create_with_layout(
                 gpu.as_raw(),
-                &shape.to_raw(format),
+                &shape.layered().to_raw(format),
                 pixels.as_ptr(),
                 access,
                 linear,

@@ -5,8 +5,10 @@ use hsa_sys::*;
 use crate::binding::agent::Agent;
 use crate::binding::call::call;
 use crate::binding::error::Result;
+use crate::binding::feature::Feature;
 use crate::binding::handle::owned_handle;
 use crate::binding::process;
+use crate::binding::release::Release;
 
 /// What a sampler reads outside the image.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -50,6 +52,35 @@ pub struct SamplerSettings {
     pub filter: Filter,
 }
 
+impl Addressing {
+    fn to_raw(self) -> u32 {
+        match self {
+            Self::None => HSA_EXT_SAMPLER_ADDRESSING_MODE_UNDEFINED.0,
+            Self::ClampToEdge => HSA_EXT_SAMPLER_ADDRESSING_MODE_CLAMP_TO_EDGE.0,
+            Self::ClampToBorder => HSA_EXT_SAMPLER_ADDRESSING_MODE_CLAMP_TO_BORDER.0,
+            Self::Repeat => HSA_EXT_SAMPLER_ADDRESSING_MODE_REPEAT.0,
+            Self::MirroredRepeat => HSA_EXT_SAMPLER_ADDRESSING_MODE_MIRRORED_REPEAT.0,
+        }
+    }
+}
+
+impl SamplerSettings {
+    fn to_raw(self) -> hsa_ext_sampler_descriptor_t {
+        hsa_ext_sampler_descriptor_t {
+            coordinate_mode: if self.normalized {
+                HSA_EXT_SAMPLER_COORDINATE_MODE_NORMALIZED.0
+            } else {
+                HSA_EXT_SAMPLER_COORDINATE_MODE_UNNORMALIZED.0
+            },
+            filter_mode: match self.filter {
+                Filter::Nearest => HSA_EXT_SAMPLER_FILTER_MODE_NEAREST.0,
+                Filter::Linear => HSA_EXT_SAMPLER_FILTER_MODE_LINEAR.0,
+            },
+            address_mode: self.addressing.to_raw(),
+        }
+    }
+}
+
 /// The descriptor of a sampler, which is destroyed when this is dropped. A kernel is passed its
 /// handle.
 #[derive(Debug)]
@@ -71,27 +102,44 @@ impl NativeSampler {
     #[doc(alias = "hsa_ext_sampler_create", alias = "hsa_ext_sampler_destroy")]
     pub fn new(gpu: Agent, settings: SamplerSettings) -> Result<Self> {
         gpu.require_images()?;
-        let descriptor = hsa_ext_sampler_descriptor_t {
-            coordinate_mode: if settings.normalized {
-                HSA_EXT_SAMPLER_COORDINATE_MODE_NORMALIZED.0
-            } else {
-                HSA_EXT_SAMPLER_COORDINATE_MODE_UNNORMALIZED.0
-            },
-            filter_mode: match settings.filter {
-                Filter::Nearest => HSA_EXT_SAMPLER_FILTER_MODE_NEAREST.0,
-                Filter::Linear => HSA_EXT_SAMPLER_FILTER_MODE_LINEAR.0,
-            },
-            address_mode: match settings.addressing {
-                Addressing::None => HSA_EXT_SAMPLER_ADDRESSING_MODE_UNDEFINED.0,
-                Addressing::ClampToEdge => HSA_EXT_SAMPLER_ADDRESSING_MODE_CLAMP_TO_EDGE.0,
-                Addressing::ClampToBorder => HSA_EXT_SAMPLER_ADDRESSING_MODE_CLAMP_TO_BORDER.0,
-                Addressing::Repeat => HSA_EXT_SAMPLER_ADDRESSING_MODE_REPEAT.0,
-                Addressing::MirroredRepeat => HSA_EXT_SAMPLER_ADDRESSING_MODE_MIRRORED_REPEAT.0,
-            },
-        };
+        let descriptor = settings.to_raw();
         let mut raw = hsa_ext_sampler_t::default();
         // SAFETY: the agent has images, and each mode is one of HSA's.
         unsafe { call!(hsa_ext_sampler_create(gpu.as_raw(), &descriptor, &mut raw)) }?;
+        Ok(Self { raw, gpu })
+    }
+
+    /// Like [`NativeSampler::new`], but the addressing of `settings` is only for x, and y and z have
+    /// their own.
+    ///
+    /// # Errors
+    ///
+    /// As for [`NativeSampler::new`], and [`RuntimeError::Unsupported`](crate::RuntimeError::Unsupported)
+    /// without [`Feature::SamplerAxes`].
+    #[doc(alias = "hsa_ext_sampler_create_v2")]
+    pub fn per_axis(
+        gpu: Agent,
+        settings: SamplerSettings,
+        [y, z]: [Addressing; 2],
+    ) -> Result<Self> {
+        gpu.require_images()?;
+        Feature::SamplerAxes.require()?;
+        let (all, mut raw) = (settings.to_raw(), hsa_ext_sampler_t::default());
+        let mut words = vec![all.coordinate_mode, all.filter_mode];
+        if Release::loaded().samplers_filter_mipmaps() == Some(true) {
+            const NO_FILTER: u32 = 2;
+            words.push(NO_FILTER);
+        }
+        words.extend([all.address_mode, y.to_raw(), z.to_raw()]);
+        let descriptor = words.as_ptr().cast();
+        // SAFETY: the agent has images, the layout is this release's, and each mode is one of HSA's.
+        unsafe {
+            call!(hsa_ext_sampler_create_v2(
+                gpu.as_raw(),
+                descriptor,
+                &mut raw
+            ))
+        }?;
         Ok(Self { raw, gpu })
     }
 

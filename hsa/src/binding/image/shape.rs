@@ -112,30 +112,25 @@ impl ImageShape {
         self.size
     }
 
-    /// HSA wants 0 for an unused axis. A volume is described as a 2D array, which `make_volume`
-    /// corrects afterwards.
+    /// A volume as a 2D array, and any other shape as it is.
+    pub(super) fn layered(self) -> Self {
+        match self.geometry {
+            Geometry::D3 => Self::new(Geometry::D2Array, self.size),
+            _ => self,
+        }
+    }
+
     pub(super) fn to_raw(self, format: ImageFormat) -> hsa_ext_image_descriptor_t {
         use Geometry::*;
         let [width, height, layers] = self.size;
-        let geometry = if self.geometry == D3 {
-            D2Array
-        } else {
-            self.geometry
-        };
+        // HSA wants 0 for an unused axis.
+        let axis = |size, users: &[Geometry]| size * usize::from(users.contains(&self.geometry));
         hsa_ext_image_descriptor_t {
-            geometry: geometry.to_raw(),
+            geometry: self.geometry.to_raw(),
             width,
-            height: if matches!(geometry, D2 | D2Array) {
-                height
-            } else {
-                0
-            },
-            depth: 0,
-            array_size: if matches!(geometry, D1Array | D2Array) {
-                layers
-            } else {
-                0
-            },
+            height: axis(height, &[D2, D2Array, D3]),
+            depth: axis(layers, &[D3]),
+            array_size: axis(layers, &[D1Array, D2Array]),
             format: format.to_raw(),
         }
     }

@@ -52,6 +52,7 @@ bitflags::bitflags! {
 pub struct Allocation {
     raw: *mut c_void,
     size: usize,
+    is_of_region: bool,
 }
 
 // SAFETY: ROCr's memory belongs to no thread, and writing it takes `&mut`.
@@ -111,9 +112,11 @@ impl Region {
             .then(|| self.max_allocation())
             .transpose()?;
         // SAFETY: regions last, and ROCr checks the rest.
-        Allocation::new(bytes, limit, |size, out| unsafe {
+        let mut memory = Allocation::new(bytes, limit, |size, out| unsafe {
             call!(hsa_memory_allocate(self.as_raw(), size, out))
-        })
+        })?;
+        memory.is_of_region = true;
+        Ok(memory)
     }
 }
 
@@ -130,7 +133,8 @@ impl Allocation {
         }
         let mut raw = ptr::null_mut();
         allocate(bytes, &mut raw).map_err(|error| error.allocating(bytes))?;
-        Ok(Self { raw, size: bytes })
+        // SAFETY: it is new.
+        Ok(unsafe { Self::from_raw(raw, bytes) })
     }
 
     /// Takes ownership of memory that `hsa_amd_memory_pool_allocate` or `hsa_memory_allocate` gave.
@@ -141,7 +145,11 @@ impl Allocation {
     /// `raw` is the start of a live allocation of at least `size` bytes, which nothing else frees
     /// or uses.
     pub unsafe fn from_raw(raw: *mut c_void, size: usize) -> Self {
-        Self { raw, size }
+        Self {
+            raw,
+            size,
+            is_of_region: false,
+        }
     }
 
     /// Where it starts. Host memory has the same address for the host and for GPUs.
@@ -222,7 +230,13 @@ impl Drop for Allocation {
     fn drop(&mut self) {
         if process::may_free() {
             // SAFETY: the memory is ours, and whoever gave it to a GPU promised to keep it.
-            let _ = unsafe { call!(hsa_amd_memory_pool_free(self.raw)) };
+            let _ = unsafe {
+                if self.is_of_region {
+                    call!(hsa_memory_free(self.raw))
+                } else {
+                    call!(hsa_amd_memory_pool_free(self.raw))
+                }
+            };
         }
     }
 }

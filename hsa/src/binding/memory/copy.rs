@@ -129,6 +129,24 @@ impl AsyncCopy {
         Ok(mask)
     }
 
+    /// The engines that are fastest for this copy, a bit for each, or 0 if ROCr has no preference.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::MissingFunction`] before ROCm 7.
+    #[doc(alias = "hsa_amd_memory_get_preferred_copy_engine")]
+    pub fn preferred_engines(&self) -> Result<u32> {
+        self.gpu().ok_or(RuntimeError::NotAGpu)?;
+        let (to, from, mut mask) = (self.to.1.as_raw(), self.from.1.as_raw(), 0);
+        // SAFETY: agents last, and one is a GPU.
+        unsafe {
+            call!(hsa_amd_memory_get_preferred_copy_engine(
+                to, from, &mut mask
+            ))
+        }?;
+        Ok(mask)
+    }
+
     /// Like [`AsyncCopy::start`], on the engine whose bit is `engine`.
     ///
     /// # Errors

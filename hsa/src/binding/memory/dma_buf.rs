@@ -1,7 +1,7 @@
 //! Memory that processes and APIs share by a file descriptor.
 
 use std::ffi::c_void;
-use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, IntoRawFd, OwnedFd};
 use std::ptr;
 
 use super::allocation::Allocation;
@@ -38,6 +38,49 @@ impl Allocation {
             ))?;
             Ok((OwnedFd::from_raw_fd(fd), offset as usize))
         }
+    }
+
+    /// Like [`Allocation::dma_buf`], for a device that reaches the memory over PCIe, such as a
+    /// network card.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Allocation::dma_buf`]. It needs ROCm 7, and a GPU with a large BAR.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Allocation::ipc_handle`].
+    #[doc(alias = "hsa_amd_portable_export_dmabuf_v2")]
+    pub unsafe fn dma_buf_over_pcie(&self) -> Result<(OwnedFd, usize)> {
+        Feature::DmaBuf.require()?;
+        let (mut fd, mut offset) = (-1, 0);
+        let (raw, flags) = (
+            self.as_raw(),
+            hsa_sys::HSA_AMD_DMABUF_MAPPING_TYPE_PCIE.0.into(),
+        );
+        // SAFETY: the allocation is live and no import, and the descriptor is new.
+        unsafe {
+            call!(hsa_amd_portable_export_dmabuf_v2(
+                raw,
+                self.size(),
+                &mut fd,
+                &mut offset,
+                flags
+            ))?;
+            Ok((OwnedFd::from_raw_fd(fd), offset as usize))
+        }
+    }
+
+    /// Closes a dma-buf as dropping it does, but reports a failure.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::Unsupported`] without [`Feature::DmaBuf`].
+    #[doc(alias = "hsa_amd_portable_close_dmabuf")]
+    pub fn close_dma_buf(dma_buf: OwnedFd) -> Result<()> {
+        Feature::DmaBuf.require()?;
+        // SAFETY: the descriptor is ours to close.
+        unsafe { call!(hsa_amd_portable_close_dmabuf(dma_buf.into_raw_fd())) }
     }
 }
 

@@ -4,8 +4,10 @@ mod allocation;
 mod copy;
 #[cfg(unix)]
 mod dma_buf;
+mod hints;
 mod ipc;
 mod lock;
+mod notes;
 mod pointer;
 mod svm;
 mod vmem;

@@ -52,6 +52,8 @@ pub struct PointerInfo {
     pub owner: Option<Agent>,
     /// The GPUs that have it mapped.
     pub accessible: Vec<Agent>,
+    /// What its owner has [attached](crate::Allocation::set_user_data), or 0.
+    pub user_data: usize,
 }
 
 impl PointerInfo {
@@ -113,6 +115,7 @@ impl PointerInfo {
             host_base: Address::of(info.hostBaseAddress),
             size: info.sizeInBytes,
             flags: MemoryFlags::from_bits_retain(info.global_flags),
+            user_data: info.userData.expose_provenance(),
             owner: find(info.agentOwner),
             accessible: listed
                 .into_iter()

@@ -224,8 +224,8 @@ impl SvmMemory {
         after: &[&SignalRef],
         done: &SignalRef,
     ) -> Result<()> {
-        // A tool's agent from before a restart is null, which ROCr would follow here.
-        if agent.as_raw().handle == 0 {
+        // ROCr would follow the null handle here.
+        if agent.is_stale() {
             return Err(RuntimeError::Unloaded);
         }
         let ((start, size), (count, after)) = (self.locate(range)?, SignalRef::list(after));

@@ -7,6 +7,7 @@ use std::{fmt, ptr};
 
 use hsa_sys::{amd_queue_t, hsa_queue_t, hsa_signal_t, hsa_status_t};
 
+use super::indices::QueueIndices;
 use crate::binding::address::Address;
 use crate::binding::agent::{Agent, DeviceKind};
 use crate::binding::call::call;
@@ -17,7 +18,7 @@ use crate::binding::packet::{Command, Packet};
 use crate::binding::release::Release;
 use crate::binding::status::Status;
 use crate::binding::table::call_value;
-use crate::binding::{callback, process};
+use crate::binding::{attribute, callback, process};
 use crate::common::lock;
 
 /// From ROCm 6.1 on, ROCr appends each queue to a list that has no lock.
@@ -186,16 +187,45 @@ impl HardwareQueue {
         self.apertures
     }
 
+    /// The GPU that runs it.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::MissingFunction`] up to ROCm 6.1.
+    #[doc(alias = "hsa_amd_queue_get_info")]
+    pub fn agent(&self) -> Result<Agent> {
+        let handle = self.attribute(hsa_sys::HSA_AMD_QUEUE_INFO_AGENT)?;
+        Agent::from_raw(hsa_sys::hsa_agent_t { handle })?.ok_or(RuntimeError::NotAGpu)
+    }
+
+    /// The number by which the hardware's traces name its doorbell.
+    ///
+    /// # Errors
+    ///
+    /// As for [`agent`](Self::agent).
+    pub fn doorbell_id(&self) -> Result<u64> {
+        self.attribute(hsa_sys::HSA_AMD_QUEUE_INFO_DOORBELL_ID)
+    }
+
+    fn attribute(&self, key: hsa_sys::hsa_queue_info_attribute_t) -> Result<u64> {
+        // SAFETY: the queue is live, and `out` has room for any attribute.
+        attribute::read(|out| unsafe { call!(hsa_amd_queue_get_info(self.raw, key, out)) })
+    }
+
+    /// Its indices, with every operation and ordering.
+    #[inline]
+    pub fn indices(&self) -> QueueIndices<'_> {
+        // SAFETY: they borrow the queue.
+        unsafe { QueueIndices::new(self.raw) }
+    }
+
     /// How many packets the GPU has read. Their slots are free, but they may still be running.
     ///
     /// # Errors
     ///
     /// Only the [common ones](crate::RuntimeError).
-    #[doc(alias = "hsa_queue_load_read_index_scacquire")]
     pub fn read_index(&self) -> Result<u64> {
-        process::check_not_forked()?;
-        // SAFETY: the queue is live.
-        Ok(unsafe { call_value!(hsa_queue_load_read_index_scacquire(self.raw)) }?)
+        self.indices().load_read(Ordering::Acquire)
     }
 
     /// How many slots producers have reserved.
@@ -203,11 +233,27 @@ impl HardwareQueue {
     /// # Errors
     ///
     /// Only the [common ones](crate::RuntimeError).
-    #[doc(alias = "hsa_queue_load_write_index_scacquire")]
     pub fn write_index(&self) -> Result<u64> {
+        self.indices().load_write(Ordering::Acquire)
+    }
+
+    /// What the slot of `index` holds. That can be a mix of two packets while a producer writes it.
+    /// A GPU overwrites the header of each packet that it has read, and leaves the rest.
+    ///
+    /// # Errors
+    ///
+    /// Only the [common ones](crate::RuntimeError).
+    ///
+    /// # Safety
+    ///
+    /// No Rust code of this process writes the slot meanwhile.
+    pub unsafe fn peek(&self, index: u64) -> Result<Packet> {
         process::check_not_forked()?;
-        // SAFETY: the queue is live.
-        Ok(unsafe { call_value!(hsa_queue_load_write_index_scacquire(self.raw)) }?)
+        let words: [u32; 16] = std::array::from_fn(|word| {
+            // SAFETY: the word is in the ring, and the caller vouches for its writers.
+            unsafe { AtomicU32::from_ptr(self.slot(index).add(word)) }.load(Ordering::Acquire)
+        });
+        Ok(Packet(bytemuck::cast(words)))
     }
 
     /// Reserves `count` consecutive slots, and returns the first one's index. Any number of threads
@@ -221,7 +267,6 @@ impl HardwareQueue {
     ///
     /// The queue has no other kind of producer than this and [`submit`](Self::submit). A tool
     /// that has a program's queue submits to it only in `queue_created`.
-    #[doc(alias = "hsa_queue_cas_write_index_scacq_screl")]
     pub unsafe fn reserve(&self, count: u32) -> Result<u64> {
         loop {
             let first = self.write_index()?;
@@ -230,8 +275,10 @@ impl HardwareQueue {
                 return Err(RuntimeError::QueueFull);
             }
             // SAFETY: the queue is live, and its other producers move the index atomically too.
-            if unsafe { call_value!(hsa_queue_cas_write_index_scacq_screl(self.raw, first, end)) }?
-                == first
+            if unsafe {
+                self.indices()
+                    .compare_and_swap_write(first, end, Ordering::AcqRel)
+            }? == first
             {
                 return Ok(first);
             }

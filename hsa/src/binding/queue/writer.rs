@@ -1,12 +1,12 @@
 //! The fast way to fill a queue that has one producer.
 
 use std::ops::Deref;
+use std::sync::atomic::Ordering;
 
 use super::hardware::HardwareQueue;
 use crate::binding::error::Result;
 use crate::binding::packet::Packet;
 use crate::binding::process;
-use crate::binding::table::call_value;
 use crate::common::prefetch;
 
 /// A [`HardwareQueue`] with a single producer, which needs no atomic operation, and hands the GPU
@@ -117,7 +117,6 @@ impl PacketWriter {
     ///
     /// Only the [common ones](crate::RuntimeError).
     #[inline(always)]
-    #[doc(alias = "hsa_queue_store_write_index_screlease")]
     pub fn commit(&mut self) -> Result<()> {
         process::check_not_forked()?;
         let first = std::mem::replace(&mut self.committed, self.written);
@@ -127,10 +126,8 @@ impl PacketWriter {
         self.order_writes();
         // SAFETY: whoever appended the packets vouched for them, and that we are the only producer.
         unsafe {
-            call_value!(hsa_queue_store_write_index_screlease(
-                self.as_raw(),
-                self.written
-            ))?;
+            self.indices()
+                .store_write(self.written, Ordering::Release)?;
             self.write_header(first, self.first_header);
             self.ring_doorbell(self.written - 1)
         }

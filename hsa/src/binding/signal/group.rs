@@ -1,6 +1,7 @@
 //! Groups of signals.
 
 use std::borrow::Cow;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use hsa_sys::hsa_signal_group_t;
@@ -12,6 +13,7 @@ use crate::binding::call::call;
 use crate::binding::error::{Result, RuntimeError};
 use crate::binding::handle::owned_handle;
 use crate::binding::process;
+use crate::binding::release::Release;
 
 /// Signals that a thread can wait on together.
 ///
@@ -61,7 +63,7 @@ impl<'s> SignalGroup<'s> {
     ///
     /// # Safety
     ///
-    /// `raw` is a live group, which nothing else destroys.
+    /// `raw` is a live group of these signals in this order, which nothing else destroys.
     pub unsafe fn from_raw(raw: hsa_signal_group_t, signals: &'s [&'s SignalRef]) -> Self {
         let signals = signals.into();
         Self { raw, signals }
@@ -70,13 +72,11 @@ impl<'s> SignalGroup<'s> {
     /// Sleeps until a signal meets the condition that `condition` gives for its index. Returns that
     /// index, and the value that met it.
     ///
-    /// This waits as [`Signal::wait_any`](crate::Signal::wait_any) does. ROCr's wait for a group
-    /// writes out of bounds in the same releases, and would not end after a fault.
+    /// This waits as [`Signal::wait_any`](crate::Signal::wait_any) does.
     ///
     /// # Errors
     ///
     /// As for [`SignalRef::wait`].
-    #[doc(alias = "hsa_signal_group_wait_any_scacquire")]
     pub fn wait_any(&self, condition: impl FnMut(usize) -> Condition) -> Result<(usize, i64)> {
         self.wait_any_timeout(condition, Duration::MAX)
     }
@@ -93,6 +93,42 @@ impl<'s> SignalGroup<'s> {
     ) -> Result<(usize, i64)> {
         let waits = self.signals.iter().copied().zip((0..).map(condition));
         wait::any(&Vec::from_iter(waits), timeout)
+    }
+
+    /// Like [`SignalGroup::wait_any`], in one native wait whose load has `order`. A fault does not
+    /// end it. From ROCm 6.4 on that wait writes out of bounds, so this is `wait_any` itself.
+    ///
+    /// # Errors
+    ///
+    /// As for [`SignalRef::wait`].
+    #[doc(alias = "hsa_signal_group_wait_any_relaxed")]
+    #[doc(alias = "hsa_signal_group_wait_any_scacquire")]
+    pub fn sleep(
+        &self,
+        condition: impl FnMut(usize) -> Condition,
+        order: Ordering,
+    ) -> Result<(usize, i64)> {
+        if !Release::loaded().wait_any_is_sound() {
+            return self.wait_any(condition);
+        }
+        let conditions = Vec::from_iter((0..self.signals.len()).map(condition));
+        let (tests, operands): (Vec<_>, Vec<_>) = conditions.iter().map(|it| it.to_raw()).unzip();
+        let (raw, tests, operands) = (self.raw, tests.as_ptr(), operands.as_ptr());
+        let (state, mut met, mut value) = (hsa_sys::HSA_WAIT_STATE_BLOCKED, Default::default(), 0);
+        // SAFETY: the group is live, and both lists have an entry for each of its signals.
+        unsafe {
+            match order {
+                Ordering::Relaxed => call!(hsa_signal_group_wait_any_relaxed(
+                    raw, tests, operands, state, &mut met, &mut value
+                )),
+                _ => call!(hsa_signal_group_wait_any_scacquire(
+                    raw, tests, operands, state, &mut met, &mut value
+                )),
+            }
+        }?;
+        let mut waits = self.signals.iter().zip(conditions);
+        let index = waits.position(|(signal, test)| signal.as_raw() == met && test.holds(value));
+        Ok((index.ok_or(RuntimeError::NothingToWaitFor)?, value))
     }
 }
 

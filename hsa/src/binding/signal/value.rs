@@ -1,11 +1,12 @@
 //! Reading and changing a signal's value.
 
 use std::fmt;
-use std::sync::atomic::{self, Ordering};
+use std::sync::atomic::{self, AtomicI64, Ordering};
 
 use hsa_sys::{amd_signal_t, hsa_signal_t};
 
 use crate::binding::address::Address;
+use crate::binding::call::call;
 use crate::binding::error::Result;
 use crate::binding::process;
 use crate::binding::table::call_value;
@@ -125,6 +126,22 @@ impl SignalRef {
         let state = Address::new(self.usable()?.handle).as_ptr::<amd_signal_t>();
         // SAFETY: a handle is the address of an `amd_signal_t`, where this field is constant.
         Ok(unsafe { (*state).event_mailbox_ptr } != 0)
+    }
+
+    /// The value itself, of a signal that has no [interrupt](Self::has_interrupt).
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::Call`](crate::RuntimeError::Call) if it has one, whose waiters a plain
+    /// store would not wake.
+    #[doc(alias = "hsa_amd_signal_value_pointer")]
+    pub fn as_atomic(&self) -> Result<&AtomicI64> {
+        let mut value = std::ptr::null_mut();
+        // SAFETY: `self` keeps the signal alive, and ROCr and GPUs change its value atomically.
+        unsafe {
+            call!(hsa_amd_signal_value_pointer(self.as_raw(), &mut value))?;
+            Ok(AtomicI64::from_ptr(value))
+        }
     }
 
     /// Reads the value.

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::sync::atomic::{self, Ordering};
 use std::time::Duration;
 
-use hsa_sys::{HSA_WAIT_STATE_BLOCKED, hsa_signal_condition_t};
+use hsa_sys::{HSA_WAIT_STATE_BLOCKED, hsa_signal_condition_t, hsa_signal_t};
 
 use super::value::SignalRef;
 use crate::binding::call::call;
@@ -43,7 +43,7 @@ impl Condition {
         }
     }
 
-    fn to_raw(self) -> (hsa_signal_condition_t, i64) {
+    pub(super) fn to_raw(self) -> (hsa_signal_condition_t, i64) {
         match self {
             Self::Equal(operand) => (hsa_sys::HSA_SIGNAL_CONDITION_EQ, operand),
             Self::NotEqual(operand) => (hsa_sys::HSA_SIGNAL_CONDITION_NE, operand),
@@ -78,6 +78,7 @@ impl SignalRef {
             value = self.sleep(
                 condition,
                 deadline.next_sleep().ok_or(RuntimeError::Timeout)?,
+                Ordering::Acquire,
             )?;
         }
         Ok(value)
@@ -89,27 +90,57 @@ impl SignalRef {
     /// # Errors
     ///
     /// Only the [common ones](crate::RuntimeError).
-    #[doc(alias = "hsa_signal_wait_scacquire")]
-    pub fn sleep(&self, until: Condition, most: Duration) -> Result<i64> {
+    #[doc(alias = "hsa_signal_wait_relaxed", alias = "hsa_signal_wait_scacquire")]
+    pub fn sleep(&self, until: Condition, most: Duration, order: Ordering) -> Result<i64> {
         let (raw, (test, operand)) = (self.usable()?, until.to_raw());
         // ROCr would spin, and some releases assert that a signal for GPUs has no such wait.
         if !self.has_interrupt()? {
             if !until.holds(self.load(Ordering::Relaxed)?) {
                 std::thread::sleep(most.min(POLL_INTERVAL));
             }
-            return self.load(Ordering::Acquire);
+            return self.load(order);
         }
-        let ticks = clock::ticks(most)?;
+        let (ticks, state) = (clock::ticks(most)?, HSA_WAIT_STATE_BLOCKED);
         // SAFETY: `self` keeps the signal alive.
         Ok(unsafe {
-            call_value!(hsa_signal_wait_scacquire(
-                raw,
-                test,
-                operand,
-                ticks,
-                HSA_WAIT_STATE_BLOCKED
-            ))
+            match order {
+                Ordering::Relaxed => {
+                    call_value!(hsa_signal_wait_relaxed(raw, test, operand, ticks, state))
+                }
+                _ => call_value!(hsa_signal_wait_scacquire(raw, test, operand, ticks, state)),
+            }
         }?)
+    }
+
+    /// Makes one native wait of at most about `most`, and returns whether each condition has held.
+    /// The loads have acquire ordering. ROCr can sleep for all that time even if they soon do.
+    ///
+    /// # Errors
+    ///
+    /// [`RuntimeError::MissingFunction`] before ROCm 6.4.
+    /// [`Signal::wait_all`](crate::Signal::wait_all) works on every release.
+    #[doc(alias = "hsa_amd_signal_wait_all")]
+    pub fn sleep_on_all(waits: &[(&Self, Condition)], most: Duration) -> Result<bool> {
+        process::check_not_forked()?;
+        let Ok(count @ 1..) = u32::try_from(waits.len()) else {
+            return Ok(waits.is_empty());
+        };
+        let (mut signals, mut tests, mut operands) = columns(waits);
+        let (mut values, ticks) = (vec![0; waits.len()], clock::ticks(most)?);
+        // SAFETY: the four lists have `count` entries, and `waits` keeps every signal alive.
+        let outcome = unsafe {
+            call_value!(hsa_amd_signal_wait_all(
+                count,
+                signals.as_mut_ptr(),
+                tests.as_mut_ptr(),
+                operands.as_mut_ptr(),
+                ticks,
+                HSA_WAIT_STATE_BLOCKED,
+                values.as_mut_ptr()
+            ))
+        }?;
+        atomic::fence(Ordering::Acquire);
+        Ok(outcome != u32::MAX)
     }
 
     /// # Safety
@@ -181,6 +212,17 @@ pub(super) fn any(waits: &[(&SignalRef, Condition)], timeout: Duration) -> Resul
     }
 }
 
+fn columns(
+    waits: &[(&SignalRef, Condition)],
+) -> (Vec<hsa_signal_t>, Vec<hsa_signal_condition_t>, Vec<i64>) {
+    let (tests, operands) = waits.iter().map(|it| it.1.to_raw()).unzip();
+    (
+        waits.iter().map(|it| it.0.as_raw()).collect(),
+        tests,
+        operands,
+    )
+}
+
 fn sleep_on_any(waits: &[(&SignalRef, Condition)], most: Duration) -> Result<Option<(usize, i64)>> {
     let count = u32::try_from(waits.len()).ok();
     let Some(count) = count.filter(|_| Release::loaded().wait_any_is_sound()) else {
@@ -188,11 +230,7 @@ fn sleep_on_any(waits: &[(&SignalRef, Condition)], most: Duration) -> Result<Opt
         std::thread::sleep(most.min(POLL_INTERVAL));
         return Ok(None);
     };
-    let mut signals: Vec<_> = waits.iter().map(|(signal, _)| signal.as_raw()).collect();
-    let (mut tests, mut operands): (Vec<_>, Vec<_>) = waits
-        .iter()
-        .map(|(_, condition)| condition.to_raw())
-        .unzip();
+    let (mut signals, mut tests, mut operands) = columns(waits);
     let (mut value, ticks) = (0, clock::ticks(most)?);
     // SAFETY: the three lists have `count` entries, and `waits` keeps every signal alive.
     let index = unsafe {

@@ -164,7 +164,11 @@ impl Track {
             };
             let oldest = lock(&self.state).relays.front().map(|it| it.stand_in);
             if let Some(oldest) = oldest {
-                let _ = oldest.signal.sleep(Condition::Less(1), RELAY_PERIOD);
+                let _ = oldest.signal.sleep(
+                    Condition::Less(1),
+                    RELAY_PERIOD,
+                    std::sync::atomic::Ordering::Acquire,
+                );
                 drop(self.relayed());
             }
         }

@@ -4,22 +4,23 @@
 //!
 //! A thread takes locks only in this order, and may skip any:
 //!
-//! 1. *Turns*, which guard no data but let one submitter at a time go on: a GPU's cooperative launches,
-//!    a queue's printf buffers, the ring pool's turn, a ring's turn. Only these are held across a wait.
+//! 1. *Turns*, which guard no data but let one submitter at a time go on: a queue's printf buffers, its
+//!    cooperative launches, the ring pool's turn, a ring's turn. Only these are held across a wait.
 //! 2. The ring pool's list.
 //! 3. A job's state, then that of earlier jobs.
 //! 4. A ring's state.
 //! 5. A buffer's list of readers, a queue's unprinted launches, or a ring's epilogue.
 //! 6. Any one of the rest: the waiters, the signal pool, a signal's watch, a grave, the unheard
-//!    errors, the copy schedule, started copies, staging buffers, pending frees, or a heap.
+//!    errors, the copy schedule, started copies, staging buffers, pending frees, a heap, a
+//!    shared queue, or `RUNTIME`.
 //!
 //! No closure of the user's runs under any of them.
 
 mod exit;
 mod faults;
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Mutex, MutexGuard};
 
 use hsa_sys::HsaEntryPoints;
 use once_cell::sync::OnceCell;
@@ -35,10 +36,10 @@ use super::frees::Frees;
 use super::heap::Heaps;
 use super::pools::Pools;
 use super::ring::pool::RingPool;
+use super::shared_queue::SharedQueue;
 use super::sync::health::check_not_forked;
 use super::sync::hub::Hub;
 use super::sync::worker::Worker;
-use super::work::item::Work;
 use crate::binding::{Agent, Runtime, RuntimeError};
 use crate::common::{contain, lock};
 
@@ -57,8 +58,8 @@ pub(crate) struct Context {
     pub(crate) exit: Exit,
     /// How many of ROCr's executables are ours.
     pub(crate) executables: &'static AtomicUsize,
-    /// For each GPU, each ring's last cooperative launch.
-    cooperative_launches: Box<[Mutex<Vec<Work>>]>,
+    /// By the GPU's ordinal.
+    shared_queues: Box<[OnceCell<SharedQueue>]>,
     closures: OnceCell<Worker>,
     finalisers: OnceCell<Worker>,
 }
@@ -70,7 +71,7 @@ fn leak<T>(value: T) -> &'static T {
 /// The runtime that an earlier call started. A tool's program may have restarted ROCr since then.
 fn shared(start: impl FnOnce() -> Result<Runtime, RuntimeError>) -> Result<&'static Runtime> {
     check_not_forked()?;
-    let is_current = |it: &&Runtime| it.agents().all(|agent| agent.as_raw().handle != 0);
+    let is_current = |it: &&Runtime| !it.agents().any(|agent| agent.is_stale());
     // The lock is first taken once a fork would be noticed, and never held across the start.
     if HAS_STARTED.load(Ordering::Acquire)
         && let Some(current) = lock(&RUNTIME).filter(is_current)
@@ -121,14 +122,14 @@ impl Context {
             heaps: Heaps::new(staging),
             exit: Exit::default(),
             executables,
-            cooperative_launches: pools.runtime.agents().map(|_| Mutex::default()).collect(),
+            shared_queues: pools.runtime.agents().map(|_| OnceCell::new()).collect(),
             closures: OnceCell::new(),
             finalisers: OnceCell::new(),
         })
     }
 
-    pub(crate) fn cooperative_launches(&self, gpu: Agent) -> MutexGuard<'_, Vec<Work>> {
-        lock(&self.cooperative_launches[gpu.ordinal()])
+    pub(crate) fn shared_queue(&self, gpu: Agent) -> Result<&SharedQueue> {
+        self.shared_queues[gpu.ordinal()].get_or_try_init(|| SharedQueue::new(self.pools, gpu))
     }
 
     /// The thread for users' code, which may be slow: handlers of signals, and destructors.

@@ -93,6 +93,7 @@ pub(crate) fn check(
     let group_memory = check_arguments(plan, locals_start(plan, settings), args)?;
     if let Some(residency) = &plan.residency {
         (residency.check(&grid, group_memory)).map_err(|problem| plan.refuse(problem))?;
+        residency.check_scratch(gpu, &grid, private_memory)?;
     }
     Ok(Checked {
         grid,

@@ -18,6 +18,7 @@ use crate::launch::error::{Error, Result};
 use crate::launch::service::kind::Service;
 use crate::launch::service::protocols::Protocols;
 use crate::launch::service::provide::Request;
+use crate::launch::shared_queue::barrier_setup;
 use crate::launch::track::gpus::GpuSet;
 
 /// Kernarg segments come from page-aligned memory.
@@ -118,6 +119,8 @@ pub(crate) struct Plan {
     pub(crate) unsupported: Option<LaunchProblem>,
     /// Present if its launches are cooperative.
     pub(crate) residency: Option<Box<Residency>>,
+    /// Whether its `grid.sync()` uses the hardware's barrier (GWS).
+    has_hardware_barrier: bool,
     /// Whether it is known to load pointers from memory, which could lead anywhere.
     pub(crate) follows_pointers: bool,
     /// Whether it uses a variable that could hold a pointer.
@@ -176,12 +179,20 @@ impl Plan {
         let max_groups =
             [0, 1, 2].map(|axis| metadata.max_num_workgroups()[axis].min(limits.groups[axis]));
         let needs = Vec::from_iter(hidden.filter_map(service));
-        let unsupported = unsupported(metadata, code, gpu)?;
+        let target = gpu.target()?;
+        let has_hardware_barrier = code.hardware_barrier(&target);
+        let unsupported = if has_hardware_barrier && !barrier_setup::exists_for(target.generation())
+        {
+            Some(LaunchProblem::NotCooperative)
+        } else {
+            cluster(metadata)
+        };
         let follows_pointers = (has_raw_externals && code.variables())
             || code.managed_variable().is_some()
             || parameters.iter().any(|it| it.known.points_to_pointers());
         let mut plan = Self {
             residency: None,
+            has_hardware_barrier,
             metadata: metadata.clone(),
             gpu,
             gpu_set: GpuSet::of(gpu),
@@ -241,6 +252,7 @@ impl Plan {
             protocols: &self.protocols,
             given: settings.services,
             groups: settings.grid.map_or(0, |grid| grid.group_count()),
+            has_hardware_barrier: self.has_hardware_barrier,
         }
     }
 
@@ -270,16 +282,9 @@ impl Plan {
     }
 }
 
-fn unsupported(
-    metadata: &object::Kernel<'_>,
-    code: &Needs,
-    gpu: Agent,
-) -> Result<Option<LaunchProblem>> {
-    if code.grid_sync() && code.hardware_barrier(&gpu.target()?) {
-        return Ok(Some(LaunchProblem::NotCooperative));
-    }
+fn cluster(metadata: &object::Kernel<'_>) -> Option<LaunchProblem> {
     let cluster = (metadata.cluster_dims()).filter(|it| it.iter().any(|&axis| axis > 1));
-    Ok(cluster.map(|dimensions| LaunchProblem::Cluster { dimensions }))
+    cluster.map(|dimensions| LaunchProblem::Cluster { dimensions })
 }
 
 fn service(argument: &Argument<'_>) -> Option<Service> {

@@ -15,6 +15,7 @@ use crate::launch::error::launch::LaunchProblem;
 use crate::launch::error::{Error, Result};
 use crate::launch::queue::Queue;
 use crate::launch::ring::reservation::{Reservation, Submitted};
+use crate::launch::service::grid::Turn;
 use crate::launch::service::kind::Service;
 use crate::launch::service::provide::Provision;
 use crate::launch::track::order::Hazard;
@@ -75,6 +76,7 @@ pub(crate) unsafe fn dispatch(
             settings,
             checked,
             args,
+            None,
             #[inline(always)]
             |args, slot| track(queue.ring, slot.ticket(), &mut AsBorrowed(args)),
         )
@@ -126,8 +128,9 @@ unsafe fn dispatch_any(
             .unwrap_or_default();
         Ok(hazard)
     };
+    let turn = provision.as_ref().and_then(|it| it.turn.as_ref());
     // SAFETY: the caller vouches for the kernel, and the launch is checked and ordered.
-    let submitted = unsafe { enqueue(queue, plan, code, &settings, checked, args, note) };
+    let submitted = unsafe { enqueue(queue, plan, code, &settings, checked, args, turn, note) };
     provision.into_iter().for_each(Provision::finish);
     submitted.map(Some)
 }
@@ -138,6 +141,7 @@ unsafe fn dispatch_any(
 ///
 /// As for [`dispatch`], and the launch has been checked, and ordered after other work.
 #[inline(always)]
+#[expect(clippy::too_many_arguments, reason = "they stay in registers")]
 unsafe fn enqueue<A: Arguments>(
     queue: &Queue,
     plan: &Plan,
@@ -145,6 +149,7 @@ unsafe fn enqueue<A: Arguments>(
     settings: &Settings,
     checked: Checked,
     args: &mut A,
+    turn: Option<&Turn<'_>>,
     note: impl FnOnce(&mut A, &mut Reservation) -> Result<Hazard>,
 ) -> Result<Submitted> {
     let ring = queue.ring;
@@ -154,6 +159,7 @@ unsafe fn enqueue<A: Arguments>(
         |mut slot| {
             let ticket = slot.ticket();
             slot.fit_kernargs(plan.block_size)?;
+            turn.map_or(Ok(()), |turn| turn.prepare(&mut slot))?;
             let segment = slot.kernargs(plan.written_size);
             // The explicit arguments go second, as one may share a word with a hidden one.
             plan.hidden
@@ -169,7 +175,12 @@ unsafe fn enqueue<A: Arguments>(
             hazard |= code.note_read(ring, ticket);
             // SAFETY: the caller vouches for the kernel. The ring owns the kernargs, and the code and the
             // buffers have noted this ticket, so they outlive it.
-            unsafe { slot.push_launch(packet, hazard) };
+            unsafe {
+                match turn {
+                    Some(turn) => turn.push(&mut slot, packet, hazard),
+                    None => slot.push_launch(packet, hazard),
+                }
+            }
             slot.commit()
         },
     )

@@ -111,10 +111,10 @@ pub enum LaunchProblem {
         "a cooperative launch needs the whole GPU; use a queue without a CU mask, and leave HSA_CU_MASK unset"
     )]
     MaskedQueue,
-    /// The kernel synchronises its grid with the hardware's barrier (GWS), as on gfx10 and up to
-    /// gfx90a. Or it is cooperative, and this crate does not know the GPU's resources.
+    /// The kernel is cooperative, and the driver gives the GPU no queue for that, or this crate does
+    /// not know the GPU's resources. Or it was built for gfx11 with the hardware's barrier (GWS).
     #[error(
-        "cooperative launches need MI300, or gfx11 or later; split it into two kernels where it synchronises its grid"
+        "this GPU cannot launch it cooperatively; rebuild it with ROCm 6 or later, or split it into two kernels where it synchronises its grid"
     )]
     NotCooperative,
     /// Fixed, dynamic and `__local` group memory together are more than the GPU has.

@@ -171,7 +171,7 @@ impl Kernel {
     /// one that reaches the call through a pointer that it is given.
     ///
     /// A launch is then refused unless [all its work-groups](Self::max_resident_groups) can be
-    /// resident at once. It starts after the GPU's earlier cooperative launches, on any queue.
+    /// resident at once. It takes turns with the GPU's other cooperative launches, HIP's too.
     ///
     /// # Errors
     ///

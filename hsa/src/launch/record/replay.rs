@@ -188,6 +188,10 @@ impl<'a> Replay<'a> {
         for &index in later.iter().take_while(|&&index| index < end) {
             let step = &self.steps[index];
             let (queue, request) = (self.queue, step.kernel.plan().request(&step.settings));
+            // Its turn must not cover other launches.
+            if index > start && step.kernel.plan().residency.is_some() {
+                return Ok((index, provisions));
+            }
             let provision = Provision::new(request, || queue.services())?;
             let is_last = provision.is_exclusive();
             provisions.push((index, provision));
@@ -212,6 +216,9 @@ impl<'a> Replay<'a> {
         let mut slot = ring.reserve(batch.len())?;
         batch.end = batch.start + slot.count();
         slot.fit_kernargs(summary.block_size)?;
+        // A cooperative launch is a batch by itself.
+        let turn = provisions.first().and_then(|it| it.1.turn.as_ref());
+        turn.map_or(Ok(()), |turn| turn.prepare(&mut slot))?;
         let (first, start) = (slot.ticket(), Ticket::FIRST + batch.start as u64);
 
         // The first launch waits for, and acquires, what any of them needs from earlier work.
@@ -251,9 +258,15 @@ impl<'a> Replay<'a> {
                 step.write_kernargs(&self.queue.facts, &settings, segment);
                 packet = encoded.with_kernargs(Address::of(segment.as_ptr()));
             }
+            let needed = std::mem::take(&mut hazard);
             // SAFETY: the caller vouches for the kernel. The ring owns its kernargs; the resident
             // ones, the code and the buffers have noted the last ticket, so they outlive it.
-            unsafe { slot.push_launch(packet, std::mem::take(&mut hazard)) };
+            unsafe {
+                match turn {
+                    Some(turn) => turn.push(&mut slot, packet, needed),
+                    None => slot.push_launch(packet, needed),
+                }
+            }
             index += 1;
 
             if is_any_exposed {

@@ -275,6 +275,30 @@ impl Reservation {
         self.ring.append_flush(&mut self.state)
     }
 
+    /// The same, for when the reservation may yet be dropped.
+    pub(crate) fn flush_now(&mut self) -> Result<()> {
+        self.ring.flush(&mut self.state)
+    }
+
+    /// Gives a launch's ticket to a barrier packet that waits for `done`, and returns the launch for
+    /// another queue to run.
+    ///
+    /// # Safety
+    ///
+    /// The packet is within the reserved count, and the earlier tickets have been flushed.
+    pub(crate) unsafe fn push_stand_in(&mut self, launch: Packet, done: &Signal) -> Packet {
+        let (ticket, kept) = (self.ticket(), done.clone());
+        let wait = Packet::barrier_and(&[done]).expect("a barrier packet has room for one signal");
+        self.note_gate([]);
+        self.hold(Box::new(|grave| grave.keep(kept)));
+        // SAFETY: `reserve` has seen the block's last packet finish, and the ring holds the signal.
+        unsafe {
+            let launch = self.state.hardware().kernargs.publish(ticket, launch);
+            self.push_other(wait, true);
+            launch
+        }
+    }
+
     /// Pushes a barrier or a packet of the program's own, with the barrier bit. With `flush` it
     /// gets a signal, but its fences are the caller's.
     ///

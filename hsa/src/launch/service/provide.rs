@@ -1,6 +1,5 @@
 //! Giving a launch the services that its kernel declares.
 
-use std::cell::RefCell;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, MutexGuard};
 
@@ -17,7 +16,6 @@ use crate::launch::error::launch::LaunchProblem;
 use crate::launch::error::{Error, Result};
 use crate::launch::ring::reservation::Reservation;
 use crate::launch::track::order::Hazard;
-use crate::launch::track::ticket::Ticket;
 use crate::launch::work::barrier::Barrier;
 
 /// What a kernel asks for.
@@ -29,6 +27,7 @@ pub(crate) struct Request<'a> {
     /// The addresses that the caller supplies, indexed by `Service`.
     pub(crate) given: [Option<Address>; 4],
     pub(crate) groups: u64,
+    pub(crate) has_hardware_barrier: bool,
 }
 
 /// The services of a launch that is being submitted.
@@ -36,7 +35,8 @@ pub(crate) struct Provision<'a> {
     /// Indexed by `Service`.
     pub(crate) addresses: [Option<Address>; 4],
     printing: Option<(Printing, &'a Services, MutexGuard<'a, PrintfBuffers>)>,
-    turn: Option<RefCell<Turn>>,
+    /// If there is one, it pushes the launch.
+    pub(crate) turn: Option<Turn<'a>>,
     calls_host: bool,
 }
 
@@ -57,8 +57,8 @@ impl<'a> Provision<'a> {
         for service in [
             Service::Hostcall,
             Service::Heap,
-            Service::GridSync,
             Service::Printf,
+            Service::GridSync,
         ] {
             if request.needs.contains(&service) && request.given[service as usize].is_none() {
                 let services = services()?;
@@ -105,7 +105,7 @@ impl<'a> Provision<'a> {
         Ok(buffer.address())
     }
 
-    fn grid_sync(&mut self, request: Request<'_>, services: &Services) -> Result<Address> {
+    fn grid_sync(&mut self, request: Request<'_>, services: &'a Services) -> Result<Address> {
         let ring = services.ring;
         if ring.is_masked.load(Ordering::Relaxed) {
             return Err(Error::launch(request.kernel, LaunchProblem::MaskedQueue));
@@ -113,8 +113,15 @@ impl<'a> Provision<'a> {
         let records = services
             .grid_records
             .get_or_try_init(|| Records::new(ring.kind.gpu))?;
-        self.turn = Some(Turn::take(ring)?.into());
-        records.address(request.groups)
+        let record = records.address(request.groups)?;
+        let barrier = request.has_hardware_barrier.then_some(record);
+        self.turn = Some(Turn::new(
+            ring,
+            &services.cooperative,
+            request.kernel,
+            barrier,
+        )?);
+        Ok(record)
     }
 
     /// Whether nothing more can be provided on this queue until the launch has been submitted.
@@ -134,15 +141,9 @@ impl<'a> Provision<'a> {
             // So that the text need not wait for later launches.
             slot.flush_next();
         }
-        let mut after = Ticket::FIRST;
-        if let Some(turn) = &self.turn {
-            after = slot.ticket();
-            turn.borrow_mut().note(after);
-        }
         // The host has emptied the printf buffer. Hostcalls have their own fences.
         Hazard {
             acquire: self.printing.is_some(),
-            after,
             ..Hazard::default()
         }
     }

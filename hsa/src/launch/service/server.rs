@@ -71,9 +71,11 @@ impl Server {
                     .on_end(move |_, _| services.upgrade().iter().for_each(|it| it.wake()));
                 self.watched = unfinished;
             }
-            let _ = services
-                .doorbell
-                .sleep(Condition::NotEqual(rung), Duration::from_secs(3600));
+            let _ = services.doorbell.sleep(
+                Condition::NotEqual(rung),
+                Duration::from_secs(3600),
+                Ordering::Acquire,
+            );
         }
         contain(|| drop(self));
     }

@@ -126,7 +126,7 @@ impl PooledSignal {
 
     /// Sleeps for at most `most`, and no longer than until the signal fires or is cancelled.
     pub(crate) fn sleep(&self, most: Duration) {
-        let wait = || drop(self.0.signal.sleep(CHANGED, most));
+        let wait = || drop(self.0.signal.sleep(CHANGED, most, Ordering::Acquire));
         let next = self.0.watch.sleep(most, || self.value() != PENDING, wait);
         self.hand_to_handler(next);
     }

@@ -41,12 +41,15 @@ fn main() -> Result<ExitCode> {
             work_that_ends_during_the_exit_is_traced,
         ];
     };
-    // ROCr 6.1 cannot shut down.
-    let is_6_1 = env::var("TEST_ROCM")? == "6.1.0";
+    let stays_up = !hsa::Runtime::init()?.release().shuts_down();
     let restarts = trials! {
         "HSA_LIBRARY" => [the_runtime_stops_and_starts_under_a_tool, a_tool_that_owns_memory_keeps_the_runtime];
     };
-    trials.extend(restarts.into_iter().map(|it| it.with_ignored_flag(is_6_1)));
+    trials.extend(
+        restarts
+            .into_iter()
+            .map(|it| it.with_ignored_flag(stays_up)),
+    );
     Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }
 

@@ -134,8 +134,11 @@ fn the_runtime_can_be_shut_down_and_started_again() {
         for _ in 0..3 {
             check!(hsa_init());
             let gpu = crate::machine::agents()[1];
-            // After a queue has been made, ROCr 6.1 would lock a mutex that it has freed.
-            if !std::env::var("TEST_ROCM").is_ok_and(|name| name == "6.1.0") {
+            // After a queue has been made, ROCr 6.1 would lock a mutex that it has freed. It has
+            // version 1.4 of AMD's extension.
+            let (key, mut minor) = (HSA_AMD_SYSTEM_INFO_EXT_VERSION_MINOR, 0u16);
+            call!(hsa_system_get_info(key, (&raw mut minor).cast()));
+            if minor != 4 {
                 let queue = Queue::new(gpu);
                 assert!(simulator().queue_count() > 0);
                 check!(hsa_queue_destroy(queue.raw));

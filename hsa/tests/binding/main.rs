@@ -1,8 +1,9 @@
 //! The binding alone, on the real ROCr. It builds with and without the feature `launch`.
 
 #[allow(dead_code, reason = "each test program uses a part")]
-#[path = "support/harness.rs"]
+#[path = "../support/harness.rs"]
 mod harness;
+mod rare;
 
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::mpsc;
@@ -31,19 +32,21 @@ tests! {
         packets_decode_to_what_they_were_made_from,
     ];
     Process(&[]) => [
-        unasked_it_starts_no_thread_and_registers_no_handler,
-        a_copy_waits_for_its_dependencies,
-        the_loader_lists_what_is_loaded,
         dropped_queues_are_given_back,
         a_queue_has_settings,
         a_queue_error_reaches_its_closure,
         a_system_event_ends_waits,
+    ];
+    Alone(&[]) => [
+        unasked_it_starts_no_thread_and_registers_no_handler,
+        a_copy_waits_for_its_dependencies,
+        the_loader_lists_what_is_loaded,
         the_last_reference_stops_the_runtime,
     ];
 }
 
 fn main() -> std::process::ExitCode {
-    harness::main(&[TESTS])
+    harness::main(&[TESTS, rare::TESTS])
 }
 
 fn gpu() -> Agent {
@@ -72,28 +75,23 @@ fn round_trip(queue: &HardwareQueue) -> Outcome {
     Ok(done.wait_timeout(Condition::Equal(0), PATIENCE).map(drop)?)
 }
 
-fn executable() -> Outcome<NativeExecutable> {
-    let (gpu, source) = (
-        gpu(),
-        "global int counter; kernel void k(global int *p) { *p = counter++; }",
-    );
+fn code(source: &str) -> Outcome<Vec<u8>> {
     let build = Build::new(Source::opencl("k.cl", source)).standard("CL2.0");
     let build = build.cache(&comgr::Cache::new(concat!(
         env!("CARGO_TARGET_TMPDIR"),
         "/hsa-kernels"
     )));
-    let code = build
-        .target(
-            gpu.isas()?
-                .next()
-                .unwrap()
-                .name()?
-                .parse::<comgr::TargetId>()?,
-        )
-        .executable()?;
+    let target: comgr::TargetId = gpu().isas()?.next().unwrap().name()?.parse()?;
+    let build = build.option("-Wl,--warn-unresolved-symbols");
+    Ok(build.target(target).executable()?.into_bytes())
+}
+
+fn executable() -> Outcome<NativeExecutable> {
+    let gpu = gpu();
+    let code = code("global int counter; kernel void k(global int *p) { *p = counter++; }")?;
     let mut executable = NativeExecutable::new(gpu)?;
     // SAFETY: we have just compiled it.
-    unsafe { executable.load(gpu, CodeObjectReader::new(code.bytes())?) }?;
+    unsafe { executable.load(gpu, CodeObjectReader::new(&*code)?) }?;
     assert!(!executable.is_frozen()?);
     executable.freeze()?;
     Ok(executable)
