@@ -6,6 +6,7 @@ mod support;
 mod adoption;
 mod agents;
 mod arguments;
+mod checks;
 mod completion;
 mod cooperative;
 mod executables;
@@ -43,6 +44,7 @@ fn main() -> std::process::ExitCode {
         adoption::TESTS,
         agents::TESTS,
         arguments::TESTS,
+        checks::TESTS,
         completion::TESTS,
         cooperative::TESTS,
         executables::TESTS,

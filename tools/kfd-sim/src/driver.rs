@@ -11,8 +11,8 @@ use kfd_sim_control::Traffic;
 use crate::NEVER_POISONED;
 use crate::allocations::{Allocations, HostTouch, Loans};
 use crate::backing::Backing;
-use crate::blocking_copies::BlockingCopies;
 use crate::config::Config;
+use crate::copy_failures::CopyFailures;
 use crate::engine::Engine;
 use crate::errno::Errno;
 use crate::events::Events;
@@ -31,7 +31,7 @@ pub struct Driver {
     pub allocations: Allocations,
     pub host_touch: HostTouch,
     pub loans: Loans,
-    pub blocking_copies: BlockingCopies,
+    pub copy_failures: CopyFailures,
     pub visibility: Option<Visibility>,
     traffic: Mutex<Traffic>,
     process: u32,
@@ -66,7 +66,7 @@ impl Driver {
             allocations: Allocations::default(),
             host_touch: HostTouch::new(),
             loans: Loans::default(),
-            blocking_copies: BlockingCopies::default(),
+            copy_failures: CopyFailures::default(),
             visibility: config.checks(Check::Fence).then(|| Visibility::new(config)),
             traffic: Mutex::default(),
             backing,

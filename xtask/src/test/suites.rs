@@ -28,6 +28,8 @@ pub static SUITES: &[Suite] = &[
     row("hsa",                "binding",           Supported,                Emulated,    &[]),
     row("kfd-sim",            "rocr",              Supported,                Simulated,   &[Simulator]),
     row("kfd-sim",            "command",           Only(&["6.3.3", "7.2"]),  NoGpu,       &[Simulator]),
+    row("kfd-sim",            "hip",               Only(&["6.3.3", "7.2"]),  NoGpu,       &[Simulator, NoValgrind]),
+    row("kfd-sim",            "opencl",            Only(&["7.2"]),           NoGpu,       &[Simulator, NoValgrind]),
     row("kfd-emulator",       "kernels",           Supported,                EmulatedAll, &[Simulator, OwnComgr]),
     row("piglit",             "execute",           Supported,                Piglit,      &[Files(&PIGLIT)]),
     row("peer-tests",         "hip",               Only(&["6.3.3", "7.2"]),  Simulated,   &[Simulator]),

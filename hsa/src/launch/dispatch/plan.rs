@@ -8,7 +8,6 @@ use amdgpu_code_object::{
 
 use super::arg::Role;
 use super::hidden::Hidden;
-use super::loans::Checker;
 use super::residency::Residency;
 use super::settings::Settings;
 use super::types::Scalars;
@@ -19,6 +18,7 @@ use crate::launch::service::kind::Service;
 use crate::launch::service::protocols::Protocols;
 use crate::launch::service::provide::Request;
 use crate::launch::shared_queue::barrier_setup;
+use crate::launch::sync::checker::Checker;
 use crate::launch::track::gpus::GpuSet;
 
 /// Kernarg segments come from page-aligned memory.
@@ -133,7 +133,7 @@ pub(crate) struct Plan {
     pub(crate) explicit_size: usize,
     /// Where the last argument that gets a value ends, in whole words. The rest stays zero.
     pub(crate) written_size: usize,
-    pub(crate) checker: Option<Checker>,
+    pub(crate) checker: Option<&'static Checker>,
     pub(crate) group_memory: usize,
     pub(crate) private_memory: usize,
     pub(crate) parameters: Box<[Parameter]>,

@@ -6,6 +6,7 @@ use super::arg::Arguments;
 use super::check::{Checked, check, check_plain, locals_start};
 use super::encode;
 use super::grid::Grid;
+use super::loans::lend;
 use super::plan::Plan;
 use super::settings::Settings;
 use super::untracked::reaches_host;
@@ -169,7 +170,7 @@ unsafe fn enqueue<A: Arguments>(
                 encode::packet(plan, &checked).with_kernargs(Address::of(segment.as_ptr()));
 
             if let Some(checker) = plan.checker {
-                checker.lend(slot.kernarg_address(), args);
+                lend(checker, slot.kernarg_address(), args);
             }
             let mut hazard = note(args, &mut slot)?;
             hazard |= code.note_read(ring, ticket);

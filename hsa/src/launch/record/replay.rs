@@ -7,7 +7,7 @@ use super::recording::Recording;
 use super::step::{Encoded, KeptUses, Resolved, Step, make_resident};
 use super::summary::Summary;
 use crate::binding::{Address, Signal};
-use crate::launch::dispatch::loans::Checker;
+use crate::launch::dispatch::loans::lend;
 use crate::launch::dispatch::untracked::reaches_host;
 use crate::launch::dispatch::uses::{order_after_other_work, track};
 use crate::launch::error::Result;
@@ -15,6 +15,7 @@ use crate::launch::error::launch::LaunchProblem;
 use crate::launch::queue::Queue;
 use crate::launch::ring::reservation::Submitted;
 use crate::launch::service::provide::Provision;
+use crate::launch::sync::checker::Checker;
 use crate::launch::track::order::Hazard;
 use crate::launch::track::ticket::Ticket;
 use crate::launch::work::completion::Completion;
@@ -173,7 +174,7 @@ impl<'a> Replay<'a> {
         let (step, kept) = (&self.steps[index], &mut *self.kept);
         if let Some(checker) = step.kernel.plan().checker {
             let args = &step.args;
-            checker.lend(kernargs, &mut Resolved { args, kept });
+            lend(checker, kernargs, &mut Resolved { args, kept });
         }
     }
 

@@ -1,6 +1,7 @@
 //! Waiting for signals, on threads and with closures, and hearing of failures.
 
 pub(crate) mod blocking;
+pub(crate) mod checker;
 pub(crate) mod grave;
 pub(crate) mod health;
 pub(crate) mod hub;

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
+use super::checker::Checker;
 use super::watch::{NeedsHandler, Watch};
 use super::worker::{Task, Worker};
 use crate::binding::{Condition, Runtime, Signal, SignalRef};
@@ -88,6 +89,9 @@ impl SignalPool {
     }
 
     fn entry(&'static self, signal: &'static SignalRef) -> Result<Entry> {
+        if let Some(checker) = Checker::find() {
+            (checker.may_fail)(signal.as_raw().handle);
+        }
         Ok(Entry {
             pool: self,
             signal,

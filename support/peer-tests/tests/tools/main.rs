@@ -4,7 +4,7 @@ mod programs;
 mod run;
 
 use std::env;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use anyhow::Result;
 use libtest_mimic::{Arguments, Trial};
@@ -84,8 +84,15 @@ fn hip_is_traced_from_four_threads() -> Result<()> {
     Ok(())
 }
 
+/// A program that gets as far as the memory fault that it would cause on a GPU.
+fn faulting(name: &str) -> Command {
+    let mut command = program(name);
+    command.env("KFD_SIM_ALLOW", "bounds,contract");
+    command
+}
+
 fn a_use_after_free_under_hip_is_reported() -> Result<()> {
-    let ran = under(&ALL[1..], "", program("hip freed"))?;
+    let ran = under(&ALL[1..], "", faulting("hip freed"))?;
     let place = "bytes into a freed allocation of 4194304 bytes";
     assert_reported(
         &ran,
@@ -148,7 +155,7 @@ fn our_examples_are_traced() -> Result<()> {
 }
 
 fn our_faults_are_reported() -> Result<()> {
-    let ran = under(&ALL[1..], "", program("ours overrun"))?.succeeded()?;
+    let ran = under(&ALL[1..], "", faulting("ours overrun"))?.succeeded()?;
     assert_reported(
         &ran,
         &["That is 0 bytes past the end of a live allocation of 4194304 bytes"],

@@ -84,7 +84,7 @@ pub fn step(
                 None => dispatch::start(gpu, ring, kernels, slot, &cast(packet))?,
             };
             work = Some(match started {
-                Started::Running(it) => it.resume(gpu, retired, &mut progress.execution)?,
+                Started::Running(it) => it.resume(gpu, &mut progress.execution)?,
                 Started::Done(work) => work,
             });
         }
@@ -107,7 +107,7 @@ pub fn step(
         if let Some(start_ticks) = start_ticks {
             signal.stamp(gpu, start_ticks, clock::gpu_ticks())?;
         }
-        if has_failed {
+        if has_failed && gpu.driver.copy_failures.fail_signal(signal.0) {
             signal.store(gpu, signal::FAILED)?;
         } else {
             signal.decrement(gpu)?;

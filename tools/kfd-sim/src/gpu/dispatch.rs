@@ -117,7 +117,7 @@ pub fn start(
         may_allocate: kernel.may_allocate,
         arguments: labelled,
     };
-    Ok(Started::Running(Execution::start(launch, work)))
+    Ok(Started::Running(Execution::start(gpu, launch, work)))
 }
 
 fn freed(

@@ -1,16 +1,16 @@
 //! A dispatch on this project's emulator, which runs it a quantum at a time, between other
 //! queues' packets.
 
-use std::mem;
 use std::sync::Arc;
 
-use kfd_emulator::{Allocation, Device, Dispatch, Launch, Region, Status};
+use kfd_emulator::{Allocation, Device, Dispatch, Launch, Region, Status, Touch};
+use kfd_sim_control::Caching;
 
 use super::work::Work;
 use super::{Gpu, Stall};
-use crate::memory::{Cause, Fault, Pinned};
+use crate::memory::{Cause, Fault, Pinned, Request};
 use crate::mistakes::Mistake;
-use crate::visibility::Retired;
+use crate::visibility::Visibility;
 
 /// Older device libraries put only the low byte of an event's ID in an interrupt.
 const PARTIAL_EVENT_IDS: u32 = 256;
@@ -21,6 +21,8 @@ const SIGNAL_EVENT_IDS: u32 = 4096;
 pub struct Execution {
     dispatch: Box<Dispatch>,
     work: Work,
+    /// How often the fence check had been settled when it started.
+    settlements: Option<u64>,
 }
 
 /// What the emulator can reach during one quantum.
@@ -30,16 +32,20 @@ struct Quantum<'a> {
 }
 
 impl Execution {
-    pub fn start(launch: Launch, work: Work) -> Self {
+    pub fn start(gpu: Gpu<'_>, launch: Launch, work: Work) -> Self {
         let dispatch = Box::new(Dispatch::new(launch));
-        Self { dispatch, work }
+        let settlements = gpu.driver.visibility.as_ref().map(Visibility::settlements);
+        Self {
+            dispatch,
+            work,
+            settlements,
+        }
     }
 
     /// Runs a quantum. If the kernel has not ended, it stays in `unfinished`.
     pub(super) fn resume(
         mut self,
         gpu: Gpu<'_>,
-        order: Retired,
         unfinished: &mut Option<Self>,
     ) -> Result<Work, Stall> {
         let (status, fault) = gpu.driver.as_kernel(|| {
@@ -48,9 +54,12 @@ impl Execution {
             let status = self.dispatch.resume(&quantum);
             (status, quantum.fault(status))
         });
+        let visibility = gpu.driver.visibility.as_ref();
+        if let Some(visibility) = visibility.filter(|_| self.dispatch.communicates()) {
+            visibility.settle();
+        }
         // The memory is no longer pinned: explaining takes the dynamic loader's lock, whose holder
         // may be waiting to allocate.
-        let communicated = mem::replace(&mut self.work.communicates, self.dispatch.communicates());
         let failure = match (status, fault) {
             (_, Some(fault)) => fault.into(),
             (Status::Error(error), _) => error.into(),
@@ -60,14 +69,19 @@ impl Execution {
                 return Ok(self.work);
             }
             (Status::Done, _) => {
-                self.work.touches = self.dispatch.footprint();
+                // It may be the one that another kernel has heard from.
+                if let Some(visibility) =
+                    visibility.filter(|it| Some(it.settlements()) == self.settlements)
+                {
+                    self.work.touches = self.dispatch.footprint();
+                    if self.work.touches.iter().any(|it| may_be_flag(gpu, it)) {
+                        self.work.touches.clear();
+                        visibility.settle();
+                    }
+                }
                 return Ok(self.work);
             }
             _ => {
-                if self.work.communicates && !communicated {
-                    // Others may learn from it that the packets before it have ended.
-                    gpu.check_fences(order.communicating(), None);
-                }
                 *unfinished = Some(self);
                 let is_running = status == Status::Running;
                 return Err(if is_running {
@@ -82,6 +96,18 @@ impl Execution {
         }
         Err(failure)
     }
+}
+
+/// On some GPUs, an atomic store for the host looks like any other store.
+fn may_be_flag(gpu: Gpu<'_>, Touch { bytes, writes, .. }: &Touch) -> bool {
+    let is_polled = |it: Request| it.is_on_host() && it.caching != Caching::CoarseGrained;
+    *writes
+        && bytes.end - bytes.start <= 8
+        && gpu
+            .driver
+            .memory
+            .request_at(bytes.start)
+            .is_some_and(is_polled)
 }
 
 impl Quantum<'_> {

@@ -4,8 +4,9 @@ use std::sync::atomic::Ordering;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::signal::{self, Signal};
 use super::work::{Subject, Work};
-use super::{Gpu, Ring, Stall, signal, wait_until};
+use super::{Gpu, Ring, Stall, wait_until};
 use crate::clock;
 use crate::visibility::Retired;
 
@@ -76,8 +77,12 @@ fn copy<B: CopyBody>(gpu: Gpu<'_>, header: u32, body: u64) -> Outcome {
 }
 
 /// Stands in for a packet that starts with an address within a signal's value.
-fn fail<B>(gpu: Gpu<'_>, _: u32, body: u64) -> Outcome {
-    gpu.store_u64(gpu.read::<u64>(body)? & !7, signal::FAILED)?;
+fn fail<B: Body>(gpu: Gpu<'_>, header: u32, body: u64) -> Outcome {
+    let signal = Signal::around(gpu.read(body)?);
+    if !gpu.driver.copy_failures.fail_signal(signal.0) {
+        return run::<B>(gpu, header, body);
+    }
+    signal.store(gpu, signal::FAILED)?;
     Ok((size_of::<B>() as u64, None))
 }
 

@@ -8,8 +8,8 @@ use bytemuck::{Pod, Zeroable};
 use super::Gpu;
 use crate::memory::Fault;
 
-/// A signal of a copy that has failed gets this, which is negative, as HSA demands. What waits for
-/// it on a GPU goes on, since its queue may be shared.
+/// The negative value for a copy that has failed. What waits for it on a GPU goes on, since its
+/// queue may be shared.
 pub const FAILED: u64 = 0xbad0_c0de_8000_0000;
 
 /// Other copies may have counted the value down since.
@@ -41,6 +41,11 @@ struct Interrupt {
 pub struct Signal(pub u64);
 
 impl Signal {
+    /// The one whose value holds an address.
+    pub fn around(address: u64) -> Self {
+        Self((address & !7).wrapping_sub(offset_of!(State, value) as u64))
+    }
+
     pub fn non_null(self) -> Option<Self> {
         (self.0 != 0).then_some(self)
     }

@@ -28,7 +28,7 @@ impl Gpu<'_> {
         Ok(work)
     }
 
-    /// Does a part of `work`, unless that has met a mistake.
+    /// Does a part of `work`, unless that part strays.
     pub(super) fn copy(
         self,
         source: u64,
@@ -39,12 +39,14 @@ impl Gpu<'_> {
         let memory = &self.driver.memory;
         let is_on_host = |address| memory.request_at(address).is_some_and(|it| it.is_on_host());
         let sides = [source, destination].map(is_on_host);
-        work.mistake = (work.mistake.take())
-            .or_else(|| self.stray(source, len, "reads"))
-            .or_else(|| self.stray(destination, len, "writes"))
-            .or_else(|| sides[1].then(|| self.garbage(source, len))?);
-        if work.mistake.is_some() {
+        let stray =
+            (self.stray(source, len, "reads")).or_else(|| self.stray(destination, len, "writes"));
+        if let Some(stray) = stray {
+            work.mistake.get_or_insert(stray);
             return Ok(());
+        }
+        if sides[1] && work.mistake.is_none() {
+            work.mistake = self.garbage(source, len);
         }
         memory.copy(self.index, source, destination, len)?;
         if let Some(to) = self.fresh(destination) {

@@ -33,8 +33,6 @@ pub enum Subject {
 pub struct Work {
     pub subject: Subject,
     pub touches: Vec<Touch>,
-    /// Whether it is a kernel that may have ordered itself with others, through memory.
-    pub communicates: bool,
     pub mistake: Option<Mistake>,
 }
 
@@ -43,7 +41,6 @@ impl Work {
         Self {
             subject,
             touches: Vec::new(),
-            communicates: false,
             mistake: None,
         }
     }
@@ -107,19 +104,20 @@ impl Gpu<'_> {
             return Ok(());
         };
         mistake.raise(&self.request(subject.operation()));
-        *has_failed = match subject {
+        let (destination, source) = match subject {
             Subject::Launch { .. } => return Err(QueueError::Trap.into()),
             Subject::Copy {
                 source,
                 destination,
                 ..
-            } => !self.driver.blocking_copies.fail(destination, source),
-            Subject::Fill { .. } => true,
+            } => (destination, Some(source)),
+            Subject::Fill { destination, .. } => (destination, None),
         };
+        *has_failed = !self.driver.copy_failures.fail_calls(destination, source);
         Ok(())
     }
 
-    pub(super) fn check_fences(self, order: Retired, work: Option<&Work>) -> Option<Mistake> {
+    fn check_fences(self, order: Retired, work: Option<&Work>) -> Option<Mistake> {
         let visibility = self.driver.visibility.as_ref()?;
         let mut packet = Packet {
             gpu: self.index,
@@ -128,28 +126,27 @@ impl Gpu<'_> {
             order,
             kernel: None,
             kernargs: None,
-            touches: &[],
+            touches: work.map_or(&[], |it| &it.touches),
         };
-        if let Some(work) = work {
-            let mut checks = self.driver.config.allowed.checks(None);
-            if let Subject::Launch {
-                packet: launch,
-                kernel,
-                arguments,
-                ..
-            } = &work.subject
+        if let Some(Subject::Launch {
+            packet: launch,
+            kernel,
+            arguments,
+            ..
+        }) = work.map(|it| &it.subject)
+        {
+            if self
+                .driver
+                .config
+                .allowed
+                .checks(Some(kernel))
+                .has(Check::Fence)
             {
-                checks = self.driver.config.allowed.checks(Some(kernel));
                 packet.kernel = Some(kernel);
                 packet.kernargs = Some((launch.kernarg_address, arguments));
-            }
-            packet.touches = &work.touches;
-            // Without the check, it is not known whether it communicates.
-            if work.communicates || !checks.has(Check::Fence) {
-                packet.order = order.communicating();
-            }
-            if !checks.has(Check::Fence) {
+            } else {
                 packet.touches = &[];
+                visibility.settle();
             }
         }
         let report = visibility.retire(&self.driver.memory, &packet)?;

@@ -51,7 +51,7 @@ unsafe extern "C" fn getenv_for(name: *const c_char, caller: *const c_void) -> *
     ANSWER.lock().expect(NEVER_POISONED).insert(list).as_ptr()
 }
 
-fn file_of(code: *const c_void) -> CString {
+pub fn file_of(code: *const c_void) -> CString {
     let mut info = MaybeUninit::uninit();
     // SAFETY: `dladdr` takes any address, and fills `info` if it succeeds.
     unsafe {

@@ -18,7 +18,7 @@ macro_rules! real {
 
 mod buffers;
 mod drm;
-mod environment;
+pub mod environment;
 mod files;
 mod listing;
 pub mod mapping;

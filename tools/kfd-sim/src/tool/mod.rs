@@ -29,6 +29,7 @@ macro_rules! replacements {
     };
 }
 
+mod copies;
 mod mappings;
 mod pools;
 mod quarantine;
@@ -55,6 +56,7 @@ unsafe extern "C" fn on_load(table: *mut HsaApiTable) -> bool {
     if let Some(driver) = Driver::running() {
         driver.allocations.clear();
         driver.loans.forget(0..u64::MAX);
+        driver.copy_failures.clear();
         quarantine::abandon();
         // SAFETY: the table is ROCr's, and nothing calls through it yet.
         let mut functions = unsafe { HsaApiTable::functions(table) };
@@ -62,6 +64,7 @@ unsafe extern "C" fn on_load(table: *mut HsaApiTable) -> bool {
             Box::into_raw(Box::new(functions.clone())),
             Ordering::Release,
         );
+        copies::replace(&mut functions);
         pools::replace(&mut functions);
         mappings::replace(&mut functions);
         // SAFETY: likewise, and each replacement answers as ROCr would.

@@ -65,17 +65,22 @@ unsafe fn allocate(
 }
 
 fn record(driver: &Driver, start: u64, len: u64, red_zone: u64) {
+    let Some(block) = driver.memory.request_at(start) else {
+        return;
+    };
     let (bytes, config) = (start..start + len, driver.config);
-    let origin = match driver.memory.request_at(start).map(|block| block.source) {
-        Some(Source::Vram { .. }) if config.runs_kernels && config.checks(Check::Uninitialised) => {
+    let origin = match block.source {
+        Source::Vram { .. } if config.runs_kernels && config.checks(Check::Uninitialised) => {
             HostTouch::reset(bytes.clone());
             Origin::Fresh
         }
-        Some(Source::Vram { .. }) => Origin::Shared,
-        Some(_) => Origin::Host,
-        None => return,
+        Source::Vram { .. } => Origin::Shared,
+        _ => Origin::Host,
     };
-    let is_vacant = pointer_info(start - PAGE_BYTES).type_ == HSA_EXT_POINTER_TYPE_UNKNOWN;
+    // The page before a block is not ours to claim: the program may map it.
+    let is_vacant = !block.is_on_host()
+        && start > block.address
+        && pointer_info(start - PAGE_BYTES).type_ == HSA_EXT_POINTER_TYPE_UNKNOWN;
     let margin = if is_vacant { RED_ZONE_BYTES } else { 0 };
     let surroundings = start - margin..(bytes.end + red_zone).next_multiple_of(PAGE_BYTES);
     let kind = Kind::Pooled {
@@ -278,13 +283,5 @@ replacements! { driver, call:
     fn hsa_shut_down() {
         quarantine::empty(driver);
         call()
-    }
-
-    fn hsa_memory_copy(to: *mut c_void, from: *const c_void, len: usize) {
-        let sides = [to.cast_const(), from].map(|it| address_of(it)..address_of(it).saturating_add(len as u64));
-        match driver.blocking_copies.run(sides, call) {
-            (HSA_STATUS_SUCCESS, true) => HSA_STATUS_ERROR,
-            (status, _) => status,
-        }
     }
 }

@@ -80,6 +80,7 @@ struct State {
     now: u64,
     queues: HashMap<u32, Queue>,
     history: History,
+    settlements: u64,
     host_writes: HostWrites,
     /// How many threads are in [`Visibility::as_kernel`]: the engine's, and those of tests.
     kernels_running: u32,
@@ -232,6 +233,20 @@ impl Visibility {
                  {user} reads {address:#x}"
             ))
         })
+    }
+
+    /// Takes all that has happened to come before all that follows.
+    ///
+    /// That is for a kernel with atomic or volatile accesses. Through those and fences of its own,
+    /// it may have waited for anything, and told anyone.
+    pub fn settle(&self) {
+        let state = &mut *self.state();
+        (state.history, state.host_writes) = Default::default();
+        state.settlements += 1;
+    }
+
+    pub fn settlements(&self) -> u64 {
+        self.state().settlements
     }
 
     /// Forgets memory that was freed.

@@ -58,18 +58,6 @@ impl Retired {
         }
     }
 
-    /// For a kernel with atomic or volatile accesses. Through those and fences of its own, it may
-    /// have waited for anything, and told anyone.
-    pub fn communicating(self) -> Self {
-        Self {
-            acquire: Scope::System,
-            release: Scope::System,
-            waits: true,
-            signals: true,
-            ..self
-        }
-    }
-
     pub fn count(self, traffic: &mut Traffic) {
         traffic.packets += 1;
         traffic.system_acquires += u64::from(self.acquire == Scope::System);

@@ -8,8 +8,8 @@ use hsa_sys::*;
 use kfd_sim_control::Scope;
 
 use crate::copies::copy_async;
-use crate::machine::{self, allocate, cpu, gpu, out, shared, simulator, value};
-use crate::process::{eventually, is_rocr_5, isolated};
+use crate::machine::{self, allocate, cpu, gpu, out, shared, simulator};
+use crate::process::{is_rocr_5, isolated};
 
 /// Sizes that end within a page, with one, and with a block.
 const SIZES: [usize; 5] = [1000, 4095, 4096, 3 << 20, 2 << 20];
@@ -24,12 +24,11 @@ fn read((place, owner): (*mut c_void, hsa_agent_t), offset: isize, len: usize) -
         len,
         None,
     );
-    let outcome = eventually(|| Some(value(done)).filter(|it| *it <= 0));
+    machine::wait(done);
     let found = mistakes
         .take()
         .pop()
         .inspect(|it| assert_eq!(it.check, "bounds"));
-    assert_eq!(outcome < 0, found.is_some());
     found.map(|it| it.report)
 }
 
@@ -69,7 +68,7 @@ fn pointer_info(address: *mut c_void) -> hsa_amd_pointer_info_t {
 }
 
 #[test]
-fn a_copy_that_strays_by_one_byte_fails_and_the_next_one_runs() {
+fn a_copy_that_strays_by_one_byte_is_a_mistake_and_the_next_one_runs() {
     isolated(
         &[
             &[],
@@ -146,19 +145,6 @@ fn blocking_copies_and_fills_return_an_error() {
                 assert_eq!(mistakes.take().len(), count);
             }
         }
-    });
-}
-
-#[test]
-fn work_that_waits_for_a_failed_copy_goes_on() {
-    isolated(&[&[]], || {
-        let _mistakes = simulator().expect_mistakes(Scope::all());
-        let (host, device) = ((shared(&[0; 64]), cpu()), (allocate(gpu(), 64), gpu()));
-        let failed = copy_async(host, device, 65, None);
-        machine::wait(copy_async(device, host, 64, Some(&failed)));
-        let queue = crate::queue::Queue::new(gpu());
-        machine::wait(queue.barrier(HSA_PACKET_TYPE_BARRIER_AND.0, &[failed.handle]));
-        assert!(value(failed) < 0);
     });
 }
 

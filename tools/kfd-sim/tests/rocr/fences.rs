@@ -305,7 +305,12 @@ const TWO_GPUS: (&str, &str) = ("KFD_SIM_GPUS", "gfx90a,gfx90a");
 
 #[test]
 fn each_mistake_is_reported_and_nothing_else() {
-    isolated(&[&[TWO_GPUS]], || run_all(true));
+    let emulated = [
+        TWO_GPUS,
+        ("KFD_SIM_KERNELS", "run"),
+        ("KFD_SIM_ALLOW", "uninitialised"),
+    ];
+    isolated(&[&[TWO_GPUS], &emulated], || run_all(true));
 }
 
 #[test]
