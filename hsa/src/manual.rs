@@ -12,7 +12,6 @@ pages! {
     building = "docs/building.md",
     code_objects = "docs/code-objects.md",
     comgr_binding = "docs/comgr.md",
-    coverage = "docs/coverage.md",
     device_services = "docs/device-services.md",
     hsa_binding = "docs/hsa.md",
     images = "docs/images.md",
