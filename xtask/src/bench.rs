@@ -69,7 +69,7 @@ const TARGETS: [Target; 6] = [
     Target {
         package: "peer-tests",
         name: "emulator",
-        benchmarks: &["emulator"],
+        benchmarks: &["emulator", "emulator-checked"],
         simulated: true,
     },
     Target {

@@ -1,26 +1,21 @@
-//! A 256 by 256 matrix product: on the emulator, and as the same loops in scalar Rust.
+//! A 256 by 256 matrix product: on the emulator, and as the same loops in scalar Rust. Then that and
+//! two other kernels with all checks and with none, each in a process of its own.
 //!
-//! The emulator runs on one thread. The two take turns, and each is timed by the clock. If
-//! Oclgrind is installed, it runs the kernel too, once and on one thread.
+//! The emulator runs on one thread. Contenders take turns, and each is timed by the clock. If
+//! Oclgrind is installed, it runs the product too, once and on one thread.
 
-use std::fs;
 use std::hint::black_box;
-use std::io::ErrorKind;
-use std::process::Command;
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::process::{Command, Stdio};
 use std::time::Instant;
+use std::{env, fs};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use comgr::{Build, Source};
 use hsa::{Grid, Runtime};
 use peer_tests::bench::{self, Times, wall_time};
 
-const SOURCE: &str = "
-    kernel void multiply(global const float *a, global const float *b, global float *c, uint n) {
-        uint column = get_global_id(0), row = get_global_id(1);
-        float sum = 0;
-        for (uint k = 0; k < n; k++) sum += a[row * n + k] * b[k * n + column];
-        c[row * n + column] = sum;
-    }";
+const SOURCE: &str = include_str!("emulator.cl");
 
 const N: usize = 256;
 const ROUNDS: usize = 11;
@@ -77,32 +72,65 @@ fn oclgrind(a: &[f32], b: &[f32], expected: &[f32]) -> Result<Option<Times>> {
     Ok(Some(Times { first, median }))
 }
 
-fn main() -> Result<()> {
+/// Small integers, so that every sum is exact whether or not it is fused.
+fn matrices(n: usize) -> [Vec<f32>; 2] {
+    [13, 7].map(|period| (0..n * n).map(|i| (i % period) as f32).collect())
+}
+
+/// Launches each kernel that is named on standard input, and prints its time.
+fn serve() -> Result<()> {
     let gpu = Runtime::get()?.first_gpu()?;
     let build = Build::new(Source::opencl("multiply.cl", SOURCE)).target(gpu.target()?);
-    // SAFETY: the code object is built from the source above.
-    let kernel = unsafe { gpu.load(build.executable()?.bytes()) }?.kernel("multiply")?;
-    let (queue, grid) = (gpu.queue().build()?, Grid::exact([N, N], [16, 16])?);
-
-    // Small integers, so that every sum is exact whether or not it is fused.
-    let matrix = |period| (0..N * N).map(|i| (i % period) as f32).collect::<Vec<_>>();
-    let (a, b, mut c) = (matrix(13), matrix(7), vec![0.0; N * N]);
-    let (device_a, device_b) = (gpu.upload(&a)?, gpu.upload(&b)?);
-
-    multiply(&a, &b, &mut c, N);
-    let expected = c.clone();
-
-    let mut ours = |_| {
-        let mut device_c = gpu.zeroed::<f32>(N * N)?;
+    // SAFETY: the code object is built from our own source.
+    let executable = unsafe { gpu.load(build.executable()?.bytes()) }?;
+    let queue = gpu.queue().build()?;
+    for name in io::stdin().lines() {
+        let name = name?;
+        let n = if name == "add" { 4 * N } else { N };
+        let [a, b] = matrices(n);
+        let mut expected = Vec::from_iter(a.iter().zip(&b).map(|(a, b)| a + b));
+        if name != "add" {
+            multiply(&a, &b, &mut expected, n);
+        }
+        let (a, b, mut c) = (gpu.upload(&a)?, gpu.upload(&b)?, gpu.zeroed::<f32>(n * n)?);
+        let (kernel, grid) = (executable.kernel(&name)?, Grid::exact([n, n], [16, 16])?);
         let time = wall_time(|| {
-            let launch = queue.launch(&kernel).grid(grid).arg(&device_a);
-            let launch = launch.arg(&device_b).arg(&mut device_c).arg(N as u32);
-            // SAFETY: each buffer has `N` rows of `N` elements.
-            Ok(unsafe { launch.submit() }?.wait()?)
+            let launch = queue.launch(&kernel).grid(grid).arg(&a).arg(&b);
+            // SAFETY: each buffer has `n` rows of `n` elements.
+            Ok(unsafe { launch.arg(&mut c).arg(n as u32).submit() }?.wait()?)
         })?;
-        ensure!(device_c.to_vec()? == expected, "the products differ");
-        Ok(time)
-    };
+        ensure!(c.to_vec()? == expected, "the result of {name} is wrong");
+        println!("{time}");
+    }
+    Ok(())
+}
+
+/// Times kernels in a process in which the `allowed` checks are off. That ends with its input.
+fn server(allowed: &str) -> Result<impl FnMut(&str) -> Result<f64> + use<>> {
+    let mut command = Command::new(env::current_exe()?);
+    command.arg("--serve").env("KFD_SIM_ALLOW", allowed);
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()?;
+    let (mut input, output) = child
+        .stdin
+        .take()
+        .zip(child.stdout.take())
+        .context("no pipes")?;
+    let mut times = BufReader::new(output).lines();
+    Ok(move |kernel: &str| {
+        writeln!(input, "{kernel}")?;
+        Ok(times.next().context("the launch failed")??.parse()?)
+    })
+}
+
+fn main() -> Result<()> {
+    if env::args().any(|it| it == "--serve") {
+        return serve();
+    }
+    let (mut unchecked, mut checked) = (server("all")?, server("")?);
+    let ([a, b], mut c) = (matrices(N), vec![0.0; N * N]);
     let mut peer = |_| {
         wall_time(|| {
             let (a, b, c, n) = black_box((&a, &b, &mut c, N));
@@ -110,9 +138,17 @@ fn main() -> Result<()> {
             Ok(())
         })
     };
-    let [ours, peer] = bench::compare(0, ROUNDS, [&mut ours, &mut peer])?;
+    let [ours, peer] = bench::compare(1, ROUNDS, [&mut |_| unchecked("multiply"), &mut peer])?;
     bench::report("emulator", ours, peer);
-    match oclgrind(&a, &b, &expected)? {
+    for (suffix, kernel) in [("", "multiply"), ("-tiled", "tiled"), ("-add", "add")] {
+        let [with, without] = bench::compare(
+            1,
+            ROUNDS,
+            [&mut |_| checked(kernel), &mut |_| unchecked(kernel)],
+        )?;
+        bench::report(&format!("emulator-checked{suffix}"), with, without);
+    }
+    match oclgrind(&a, &b, &c)? {
         Some(oclgrind) => bench::report("emulator-vs-oclgrind", ours, oclgrind),
         None => eprintln!("Install oclgrind to get its time too"),
     }
