@@ -1,10 +1,14 @@
 //! Takes each access through the checks.
 
+use std::ops::Range;
+
+use super::history::PAGE_BYTES;
 use super::run::{Run, runs};
+use super::values::is_defined;
 use super::{Check, Checker};
 use crate::device::Device;
 use crate::failure::Step;
-use crate::memory::{Access, Local, Role, Space, Verb};
+use crate::memory::{Access, Local, Manner, Role, Space, Verb};
 
 /// An access that is being checked.
 pub struct Reach<'a> {
@@ -56,15 +60,43 @@ impl Checker {
         }
     }
 
-    /// The running wave is about to make an access.
-    pub fn access(&mut self, device: &dyn Device, access: &Access<'_>, local: &Local) -> Step {
-        if self.wave.call.is_some() {
+    /// Whether a plain load needs no checking at any of some bytes of global memory.
+    #[inline(always)]
+    pub fn is_settled(&mut self, manner: &Manner, bytes: Range<u64>) -> bool {
+        let site = self.sites.number(manner);
+        let window = &self.sites[site].window;
+        let (first, last) = (
+            bytes.start / PAGE_BYTES,
+            bytes.end.wrapping_sub(1) / PAGE_BYTES,
+        );
+        (manner.role == Role::Data && last.wrapping_sub(first) < 8 && window.holds(&bytes))
+            && (window.allocation.as_ref()).is_none_or(|it| it.is_written_below(bytes.end))
+            && (first..last + 1).all(|page| self.history.page(page).is_settled(&self.clock))
+    }
+
+    /// The running wave is about to make an access, whose offsets are between the `extremes`.
+    pub fn access(
+        &mut self,
+        device: &dyn Device,
+        access: &Access<'_>,
+        (least, most): (u32, u32),
+        local: &Local,
+    ) -> Step {
+        let manner = access.manner;
+        let start = access.base.wrapping_add(least.into());
+        let hull = start..start.wrapping_add(u64::from(most - least) + manner.bytes as u64);
+        let is_plain_load = (manner.verb, manner.role) == (Verb::Load, Role::Data);
+        if self.wave.call.is_some()
+            || is_plain_load
+                && access.space == Space::Global
+                && self.is_settled(manner, hull.clone())
+        {
             return Ok(());
         }
-        let (reach, manner) = (self.reach(device, access, local), access.manner);
+        let reach = self.reach(device, access, local);
         match access.space {
             Space::Global => runs(access).try_for_each(|run| self.global(&reach, run))?,
-            Space::Lds => runs(access).try_for_each(|run| self.lds(&reach, &run))?,
+            Space::Lds => self.lds(&reach, hull)?,
             Space::Scratch => self.scratch(&reach, local.scratch_bytes),
         }
         if manner.role != Role::Data {
@@ -149,12 +181,26 @@ impl Checker {
 
     /// What is past the end of LDS or scratch is refused when the access is made.
     #[inline(always)]
-    fn lds(&mut self, reach: &Reach<'_>, run: &Run) -> Step {
-        if run.bytes.end <= self.group.lds.len() as u64 {
-            if self.has(Check::Race) {
-                self.check_races(reach, run)?;
+    fn lds(&mut self, reach: &Reach<'_>, hull: Range<u64>) -> Step {
+        let (access, hull) = (reach.access, hull.start as usize..hull.end as usize);
+        if hull.end > self.group.lds.len() {
+            return Ok(());
+        }
+        let mut checks_races = self.has(Check::Race);
+        if access.writes() {
+            self.note_deferred_reads();
+        } else {
+            checks_races = checks_races
+                && !(access.manner.role == Role::Data && self.defer_read(access, reach.site));
+            if !checks_races && hull.len() <= 1024 && is_defined(&self.group.lds[hull]) {
+                return Ok(());
             }
-            self.carry_local(reach, run, run.bytes.start as usize);
+        }
+        for run in runs(access) {
+            if checks_races {
+                self.check_races(reach, &run)?;
+            }
+            self.carry_local(reach, &run, run.bytes.start as usize);
         }
         Ok(())
     }

@@ -79,6 +79,7 @@ impl Bounds {
         } else if let Some((index, bytes)) = self.loan(&allocation, access, address)
             && is_inside
             && !is_freed
+            && (bytes != window.0 || !checks_bounds || !self.is_writable(index) && access.writes())
         {
             window = (bytes, Some(Limit::Loan(index)));
         }

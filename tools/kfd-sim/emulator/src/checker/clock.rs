@@ -91,7 +91,27 @@ impl Clock {
             || stamp <= self.horizon.of_own_group && self.is_own_group(stamp)
     }
 
-    /// Likewise, or it is the running wave's, whose lanes run in step.
+    /// Likewise for all the stamps in a range.
+    #[inline(always)]
+    pub fn are_behind(&self, first: Stamp, last: Stamp) -> bool {
+        last <= self.horizon.of_all || last <= self.horizon.of_own_group && first >= self.resumed
+    }
+
+    /// Whether a stamp is from before the running work-group's first.
+    #[inline(always)]
+    pub fn is_before_group(&self, stamp: Stamp) -> bool {
+        Some(stamp) < self.shared.started
+    }
+
+    /// Runs `look` as a wave of the running group saw things at a stamp since the last barrier.
+    pub fn as_of(&mut self, stamp: Stamp, look: impl FnOnce(&Self)) {
+        let real = (self.now, self.horizon);
+        (self.now, self.horizon) = (stamp, self.shared.at_barrier);
+        look(self);
+        (self.now, self.horizon) = real;
+    }
+
+    /// Whether a stamp is behind, or is of the running wave, whose lanes run in step.
     #[inline(always)]
     pub fn is_ordered(&self, stamp: Stamp) -> bool {
         self.is_behind(stamp) || wave_of(stamp ^ self.now) == 0 && self.is_own_group(stamp)

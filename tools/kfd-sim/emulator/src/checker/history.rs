@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::allocation::by_page;
-use super::clock::Stamp;
+use super::clock::{Clock, Stamp};
 use crate::device::Touch;
 
 const PAGE_WORDS: usize = 1024;
+pub const PAGE_BYTES: u64 = 4 * PAGE_WORDS as u64;
 const RECENT_PAGES: usize = 256;
 /// A footprint leaves out what would take more ranges than this.
 const MOST_TOUCHES: usize = 4096;
@@ -74,9 +75,19 @@ type Cells = Box<[Cell; PAGE_WORDS]>;
 pub struct Page {
     pub reads: Option<Cells>,
     pub writes: Option<Cells>,
+    /// The first and the last stamp of a write.
+    pub written: (Stamp, Stamp),
+    /// How many words have been read, and when the last of them first was.
+    pub read: (usize, Stamp),
 }
 
 impl Page {
+    /// Whether a read would neither race nor be worth remembering.
+    #[inline(always)]
+    pub fn is_settled(&self, clock: &Clock) -> bool {
+        self.writes.is_none() && self.read.0 == PAGE_WORDS && clock.is_before_group(self.read.1)
+    }
+
     pub fn covering(bytes: usize) -> Vec<Self> {
         (0..bytes.div_ceil(4 * PAGE_WORDS))
             .map(|_| Self::default())
@@ -165,7 +176,13 @@ impl History {
     pub fn forget(&mut self, mut bytes: Range<u64>) {
         while let Some(words) = Words::take(&mut bytes) {
             if let Some(&index) = self.indices.get(&words.page) {
-                let Page { reads, writes } = &mut self.pages[index];
+                let Page {
+                    reads,
+                    writes,
+                    read,
+                    ..
+                } = &mut self.pages[index];
+                read.1 = Stamp::MAX;
                 let cells = reads.iter_mut().chain(writes);
                 cells.for_each(|it| it[words.indices.clone()].fill(Cell::NONE));
             }
@@ -186,7 +203,7 @@ impl History {
                 }
             };
             for &(number, &index) in &pages {
-                let (page, mut start) = (&self.pages[index], number * 4 * PAGE_WORDS as u64);
+                let (page, mut start) = (&self.pages[index], number * PAGE_BYTES);
                 let cells = if writes { &page.writes } else { &page.reads };
                 for run in cells.iter().flat_map(|it| it.chunk_by(PartialEq::eq)) {
                     let bytes = start..start + 4 * run.len() as u64;

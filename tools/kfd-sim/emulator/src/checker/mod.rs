@@ -40,10 +40,10 @@ use crate::target::Target;
 use crate::wave::{EXEC, Wave, join};
 use access::Reach;
 use bounds::Bounds;
-use clock::{Clock, Horizon, Shared};
+use clock::{Clock, Horizon, Shared, Stamp};
 use heap::{Allocator, Call};
 use history::{History, Page};
-use races::{Conflict, Suspect};
+use races::{Conflict, Deferred, Suspect};
 use registers::Undefined;
 use site::Sites;
 use values::{Cause, LocalByte, UNWRITTEN};
@@ -84,6 +84,8 @@ pub struct GroupState {
     shared: Shared,
     lds: Vec<LocalByte>,
     lds_history: Vec<Page>,
+    deferred: Vec<Deferred>,
+    last_lds_write: Stamp,
     scratch: Vec<LocalByte>,
     causes: Vec<Cause>,
     #[expect(clippy::vec_box, reason = "they are swapped at each turn")]
@@ -138,14 +140,17 @@ impl Checker {
     /// It may take the dynamic loader's lock.
     pub fn new(kernel: &Kernel) -> Self {
         let launch = &kernel.launch;
+        let is_runtimes = launch.name.starts_with("__amd_rocclr_");
+        // HIP 6.3 sets its heap up with a race, which its users cannot mend.
+        let applies = |it: &Check| launch.checks.has(*it) && !(is_runtimes && *it == Check::Race);
         let allocator = launch.may_allocate.then(|| Allocator::find(kernel.entry()));
         Self {
             target: kernel.target,
             bounds: Bounds {
-                checks: launch.checks,
+                checks: Check::ALL.into_iter().filter(applies).collect(),
                 arguments: launch.arguments.clone(),
             },
-            is_runtimes: launch.name.starts_with("__amd_rocclr_"),
+            is_runtimes,
             allocator: allocator.unwrap_or_default(),
             waits: Waits::new(kernel.target),
             sites: Sites::new(),
@@ -190,6 +195,7 @@ impl Checker {
     /// Every wave of the group has reached a barrier or ended, and they go on.
     pub fn barrier(&mut self) {
         self.clock.barrier();
+        self.group.deferred.clear();
     }
 
     /// The running wave follows all that has happened so far.

@@ -59,7 +59,7 @@ fn spins(body: &[Decoded], load: &str) -> bool {
         && body.iter().any(|it| it.name() == load && is_invariant(it))
 }
 
-/// The instructions from `address` up to a barrier.
+/// The instructions from `address` up to a barrier, or the end of their function.
 fn decode(device: &dyn Device, target: Target, mut address: u64) -> Vec<Decoded> {
     let bytes = device.read(address, NEARBY_BYTES);
     let lines = Code::lock().llvm.disassemble(target, &bytes);
@@ -68,7 +68,13 @@ fn decode(device: &dyn Device, target: Target, mut address: u64) -> Vec<Decoded>
         let Some((own @ [low, high, ..], later)) = rest.split_at_checked(size) else {
             break;
         };
-        if text.starts_with("s_barrier") {
+        let is_last = || {
+            decoded
+                .iter()
+                .all(|it: &Decoded| it.target <= Some(address))
+        };
+        let ends = text.starts_with("s_endpgm") || text.starts_with("s_setpc");
+        if text.starts_with("s_barrier") || ends && is_last() {
             break;
         }
         let line = Line {

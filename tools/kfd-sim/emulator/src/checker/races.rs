@@ -4,15 +4,17 @@
 //! is a plain one, and in LDS so is an atomic load. So a plain store does not race with a swap or a
 //! volatile load, which follows it instead, and nor does a load that [`polls`].
 
-use super::clock::{Clock, wave_of};
+use super::clock::{Clock, Stamp, wave_of};
 use super::history::{Cell, Page, Words, cells};
 use super::polling::polls;
-use super::run::Run;
+use super::run::{Run, runs};
 use super::{Check, Checker, Reach};
 use crate::device::Device;
 use crate::failure::{Detail, Place, Step, Stop};
 use crate::memory::{Access, Manner, Role, Space, Verb};
-use crate::wave::{Wave, lanes_of_row};
+use crate::wave::{Aligned, Wave, lanes_of_row};
+
+const MOST_DEFERRED: usize = 2048;
 
 /// An unordered write, which is a race if it changes the bytes.
 #[derive(Debug)]
@@ -30,19 +32,80 @@ pub struct Conflict {
     bytes: u8,
 }
 
+/// A read of LDS that is not in its history yet. Most never get there, since a barrier comes
+/// before the next write.
+#[derive(Debug)]
+pub struct Deferred {
+    offsets: Aligned,
+    lanes: u32,
+    first_lane: usize,
+    stamp: Stamp,
+    site: usize,
+}
+
 impl Checker {
+    /// Returns whether it could: that takes a barrier after the last write.
+    #[inline(always)]
+    pub(super) fn defer_read(&mut self, access: &Access<'_>, site: usize) -> bool {
+        let (group, stamp) = (&mut *self.group, self.clock.now);
+        let has_room = group.deferred.len() < MOST_DEFERRED && site < Cell::MOST_SITES;
+        let defers = has_room && self.clock.is_behind(group.last_lds_write);
+        if defers {
+            let (offsets, lanes, first_lane) =
+                (*access.offsets, access.lanes, access.manner.first_lane);
+            group.deferred.push(Deferred {
+                offsets,
+                lanes,
+                first_lane,
+                stamp,
+                site,
+            });
+        }
+        defers
+    }
+
+    /// LDS is about to be written.
+    pub(super) fn note_deferred_reads(&mut self) {
+        let group = &mut *self.group;
+        group.last_lds_write = self.clock.now;
+        for Deferred {
+            offsets,
+            lanes,
+            first_lane,
+            stamp,
+            site,
+        } in group.deferred.drain(..)
+        {
+            let manner = &Manner {
+                first_lane,
+                ..self.sites[site].manner
+            };
+            let access = Access {
+                manner,
+                space: Space::Lds,
+                base: 0,
+                offsets: &offsets,
+                lanes,
+            };
+            self.clock.as_of(stamp, |clock| {
+                for mut run in runs(&access) {
+                    let new = cell(stamp, site, &access, &run);
+                    while let Some(words) = Words::take(&mut run.bytes) {
+                        let page = &mut group.lds_history[words.page as usize];
+                        note_read(page, &words, new.with_bytes(words.bytes), clock);
+                    }
+                }
+            });
+        }
+    }
+
     #[inline(always)]
     pub(super) fn check_races(&mut self, reach: &Reach<'_>, run: &Run) -> Step {
         let (access, mut bytes) = (reach.access, run.bytes.clone());
         if reach.site >= Cell::MOST_SITES {
             return Ok(());
         }
-        let distance = run.first_lane(access) * access.manner.bytes;
-        let new = Cell::new(
-            self.clock.now,
-            reach.site,
-            bytes.start.wrapping_sub(distance as u64),
-        );
+        let new = cell(self.clock.now, reach.site, access, run);
         while let Some(words) = Words::take(&mut bytes) {
             let page = match access.space {
                 Space::Lds => &mut self.group.lds_history[words.page as usize],
@@ -218,42 +281,61 @@ fn find(
     }
 }
 
-/// Replaces some cells, asking once for each run of equal ones.
+/// Replaces some cells, asking once for each run of equal ones. Returns how many were empty.
 #[inline(always)]
-fn update(cells: &mut [Cell], mut replace: impl FnMut(Cell) -> Cell) {
-    let Some(mut old) = cells.first().copied() else {
-        return;
-    };
-    let mut new = replace(old);
+fn update(cells: &mut [Cell], replace: impl Fn(Cell) -> Cell) -> usize {
+    let (mut old, mut new, mut fresh) = (None, Cell::NONE, 0);
     for cell in cells {
-        if *cell != old {
-            (old, new) = (*cell, replace(*cell));
+        if Some(*cell) != old {
+            (old, new) = (Some(*cell), replace(*cell));
         }
+        fresh += usize::from(*cell == Cell::NONE);
         *cell = new;
     }
+    fresh
 }
 
-/// A later write is most likely to race with the oldest read that is still unordered, so that stays.
+#[inline(always)]
+fn cell(stamp: Stamp, site: usize, access: &Access<'_>, run: &Run) -> Cell {
+    let distance = run.first_lane(access) * access.manner.bytes;
+    Cell::new(stamp, site, run.bytes.start.wrapping_sub(distance as u64))
+}
+
 #[inline(always)]
 fn read(page: &mut Page, words: &Words, new: Cell, clock: &Clock, found: &mut Vec<Conflict>) {
-    if let Some(writes) = &page.writes {
+    if let Some(writes) = &page.writes
+        && !clock.are_behind(page.written.0, page.written.1)
+    {
         find(&writes[..], words, found, |it| {
             !clock.is_ordered(it.stamp())
         });
     }
-    update(&mut cells(&mut page.reads)[words.indices.clone()], |old| {
-        if clock.is_behind(old.stamp()) {
-            new
-        } else if !clock.is_ordered(old.stamp()) {
-            old.shared((old.site(), old.bytes()) == (new.site(), new.bytes()))
-        } else if old.is_shared() {
-            old
-        } else if old.stamp() == new.stamp() {
-            new.with_bytes(old.bytes())
-        } else {
-            new
-        }
-    });
+    note_read(page, words, new, clock);
+}
+
+/// A later write is most likely to race with the oldest read that is still unordered, so that stays.
+#[inline(always)]
+fn note_read(page: &mut Page, words: &Words, new: Cell, clock: &Clock) {
+    let fresh = update(
+        &mut cells(&mut page.reads)[words.indices.clone()],
+        #[inline(always)]
+        |old| {
+            if clock.is_behind(old.stamp()) {
+                new
+            } else if !clock.is_ordered(old.stamp()) {
+                old.shared((old.site(), old.bytes()) == (new.site(), new.bytes()))
+            } else if old.is_shared() {
+                old
+            } else if old.stamp() == new.stamp() {
+                new.with_bytes(old.bytes())
+            } else {
+                new
+            }
+        },
+    );
+    if fresh > 0 {
+        page.read = (page.read.0 + fresh, page.read.1.max(clock.now));
+    }
 }
 
 #[inline(always)]
@@ -265,6 +347,10 @@ fn write(
     clock: &mut Clock,
     found: &mut Vec<Conflict>,
 ) {
+    page.written = (
+        page.writes.as_ref().map_or(clock.now, |_| page.written.0),
+        clock.now,
+    );
     if let Some(reads) = &page.reads {
         find(&reads[..], words, found, |it| {
             !clock.is_ordered(it.stamp()) || it.is_shared() && !clock.is_behind(it.stamp())

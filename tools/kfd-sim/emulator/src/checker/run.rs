@@ -56,7 +56,8 @@ pub fn runs<'a>(access: &'a Access<'a>) -> impl Iterator<Item = Run> + 'a {
     }
     iter::from_fn(move || {
         let first = (left != 0).then_some(left.trailing_zeros() % 32)?;
-        let [following, repeating] = [follows, repeats].map(|it| (it >> first).trailing_ones());
+        let following = (follows >> first).trailing_ones();
+        let repeating = (repeats >> first).trailing_ones();
         let lanes = u32::MAX >> (31 - following - repeating) << first;
         left &= !lanes;
         let start = access.address(first as usize);

@@ -21,6 +21,12 @@ pub type LocalByte = [u8; 2];
 /// The mark is made when it is loaded.
 pub const UNWRITTEN: LocalByte = [0xff, 0];
 
+/// Without an early exit, so that it is vectorised.
+#[inline(always)]
+pub fn is_defined(bytes: &[LocalByte]) -> bool {
+    bytes.as_flattened().iter().fold(0, |any, it| any | it) == 0
+}
+
 /// A load that gave undefined bits.
 #[derive(Clone, Debug)]
 pub struct Cause {
@@ -179,8 +185,7 @@ impl Checker {
             (run.bytes.end - run.bytes.start) as usize,
         );
         let bytes = &mut self.group.local(reach.access.space)[first..first + len];
-        let is_defined = || bytes.as_flattened().iter().fold(0, |any, it| any | it) == 0;
-        if run.lanes & reach.undefined_lanes != 0 || verb != Verb::Store && !is_defined() {
+        if run.lanes & reach.undefined_lanes != 0 || verb != Verb::Store && !is_defined(bytes) {
             self.carry_local_flawed(reach, run, first);
         } else if verb == Verb::Store {
             bytes.fill([0; 2]);
@@ -292,7 +297,10 @@ impl Checker {
             bytes,
             window,
         };
+        let (lanes, wave) = (self.target.lanes, self.wave.index);
         match causes.get_mut(index) {
+            // Only its first lane.
+            Some(known) if known.place.item < place.item && known.place.item / lanes == wave => {}
             Some(known) => *known = cause,
             None => causes.push(cause),
         }

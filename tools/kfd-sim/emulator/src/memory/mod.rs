@@ -85,7 +85,7 @@ impl<'a> Memory<'a> {
     pub fn reach(&mut self, access: &Access<'_>, transfer: &mut dyn FnMut(Span<'_>)) -> Step {
         let mut left = access.lanes;
         if left != 0 {
-            self.observe(access)?;
+            self.observe(access, simd::extremes(&access.offsets.0, left))?;
         }
         while left != 0 {
             let lanes = match access.space {
@@ -124,7 +124,7 @@ impl<'a> Memory<'a> {
             self.has_room(access, most)
         };
         if is_allowed {
-            self.observe(access)?;
+            self.observe(access, (least, most))?;
             self.transfer(access, (least, most), transfer)?;
             self.observed(access)?;
         }
@@ -132,13 +132,13 @@ impl<'a> Memory<'a> {
     }
 
     #[inline(always)]
-    fn observe(&mut self, access: &Access<'_>) -> Step {
+    fn observe(&mut self, access: &Access<'_>, extremes: (u32, u32)) -> Step {
         // Each gets a copy, so that the access itself can stay in the host's registers.
         if let Some(trace) = &mut self.local.trace {
             trace.access(&{ *access });
         }
         match &mut self.checker {
-            Some(checker) => checker.access(self.device, &{ *access }, &self.local),
+            Some(checker) => checker.access(self.device, &{ *access }, extremes, &self.local),
             None => Ok(()),
         }
     }
@@ -201,21 +201,25 @@ impl<'a> Memory<'a> {
         Ok(())
     }
 
-    /// The host's address for the base of a load that is not coherent, if it is like its site's last. So many `bytes` may then be read at any offset between the
-    /// extremes.
+    /// The host's address for the base of a load that is not coherent, if it is like its site's last
+    /// and needs no checks. Its bytes may then be read at any offset between the extremes.
     #[inline(always)]
     pub fn peek(
         &mut self,
-        site: u8,
+        manner: &Manner,
         base: u64,
         (least, most): (u32, u32),
-        bytes: usize,
     ) -> Option<*const u8> {
+        let Manner { site, bytes, .. } = *manner;
         let (start, len) = (
             base.wrapping_add(least.into()),
             (most - least) as usize + bytes,
         );
-        if !holds(self.region_of(site), start, len) {
+        let needs_checks =
+            |it: &mut Box<Checker>| !it.is_settled(manner, start..start + len as u64);
+        if !holds(self.region_of(site), start, len)
+            || self.checker.as_mut().is_some_and(needs_checks)
+        {
             return None;
         }
         let (host, is_direct) = self.approach(site, base, (least, most), bytes, false);

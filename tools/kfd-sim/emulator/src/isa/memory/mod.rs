@@ -67,6 +67,11 @@ pub fn decode_scalar(syntax: &Syntax<'_>) -> Option<Meaning> {
         } else {
             (wave.pair(base), bytes)
         };
+        let first_lane = wave.exec().trailing_zeros() as usize % 64;
+        let manner = Manner {
+            first_lane,
+            ..manner
+        };
         let registers = bytemuck::cast_slice_mut(&mut wave.sgprs[to..]);
         let (data, past_the_end) = registers[..bytes].split_at_mut(inside);
         past_the_end.fill(0);

@@ -130,7 +130,7 @@ impl Transfer {
         match (self.kind, self.manner.bytes) {
             (Kind::Load { to, .. }, 4) => {
                 let otherwise: Action = with!(to, |rows, span| load_coalesced(rows, span));
-                if mode.is_checked || mode.is_traced {
+                if mode.is_traced {
                     return otherwise;
                 }
                 self.with_plain_load(row_of(to, self.row()), otherwise)
@@ -145,10 +145,10 @@ impl Transfer {
         }
     }
 
-    /// The commonest access of all: a word of global memory for every lane, with nobody watching.
+    /// The commonest access of all: a word of global memory for every lane, and no trace.
     #[target_feature(enable = "avx2,bmi1,bmi2,fma")]
     fn with_plain_load(self, to: usize, otherwise: Action) -> Action {
-        let (address, site, exec) = (self.address, self.manner.site, EXEC + self.row() as u8);
+        let (address, manner, exec) = (self.address, self.manner, EXEC + self.row() as u8);
         let Some((low, high)) = address
             .global_rows(self.row())
             .filter(|_| !self.manner.is_coherent)
@@ -164,7 +164,7 @@ impl Transfer {
                 && let (base, offsets) =
                     (base.wrapping_add_signed(address.constant), &wave.rows[low])
                 && let Some(host) =
-                    memory.peek(site, base, simd::extremes_with_avx2(offsets, u32::MAX), 4)
+                    memory.peek(&manner, base, simd::extremes_with_avx2(offsets, u32::MAX))
             {
                 // SAFETY: every offset is between the extremes.
                 wave.rows[to] = unsafe { gather(host, offsets) };
