@@ -54,8 +54,8 @@ failures! {
             "gives: GPU memory fault at address 0x1234000",
         ];
     lds_and_scratch_end_where_the_descriptor_says:
-        "overrun_lds" => ["4-byte write at offset 400 of LDS, which has 400", "work-item [100,", "APERTURE_VIOLATION"],
-        "overrun_scratch" => ["4-byte read at offset", "of scratch, which has", "APERTURE_VIOLATION"];
+        "overrun_lds" with "KFD_SIM_ALLOW" = "bounds" => ["4-byte write at offset 400 of LDS, which has 400", "work-item [100,", "APERTURE_VIOLATION"],
+        "overrun_scratch" with "KFD_SIM_ALLOW" = "bounds" => ["4-byte read at offset", "of scratch, which has", "APERTURE_VIOLATION"];
     an_unknown_instruction_is_named:
         "halt" => ["does not implement", ": s_sethalt 1", "ILLEGAL_INSTRUCTION"];
     registers_end_where_the_descriptor_says:

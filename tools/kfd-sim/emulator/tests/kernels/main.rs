@@ -10,6 +10,7 @@ mod failures;
 mod instructions;
 mod matrix;
 mod memory;
+mod mistakes;
 mod snippets;
 mod start;
 mod support;

@@ -55,6 +55,8 @@ fn store_a_preloaded_argument() {
         .position(|it| it == descriptor.as_bytes())
         .unwrap();
     code[at + 58..][..2].copy_from_slice(&(3u16 | 2 << 7).to_le_bytes());
+    // They count among the user SGPRs.
+    code[at + 52] += 3 << 1;
 
     let (program, mut word) = (Program::load(gpu, 64, &code), gpu.zeroed::<u32>(1).unwrap());
     let kernel = program.kernel("store");

@@ -70,7 +70,9 @@ fn check_results(program: &Program) {
 fn results_and_reports_are_those_of_one_thread() {
     for threads in ["1", "3"] {
         let test = "threads::results_and_reports_are_those_of_one_thread";
-        let report = in_own_process(test, threads, &[("KFD_SIM_THREADS", threads)], || {
+        // A launch that is checked runs on one thread.
+        let variables = [("KFD_SIM_THREADS", threads), ("KFD_SIM_ALLOW", "all")];
+        let report = in_own_process(test, threads, &variables, || {
             let program = Program::new(gpus().next().unwrap(), 64, SOURCE, &[]);
             check_results(&program);
             (program.try_run("trap_twice", grid(SIDE * SIDE, 64), &[0u32])).unwrap_err();
