@@ -1,6 +1,6 @@
-//! Every case that is not run, or not checked in full, and why.
+//! Every case that is not run as it is, or not checked in full, and why.
 
-use piglit::{Case, NonFinite};
+use piglit::{Case, Kind, NonFinite};
 
 /// How the name of a file starts, and how the names of its cases end.
 const LEFT_OUT: &[(&str, &str)] = &[
@@ -27,6 +27,35 @@ const WRONG_NON_FINITE: &[&str] = &[
     "fdiv-modifiers-f32",                   // 4 / 0 is inf, not NaN.
     "fdiv-modifiers-f64",                   // Likewise.
 ];
+
+/// Kernels that really leave their buffers, as the simulator finds, by how the name of the file
+/// starts and theirs ends.
+const OVERRUNS: &[(&str, &str)] = &[
+    // More work-items than elements.
+    ("bswap", ""),
+    ("clz-optimizations", ""),
+    // Stores an `int2` in one `int`.
+    ("constant-load", "store_1"),
+    // Stores 10 words in 8.
+    ("pyrit-wpa-psk", "pmk_kernel"),
+    // Copy 8 elements from 7.
+    ("vload", "3_local_offset"),
+    ("vload", "3_private_offset"),
+];
+
+/// Lengthens the buffers that a kernel overruns, so that its results can be checked.
+pub fn make_room(file: &str, case: &mut Case) {
+    if (OVERRUNS.iter()).any(|&(start, end)| file.starts_with(start) && case.kernel.ends_with(end))
+    {
+        for buffer in case
+            .arguments
+            .iter_mut()
+            .filter(|it| it.kind == Kind::Buffer)
+        {
+            buffer.input.resize(4 * buffer.input.len(), 0);
+        }
+    }
+}
 
 pub fn is_left_out(file: &str, case: &Case) -> bool {
     (LEFT_OUT.iter()).any(|&(start, end)| file.starts_with(start) && case.name.ends_with(end))
