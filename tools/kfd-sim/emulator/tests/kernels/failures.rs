@@ -69,8 +69,11 @@ failures! {
 
 #[test]
 fn registers_lds_and_scratch_start_as_garbage() {
-    let words = program(&[]).run("read_what_was_never_written", grid(1, 1), &[0u32; 4]);
-    assert!(words.iter().all(|word| *word > 1 << 24), "{words:x?}");
+    let test = "failures::registers_lds_and_scratch_start_as_garbage";
+    in_own_process(test, "all", &[("KFD_SIM_ALLOW", "uninitialised")], || {
+        let words = program(&[]).run("read_what_was_never_written", grid(1, 1), &[0u32; 4]);
+        assert!(words.iter().all(|word| *word > 1 << 24), "{words:x?}");
+    });
 }
 
 #[test]
