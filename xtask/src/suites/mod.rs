@@ -31,7 +31,7 @@ pub struct Args {
     #[arg(long, default_value = "", hide_default_value = true)]
     filter: String,
     /// At most this many cases, evenly spaced, of each operation or program
-    #[arg(long, default_value_t = 10, value_name = "CASES")]
+    #[arg(long, default_value_t = 5, value_name = "CASES")]
     sample: usize,
     /// The CPU time after which a case is given up
     #[arg(long, default_value_t = 3, value_name = "SECONDS")]

@@ -44,7 +44,7 @@ impl Program for Triton<'_> {
         for (kernel, elements) in KERNELS {
             for element in elements {
                 cases.extend(TILE_SIZES.map(|size| Case {
-                    group: kernel.into(),
+                    group: format!("{kernel} {element}"),
                     name: format!("{kernel} {element} {size}"),
                     is_supported: true,
                 }));

@@ -13,6 +13,9 @@ import triton.language as tl
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
+# On gfx942 Triton would otherwise cut single precision to 10 bits.
+EXACT = tl.constexpr("ieee")
+
 
 @triton.jit
 def product(
@@ -28,7 +31,7 @@ def product(
         across, down = k[None, :], k[:, None]
         left = tl.load(a + rows * n + across, (rows < n) & (across < n), 0.0)
         right = tl.load(b + down * n + columns, (down < n) & (columns < n), 0.0)
-        total = tl.dot(left, right, total, out_dtype=total.dtype)
+        total = tl.dot(left, right, total, EXACT, out_dtype=total.dtype)
     tl.store(out + rows * n + columns, total, (rows < n) & (columns < n))
 
 
@@ -51,12 +54,12 @@ def attention(
         down = tokens[:, None]
         keys = tl.load(b + down * SIZE + features, down < n, 0.0)
         values = tl.load(b + (n + down) * SIZE + features, down < n, 0.0)
-        scores = tl.dot(queries, tl.trans(keys)) / SIZE**0.5
+        scores = tl.dot(queries, tl.trans(keys), None, EXACT) / SIZE**0.5
         scores = tl.where(tokens[None, :] <= rows, scores, float("-inf"))
         higher = tl.maximum(highest, tl.max(scores, 1, keep_dims=True))
         weights, fade = tl.exp(scores - higher), tl.exp(highest - higher)
         weight = weight * fade + tl.sum(weights, 1, keep_dims=True)
-        total = tl.dot(weights.to(values.dtype), values, total * fade)
+        total = tl.dot(weights.to(values.dtype), values, total * fade, EXACT)
         highest = higher
     tl.store(out + rows * SIZE + features, total / weight, rows < n)
 
