@@ -13,6 +13,7 @@ type Words = [u32; WORDS];
 
 /// The bits of `op_sel` in the first word of the long encoding: three sources, and the result.
 const OP_SEL: u32 = 0xf << 11;
+const VCC: u32 = 0x6a;
 
 /// The first instruction of `code`, which is for a processor of this generation.
 pub(super) fn decode(
@@ -102,6 +103,8 @@ enum Meaning {
     /// The operand with this many VGPRs before it is an upper half.
     UpperHalf(usize),
     OpSel,
+    /// The result goes to the scalar registers with this number, and not only to EXEC.
+    Mask(u32),
 }
 
 impl Change {
@@ -126,6 +129,10 @@ impl Change {
                 if let Some(end) = end_of_vgpr(text, position) {
                     text.insert_str(end, ".h");
                 }
+            }
+            Meaning::Mask(VCC) => *text = text.replacen("exec", "vcc", 1),
+            Meaning::Mask(first) => {
+                *text = text.replacen("exec", &format!("s[{first}:{}]", first + 1), 1);
             }
             Meaning::OpSel => {
                 // Of the comparisons, only `v_cmpx` names no result, and none has a bit for it.
@@ -157,6 +164,16 @@ fn changes(words: Words, generation: u32) -> Vec<Change> {
     let [first, second, ..] = words;
     if generation >= 11 && first >> 31 == 0 {
         return upper_halves(first, second);
+    }
+    // From LLVM 21 on, `v_cmpx` must name EXEC even before gfx10, where it has a second result.
+    if matches!(generation, 8 | 9) && first >> 24 == 0xd0 {
+        let mask = first & 0xff;
+        let change = (mask.is_multiple_of(2) && (mask <= 100 || mask == VCC)).then_some(Change {
+            word: 0,
+            flips: mask ^ EXEC,
+            meaning: Meaning::Mask(mask),
+        });
+        return Vec::from_iter(change);
     }
     if generation < 10 || !matches!(first >> 26, 0x33 | 0x35) {
         return Vec::new();

@@ -190,6 +190,16 @@ fn register_halves_are_shown_whichever_llvm_wrote_them() {
 }
 
 #[test]
+fn a_comparison_that_sets_exec_shows_its_other_result() {
+    let disassembler = comgr().disassembler(&"gfx900".parse().unwrap()).unwrap();
+    for (number, name) in [(34, "s[34:35]"), (106, "vcc"), (126, "exec")] {
+        let code = [number, 0, 0xda, 0xd0, 4, 0x45, 0, 0];
+        let found = disassembler.instructions(&code, 0).next().unwrap().unwrap();
+        assert_eq!(found.text(), format!("v_cmpx_eq_u32_e64 {name}, v4, s34"));
+    }
+}
+
+#[test]
 fn processors_without_a_disassembler_are_refused() {
     let error = |name: &str| comgr().disassembler(&name.parse().unwrap()).unwrap_err();
     assert!(matches!(error("gfx700"), BindingError::InvalidInput(_)));
