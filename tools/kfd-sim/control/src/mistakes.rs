@@ -16,12 +16,13 @@ use crate::watchers::{self, lock};
 /// ```standalone_crate
 /// # use kfd_sim_control::{Scope, Simulator};
 /// # let (gpu, queue, saxpy) = (samples::gpu(), samples::queue(), samples::kernel("saxpy"));
+/// # let (x, mut y) = (gpu.upload(&[1.0f32; 63])?, gpu.zeroed::<f32>(63)?);
 /// let mistakes = Simulator::attach()?.expect_mistakes(Scope::kernel("saxpy"));
-/// # samples::launch_saxpy(&queue).wait()?;
-/// // ...launch it, and wait...
-/// for mistake in mistakes.take() {
-///     assert_eq!(mistake.check, "bounds", "{}", mistake.report);
-/// }
+/// // One work-item too many.
+/// let launch = queue.launch(&saxpy).grid(hsa::Grid::exact(64, 64)?);
+/// let done = unsafe { launch.arg(2.0f32).arg(&x).arg(&mut y).submit() }?;
+/// assert!(done.wait().is_err());
+/// assert_eq!(mistakes.take()[0].check, "bounds");
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug)]

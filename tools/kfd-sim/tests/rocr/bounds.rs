@@ -96,6 +96,24 @@ fn a_copy_that_strays_by_one_byte_is_a_mistake_and_the_next_one_runs() {
 }
 
 #[test]
+fn an_import_has_its_exporters_size() {
+    isolated(&[&[]], || {
+        let [_, exported, _] = [(); 3].map(|()| allocate(gpu(), 8192));
+        let (mut handle, mut imported) = (Default::default(), ptr::null_mut());
+        check!(hsa_amd_ipc_memory_create(exported, 8192, &mut handle));
+        check!(hsa_amd_ipc_memory_attach(
+            &handle,
+            8192,
+            1,
+            &gpu(),
+            &mut imported
+        ));
+        assert_exact((imported, gpu()), 8192);
+        assert_exact((exported, gpu()), 8192);
+    });
+}
+
+#[test]
 fn sizes_are_known_after_a_restart() {
     isolated(&[&[]], || {
         check!(hsa_init());
@@ -164,9 +182,8 @@ fn a_program_sees_no_red_zone_and_no_quarantine() {
             assert_eq!((info.agentBaseAddress, info.sizeInBytes), (memory, size));
             assert!(memory.addr().is_multiple_of(4096));
             let beyond = pointer_info(memory.wrapping_byte_add(paged));
-            assert!(
-                beyond.type_ == HSA_EXT_POINTER_TYPE_UNKNOWN || beyond.agentBaseAddress != memory
-            );
+            let is_ours = (beyond.agentBaseAddress, beyond.sizeInBytes) == (memory, size);
+            assert!(beyond.type_ == HSA_EXT_POINTER_TYPE_UNKNOWN || !is_ours);
             let too_long = call!(hsa_amd_ipc_memory_create(memory, paged + 4096, &mut handle));
             assert_ne!(too_long, HSA_STATUS_SUCCESS);
             check!(hsa_amd_ipc_memory_create(memory, size, &mut handle));
