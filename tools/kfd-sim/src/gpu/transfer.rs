@@ -127,7 +127,7 @@ impl Gpu<'_> {
             return None;
         };
         let (size, first) = (count(bytes.end - bytes.start), bytes.start);
-        let report = format_args!(
+        let report = format!(
             "a copy or fill {verb} {place}\n    it {verb} {} at {start:#x}\n    \
              the allocation has {size} at {first:#x}",
             count(len)
@@ -143,7 +143,7 @@ impl Gpu<'_> {
         let (address, store) = allocation.garbage_in(bytes)?;
         let whole = allocation.bytes();
         let (offset, size) = (address - whole.start, count(whole.end - whole.start));
-        let report = format_args!(
+        let report = format!(
             "a value made from bytes that nothing wrote is copied to the host\n    \
              it is at offset {offset} of the allocation of {size} at {:#x}\n    {store}",
             whole.start
