@@ -55,8 +55,7 @@ enum Order {
 }
 
 impl Dispatch {
-    /// One that has run nothing yet. Only [`resume`](Self::resume) is sure not to take the dynamic
-    /// loader's lock.
+    /// One that has run nothing yet.
     pub fn new(launch: Launch) -> Self {
         let kernel = Kernel::new(launch);
         Self {

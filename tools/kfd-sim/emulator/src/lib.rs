@@ -30,3 +30,4 @@ mod wave;
 pub use checker::{Allocation, Check, Checks, Origin};
 pub use device::{Argument, Atomics, Device, Launch, Loan, Region, Status, Touch};
 pub use dispatch::Dispatch;
+pub use source_line::find_code_objects;

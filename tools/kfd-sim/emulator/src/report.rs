@@ -7,7 +7,6 @@ use crate::start::Kernel;
 
 const INDENT: &str = "\n    ";
 
-/// It may take the dynamic loader's lock.
 pub fn report(kernel: &Kernel, cause: &str, place: Place, details: &[Detail]) -> String {
     let (name, processor) = (&kernel.launch.name, kernel.target.processor());
     let mut lines = vec![cause.to_owned(), format!("kernel {name} on {processor}")];

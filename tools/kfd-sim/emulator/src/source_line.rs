@@ -8,6 +8,8 @@ use std::fs::File;
 use std::iter;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use percent_encoding::percent_decode_str;
 
@@ -16,6 +18,16 @@ use crate::llvm::Llvm;
 const OWN_MEMORY: &str = "/proc/self/mem";
 /// Bounds the walk of a list that another thread may be changing.
 const MOST_CODE_OBJECTS: usize = 1 << 16;
+
+static R_DEBUG: AtomicU64 = AtomicU64::new(0);
+
+/// Looks up where ROCr lists its code objects. Call it on the thread that starts ROCr: it takes the
+/// dynamic loader's lock, whose holder may later be waiting for a kernel.
+pub fn find_code_objects() {
+    if let Some(library) = rocm_loader::HSA.mapped() {
+        R_DEBUG.store(library.symbol(c"_amdgpu_r_debug").addr() as u64, Relaxed);
+    }
+}
 
 /// A line for the function that holds `pc`, and one for each that it was inlined into.
 pub fn describe(llvm: &mut Llvm, pc: u64) -> Vec<String> {
@@ -36,8 +48,7 @@ pub fn code_object_at(pc: u64) -> Option<(u64, Vec<u8>)> {
         let bytes = bytemuck::bytes_of_mut(&mut words);
         memory.read_exact_at(bytes, address).ok().map(|()| words)
     };
-    let debug = rocm_loader::HSA.mapped()?.symbol(c"_amdgpu_r_debug");
-    let [_version, first, ..] = words(debug.addr() as u64)?;
+    let [_version, first, ..] = words(R_DEBUG.load(Relaxed))?;
     // Each entry is a `link_map`.
     let entries = iter::successors(words(first), |&[_base, _uri, _dynamic, next]| words(next));
     let below = entries.take(MOST_CODE_OBJECTS).filter(|it| it[0] <= pc);

@@ -58,8 +58,6 @@ impl Execution {
         if let Some(visibility) = visibility.filter(|_| self.dispatch.communicates()) {
             visibility.settle();
         }
-        // The memory is no longer pinned: explaining takes the dynamic loader's lock, whose holder
-        // may be waiting to allocate.
         let failure = match (status, fault) {
             (_, Some(fault)) => fault.into(),
             (Status::Error(error), _) => error.into(),

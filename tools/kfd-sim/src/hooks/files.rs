@@ -55,10 +55,16 @@ impl<'a> Simulated<'a> {
         let config = Config::get()?;
         match self.content(config)? {
             None if config.device == DeviceNode::Denied => Err(Errno(libc::EACCES)),
-            None => Driver::start()?.backing.open_at(match self {
-                Self::RenderNode(minor) => minor as u64,
-                _ => 0,
-            }),
+            None => {
+                let offset = match self {
+                    Self::RenderNode(minor) => minor as u64,
+                    _ => {
+                        kfd_emulator::find_code_objects();
+                        0
+                    }
+                };
+                Driver::start()?.backing.open_at(offset)
+            }
             Some(text) => {
                 let file = backing::nameless_file(c"kfd-sim-text")?;
                 file.write_all_at(text.as_bytes(), 0)?;

@@ -233,7 +233,7 @@ fn is_written(bytes: &[Content]) -> bool {
 pub fn by_page(mut range: Range<u64>) -> impl Iterator<Item = Range<u64>> {
     iter::from_fn(move || {
         let start = (range.start < range.end).then_some(range.start)?;
-        range.start = range.end.min((start | (PAGE_BYTES - 1)) + 1);
+        range.start = range.end.min((start | (PAGE_BYTES - 1)).saturating_add(1));
         Some(start..range.start)
     })
 }

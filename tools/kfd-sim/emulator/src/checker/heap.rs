@@ -35,7 +35,11 @@ impl Blocks {
     /// The block that holds an address, or else the nearest that is live.
     pub fn block_near(&self, address: u64) -> Option<Block> {
         let below = self.0.range(..=address).map(|it| it.1).next_back();
-        let above = self.0.range(address + 1..).map(|it| it.1).next();
+        let above = self
+            .0
+            .range(address.saturating_add(1)..)
+            .map(|it| it.1)
+            .next();
         let nearest = below.into_iter().chain(above).min_by_key(|it| {
             let Range { start, end } = it.bytes;
             let distance = start.saturating_sub(address) + (address + 1).saturating_sub(end);

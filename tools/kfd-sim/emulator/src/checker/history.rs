@@ -56,8 +56,8 @@ impl Cell {
         Self(self.0 | u64::from(bytes))
     }
 
-    /// For a read, whether another wave has made it too. For an atomic, whether it followed those
-    /// of other work-groups.
+    /// For a read, whether another wave has made it too. For a write, whether it carries on
+    /// those of other work-groups.
     #[inline(always)]
     pub fn is_shared(self) -> bool {
         self.0 & Self::SHARED != 0

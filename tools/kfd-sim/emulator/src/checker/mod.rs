@@ -137,7 +137,6 @@ impl GroupState {
 }
 
 impl Checker {
-    /// It may take the dynamic loader's lock.
     pub fn new(kernel: &Kernel) -> Self {
         let launch = &kernel.launch;
         let is_runtimes = launch.name.starts_with("__amd_rocclr_");

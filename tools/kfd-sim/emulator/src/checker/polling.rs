@@ -37,6 +37,7 @@ pub fn polls(device: &dyn Device, target: Target, pc: u64) -> bool {
         _ => {
             let is_atomic = next.has(Rule::Stores) && next.text.starts_with("ds_") == is_lds;
             is_atomic
+                && load.may_share_address(next)
                 && CONDITIONAL_ATOMICS
                     .iter()
                     .any(|it| next.name().contains(it))
@@ -51,10 +52,7 @@ fn spins(body: &[Decoded], load: &str) -> bool {
     // An address may be copied from an SGPR or a constant in each round.
     let is_fixed = |used: &Use| used.file != File::Vector && writers(*used).next().is_none();
     let is_reloaded = |flow: &Flow| flow.rule == Rule::Computes && flow.from.iter().all(is_fixed);
-    let is_invariant = |load: &Decoded| {
-        let steering = load.flows.iter().filter(|it| it.rule == Rule::Steers);
-        (steering.flat_map(|it| &it.from)).all(|it| writers(*it).all(is_reloaded))
-    };
+    let is_invariant = |load: &Decoded| load.address().all(|it| writers(*it).all(is_reloaded));
     !body.iter().any(|it| it.has(Rule::Stores))
         && body.iter().any(|it| it.name() == load && is_invariant(it))
 }
@@ -100,6 +98,19 @@ fn decode(device: &dyn Device, target: Target, mut address: u64) -> Vec<Decoded>
 impl Decoded {
     fn name(&self) -> &str {
         self.text.split(' ').next().unwrap_or("")
+    }
+
+    fn address(&self) -> impl Iterator<Item = &Use> {
+        let steering = self.flows.iter().filter(|it| it.rule == Rule::Steers);
+        steering.flat_map(|it| &it.from)
+    }
+
+    /// A compiler may put one address in different registers, but then with the same offset.
+    fn may_share_address(&self, other: &Self) -> bool {
+        let offsets =
+            [self, other].map(|it| it.text.split(' ').find(|it| it.starts_with("offset:")));
+        let is_used = |used: &Use| other.address().any(|it| it.overlaps(*used));
+        self.text.starts_with("s_") || offsets[0] == offsets[1] || self.address().any(is_used)
     }
 
     fn has(&self, rule: Rule) -> bool {

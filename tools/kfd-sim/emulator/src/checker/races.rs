@@ -141,7 +141,8 @@ impl Checker {
                 (_, Role::Data, Role::Data | Role::Sum) | (_, Role::Sum, Role::Data) => true,
                 _ => false,
             };
-            if is_suspect {
+            // Its padding may differ.
+            if is_suspect && reach.undefined_lanes & run.lanes == 0 {
                 let before = reach.word(conflict.address);
                 self.suspects.push(Suspect {
                     conflict,
@@ -231,8 +232,11 @@ impl Checker {
                 }
                 let mask = u32::MAX >> (32 - 8 * bytes.min(4)) << shift;
                 let differs = |other: &usize| {
-                    let mut words = (first..first + bytes.div_ceil(4)).map(|it| wave.vgpr(it));
-                    words.any(|it| (it[lane] ^ it[*other]) & mask != 0)
+                    (first..first + bytes.div_ceil(4)).any(|it| {
+                        let undefined = |lane| self.wave.undefined.vgpr(it, lane).0;
+                        let (words, padding) = (wave.vgpr(it), undefined(lane) | undefined(*other));
+                        (words[lane] ^ words[*other]) & mask & !padding != 0
+                    })
                 };
                 if let Some(other) = holder(slot).filter(differs) {
                     let (what, space) = (access.describe(), access.space.name());
@@ -364,7 +368,8 @@ fn write(
     }
     update(&mut cells(&mut page.writes)[words.indices.clone()], |old| {
         let is_foreign = old != Cell::NONE && (old.is_shared() || !clock.is_own_group(old.stamp()));
-        let new = new.shared(is_foreign && manner.verb != Verb::Store);
+        // A store of part of the word leaves the flags that other groups have in the rest.
+        let new = new.shared(is_foreign && (manner.verb != Verb::Store || words.bytes != 0xf));
         new.with_bytes(if old.stamp() == new.stamp() {
             old.bytes()
         } else {

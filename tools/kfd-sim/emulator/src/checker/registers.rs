@@ -209,15 +209,27 @@ impl Undefined {
         let lanes = if crosses { u64::MAX } else { exec };
         let marks = sources().filter_map(|it| self.find(it, wave, lanes));
         let mark = marks.map(|it| it.1).max().map(|Mark(mark)| {
-            let name = instruction.text[2..].trim_start_matches("dual_");
-            let moves =
-                instruction.text.starts_with("ds_") || MOVES.iter().any(|it| name.starts_with(it));
+            let is_move = |half: &str| {
+                let name = half[2..].trim_start_matches("dual_");
+                half.starts_with("ds_") || MOVES.iter().any(|it| name.starts_with(it))
+            };
+            let moves = instruction.text.split(" :: ").any(is_move);
             Mark(if moves { mark } else { mark | Mark::COMPUTED })
         });
-        // Two values seldom settle a test for equality, so one of a wholly undefined word counts.
+        // Two values seldom settle a comparison, so any of a wholly undefined value counts. In a test
+        // for equality, that may be a byte or a half that was loaded.
+        let is_equality = ["_eq_", "_ne_", "_lg_"]
+            .iter()
+            .any(|it| instruction.text.contains(it));
+        let widths = if is_equality {
+            &[u32::MAX, 0xffff, 0xff][..]
+        } else {
+            &[u32::MAX]
+        };
+        let whole = || sources().fold(0, |all, it| all | self.whole(it, wave, widths));
         let unsettled = match instruction.text.get(..5) {
-            Some("v_cmp") => sources().fold(0, |all, it| all | self.whole(it)) & exec,
-            Some("s_cmp") => sources().fold(0, |all, it| all | self.whole(it)) & 1,
+            Some("v_cmp") => whole() & exec,
+            Some("s_cmp") => whole() & 1,
             _ => 0,
         };
         for used in flows.flat_map(|it| it.results(wave)) {
@@ -242,16 +254,22 @@ impl Undefined {
         }
     }
 
-    /// The lanes in which every bit of a use is undefined.
-    fn whole(&self, used: Use) -> u64 {
+    /// The lanes in which the undefined bits of a use are one of some `widths`, and the rest are 0.
+    fn whole(&self, used: Use, wave: &Wave, widths: &[u32]) -> u64 {
+        let is_whole = |undefined: u32, value: u32| {
+            let (undefined, value) = (undefined & used.bits(), value & used.bits());
+            undefined != 0
+                && value & !undefined == 0
+                && widths.iter().any(|it| it & used.bits() == undefined)
+        };
         if used.file != File::Vector {
-            let is_whole = used.count > 0 && sgprs(used, 1).all(|it| self.sgpr(it).0 == u32::MAX);
-            return spread(is_whole.into());
+            let all = sgprs(used, 1).all(|it| is_whole(self.sgpr(it).0, wave.sgpr(it)));
+            return spread((all && used.count > 0).into());
         }
-        let bits = used.bits();
-        let is_whole =
-            |lane: &usize| (used.numbers()).all(|it| self.vgpr(it, *lane).0 & bits == bits);
-        let lanes = lanes_of(self.lanes_of(used.first, halves(used))).filter(is_whole);
+        let all = |lane: &usize| {
+            (used.numbers()).all(|it| is_whole(self.vgpr(it, *lane).0, wave.vgpr(it)[*lane]))
+        };
+        let lanes = lanes_of(self.lanes_of(used.first, halves(used))).filter(all);
         lanes.map(|lane| 1 << lane).sum()
     }
 }

@@ -68,7 +68,11 @@ impl Checker {
         if manner.verb != Verb::Store && self.has(Check::Uninitialised) {
             flaws = self.flaws(reach.device, &allocation, bytes.clone());
         }
-        if manner.verb != Verb::Load {
+        if run.lanes & reach.undefined_lanes != 0 {
+            for one in run.split(reach.access) {
+                self.store_undefined(reach, &allocation, &one)?;
+            }
+        } else if manner.verb != Verb::Load {
             allocation.set(bytes, Content::Written);
         }
         for (flaw, content) in flaws {
@@ -76,13 +80,10 @@ impl Checker {
             mark.0 |= u8::from(content == Content::Garbage) * Mark::COMPUTED;
             let is_word = flaw.end - flaw.start >= 4;
             self.taint(reach, run, flaw.clone(), 0xff, mark);
-            if manner.role == Role::Sum && is_word {
+            if matches!(manner.role, Role::Sum | Role::Bits) && is_word {
                 let lane = run.lane_at(reach.access, flaw.start);
                 self.store_garbage(reach, &allocation, flaw, lane, mark)?;
             }
-        }
-        for lane in lanes_of_row(run.lanes & reach.undefined_lanes) {
-            self.store_undefined(reach, &allocation, lane)?;
         }
         Ok(())
     }
@@ -96,7 +97,7 @@ impl Checker {
     ) -> Vec<(Range<u64>, Content)> {
         let (flaws, mut is_outdated) = (allocation.flaws(bytes.clone()), false);
         let pieces = flaws.iter().flat_map(|it| by_page(it.0.clone()));
-        for page in pieces.map(|it| it.start & !0xfff..(it.start | 0xfff) + 1) {
+        for page in pieces.map(|it| it.start & !0xfff..(it.start | 0xfff).saturating_add(1)) {
             if page.start != self.untouched_page && device.is_touched_by_host(page.start) {
                 let flaws = allocation.flaws(page).into_iter();
                 flaws.for_each(|it| allocation.set(it.0, Content::Written));
@@ -118,27 +119,28 @@ impl Checker {
         &mut self,
         reach: &Reach<'_>,
         allocation: &Arc<Allocation>,
-        lane: usize,
+        one: &Run,
     ) -> Step {
-        let (manner, start) = (reach.access.manner, reach.access.address(lane));
-        let lane = manner.first_lane + lane;
+        let (manner, lane) = (reach.access.manner, one.first_lane(reach.access));
         let bytes: Vec<_> = (0..manner.bytes)
             .map(|it| self.stored_byte(reach, lane, it))
             .collect();
         let is_padding = self.is_runtimes || bytes.iter().any(|it| it[0] != 0xff);
-        let mut end = start;
+        let mut end = one.bytes.start;
         for run in bytes.chunk_by(PartialEq::eq) {
             let ([bits, mark], range) = (run[0], end..end + run.len() as u64);
             end = range.end;
             let mark = Mark(mark);
             if bits == 0 {
-                continue;
+                allocation.set(range, Content::Written);
             } else if self.cause(mark).is_some_and(|it| it.window.is_some()) {
                 return Err(self.misuse(reach.device, mark, "is stored").in_lane(lane));
             } else if mark.is_computed() || !is_padding {
                 self.store_garbage(reach, allocation, range, lane, mark)?;
             } else if bits == 0xff {
                 allocation.set(range, Content::Unwritten);
+            } else {
+                allocation.set(range, Content::Written);
             }
         }
         Ok(())
@@ -210,7 +212,9 @@ impl Checker {
                     let fresh = (mark == 0).then(|| self.mark(reach, &one, bytes.clone(), None));
                     let mark = fresh.unwrap_or(Mark(mark));
                     self.taint(reach, &one, bytes, bits, mark);
-                    sum = (manner.role == Role::Sum).then_some([0xff, mark.0 | Mark::COMPUTED]);
+                    let keeps =
+                        manner.role == Role::Sum || manner.role == Role::Bits && same.len() >= 4;
+                    sum = keeps.then_some([0xff, mark.0 | Mark::COMPUTED]);
                 }
             }
             for (index, at) in range.enumerate().filter(|_| access.writes()) {

@@ -13,6 +13,8 @@ use crate::target::Target;
 use crate::wave::V0;
 
 const REMEMBERED_BLOCKS: usize = 512;
+/// Each load behind a branch may double them. Past this, a new one counts as nothing outstanding.
+const MOST_STATES: usize = 1 << 14;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Counter {
@@ -152,6 +154,9 @@ impl Waits {
                     .with(Detail::At("the load", place)));
             }
             self.count(instruction, &mut loads);
+        }
+        if self.states.len() == MOST_STATES {
+            return Ok(self.numbers.get(&loads).copied().unwrap_or_default());
         }
         Ok(*self.numbers.entry(loads).or_insert_with_key(|loads| {
             self.states.push(loads.clone());

@@ -51,8 +51,10 @@ pub struct Manner {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     Data,
-    /// A load or store with the cache bits of an atomic or volatile one, a swap, or a change of bits.
+    /// A load or store with the cache bits of an atomic or volatile one, a swap, or an `and`.
     Flag,
+    /// An atomic `or` or `xor`.
+    Bits,
     /// An atomic that does arithmetic.
     Sum,
 }

@@ -6,6 +6,10 @@ kernel void store_far_away(global uint *data) {
     store_one(get_global_id(0) == 197 ? (global uint *)0x1234000 : data);
 }
 
+kernel void read_before_null(global uint *data) {
+    *data = ((volatile global uint *)(ulong)*data)[-1];
+}
+
 kernel void overrun_lds(global uint *data) {
     volatile local uint shared[100];
     shared[get_local_id(0)] = *data;

@@ -53,6 +53,8 @@ failures! {
             &line_of("store_one(get"),
             "gives: GPU memory fault at address 0x1234000",
         ];
+    the_last_address_is_as_bad_as_any:
+        "read_before_null" => ["memory fault in a 4-byte read at 0xfffffffffffffffc"];
     lds_and_scratch_end_where_the_descriptor_says:
         "overrun_lds" with "KFD_SIM_ALLOW" = "bounds" => ["4-byte write at offset 400 of LDS, which has 400", "work-item [100,", "APERTURE_VIOLATION"],
         "overrun_scratch" with "KFD_SIM_ALLOW" = "bounds" => ["4-byte read at offset", "of scratch, which has", "APERTURE_VIOLATION"];

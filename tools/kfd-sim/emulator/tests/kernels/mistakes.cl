@@ -69,6 +69,14 @@ PAIR(unwritten_sum) {
     atomic_add(WRONG ? out : zeros, own);
 }
 
+PAIR(unwritten_bitmap) {
+    atomic_or(WRONG ? out : zeros, 1 << own % 32);
+}
+
+PAIR(branch_on_byte) {
+    if (((global uchar *)(WRONG ? out : zeros))[id] == 1) __asm volatile("s_nop 0");
+}
+
 PAIR(other_lanes_garbage) {
     int value = ((volatile local int *)lds)[own];
     if (own % 2) value = own;
@@ -177,6 +185,33 @@ PAIR(compare_and_swap) {
         if (WRONG) *zeros = seen + 3;
         else seen = atomic_cmpxchg(zeros, expected, expected + 3);
     }
+}
+
+PAIR(maximum_elsewhere) {
+    volatile local int *cells = lds;
+    if (own == 0) cells[127] = 0;
+    SYNC;
+    if (own < 100) cells[own] = id;
+    if (!WRONG) SYNC;
+    if (own == 99) atomic_max(lds + 127, cells[own - 99 + in[0]]);
+}
+
+// Each group sets its own byte of one word, and waits for the one before.
+PAIR(byte_flags) {
+    if (own != 0) return;
+    global uchar *flag = (global uchar *)zeros + id / 128;
+    out[id / 128] = id;
+    __atomic_store_n(flag, 1, __ATOMIC_RELEASE);
+    if (id == 0) return;
+    while (!WRONG && !__atomic_load_n(flag - 1, __ATOMIC_ACQUIRE));
+    out[8 + id / 128] = out[id / 128 - 1];
+}
+
+// All store one structure, each with its own padding.
+PAIR(padded_values_agree) {
+    volatile int2 pair;
+    ((volatile int *)&pair)[0] = WRONG ? own : 4;
+    *(volatile local int2 *)lds = pair;
 }
 
 PAIR(last_group) {

@@ -104,6 +104,8 @@ pairs! {
         scratch_reaches_host: ["work-item [7,", "@cells[own % 8]", "of scratch"],
         register_reaches_host: ["a register that nothing wrote"],
         unwritten_sum: ["@atomic_add(WRONG"],
+        unwritten_bitmap: ["@atomic_or"],
+        branch_on_byte: ["decides a branch"],
         other_lanes_garbage: ["@int value = ((volatile", "of LDS"],
         padding: ["@copy * 3", "@int4 copy"],
         heap_unwritten: ["@block[2 + WRONG]"],
@@ -122,6 +124,9 @@ pairs! {
         lock: ["36 bytes into", "@zeros[9]"],
         flag_in_lds: ["work-item [64,", "@lds[1] = id"],
         compare_and_swap: ["races with a write"],
+        maximum_elsewhere: ["read of LDS races with a write"],
+        byte_flags: ["@out[8 + id"],
+        padded_values_agree: ["two lanes"],
         last_group: ["by another work-group", "work-item [355,", "@if (own == 5)"],
     }
     "wait" {

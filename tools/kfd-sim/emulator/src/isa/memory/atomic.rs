@@ -63,11 +63,15 @@ pub fn class(name: &str, of: Type) -> Atomics {
 }
 
 pub fn role(name: &str) -> Role {
-    let sums = ["add", "sub", "inc", "dec", "min", "max"];
-    if sums.iter().any(|it| name.contains(it)) {
-        Role::Sum
-    } else {
-        Role::Flag
+    match name {
+        "or" | "xor" => Role::Bits,
+        _ if ["add", "sub", "inc", "dec", "min", "max"]
+            .iter()
+            .any(|it| name.contains(it)) =>
+        {
+            Role::Sum
+        }
+        _ => Role::Flag,
     }
 }
 
