@@ -9,7 +9,16 @@ use std::io::{self, BufRead, Read, Write};
 use anyhow::{Result, bail};
 use comgr::{Comgr, DataKind};
 
+/// A program may end in the middle of a request, which is no error of ours.
 pub fn serve() -> Result<()> {
+    use io::ErrorKind::{BrokenPipe, ConnectionReset, UnexpectedEof};
+    answer_all().or_else(|error| match error.downcast_ref().map(io::Error::kind) {
+        Some(BrokenPipe | ConnectionReset | UnexpectedEof) => Ok(()),
+        _ => Err(error),
+    })
+}
+
+fn answer_all() -> Result<()> {
     let mut input = io::stdin().lock();
     while let Some(request) = (&mut input).lines().next().transpose()? {
         let [verb, argument, len] = request.split(' ').collect::<Vec<_>>()[..] else {
