@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 use std::fs;
+use std::mem::ManuallyDrop;
 use std::path::Path;
 
 #[test]
@@ -14,7 +15,7 @@ fn a_library_is_its_own_worker_until_it_is_removed() {
         fs::copy(&built, &path).unwrap();
         // SAFETY: the library is ours, has this function, and is never unloaded.
         let build = unsafe {
-            let library = Box::leak(Box::new(libloading::Library::new(&path).unwrap()));
+            let library = ManuallyDrop::new(libloading::Library::new(&path).unwrap());
             *library.get::<extern "C" fn(bool) -> i32>("build").unwrap()
         };
         assert_eq!(

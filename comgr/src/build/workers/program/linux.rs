@@ -153,7 +153,8 @@ fn preload(command: &mut Command, library: &Path) -> io::Result<()> {
         unsafe { command.pre_exec(inherit) };
     }
     let mut list = env::var_os("LD_PRELOAD").unwrap_or_default();
-    list.extend([" ".as_ref(), name.as_os_str()]);
+    // Valgrind takes its own entries out for a child, up to the next colon.
+    list.extend([":".as_ref(), name.as_os_str()]);
     command.env("LD_PRELOAD", list);
     Ok(())
 }
