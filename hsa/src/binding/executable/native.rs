@@ -170,7 +170,7 @@ impl NativeExecutable {
         Ok(problem == 0)
     }
 
-    /// Loads a code object on `gpu`, and keeps its reader.
+    /// Loads a code object on `gpu`, and keeps its reader: for ever, after [`into_raw`](Self::into_raw).
     ///
     /// # Errors
     ///
