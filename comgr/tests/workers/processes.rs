@@ -414,13 +414,20 @@ fn descriptors() {
     drop(writer);
     assert_eq!(reader.read(&mut [0]).unwrap(), 0, "the pipe has ended");
 
-    // This one is newer than the worker.
-    let (reader, mut writer) = io::pipe().unwrap();
-    writer.write_all(b"#define N 77\n").unwrap();
-    drop(writer);
-    let header = format!("/dev/fd/{}", reader.as_raw_fd());
-    let build = opencl(&workers, "N").options(["-include", &header]);
-    assert!(build.preprocessed().unwrap().text().contains("\n77"));
+    // These are newer than the worker.
+    for spelling in ["-include @", "-include@", "--include=@"] {
+        let (reader, mut writer) = io::pipe().unwrap();
+        writer.write_all(b"#define N 77\n").unwrap();
+        drop(writer);
+        let header = format!("/dev/fd/{}", reader.as_raw_fd());
+        let options = format!("{} -DM={header}", spelling.replace('@', &header));
+        let build = opencl(&workers, "N M").options(options.split(' '));
+        let built = build.preprocessed().unwrap();
+        assert!(
+            built.text().contains(&format!("\n77 {header}")),
+            "{options}"
+        );
+    }
 }
 
 pub fn a_changed_variable_reaches_the_workers() {

@@ -16,6 +16,22 @@ use std::{env, io, mem};
 const MALLOC_TUNABLES: &str =
     "glibc.malloc.top_pad=0x4000000:glibc.malloc.mmap_threshold=0x2000000:glibc.malloc.hugetlb=1";
 
+/// The options of Clang and LLD whose file or folder may follow with no `=` between.
+const JOINED_TO_PATH: [&str; 12] = [
+    "-I",
+    "-L",
+    "-T",
+    "-idirafter",
+    "-imacros",
+    "-include",
+    "-iprefix",
+    "-iquote",
+    "-isysroot",
+    "-isystem",
+    "--imacros",
+    "--include",
+];
+
 /// Whether this process has rights that whoever set its environment may lack.
 pub(crate) fn is_privileged() -> bool {
     // SAFETY: these take no pointers and cannot fail.
@@ -78,11 +94,29 @@ pub(crate) fn release_inherited() -> io::Result<()> {
 
 /// An argument that names one of our descriptors, as a shell's `<(...)` does, as a worker must.
 pub(crate) fn as_seen_by_worker(argument: &str) -> String {
-    let number = (argument.strip_prefix("/dev/fd/")).or(argument.strip_prefix("/proc/self/fd/"));
+    let (flag, path) = argument.split_at(argument.find('/').unwrap_or(0));
+    let number = (path.strip_prefix("/dev/fd/")).or(path.strip_prefix("/proc/self/fd/"));
+    if let Some(("-Wp" | "-Wl" | "-Wa", _)) = argument.split_once(',') {
+        let (tool, words) = argument.split_at("-Wp,".len());
+        return tool.to_owned()
+            + &Vec::from_iter(words.split(',').map(as_seen_by_worker)).join(",");
+    }
     match number {
         // Standard input is refused, by its usual names.
-        None | Some("0") => argument.into(),
-        Some(number) => format!("/proc/{}/fd/{number}", process::id()),
+        Some(number) if number != "0" && comes_before_path(flag) => {
+            format!("{flag}/proc/{}/fd/{number}", process::id())
+        }
+        _ => argument.into(),
+    }
+}
+
+/// Whether a path may start after this, rather than a macro's text or the rest of a relative path.
+fn comes_before_path(start: &str) -> bool {
+    match start.split_once('=') {
+        Some((name, value)) => {
+            name.starts_with('-') && !name.starts_with("-D") && comes_before_path(value)
+        }
+        None => start.is_empty() || JOINED_TO_PATH.contains(&start),
     }
 }
 
@@ -157,4 +191,26 @@ fn preload(command: &mut Command, library: &Path) -> io::Result<()> {
     list.extend([":".as_ref(), name.as_os_str()]);
     command.env("LD_PRELOAD", list);
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_path_to_a_descriptor_is_rewritten() {
+        let ours = format!("/proc/{}/fd/", process::id());
+        for path in ["/dev/fd/", "/proc/self/fd/"] {
+            let paths = "@7 -I@7/a -include@7 --include=@7 -mllvm=-a=@7 -Wl,-T,@7,--script=@8";
+            for word in paths.split(' ') {
+                let seen = as_seen_by_worker(&word.replace('@', path));
+                assert_eq!(seen, word.replace('@', &ours));
+            }
+            let others = "@0 -Ia@7 -I/a@7 A=@7 -DA=@7 -DA=,@7 --define-macro=A=@7 -Wp,-DA=@7 \
+                          -Xclang=-DA=@7";
+            for word in others.replace('@', path).split(' ') {
+                assert_eq!(as_seen_by_worker(word), word);
+            }
+        }
+    }
 }
