@@ -91,6 +91,9 @@ fn a_forked_child_gets_errors() -> Outcome {
     let (gpu, queue, signal) = (gpu(), queue(), Signal::new(1)?);
     let (program, mut host) = (load(gpu, code())?, gpu.host_zeroed::<u32>(4)?);
     let (kernel, pinned) = (program.kernel("nothing")?, gpu.pin(vec![0u8; 64])?);
+    let pool = gpu.find_pool(hsa::MemoryFlags::COARSE_GRAINED)?.unwrap();
+    let watched = pool.allocate(64)?;
+    watched.on_free(|| {})?;
     queue.barrier_and([&signal])?;
     let pending = store(&queue, &mut host)?;
 
@@ -103,6 +106,10 @@ fn a_forked_child_gets_errors() -> Outcome {
         assert_fails!(gpu.queue().build(), Error::Forked);
         assert_fails!(signal.load(Ordering::Relaxed), Error::Forked);
         assert_fails!(signal.wait(Condition::Equal(0)), Error::Forked);
+        assert_fails!(watched.on_free(|| {}), Error::Forked);
+        // The second would find nothing to cancel, had the first gone ahead.
+        assert_fails!(watched.cancel_on_free(), Error::Forked);
+        assert_fails!(watched.cancel_on_free(), Error::Forked);
         assert_fails!(host.as_slice(), Error::Forked);
         assert_fails!(pending.wait(), Error::Forked);
         assert_fails!(queue.synchronize(), Error::Forked);

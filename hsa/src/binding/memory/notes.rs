@@ -2,25 +2,28 @@
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard};
 
 use hsa_sys::hsa_amd_deallocation_callback_t;
 
 use super::allocation::Allocation;
 use crate::binding::call::call;
-use crate::binding::callback;
 use crate::binding::error::Result;
+use crate::binding::{callback, process};
 use crate::common::lock;
 
 type Handler = Box<dyn FnOnce() + Send>;
 
 /// By the allocation's address. ROCr would not give back the data of a callback that is cancelled.
-static HANDLERS: Mutex<BTreeMap<usize, Vec<Handler>>> = Mutex::new(BTreeMap::new());
+fn handlers() -> Result<MutexGuard<'static, BTreeMap<usize, Vec<Handler>>>> {
+    static HANDLERS: Mutex<BTreeMap<usize, Vec<Handler>>> = Mutex::new(BTreeMap::new());
+    process::check_not_forked().map(|()| lock(&HANDLERS))
+}
 
 /// ROCr knows a callback by its address, of which a function could have several.
 static RUN_HANDLERS: hsa_amd_deallocation_callback_t = {
     extern "C" fn run(start: *mut c_void, _: *mut c_void) {
-        let handlers = lock(&HANDLERS).remove(&start.addr());
+        let handlers = handlers().map_or(None, |mut all| all.remove(&start.addr()));
         for handler in handlers.into_iter().flatten() {
             callback::run_handler(handler);
         }
@@ -49,7 +52,7 @@ impl Allocation {
     /// Only the [common ones](crate::RuntimeError).
     #[doc(alias = "hsa_amd_register_deallocation_callback")]
     pub fn on_free(&self, handler: impl FnOnce() + Send + 'static) -> Result<()> {
-        let (raw, data, mut all) = (self.as_raw(), std::ptr::null_mut(), lock(&HANDLERS));
+        let (raw, data, mut all) = (self.as_raw(), std::ptr::null_mut(), handlers()?);
         if !all.contains_key(&raw.addr()) {
             // SAFETY: the allocation is live, and the callback needs no data.
             unsafe {
@@ -71,7 +74,7 @@ impl Allocation {
     /// Only the [common ones](crate::RuntimeError).
     #[doc(alias = "hsa_amd_deregister_deallocation_callback")]
     pub fn cancel_on_free(&self) -> Result<()> {
-        let (raw, mut all) = (self.as_raw(), lock(&HANDLERS));
+        let (raw, mut all) = (self.as_raw(), handlers()?);
         let handlers = all.remove(&raw.addr());
         // SAFETY: the allocation is live.
         let cancel =

@@ -23,6 +23,7 @@ use crate::binding::address::Address;
 use crate::binding::agent::{Agent, DeviceKind};
 use crate::binding::executable::LoaderExtension;
 use crate::binding::memory::PointerInfo;
+use crate::binding::process;
 use crate::binding::runtime::Runtime;
 use crate::common::lock;
 
@@ -55,7 +56,7 @@ pub(super) struct Session {
 /// The kernel with this kernel object. With the feature `metadata`, the address of any of its
 /// instructions finds it too. Outside a tool there is none.
 pub fn kernel_at(address: Address) -> Option<Arc<Kernel>> {
-    let code = &Session::current()?.watcher.code;
+    let code = &Session::unless_forked()?.watcher.code;
     let kernel = code.kernel(address);
     #[cfg(feature = "metadata")]
     let kernel = kernel.or_else(|| code.kernel_around(address));
@@ -65,13 +66,13 @@ pub fn kernel_at(address: Address) -> Option<Arc<Kernel>> {
 /// The code object that a GPU's address lies in. Outside a tool there is none: ask the
 /// [`LoaderExtension`].
 pub fn code_at(address: Address) -> Option<Arc<Code>> {
-    Session::current()?.watcher.code.code_at(address)
+    Session::unless_forked()?.watcher.code.code_at(address)
 }
 
 /// The program's memory, as [`Tool::memory_allocated`](crate::tool::Tool::memory_allocated) was told
 /// of it. Outside a tool there is none.
 pub fn live_memory() -> Vec<Memory> {
-    let all = Session::current().map(|session| lock(&session.memory));
+    let all = Session::unless_forked().map(|session| lock(&session.memory));
     all.map_or(Vec::new(), |all| all.values().flatten().copied().collect())
 }
 
@@ -81,6 +82,11 @@ pub(super) fn next_queue_number() -> u64 {
 }
 
 impl Session {
+    /// A forked child's copies of the session's locks may be held for ever.
+    pub(super) fn unless_forked() -> Option<&'static Self> {
+        Self::current().filter(|_| !process::is_forked())
+    }
+
     pub(super) fn start(
         runtime: &Runtime,
         next: &'static ApiFunctions,

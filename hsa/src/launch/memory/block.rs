@@ -1,7 +1,7 @@
 //! Memory that ROCr has allocated or pinned, and who frees it.
 
 use std::any::Any;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::{fmt, mem};
 
 use bytemuck::Pod;
@@ -18,6 +18,7 @@ use crate::launch::copy::place::Place;
 use crate::launch::error::buffer::BufferProblem;
 use crate::launch::error::{Error, Result};
 use crate::launch::ring::kernargs;
+use crate::launch::sync::health::check_not_forked;
 use crate::launch::track::gpus::GpuSet;
 
 /// Owns memory, and frees it when dropped. Its holder must make sure that no GPU still uses it.
@@ -153,7 +154,7 @@ impl Block {
                 if Arc::ptr_eq(whole, theirs)
                     && self.place.offset(bytes).device == next.place.device =>
             {
-                self.place.access = lock(whole).place.access;
+                self.place.access = lock_whole(whole)?.place.access;
                 if next.exposure.is_set() {
                     self.expose();
                 }
@@ -179,11 +180,11 @@ impl Block {
     }
 
     /// The whole allocation that this is, or is a part of, if that is shared virtual memory.
-    pub(super) fn svm(&self) -> Option<Arc<SvmMemory>> {
+    pub(super) fn svm(&self) -> Result<Option<Arc<SvmMemory>>> {
         match &self.backing {
-            Backing::Svm(memory) => Some(Arc::clone(memory)),
-            Backing::Part(whole) => lock(whole).svm(),
-            _ => None,
+            Backing::Svm(memory) => Ok(Some(Arc::clone(memory))),
+            Backing::Part(whole) => lock_whole(whole)?.svm(),
+            _ => Ok(None),
         }
     }
 
@@ -201,12 +202,17 @@ impl Block {
             }
             Backing::Growable(chunks) => chunks.allow(gpu)?,
             Backing::Svm(memory) => memory.allow_access(&[gpu])?,
-            Backing::Part(whole) => lock(whole).allow(gpu)?,
+            Backing::Part(whole) => lock_whole(whole)?.allow(gpu)?,
             _ => return Err(Error::Buffer(BufferProblem::NoPeerAccess)),
         }
         self.place.access = access;
         Ok(())
     }
+}
+
+/// In a forked child, another part's thread may hold the lock for ever.
+fn lock_whole(whole: &Mutex<Block>) -> Result<MutexGuard<'_, Block>> {
+    check_not_forked().map(|()| lock(whole))
 }
 
 /// A vector that is still locked must not go back to the allocator.

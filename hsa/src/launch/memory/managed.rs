@@ -84,7 +84,7 @@ impl<T: Pod> Buffer<T, Managed> {
         range: impl RangeBounds<usize>,
     ) -> Result<Option<(Arc<SvmMemory>, Range<usize>)>> {
         let span = self.slice(range)?.span;
-        let memory = self.storage.block.svm().filter(|_| span.bytes() > 0);
+        let memory = self.storage.block.svm()?.filter(|_| span.bytes() > 0);
         Ok(memory.map(|memory| {
             let start = (span.place().device.get() - memory.address().get()) as usize;
             (memory, start..start + span.bytes())
