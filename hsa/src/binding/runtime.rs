@@ -19,6 +19,7 @@ use crate::common::{iterate, lock};
 
 /// How many of ROCr's references are ours.
 static REFERENCES: AtomicUsize = AtomicUsize::new(0);
+static STARTS: AtomicUsize = AtomicUsize::new(0);
 
 /// A reference to the process's HSA runtime, ROCr, which lists the machine's [agents](Agent).
 ///
@@ -88,6 +89,9 @@ impl Runtime {
             // SAFETY: `hsa_init` has no conditions.
             unsafe { call!(hsa_init()) }.map_err(|error| error.status().map_or(error, diagnose))?;
             std::mem::forget(watch);
+            if REFERENCES.load(Ordering::Acquire) == 0 {
+                Self::note_start()?;
+            }
             REFERENCES.fetch_add(1, Ordering::Release);
         }
         let agents = Agent::discover()?;
@@ -98,6 +102,20 @@ impl Runtime {
             agents,
             gpus,
         })
+    }
+
+    /// Does what must come first, each time that ROCr may have started afresh.
+    pub(super) fn note_start() -> Result<()> {
+        STARTS.fetch_add(1, Ordering::Relaxed);
+        // The answer is kept, so it must not first be asked for after a stop or a fork.
+        Release::loaded();
+        Agent::discover()?.iter().for_each(Agent::measure_clock);
+        Ok(())
+    }
+
+    /// Tells one start of ROCr from the next, whose agents can have the same handles.
+    pub(super) fn starts() -> usize {
+        STARTS.load(Ordering::Relaxed)
     }
 
     /// Starts the runtime, unless we hold a reference to it.

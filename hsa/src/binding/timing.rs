@@ -72,7 +72,15 @@ impl Agent {
                 gpu, tick, &mut ticks
             ))
         }?;
-        clock::duration(ticks)
+        // A tick from before that clock's zero wraps around.
+        clock::duration(ticks.cast_signed().max(0).cast_unsigned())
+    }
+
+    /// ROCr learns the rate of a GPU's clock at the first tick that is later than its own start. An
+    /// earlier one, such as the 0 of work that was not profiled, would make it keep a rate of NaN.
+    pub(super) fn measure_clock(&self) {
+        // Other agents refuse, and have no such clock.
+        let _ = self.time_of_tick(u64::MAX);
     }
 }
 

@@ -31,7 +31,11 @@ tests! {
         a_sampler_can_address_each_axis_its_own_way,
     ];
     RealGpu => [rocrs_kernels_move_pixels, a_tick_of_the_gpu_has_a_time];
-    Alone(&[]) => [coherence_can_be_turned_off];
+    Alone(&[]) => [
+        coherence_can_be_turned_off,
+        the_first_copy_to_a_cpu_starts_alone,
+        an_early_tick_can_be_translated_first,
+    ];
     Ending(logs_a_packet) => [logging_can_be_turned_on];
 }
 
@@ -215,6 +219,75 @@ fn a_preferred_engine_is_among_the_gpus() -> Outcome {
         on_host.preferred_engines(),
         Err(RuntimeError::NotAGpu)
     ));
+    Ok(())
+}
+
+/// ROCr's race cannot be forced, so a stand-in for the copy notes whether two calls overlap.
+fn the_first_copy_to_a_cpu_starts_alone() -> Outcome {
+    use std::ffi::c_void;
+    use std::sync::atomic::{AtomicU64, AtomicUsize};
+    use std::time::Instant;
+
+    static CALLS: AtomicUsize = AtomicUsize::new(0);
+    static OVERLAPS: AtomicUsize = AtomicUsize::new(0);
+    static WAIT_MILLIS: AtomicU64 = AtomicU64::new(0);
+    extern "C" fn copy(
+        _: *mut c_void,
+        _: sys::hsa_agent_t,
+        _: *const c_void,
+        _: sys::hsa_agent_t,
+        _: usize,
+        _: u32,
+        _: *const sys::hsa_signal_t,
+        _: sys::hsa_signal_t,
+    ) -> sys::hsa_status_t {
+        if CALLS.fetch_add(1, AcqRel) == 0 {
+            let end = Instant::now() + Duration::from_millis(WAIT_MILLIS.load(Acquire));
+            while CALLS.load(Acquire) == 1 && Instant::now() < end {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+            OVERLAPS.store(CALLS.load(Acquire) - 1, Release);
+        }
+        sys::HSA_STATUS_SUCCESS
+    }
+    let overlaps_within = |runtime: &Runtime, millis| -> Outcome<bool> {
+        let (gpu, cpu) = (runtime.gpus().next(), runtime.cpus().next());
+        let [from, to] = [gpu, cpu].map(|agent| (Address::NULL, agent.unwrap()));
+        let (copy, done) = (AsyncCopy { to, from, bytes: 1 }, Signal::new(1)?);
+        CALLS.store(0, Release);
+        WAIT_MILLIS.store(millis, Release);
+        // SAFETY: the stand-in touches neither the memory nor the signal.
+        let start = || unsafe { copy.start(&[], &done) }.unwrap();
+        std::thread::scope(|scope| {
+            scope.spawn(start);
+            start();
+        });
+        Ok(OVERLAPS.load(Acquire) > 0)
+    };
+
+    let table = Box::leak(Box::new(sys::HsaEntryPoints::load()?.clone()));
+    table.hsa_amd_memory_async_copy = Some(copy);
+    // SAFETY: nothing waits for a copy. No handle is used after the start that it came from.
+    unsafe {
+        let runtime = Runtime::init_with(table)?;
+        assert!(!overlaps_within(&runtime, 100)?);
+        assert!(overlaps_within(&runtime, PATIENCE.as_millis() as u64)?);
+        if runtime.release().shuts_down() {
+            runtime.shut_down()?;
+            assert!(!overlaps_within(&Runtime::init()?, 100)?);
+        }
+    }
+    Ok(())
+}
+
+fn an_early_tick_can_be_translated_first() -> Outcome {
+    let runtime = Runtime::init()?;
+    let [zero, later] = [0, 1 << 28].map(|tick| gpu().time_of_tick(tick));
+    let (zero, later) = (zero?, later?);
+    assert!(
+        zero < later && zero < runtime.timestamp()?,
+        "{zero:?} {later:?}"
+    );
     Ok(())
 }
 

@@ -12,12 +12,24 @@ use crate::binding::runtime::Runtime;
 use crate::binding::signal::SignalRef;
 use crate::binding::{lease, process};
 
-/// Whether copies record timestamps. ROCr's switch is not safe to flip while a copy is starting.
-static PROFILING: RwLock<bool> = RwLock::new(false);
+/// Read while a copy starts, and written for a call that no starting copy may overlap.
+static COPIES: RwLock<Copies> = RwLock::new(Copies {
+    is_profiling: false,
+    known: Vec::new(),
+});
 
-fn profiling() -> Result<RwLockReadGuard<'static, bool>> {
+struct Copies {
+    is_profiling: bool,
+    /// The routes that have succeeded, each with the [start](Runtime::starts) in which it did.
+    known: Vec<(usize, Route)>,
+}
+
+/// A function, and the two agents that it is given.
+type Route = (&'static str, [Agent; 2]);
+
+fn copies() -> Result<RwLockReadGuard<'static, Copies>> {
     process::check_gpus_run()?;
-    Ok(PROFILING.read().unwrap_or_else(PoisonError::into_inner))
+    Ok(COPIES.read().unwrap_or_else(PoisonError::into_inner))
 }
 
 impl Runtime {
@@ -33,23 +45,24 @@ impl Runtime {
         if lease::is_tool() {
             return Ok(());
         }
-        let mut profiling = PROFILING.write().unwrap_or_else(PoisonError::into_inner);
+        let mut copies = COPIES.write().unwrap_or_else(PoisonError::into_inner);
         // SAFETY: the lock keeps our other threads from starting copies meanwhile.
         unsafe { call!(hsa_amd_profiling_async_copy_enable(enabled)) }?;
-        *profiling = enabled;
+        copies.is_profiling = enabled;
         Ok(())
     }
 
     /// Whether [`Runtime::set_copy_profiling`] has turned profiling on.
     pub fn profiles_copies(&self) -> bool {
-        profiling().is_ok_and(|enabled| *enabled)
+        copies().is_ok_and(|copies| copies.is_profiling)
     }
 }
 
 /// A copy that a GPU's copy engine runs while the host goes on.
 ///
 /// An engine runs its copies in order, and the whole process shares it. So a dependency that is
-/// slow holds up other copies, and one that never becomes 0 stops them for good.
+/// slow holds up other copies, and one that never becomes 0 stops them for good. A full engine
+/// blocks the thread that starts a copy, and with it the first copy between any GPU and CPU.
 ///
 /// # Examples
 ///
@@ -84,6 +97,23 @@ impl AsyncCopy {
         agents.find(|agent| agent.kind() == DeviceKind::Gpu)
     }
 
+    /// From 6.3 on, ROCr looks an agent up in a GPU's map of engines without a lock, and the first
+    /// lookup of a CPU inserts it. So such a call runs alone. The query cannot fill the map ahead of
+    /// time, since ROCr 6 lacks it.
+    fn choosing_engine(&self, name: &'static str, run: impl FnOnce() -> Result<()>) -> Result<()> {
+        let (to, from, shared) = (self.to.1, self.from.1, copies()?);
+        let route = (Runtime::starts(), (name, [to, from]));
+        if to.kind() == from.kind() || shared.known.contains(&route) {
+            return run();
+        }
+        drop(shared);
+        let mut alone = COPIES.write().unwrap_or_else(PoisonError::into_inner);
+        run()?;
+        alone.known.retain(|it| it.0 == route.0 && *it != route);
+        alone.known.push(route);
+        Ok(())
+    }
+
     /// Starts the copy once each of `after` is 0. When it has ended, 1 is subtracted from `done`.
     ///
     /// # Errors
@@ -99,9 +129,10 @@ impl AsyncCopy {
     #[doc(alias = "hsa_amd_memory_async_copy")]
     pub unsafe fn start(&self, after: &[&SignalRef], done: &SignalRef) -> Result<()> {
         let ((to, to_agent), (from, from_agent)) = (self.to, self.from);
-        let ((count, after), _profiling) = (SignalRef::list(after), starting(self.bytes)?);
+        let (count, after) = SignalRef::list(after);
+        check_not_empty(self.bytes)?;
         // SAFETY: the caller vouches for the memory and the signals.
-        unsafe {
+        self.choosing_engine("copy", || unsafe {
             call!(hsa_amd_memory_async_copy(
                 to.as_ptr(),
                 to_agent.as_raw(),
@@ -112,7 +143,7 @@ impl AsyncCopy {
                 after,
                 done.as_raw()
             ))
-        }
+        })
     }
 
     /// A bit for each engine that is free for a copy between these agents.
@@ -139,11 +170,11 @@ impl AsyncCopy {
         self.gpu().ok_or(RuntimeError::NotAGpu)?;
         let (to, from, mut mask) = (self.to.1.as_raw(), self.from.1.as_raw(), 0);
         // SAFETY: agents last, and one is a GPU.
-        unsafe {
+        self.choosing_engine("query", || unsafe {
             call!(hsa_amd_memory_get_preferred_copy_engine(
                 to, from, &mut mask
             ))
-        }?;
+        })?;
         Ok(mask)
     }
 
@@ -164,7 +195,8 @@ impl AsyncCopy {
         done: &SignalRef,
     ) -> Result<()> {
         let ((to, to_agent), (from, from_agent)) = (self.to, self.from);
-        let ((count, after), _profiling) = (SignalRef::list(after), starting(self.bytes)?);
+        check_not_empty(self.bytes)?;
+        let ((count, after), _shared) = (SignalRef::list(after), copies()?);
         let engine = hsa_amd_sdma_engine_id_t(engine);
         // SAFETY: the caller vouches for the memory, the signals and the engine.
         unsafe {
@@ -184,11 +216,11 @@ impl AsyncCopy {
     }
 }
 
-fn starting(bytes: usize) -> Result<RwLockReadGuard<'static, bool>> {
+fn check_not_empty(bytes: usize) -> Result<()> {
     if bytes == 0 {
         return Err(RuntimeError::NothingToCopy);
     }
-    profiling()
+    Ok(())
 }
 
 /// One side of a [`RectCopy`].
@@ -254,7 +286,8 @@ impl RectCopy {
             (true, _) => hsa_sys::hsaHostToDevice,
         };
         let ([x, y, z], (count, after)) = (self.size, SignalRef::list(after));
-        let _profiling = starting(x.min(y).min(z) as usize)?;
+        check_not_empty(x.min(y).min(z) as usize)?;
+        let _shared = copies()?;
         // SAFETY: the caller vouches for the memory and the signals.
         unsafe {
             call!(hsa_amd_memory_async_copy_rect(

@@ -63,8 +63,7 @@ fn start<T: Tool>(tables: &ApiTables) -> Result<(), LoadError> {
     intercept::guard_shut_down(tables, next);
 
     let runtime = Runtime::init()?;
-    // The answer is kept, so it must not first be asked for while the runtime is stopped.
-    runtime.release();
+    Runtime::note_start()?;
     let tool = match TOOL.get() {
         Some(&tool) => tool,
         None => {
@@ -97,12 +96,11 @@ mod unix {
     use std::ffi::c_void;
     use std::mem::MaybeUninit;
 
-    use crate::binding::process;
     use crate::binding::tool::session::Session;
     use crate::common::contain;
 
     extern "C" fn at_exit() {
-        if let Some(session) = Session::current().filter(|_| !process::is_forked()) {
+        if let Some(session) = Session::unless_forked() {
             contain(|| session.finish(|| {}));
         }
     }
