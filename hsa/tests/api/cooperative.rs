@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Release;
 
 use comgr::{Build, Source};
 use hsa::{Error, Grid, HardwareQueue, Kernel, KernelDispatch, LaunchProblem, Packet};
-use hsa::{Queue, Recording, Signal};
+use hsa::{Queue, Recording, Service, Signal};
 use kfd_sim_control::QueueError;
 
 use crate::recordings::replay;
@@ -22,6 +22,7 @@ tests! {
     EmulatedMachine(&[("KFD_SIM_GPUS", "gfx1030")]) => [gfx10_has_its_barrier_set_up];
     EmulatedMachine(&[("KFD_SIM_GPUS", "gfx90a")]) => [a_setup_of_anothers_stays_next_to_its_launch];
     Simulator => [a_grid_that_cannot_be_resident_is_refused];
+    Process(&[]) => [nothing_comes_between_a_gate_and_its_grid];
     Process(&[("KFD_SIM_VRAM_MIB", "256")]) => [a_grid_without_room_for_its_scratch_is_refused];
     Process(&[]) => [two_grids_never_run_at_once];
 }
@@ -138,8 +139,19 @@ fn gfx90a_has_its_barrier_set_up() -> Outcome {
     every_work_group_sees_what_the_others_wrote()?;
     a_grid_behind_a_signal_holds_up_no_other()?;
 
-    // A launch behind one that fails never runs.
     let (queue, kernel) = (queue(), rotate(source())?);
+    let mut numbers = gpu().upload(&[0u32])?;
+    let launch = queue.launch(&kernel).grid(Grid::SINGLE);
+    let launch = launch.service(Service::GridSync, hsa::Address::NULL);
+    assert_fails!(
+        submit(launch.arg(&mut numbers).arg(1u32)),
+        Error::Launch {
+            problem: LaunchProblem::OwnGridSync,
+            ..
+        }
+    );
+
+    // A launch behind one that fails never runs.
     let shared = HardwareQueue::cooperative(gpu())?;
     let (gate, before) = (hold(&queue), shared.write_index()?);
     nothing(&queue)?;
@@ -220,10 +232,35 @@ fn a_grid_that_cannot_be_resident_is_refused() -> Outcome {
     Ok(())
 }
 
+/// With room for the gate alone, that room goes to another thread's launch.
+fn nothing_comes_between_a_gate_and_its_grid() -> Outcome {
+    let (queue, signal) = (&*Box::leak(Box::new(queue())), Signal::new(1)?);
+    let cooperative = kernel("nothing").cooperative()?;
+    let grid = move || submit(queue.launch(&cooperative).grid(Grid::SINGLE))?.wait();
+    grid()?;
+    queue.barrier_and([&signal])?;
+    for _ in 2..queue.size() {
+        nothing(queue)?;
+    }
+    let grid = std::thread::spawn(grid);
+    std::thread::sleep(50 * MOMENT);
+    let plain = std::thread::spawn(|| nothing(queue).map(drop));
+    eventually(|| plain.is_finished());
+    signal.store(0, Release)?;
+    plain.join().unwrap()?;
+    Ok(grid.join().unwrap()?)
+}
+
 fn two_grids_never_run_at_once() -> Outcome {
     let cooperative = kernel("nothing").cooperative()?;
-    let launch = |queue: &Queue| submit(queue.launch(&cooperative).grid(Grid::SINGLE));
-    for fails in [false, true] {
+    for (fails, has_own_record) in [(false, false), (true, false), (false, true)] {
+        let launch = |queue: &Queue| {
+            let mut launch = queue.launch(&cooperative).grid(Grid::SINGLE);
+            if has_own_record {
+                launch = launch.service(Service::GridSync, hsa::Address::NULL);
+            }
+            submit(launch)
+        };
         let [first, second, other] = [queue(), queue(), queue()];
         let (gate, earlier) = (hold(&first), launch(&first)?);
         let (held, later) = (gate.next()?, launch(&second)?);

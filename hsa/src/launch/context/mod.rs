@@ -4,8 +4,8 @@
 //!
 //! A thread takes locks only in this order, and may skip any:
 //!
-//! 1. *Turns*, which guard no data but let one submitter at a time go on: a queue's printf buffers, its
-//!    cooperative launches, the ring pool's turn, a ring's turn. Only these are held across a wait.
+//! 1. *Turns*, which guard no data but let one submitter at a time go on: a queue's printf buffers, the
+//!    ring pool's turn, a ring's turn. Only these are held across a wait.
 //! 2. The ring pool's list.
 //! 3. A job's state, then that of earlier jobs.
 //! 4. A ring's state.

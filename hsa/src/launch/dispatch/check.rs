@@ -10,6 +10,7 @@ use super::types;
 use crate::binding::Agent;
 use crate::launch::error::Result;
 use crate::launch::error::launch::{ArgumentProblem, LaunchProblem};
+use crate::launch::service::kind::Service;
 use crate::launch::track::exposed::Exposed;
 
 /// The stack of a kernel whose use the compiler could not bound, unless the launch sets one.
@@ -88,6 +89,9 @@ pub(crate) fn check(
 ) -> Result<Checked> {
     if let Some(problem) = &plan.unsupported {
         return Err(plan.refuse(problem.clone()));
+    }
+    if plan.has_hardware_barrier && settings.services[Service::GridSync as usize].is_some() {
+        return Err(plan.refuse(LaunchProblem::OwnGridSync));
     }
     let (grid, private_memory) = check_settings(gpu, plan, settings).map_err(|p| plan.refuse(p))?;
     let group_memory = check_arguments(plan, locals_start(plan, settings), args)?;

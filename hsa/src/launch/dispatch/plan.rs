@@ -120,7 +120,7 @@ pub(crate) struct Plan {
     /// Present if its launches are cooperative.
     pub(crate) residency: Option<Box<Residency>>,
     /// Whether its `grid.sync()` uses the hardware's barrier (GWS).
-    has_hardware_barrier: bool,
+    pub(super) has_hardware_barrier: bool,
     /// Whether it is known to load pointers from memory, which could lead anywhere.
     pub(crate) follows_pointers: bool,
     /// Whether it uses a variable that could hold a pointer.

@@ -15,6 +15,7 @@ use crate::binding::Address;
 use crate::launch::error::launch::LaunchProblem;
 use crate::launch::error::{Error, Result};
 use crate::launch::queue::Queue;
+use crate::launch::ring::progress::Ring;
 use crate::launch::ring::reservation::{Reservation, Submitted};
 use crate::launch::service::grid::Turn;
 use crate::launch::service::kind::Service;
@@ -150,17 +151,17 @@ unsafe fn enqueue<A: Arguments>(
     settings: &Settings,
     checked: Checked,
     args: &mut A,
-    turn: Option<&Turn<'_>>,
+    turn: Option<&Turn>,
     note: impl FnOnce(&mut A, &mut Reservation) -> Result<Hazard>,
 ) -> Result<Submitted> {
     let ring = queue.ring;
-    ring.reserve_then(
-        1,
+    reserve_then(
+        ring,
+        turn,
         #[inline(always)]
         |mut slot| {
             let ticket = slot.ticket();
             slot.fit_kernargs(plan.block_size)?;
-            turn.map_or(Ok(()), |turn| turn.prepare(&mut slot))?;
             let segment = slot.kernargs(plan.written_size);
             // The explicit arguments go second, as one may share a word with a hidden one.
             plan.hidden
@@ -185,4 +186,16 @@ unsafe fn enqueue<A: Arguments>(
             slot.commit()
         },
     )
+}
+
+#[inline(always)]
+fn reserve_then(
+    ring: &'static Ring,
+    turn: Option<&Turn>,
+    then: impl FnOnce(Reservation) -> Result<Submitted>,
+) -> Result<Submitted> {
+    match turn {
+        Some(turn) => then(turn.reserve()?),
+        None => ring.reserve_then(1, then),
+    }
 }

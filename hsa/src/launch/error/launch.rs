@@ -117,6 +117,12 @@ pub enum LaunchProblem {
         "this GPU cannot launch it cooperatively; rebuild it with ROCm 6 or later, or split it into two kernels where it synchronises its grid"
     )]
     NotCooperative,
+    /// The launch supplies the state of `grid.sync()`, which this kernel keeps in the hardware's
+    /// barrier (GWS).
+    #[error(
+        "its grid.sync() uses the GPU's barrier, which this crate must set up; do not pass `Service::GridSync` to `service`"
+    )]
+    OwnGridSync,
     /// Fixed, dynamic and `__local` group memory together are more than the GPU has.
     #[error("it needs {needed} bytes of group memory (LDS), but the GPU has {limit}")]
     #[non_exhaustive]

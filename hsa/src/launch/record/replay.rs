@@ -14,6 +14,7 @@ use crate::launch::error::Result;
 use crate::launch::error::launch::LaunchProblem;
 use crate::launch::queue::Queue;
 use crate::launch::ring::reservation::Submitted;
+use crate::launch::service::grid::Turn;
 use crate::launch::service::provide::Provision;
 use crate::launch::sync::checker::Checker;
 use crate::launch::track::order::Hazard;
@@ -214,12 +215,11 @@ impl<'a> Replay<'a> {
         provisions: Vec<(usize, Provision<'a>)>,
     ) -> Result<(usize, Submitted)> {
         let (ring, summary) = (self.queue.ring, self.summary);
-        let mut slot = ring.reserve(batch.len())?;
-        batch.end = batch.start + slot.count();
-        slot.fit_kernargs(summary.block_size)?;
         // A cooperative launch is a batch by itself.
         let turn = provisions.first().and_then(|it| it.1.turn.as_ref());
-        turn.map_or(Ok(()), |turn| turn.prepare(&mut slot))?;
+        let mut slot = turn.map_or_else(|| ring.reserve(batch.len()), Turn::reserve)?;
+        batch.end = batch.start + slot.count();
+        slot.fit_kernargs(summary.block_size)?;
         let (first, start) = (slot.ticket(), Ticket::FIRST + batch.start as u64);
 
         // The first launch waits for, and acquires, what any of them needs from earlier work.

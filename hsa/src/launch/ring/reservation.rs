@@ -280,6 +280,19 @@ impl Reservation {
         self.ring.flush(&mut self.state)
     }
 
+    /// Submits a barrier packet that waits for `gate`, and keeps the lock and the other tickets. The
+    /// reservation may then still be dropped.
+    ///
+    /// # Safety
+    ///
+    /// Nothing has been pushed, two tickets are reserved, and the earlier ones have been flushed.
+    pub(crate) unsafe fn submit_gate(&mut self, gate: &Signal) -> Result<()> {
+        // SAFETY: the caller's conditions include those.
+        unsafe { self.push_wait(gate) };
+        (self.first, self.count) = (self.ticket(), self.count - 1);
+        Ok(self.state.hardware().writer.commit()?)
+    }
+
     /// Gives a launch's ticket to a barrier packet that waits for `done`, and returns the launch for
     /// another queue to run.
     ///
@@ -287,16 +300,26 @@ impl Reservation {
     ///
     /// The packet is within the reserved count, and the earlier tickets have been flushed.
     pub(crate) unsafe fn push_stand_in(&mut self, launch: Packet, done: &Signal) -> Packet {
-        let (ticket, kept) = (self.ticket(), done.clone());
-        let wait = Packet::barrier_and(&[done]).expect("a barrier packet has room for one signal");
-        self.note_gate([]);
-        self.hold(Box::new(|grave| grave.keep(kept)));
-        // SAFETY: `reserve` has seen the block's last packet finish, and the ring holds the signal.
+        let ticket = self.ticket();
+        // SAFETY: `reserve` has seen the block's last packet finish, and the caller vouches for the rest.
         unsafe {
             let launch = self.state.hardware().kernargs.publish(ticket, launch);
-            self.push_other(wait, true);
+            self.push_wait(done);
             launch
         }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Reservation::push_stand_in`].
+    unsafe fn push_wait(&mut self, signal: &Signal) {
+        let wait =
+            Packet::barrier_and(&[signal]).expect("a barrier packet has room for one signal");
+        let kept = signal.clone();
+        self.note_gate([]);
+        self.hold(Box::new(|grave| grave.keep(kept)));
+        // SAFETY: the ring holds the signal, and the caller vouches for the room.
+        unsafe { self.push_other(wait, true) };
     }
 
     /// Pushes a barrier or a packet of the program's own, with the barrier bit. With `flush` it

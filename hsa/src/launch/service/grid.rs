@@ -7,10 +7,8 @@
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering;
-use std::sync::{Mutex, MutexGuard};
 
 use crate::binding::{Address, Agent, Packet, RuntimeError, Signal};
-use crate::common::lock;
 use crate::launch::context::Context;
 use crate::launch::error::launch::LaunchProblem;
 use crate::launch::error::{Error, Result};
@@ -22,7 +20,6 @@ use crate::launch::shared_queue::barrier_setup::GROUPS_OFFSET;
 use crate::launch::track::order::Hazard;
 use crate::launch::track::ticket::Ticket;
 use crate::launch::track::usage::Tracked;
-use crate::launch::work::barrier::Barrier;
 use crate::launch::work::item::{Work, after_all};
 
 /// The device library's record of a launch, in a cache line. For one GPU, all of it starts as zero
@@ -54,7 +51,7 @@ impl Records {
 
 /// A cooperative launch that is being submitted. Dropping it asks for its turn, so the ring must not
 /// be locked then.
-pub(crate) struct Turn<'a> {
+pub(crate) struct Turn {
     ring: &'static Ring,
     shared: &'static SharedQueue,
     /// What the ring waits for: the turn, or the end of a kernel that runs in the shared queue.
@@ -62,22 +59,19 @@ pub(crate) struct Turn<'a> {
     place: Place,
     /// The launch's ticket and packet, once it has been pushed.
     launch: Cell<Option<(Ticket, Packet)>>,
-    /// Keeps another launch's gate from coming between this one's and its kernel.
-    _alone: MutexGuard<'a, ()>,
 }
 
 enum Place {
-    /// On its own ring, behind the barrier packet with this ticket. Clearing `held` ends the turn.
-    Own { gate: Ticket, held: Signal },
+    /// On its own ring, straight behind its gate. Clearing `held` ends the turn.
+    Own { held: Signal },
     /// In the shared queue, after this packet.
     Shared { setup: Packet },
 }
 
-impl<'a> Turn<'a> {
+impl Turn {
     /// `hardware_barrier` is the launch's record, if it needs that barrier.
     pub(super) fn new(
         ring: &'static Ring,
-        alone: &'a Mutex<()>,
         kernel: &str,
         hardware_barrier: Option<Address>,
     ) -> Result<Self> {
@@ -90,14 +84,13 @@ impl<'a> Turn<'a> {
         let shared = Context::get()?
             .shared_queue(ring.kind.gpu)
             .map_err(refuse)?;
-        let (gate, _alone) = (Signal::without_interrupt(1)?, lock(alone));
+        let gate = Signal::without_interrupt(1)?;
         let place = match hardware_barrier {
             Some(record) => Place::Shared {
                 setup: shared.setup(record)?,
             },
             None => Place::Own {
                 held: Signal::without_interrupt(1)?,
-                gate: Barrier::new(ring).wait_for_host(&gate)?,
             },
         };
         Ok(Self {
@@ -106,16 +99,28 @@ impl<'a> Turn<'a> {
             gate,
             place,
             launch: Cell::new(None),
-            _alone,
         })
     }
 
-    /// The part of [`Turn::push`] that can fail.
-    pub(crate) fn prepare(&self, slot: &mut Reservation) -> Result<()> {
-        match self.place {
-            Place::Shared { .. } => slot.flush_now(),
-            Place::Own { .. } => Ok(()),
+    /// Reserves the launch's ticket, for [`Turn::push`].
+    ///
+    /// The ring stays locked from the gate to the kernel. A packet between them would run during the
+    /// turn, and could wait for a launch whose turn comes later.
+    pub(crate) fn reserve(&self) -> Result<Reservation> {
+        let has_gate = matches!(self.place, Place::Own { .. });
+        let count = 1 + usize::from(has_gate);
+        let mut slot = loop {
+            let slot = self.ring.reserve(count)?;
+            if slot.count() == count {
+                break slot;
+            }
+        };
+        slot.flush_now()?;
+        if has_gate {
+            // SAFETY: the reservation is new, has both tickets, and has been flushed.
+            unsafe { slot.submit_gate(&self.gate) }?;
         }
+        Ok(slot)
     }
 
     /// Pushes the launch, or a barrier packet that stands for it.
@@ -144,7 +149,7 @@ impl<'a> Turn<'a> {
     }
 }
 
-impl Drop for Turn<'_> {
+impl Drop for Turn {
     fn drop(&mut self) {
         let (ring, shared, gate) = (self.ring, self.shared, self.gate.clone());
         match (&self.place, self.launch.get()) {
@@ -159,11 +164,12 @@ impl Drop for Turn<'_> {
                 );
             }
             (Place::Own { .. }, None) => drop(gate.store(0, Ordering::Release)),
-            (Place::Own { gate: first, held }, Some((ticket, _))) => {
+            (Place::Own { held }, Some((ticket, _))) => {
+                let first = ticket.previous().expect("the gate came before it");
                 let (held, wait) = (held.clone(), Packet::barrier_and(&[held]));
                 let wait = wait.expect("a barrier packet has room for one signal");
                 let packets = [Packet::MARKER.completing(&gate), wait.completing(&held)];
-                submit_before(ring, *first, shared, packets, Some([gate, held.clone()]));
+                submit_before(ring, first, shared, packets, Some([gate, held.clone()]));
                 let end_turn = move || drop(held.store(0, Ordering::Release));
                 after_all(&[Work::packet(ring, ticket)], end_turn);
             }

@@ -15,7 +15,8 @@ pub enum Service {
     Hostcall,
     /// The heap of device-side `malloc`.
     Heap,
-    /// The state of `grid.sync()`, for a [cooperative](crate::Kernel::cooperative) kernel.
+    /// The state of `grid.sync()`, for a [cooperative](crate::Kernel::cooperative) kernel. With your
+    /// own, the launch still waits for its turn, and one that needs the hardware's barrier is refused.
     GridSync,
 }
 

@@ -36,7 +36,7 @@ pub(crate) struct Provision<'a> {
     pub(crate) addresses: [Option<Address>; 4],
     printing: Option<(Printing, &'a Services, MutexGuard<'a, PrintfBuffers>)>,
     /// If there is one, it pushes the launch.
-    pub(crate) turn: Option<Turn<'a>>,
+    pub(crate) turn: Option<Turn>,
     calls_host: bool,
 }
 
@@ -53,14 +53,16 @@ impl<'a> Provision<'a> {
             turn: None,
             calls_host: false,
         };
-        // The last two hold up other submitters.
+        // `printf` holds up other submitters, so it comes late.
         for service in [
             Service::Hostcall,
             Service::Heap,
             Service::Printf,
             Service::GridSync,
         ] {
-            if request.needs.contains(&service) && request.given[service as usize].is_none() {
+            // A cooperative launch takes its turn, whoever supplies its record.
+            let is_ours = request.given[service as usize].is_none() || service == Service::GridSync;
+            if request.needs.contains(&service) && is_ours {
                 let services = services()?;
                 let heap = || Context::get()?.heaps.of(services.ring.kind.gpu);
                 provision.addresses[service as usize] = Some(match service {
@@ -105,7 +107,7 @@ impl<'a> Provision<'a> {
         Ok(buffer.address())
     }
 
-    fn grid_sync(&mut self, request: Request<'_>, services: &'a Services) -> Result<Address> {
+    fn grid_sync(&mut self, request: Request<'_>, services: &Services) -> Result<Address> {
         let ring = services.ring;
         if ring.is_masked.load(Ordering::Relaxed) {
             return Err(Error::launch(request.kernel, LaunchProblem::MaskedQueue));
@@ -115,13 +117,8 @@ impl<'a> Provision<'a> {
             .get_or_try_init(|| Records::new(ring.kind.gpu))?;
         let record = records.address(request.groups)?;
         let barrier = request.has_hardware_barrier.then_some(record);
-        self.turn = Some(Turn::new(
-            ring,
-            &services.cooperative,
-            request.kernel,
-            barrier,
-        )?);
-        Ok(record)
+        self.turn = Some(Turn::new(ring, request.kernel, barrier)?);
+        Ok(request.given[Service::GridSync as usize].unwrap_or(record))
     }
 
     /// Whether nothing more can be provided on this queue until the launch has been submitted.

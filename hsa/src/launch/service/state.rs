@@ -32,8 +32,6 @@ pub(crate) struct Services {
     pub(super) hostcall: OnceCell<HostcallBuffer>,
     pub(super) heap: OnceCell<&'static Heap>,
     pub(super) grid_records: OnceCell<Records>,
-    /// Held while a cooperative launch is being submitted.
-    pub(super) cooperative: Mutex<()>,
     /// Held from choosing a buffer until its launch is submitted.
     pub(super) printf: Mutex<PrintfBuffers>,
     /// The launches with a printf buffer, in order. Each stays until its text has been sent.
@@ -56,7 +54,6 @@ impl Services {
             hostcall: OnceCell::new(),
             heap: OnceCell::new(),
             grid_records: OnceCell::new(),
-            cooperative: Mutex::default(),
             printf: Mutex::default(),
             unprinted: Mutex::default(),
             new_sink: Mutex::default(),

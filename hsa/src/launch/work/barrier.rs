@@ -9,7 +9,6 @@ use super::job::Reliance;
 use crate::binding::{FenceScope, Packet, RuntimeError, Signal, SignalRef};
 use crate::launch::error::{Error, Result};
 use crate::launch::ring::progress::Ring;
-use crate::launch::ring::reservation::Submitted;
 use crate::launch::sync::signals::PooledSignal;
 use crate::launch::track::ledger::Borrower;
 use crate::launch::track::ticket::Ticket;
@@ -164,14 +163,10 @@ impl Barrier {
         }
     }
 
-    /// Makes later packets wait until one of our threads has `gate` set to 0. Returns the barrier's
-    /// ticket.
-    pub(crate) fn wait_for_host(mut self, gate: &Signal) -> Result<Ticket> {
+    /// Makes later packets wait until one of our threads has `gate` set to 0.
+    pub(crate) fn wait_for_host(mut self, gate: &Signal) -> Result<()> {
         self.waits.push(Wait::Host(gate.clone()));
-        let submitted = self.push(Kind::And)?;
-        let ticket = submitted.last;
-        drop(Completion::from(submitted));
-        Ok(ticket)
+        self.submit(Kind::And).map(drop)
     }
 
     /// Makes later packets wait for `work`, once [`Barrier::finish`] has been called.
@@ -207,10 +202,6 @@ impl Barrier {
     }
 
     fn submit(&mut self, kind: Kind) -> Result<Completion> {
-        self.push(kind).map(Completion::from)
-    }
-
-    fn push(&mut self, kind: Kind) -> Result<Submitted> {
         let (ring, waits) = (self.ring, std::mem::take(&mut self.waits));
         let signals = Vec::from_iter(waits.iter().map(Wait::signal));
         let packet = match kind {
@@ -247,7 +238,7 @@ impl Barrier {
         work.iter()
             .filter(|it| it.failure().is_some())
             .for_each(Work::watch);
-        submitted
+        submitted.map(Completion::from)
     }
 }
 
