@@ -139,6 +139,8 @@ impl Options {
             self.frontend.push(option.into());
         } else if let Some((flag @ ("-D" | "-U"), value)) = option.split_at_checked(2) {
             self.add_pair(flag, value);
+        } else if let Some((flag, file)) = joined_include(option) {
+            self.add_pair(flag, file);
         } else if option.starts_with("-x") {
             self.frontend.push(option.into());
         } else if let Some(version) = option.strip_prefix("-mcode-object-version=") {
@@ -185,6 +187,13 @@ impl Options {
 fn takes_value(flag: &str) -> bool {
     let passes_on = flag == "-mllvm" || (flag.starts_with("-X") && !flag.contains('='));
     passes_on || FOLDER_FLAGS.contains(&flag) || FRONTEND_FLAGS.contains(&flag)
+}
+
+/// Splits `-includeFILE` and `-imacrosFILE`, with one dash or two. `-include-pch` is another option.
+fn joined_include(option: &str) -> Option<(&'static str, &str)> {
+    let rest = |flag| (option.strip_prefix(flag)).or(option.strip_prefix('-')?.strip_prefix(flag));
+    let mut splits = ["-include", "-imacros"].into_iter();
+    (splits.find_map(|flag| Some((flag, rest(flag)?)))).filter(|(_, file)| !file.starts_with('-'))
 }
 
 fn usual_spellings(arguments: &[String]) -> Vec<String> {
@@ -306,6 +315,13 @@ mod tests {
         assert_eq!(options.include_dirs, ["c", "--std"]);
         assert_eq!(options.hip, ["-std=c++20"]);
         assert_eq!(options.compiler, ["-O0", "-g", "-mllvm", "-d=e"]);
+    }
+
+    #[test]
+    fn a_joined_include_is_sorted_as_a_separate_one() {
+        let options = parse("-includea.h --imacros/b.h -include-pch");
+        assert_eq!(options.frontend, ["-include", "a.h", "-imacros", "/b.h"]);
+        assert_eq!(options.compiler, ["-include-pch"]);
     }
 
     #[test]
