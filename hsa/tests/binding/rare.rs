@@ -30,11 +30,11 @@ tests! {
         tiled_images_are_laid_out,
         a_sampler_can_address_each_axis_its_own_way,
     ];
-    RealGpu => [rocrs_kernels_move_pixels, a_tick_of_the_gpu_has_a_time];
+    RealGpu => [rocrs_kernels_move_pixels];
+    AloneOnRealGpu(&[]) => [a_tick_of_the_gpu_has_a_time];
     Alone(&[]) => [
         coherence_can_be_turned_off,
         the_first_copy_to_a_cpu_starts_alone,
-        an_early_tick_can_be_translated_first,
     ];
     Ending(logs_a_packet) => [logging_can_be_turned_on];
 }
@@ -280,17 +280,6 @@ fn the_first_copy_to_a_cpu_starts_alone() -> Outcome {
     Ok(())
 }
 
-fn an_early_tick_can_be_translated_first() -> Outcome {
-    let runtime = Runtime::init()?;
-    let [zero, later] = [0, 1 << 28].map(|tick| gpu().time_of_tick(tick));
-    let (zero, later) = (zero?, later?);
-    assert!(
-        zero < later && zero < runtime.timestamp()?,
-        "{zero:?} {later:?}"
-    );
-    Ok(())
-}
-
 fn code_can_be_loaded_from_a_file() -> Outcome {
     let source = r#"extern __attribute__((visibility("default"))) constant int limit;
         kernel void k(global int *p) { *p = limit; }"#;
@@ -452,6 +441,8 @@ fn rocrs_kernels_move_pixels() -> Outcome {
 }
 
 fn a_tick_of_the_gpu_has_a_time() -> Outcome {
+    // The process's first translation is of a tick from before the runtime's start.
+    let zero = gpu().time_of_tick(0)?;
     let (mut queue, done) = (queue()?, Signal::new(1)?);
     queue.set_profiling(true)?;
     // SAFETY: the packet names only the signal, and we wait for it. A handle is the address of a
@@ -463,6 +454,11 @@ fn a_tick_of_the_gpu_has_a_time() -> Outcome {
     };
     let end = done.dispatch_times(gpu())?.end();
     assert!(gpu().time_of_tick(tick)?.abs_diff(end) < Duration::from_millis(50));
+    let earlier = gpu().time_of_tick(tick - tick / 4)?;
+    assert!(
+        zero < earlier && earlier < end,
+        "{zero:?} {earlier:?} {end:?}"
+    );
     Ok(())
 }
 
