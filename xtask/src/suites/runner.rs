@@ -118,9 +118,10 @@ impl Runner<'_> {
                 }
             }
             let is_complete = before - pending.len() == batch;
+            let first_report = output.split(REPORT).nth(1);
             let verdict = match failure.as_deref() {
-                _ if output.contains(ADVICE) => Verdict::Stopped,
-                _ if output.contains(REPORT) => Verdict::Failed,
+                _ if first_report.is_some_and(|it| it.contains(ADVICE)) => Verdict::Stopped,
+                _ if first_report.is_some() => Verdict::Failed,
                 Some(OUT_OF_TIME) | None if is_complete => continue,
                 None if pending.len() < before => continue,
                 Some(OUT_OF_TIME) => Verdict::OutOfTime,
