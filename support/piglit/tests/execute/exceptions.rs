@@ -43,8 +43,12 @@ const OVERRUNS: &[(&str, &str)] = &[
     ("vload", "3_private_offset"),
 ];
 
-/// Lengthens the buffers that a kernel overruns, so that its results can be checked.
-pub fn make_room(file: &str, case: &mut Case) {
+/// Keeps a kernel from making its mistake, so that its results can be checked.
+pub fn mend(file: &str, case: &mut Case) {
+    // All work-items of a group give `frexp` and the like the same `local` variable, which is a race.
+    if file.starts_with("builtin-float-") && case.kernel.contains("_local_") {
+        case.local_size = Some(vec![1]);
+    }
     if (OVERRUNS.iter()).any(|&(start, end)| file.starts_with(start) && case.kernel.ends_with(end))
     {
         for buffer in case

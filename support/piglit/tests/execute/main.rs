@@ -73,7 +73,7 @@ fn run(runtime: Runtime, name: &str, file: &Path) -> Result<()> {
     program.options.extend(exceptions::options(name));
     CASES.fetch_add(program.cases.len(), Relaxed);
     (program.cases).retain(|case| !exceptions::is_left_out(name, case));
-    (program.cases.iter_mut()).for_each(|case| exceptions::make_room(name, case));
+    (program.cases.iter_mut()).for_each(|case| exceptions::mend(name, case));
     let launch = runtime(&program)?;
 
     let non_finite = exceptions::non_finite(name);

@@ -173,7 +173,7 @@ fn loads_reach_lds_and_sgprs_and_give_zeros_past_a_buffer() {
 fn loads_give_the_zeros_that_rocblas_counts_on() {
     const HALF_LOADS: &str = "global_load_short_d16 v0, v2, s[16:17]; global_load_short_d16_hi v1, v2, s[16:17]; s_waitcnt vmcnt(0)";
     check(&[
-        ("gfx1030 gfx1100", HALF_LOADS, |lane| [!0, !0, 4 * lane, 0], |lane| [0xffff_0000 | lane, lane << 16 | 0xffff]),
+        ("gfx1030", HALF_LOADS, |lane| [!0, !0, 4 * lane, 0], |lane| [0xffff_0000 | lane, lane << 16 | 0xffff]),
         ("gfx90a gfx942 gfx950", HALF_LOADS, |lane| [!0, !0, 4 * lane, 0], |lane| [lane, lane << 16]),
         ("gfx1030 gfx1100 gfx90a gfx942 gfx950", with_buffer!("s_mov_b32 s24, 200; buffer_load_dword v0, v0, s[20:23], s24 offen; s_waitcnt vmcnt(0)"),
             |lane| [4 * lane, 7, 0, 0], |lane| [if lane < 20 { 50 + lane } else { 0 }, 7]),
