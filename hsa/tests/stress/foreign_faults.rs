@@ -52,6 +52,8 @@ fn while_we_are_idle_rocr_deals_with_it() -> Outcome {
     let mut finished = gpu().upload(&[0u32])?;
     store(&queue(), &mut finished)?;
     gpu().host_zeroed(1)?.copy_from(&finished)?;
+    // The thread that made a blocking call counts as busy until it has run once more.
+    std::thread::sleep(10 * MOMENT);
     fault_on_another_queue();
     std::thread::sleep(PATIENCE);
     Ok(())
