@@ -12,6 +12,7 @@ use kfd_sim_control::QueueSettings;
 use crate::NEVER_POISONED;
 use crate::backing::{self, Backing, View};
 use crate::batches::{Batches, Unheard};
+use crate::clock;
 use crate::driver::Driver;
 use crate::errno::Errno;
 use crate::gpu::{Gpu, Kernels, Processor, Ring, queue_address};
@@ -26,12 +27,16 @@ const TURN: usize = 64;
 // that grow with the time spent idle. A thread that goes to sleep on a signal cuts a nap short.
 const EAGER_PERIOD: Duration = Duration::from_micros(40);
 const LONGEST_NAP: Duration = Duration::from_millis(4);
+/// The longest that a thread which polls leaves its core to a kernel.
+const LONGEST_GIVING_WAY: Duration = Duration::from_millis(1);
 
 #[derive(Debug)]
 pub struct Engine {
     pub batches: Batches,
     doorbell_pages: Vec<View>,
     queues: Mutex<Queues>,
+    /// The system clock at the start of the kernel that is being emulated, or 0.
+    emulating_since: AtomicU64,
     thread: OnceLock<Result<Thread, Errno>>,
 }
 
@@ -62,6 +67,7 @@ impl Engine {
             batches: Batches::default(),
             doorbell_pages: (0..gpus).map(page).collect::<Result<_, _>>()?,
             queues: Mutex::default(),
+            emulating_since: AtomicU64::new(0),
             thread: OnceLock::new(),
         })
     }
@@ -139,6 +145,25 @@ impl Engine {
     pub fn wake(&self) {
         if let Some(Ok(thread)) = self.thread.get() {
             thread.unpark();
+        }
+    }
+
+    /// Runs a quantum of a kernel that `started` then.
+    pub fn emulate<R>(&self, started: u64, run: impl FnOnce() -> R) -> R {
+        self.emulating_since.store(started, Ordering::Relaxed);
+        let result = run();
+        self.emulating_since.store(0, Ordering::Relaxed);
+        result
+    }
+
+    /// Has a thread that polls leave its core to the engine, for a part of a kernel's time so far.
+    pub fn give_way(&self) {
+        match self.emulating_since.load(Ordering::Relaxed) {
+            0 => thread::yield_now(),
+            since => {
+                let so_far = Duration::from_nanos(clock::system_ticks().saturating_sub(since));
+                thread::sleep((so_far / 4).min(LONGEST_GIVING_WAY));
+            }
         }
     }
 

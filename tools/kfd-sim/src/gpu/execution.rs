@@ -8,6 +8,7 @@ use kfd_sim_control::Caching;
 
 use super::work::Work;
 use super::{Gpu, Stall};
+use crate::clock;
 use crate::memory::{Cause, Fault, Pinned, Request};
 use crate::mistakes::Mistake;
 use crate::visibility::Visibility;
@@ -21,6 +22,7 @@ const SIGNAL_EVENT_IDS: u32 = 4096;
 pub struct Execution {
     dispatch: Box<Dispatch>,
     work: Work,
+    started: u64,
     /// How often the fence check had been settled when it started.
     settlements: Option<u64>,
 }
@@ -38,6 +40,7 @@ impl Execution {
         Self {
             dispatch,
             work,
+            started: clock::system_ticks(),
             settlements,
         }
     }
@@ -51,7 +54,8 @@ impl Execution {
         let (status, fault) = gpu.driver.as_kernel(|| {
             let memory = gpu.driver.memory.pin();
             let quantum = Quantum { gpu, memory };
-            let status = self.dispatch.resume(&quantum);
+            let status =
+                (gpu.driver.engine).emulate(self.started, || self.dispatch.resume(&quantum));
             (status, quantum.fault(status))
         });
         let visibility = gpu.driver.visibility.as_ref();

@@ -31,7 +31,7 @@ unsafe extern "C" fn getenv_for(name: *const c_char, caller: *const c_void) -> *
     let (value, is_tools) = unsafe { (secure_getenv(name), text(name) == "HSA_TOOLS_LIB") };
     if !is_tools
         || !file_of(caller).to_string_lossy().contains("hsa-runtime")
-        || !Config::get().is_ok_and(Config::checks_anything)
+        || !Config::get().is_ok_and(|it| it.runs_kernels || it.checks_anything())
     {
         return value;
     }

@@ -1,6 +1,6 @@
 //! Requests about events.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, Zeroable};
 
@@ -10,6 +10,9 @@ use crate::errno::Errno;
 use crate::events::{Awaited, Kind, Outcome};
 use crate::memory::Cause;
 use crate::{backing, config};
+
+/// A wait that took less has not slept.
+const SHORTEST_SLEEP: Duration = Duration::from_micros(20);
 
 #[repr(C)]
 pub struct Create {
@@ -87,7 +90,12 @@ pub fn wait(driver: &Driver, arguments: &mut Wait) -> Result<(), Errno> {
     });
     let mut awaited: Vec<_> = awaited.collect();
     let all = arguments.all != 0;
+    let started = Instant::now();
     let woken = driver.events.wait(&mut awaited, all, timeout)?;
+    // ROCr 6.4's handler thread spins on this call while HIP waits for a kernel.
+    if driver.config.runs_kernels && started.elapsed() < SHORTEST_SLEEP {
+        driver.engine.give_way();
+    }
     arguments.timed_out = (!woken).into();
 
     for (entry, awaited) in entries.iter_mut().zip(awaited) {

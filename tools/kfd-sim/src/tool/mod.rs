@@ -11,10 +11,16 @@ macro_rules! next {
 }
 
 /// Defines functions with the names of ROCr's, and `replace`, which puts them in a table. In each,
-/// `$driver` is the driver, and `$call` passes the call on as it came.
+/// `$driver` is the driver, and `$call` passes the call on as it came. The result is a status, unless
+/// it is named.
 macro_rules! replacements {
-    ($driver:ident, $call:ident: $(fn $name:ident($($argument:ident: $type:ty),* $(,)?) $body:block)*) => {
-        $(unsafe extern "C" fn $name($($argument: $type),*) -> hsa_status_t {
+    ($driver:ident, $call:ident: $(fn $name:ident $parameters:tt $body:block)*) => {
+        replacements!($driver, $call: $(fn $name $parameters -> hsa_status_t $body)*);
+    };
+    ($driver:ident, $call:ident:
+        $(fn $name:ident($($argument:ident: $type:ty),* $(,)?) -> $result:ty $body:block)*
+    ) => {
+        $(unsafe extern "C" fn $name($($argument: $type),*) -> $result {
             // SAFETY: the arguments are the program's.
             let $call = || unsafe { next!($name($($argument),*)) };
             match Driver::running() {
@@ -33,6 +39,7 @@ mod copies;
 mod mappings;
 mod pools;
 mod quarantine;
+mod waits;
 
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -64,9 +71,14 @@ unsafe extern "C" fn on_load(table: *mut HsaApiTable) -> bool {
             Box::into_raw(Box::new(functions.clone())),
             Ordering::Release,
         );
-        copies::replace(&mut functions);
-        pools::replace(&mut functions);
-        mappings::replace(&mut functions);
+        if driver.config.checks_anything() {
+            copies::replace(&mut functions);
+            pools::replace(&mut functions);
+            mappings::replace(&mut functions);
+        }
+        if driver.config.runs_kernels {
+            waits::replace(&mut functions);
+        }
         // SAFETY: likewise, and each replacement answers as ROCr would.
         unsafe { HsaApiTable::set_functions(table, functions) };
     }
