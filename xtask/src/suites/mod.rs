@@ -6,6 +6,7 @@ mod runner;
 mod triton;
 
 use std::fs::{self, File};
+use std::io;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::time::Duration;
@@ -36,6 +37,9 @@ pub struct Args {
     /// The CPU time after which a case is given up
     #[arg(long, default_value_t = 3, value_name = "SECONDS")]
     time_limit: u64,
+    /// Adds to the last run's log, and counts the cases that passed there without running them
+    #[arg(long)]
+    resume: bool,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -122,11 +126,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             }
             let log = logs.join(format!("{name}-{gpu}.log"));
             eprintln!("== {name} on {gpu}, with its output in {}", log.display());
+            let mut log = (File::options().read(true).write(true).create(true))
+                .truncate(!args.resume)
+                .open(log)?;
             let mut runner = Runner {
+                earlier: &io::read_to_string(&mut log)?,
                 filter: &args.filter,
                 sample: args.sample,
                 time_limit: Duration::from_secs(args.time_limit),
-                log: File::create(log)?,
+                log,
                 verdicts: Vec::new(),
             };
             let gpu = &gpu;

@@ -1,6 +1,7 @@
 //! Runs a program's cases, and starts it again after one that crashes or takes too long.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt;
 use std::fs::File;
 use std::io::Write;
 use std::process::Command;
@@ -64,6 +65,12 @@ pub struct Case {
     pub is_supported: bool,
 }
 
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} in {}", self.name, self.group)
+    }
+}
+
 pub type Programs<'a> = Vec<Box<dyn Program + 'a>>;
 
 pub trait Program {
@@ -86,6 +93,8 @@ pub struct Runner<'a> {
     pub sample: usize,
     pub time_limit: Duration,
     pub log: File,
+    /// The log of the runs that this one resumes.
+    pub earlier: &'a str,
     pub verdicts: Vec<Verdict>,
 }
 
@@ -109,8 +118,10 @@ impl Runner<'_> {
                     // A summary repeats failures, and a case that is listed twice may fail once.
                     let is_new_failure = verdict.is_bad() && failed.insert(name);
                     let index = pending.iter().position(|case| case.name == name);
-                    if index.map(|it| pending.remove(it)).is_some() || is_new_failure {
-                        self.record(name, verdict, &output)?;
+                    match index.map(|it| pending.remove(it)) {
+                        Some(case) => self.record(case, verdict, &output)?,
+                        None if is_new_failure => self.record(name, verdict, &output)?,
+                        None => {}
                     }
                     output.clear();
                     // A program exits with an error when one of its cases has failed.
@@ -128,12 +139,11 @@ impl Runner<'_> {
                 _ => Verdict::Failed,
             };
             output += &format!("\n{}", failure.as_deref().unwrap_or("it gave no result"));
-            let name = if is_complete {
-                "the program's exit"
+            if is_complete {
+                self.record("the program's exit", verdict, &output)?;
             } else {
-                &pending.remove(0).name
-            };
-            self.record(name, verdict, &output)?;
+                self.record(pending.remove(0), verdict, &output)?;
+            }
         }
         Ok(())
     }
@@ -160,7 +170,12 @@ impl Runner<'_> {
             .collect();
         (self.verdicts).extend((sample.len()..chosen.len()).map(|_| Verdict::NotSampled));
         chosen.retain(|case| sample.contains(&case.name));
-        chosen
+
+        let earlier: HashSet<_> = self.earlier.lines().collect();
+        let has_passed = |case: &&Case| earlier.contains(&*format!("== Passed: {case}"));
+        let (passed, left): (Vec<_>, _) = chosen.into_iter().partition(has_passed);
+        self.verdicts.extend(passed.iter().map(|_| Verdict::Passed));
+        left
     }
 
     /// Stops a program that has been silent for too long, or has had a report.
@@ -184,8 +199,8 @@ impl Runner<'_> {
         }
     }
 
-    fn record(&mut self, name: &str, verdict: Verdict, output: &str) -> Result<()> {
-        let heading = format!("{}: {name}", verdict.title());
+    fn record(&mut self, case: impl fmt::Display, verdict: Verdict, output: &str) -> Result<()> {
+        let heading = format!("{}: {case}", verdict.title());
         writeln!(self.log, "== {heading}\n{}", output.trim_end())?;
         if verdict.is_bad() {
             eprintln!("{heading}");
@@ -206,7 +221,7 @@ mod tests {
     impl Program for Shell {
         fn cases(&self) -> Result<Vec<Case>> {
             let case = |name: &&str| Case {
-                group: String::new(),
+                group: "sh".into(),
                 name: name.to_string(),
                 is_supported: true,
             };
@@ -226,16 +241,19 @@ mod tests {
         }
     }
 
-    fn verdicts(sample: usize, cases: &'static [&'static str]) -> Vec<Verdict> {
+    /// With the log.
+    fn run(sample: usize, earlier: &str, cases: &'static [&'static str]) -> (Vec<Verdict>, String) {
+        let log = tempfile::NamedTempFile::new().unwrap();
         let mut runner = Runner {
             filter: "",
             sample,
             time_limit: Duration::from_millis(200),
-            log: tempfile::tempfile().unwrap(),
+            log: log.reopen().unwrap(),
+            earlier,
             verdicts: Vec::new(),
         };
         runner.run(&Shell(cases)).unwrap();
-        runner.verdicts
+        (runner.verdicts, std::fs::read_to_string(log).unwrap())
     }
 
     #[test]
@@ -252,12 +270,20 @@ mod tests {
         let expected = [
             Passed, Failed, Failed, OutOfTime, Failed, Stopped, Passed, Failed,
         ];
-        assert_eq!(verdicts(9, cases), expected);
+        assert_eq!(run(9, "", cases).0, expected);
     }
 
     #[test]
     fn a_sample_is_evenly_spaced() {
         let cases = &["exit 1", ": 1", "exit 2", "exit 3", ": 2", "exit 4"];
-        assert_eq!(verdicts(2, cases)[3..], [NotSampled, Passed, Passed]);
+        assert_eq!(run(2, "", cases).0[3..], [NotSampled, Passed, Passed]);
+    }
+
+    #[test]
+    fn a_resumed_run_repeats_only_what_did_not_pass() {
+        let cases = &["false", "echo once"];
+        let (verdicts, log) = run(9, &run(9, "", cases).1, cases);
+        assert_eq!(verdicts, [Passed, Failed]);
+        assert!(!log.contains("once"), "{log}");
     }
 }
