@@ -7,7 +7,7 @@ use std::{fmt, ptr};
 
 use kfd_sim_control::{DispatchPacket, QueueError};
 
-use crate::checker::{Allocation, Check, Checks};
+use crate::checker::{Allocation, Allocator, Check, Checks};
 
 #[derive(Clone, Debug)]
 pub struct Launch {
@@ -29,8 +29,7 @@ pub struct Launch {
     pub checks: Checks,
     /// Whether it must note what it writes even without checks, since other launches have some.
     pub is_tracked: bool,
-    /// Whether the kernel declares the services that `malloc` needs.
-    pub may_allocate: bool,
+    pub allocator: Allocator,
     /// Those that point to global memory.
     pub arguments: Vec<Argument>,
 }

@@ -27,7 +27,7 @@ mod target;
 mod trace;
 mod wave;
 
-pub use checker::{Allocation, Check, Checks, Origin};
+pub use checker::{Allocation, Allocator, Check, Checks, Origin};
 pub use device::{Argument, Atomics, Device, Launch, Loan, Region, Status, Touch};
 pub use dispatch::Dispatch;
 pub use source_line::find_code_objects;

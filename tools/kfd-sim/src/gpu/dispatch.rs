@@ -114,7 +114,7 @@ pub fn start(
         threads: gpu.driver.config.threads(),
         checks,
         is_tracked: config.checks(Check::Uninitialised),
-        may_allocate: kernel.may_allocate,
+        allocator: kernel.allocator(entry),
         arguments: labelled,
     };
     Ok(Started::Running(Execution::start(gpu, launch, work)))

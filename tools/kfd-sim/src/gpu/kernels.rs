@@ -2,9 +2,11 @@
 //!
 //! This shares no code with the project's own reader, so that it can catch that reader's mistakes.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
+use std::rc::Rc;
 
-use kfd_emulator::{Argument, Touch};
+use kfd_emulator::{Allocator, Argument, Touch};
 use serde::Deserialize;
 
 use super::Gpu;
@@ -15,13 +17,34 @@ use super::image::Image;
 pub struct Kernel {
     pub name: String,
     pub kernarg_bytes: u32,
-    /// Whether it declares the services that `malloc` needs.
-    pub may_allocate: bool,
+    /// If it declares the services that `malloc` needs. Those of a code object share it.
+    allocator: Option<Rc<OnceCell<Allocator>>>,
     /// Each with its position among the arguments.
     pointers: Vec<(usize, ArgumentMetadata)>,
 }
 
 impl Kernel {
+    fn new(metadata: KernelMetadata, allocator: &Rc<OnceCell<Allocator>>) -> Self {
+        let symbol = &metadata.symbol;
+        let is_service = |it: &ArgumentMetadata| {
+            matches!(&*it.kind, "hidden_heap_v1" | "hidden_hostcall_buffer")
+        };
+        let may_allocate = metadata.arguments.iter().any(is_service);
+        let arguments = metadata.arguments.into_iter().enumerate();
+        let pointers = arguments.filter(|(_, argument)| argument.kind == "global_buffer");
+        Self {
+            name: symbol.strip_suffix(".kd").unwrap_or(symbol).to_owned(),
+            kernarg_bytes: metadata.kernarg_bytes,
+            allocator: may_allocate.then(|| allocator.clone()),
+            pointers: pointers.collect(),
+        }
+    }
+
+    pub fn allocator(&self, entry: u64) -> Allocator {
+        let find = |cell: &OnceCell<_>| *cell.get_or_init(|| Allocator::find(entry));
+        self.allocator.as_deref().map(find).unwrap_or_default()
+    }
+
     /// The explicit arguments that point to global memory, but for null ones.
     fn pointers(
         &self,
@@ -85,9 +108,10 @@ impl Kernels {
         let addresses = image.descriptors().unwrap_or_default();
         let notes = image.metadata_notes().unwrap_or_default();
         let parsed = notes.iter().map(|note| rmp_serde::from_slice(note));
+        let allocator = Rc::default();
         for kernel in parsed.flatten().flat_map(|note: Metadata| note.kernels) {
             if let Some(&address) = addresses.get(&kernel.symbol) {
-                self.0.insert(address, kernel.into());
+                self.0.insert(address, Kernel::new(kernel, &allocator));
             }
         }
     }
@@ -134,24 +158,6 @@ impl ArgumentMetadata {
         match &self.actual_access {
             Some(access) => access != "read_only",
             None => self.type_name.is_some() && !is_constant,
-        }
-    }
-}
-
-impl From<KernelMetadata> for Kernel {
-    fn from(metadata: KernelMetadata) -> Self {
-        let symbol = &metadata.symbol;
-        let is_service = |it: &ArgumentMetadata| {
-            matches!(&*it.kind, "hidden_heap_v1" | "hidden_hostcall_buffer")
-        };
-        let may_allocate = metadata.arguments.iter().any(is_service);
-        let arguments = metadata.arguments.into_iter().enumerate();
-        let pointers = arguments.filter(|(_, argument)| argument.kind == "global_buffer");
-        Self {
-            name: symbol.strip_suffix(".kd").unwrap_or(symbol).to_owned(),
-            kernarg_bytes: metadata.kernarg_bytes,
-            may_allocate,
-            pointers: pointers.collect(),
         }
     }
 }

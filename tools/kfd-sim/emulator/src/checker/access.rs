@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::history::PAGE_BYTES;
+use super::allocation::PAGE_BYTES;
 use super::run::{Run, runs};
 use super::values::is_defined;
 use super::{Check, Checker};

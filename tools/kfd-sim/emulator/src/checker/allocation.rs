@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::heap::Blocks;
 
-const PAGE_BYTES: u64 = 4096;
+pub const PAGE_BYTES: u64 = 4096;
 /// How many of the stores that left garbage in an allocation are remembered.
 const MOST_CULPRITS: usize = 16;
 
@@ -228,12 +228,19 @@ fn is_written(bytes: &[Content]) -> bool {
     (bytes.iter()).fold(true, |all, it| all & (*it == Content::Written))
 }
 
+/// The page that holds an address.
+#[inline]
+pub fn page_around(address: u64) -> Range<u64> {
+    let start = address - address % PAGE_BYTES;
+    start..start.saturating_add(PAGE_BYTES)
+}
+
 /// Cuts a range at the ends of pages.
 #[inline]
 pub fn by_page(mut range: Range<u64>) -> impl Iterator<Item = Range<u64>> {
     iter::from_fn(move || {
         let start = (range.start < range.end).then_some(range.start)?;
-        range.start = range.end.min((start | (PAGE_BYTES - 1)).saturating_add(1));
+        range.start = range.end.min(page_around(start).end);
         Some(start..range.start)
     })
 }

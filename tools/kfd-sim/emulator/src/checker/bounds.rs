@@ -4,12 +4,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::allocation::page_around;
 use super::{Allocation, Check, Checks};
 use crate::device::{Argument, Device};
 use crate::failure::{Detail, Step, Stop};
 use crate::memory::Access;
-
-const PAGE_BYTES: u64 = 4096;
 
 #[derive(Clone, Debug, Default)]
 pub struct Window {
@@ -52,9 +51,8 @@ pub struct Bounds {
 impl Bounds {
     /// The window in which a lane's access starts.
     pub fn window(&self, device: &dyn Device, access: &Access<'_>, address: u64) -> Step<Window> {
-        let page = address - address % PAGE_BYTES;
         let unknown = Window {
-            bytes: page..page.saturating_add(PAGE_BYTES),
+            bytes: page_around(address),
             ..Window::default()
         };
         let Some(allocation) = device.allocation(address) else {

@@ -57,6 +57,7 @@ pub struct Allocator {
 }
 
 impl Allocator {
+    /// Reads the whole code object that holds a kernel, so keep the result.
     pub fn find(kernel: u64) -> Self {
         let find = || {
             let (base, bytes) = code_object_at(kernel)?;
@@ -76,7 +77,7 @@ impl Allocator {
     }
 
     #[inline(always)]
-    pub fn starts_at(self, pc: u64) -> bool {
+    pub(super) fn starts_at(self, pc: u64) -> bool {
         pc == self.malloc || pc == self.free
     }
 }

@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::allocation::by_page;
+use super::allocation::{PAGE_BYTES, by_page};
 use super::clock::{Clock, Stamp};
 use crate::device::Touch;
 
-const PAGE_WORDS: usize = 1024;
-pub const PAGE_BYTES: u64 = 4 * PAGE_WORDS as u64;
+const PAGE_WORDS: usize = PAGE_BYTES as usize / 4;
 const RECENT_PAGES: usize = 256;
 /// A footprint leaves out what would take more ranges than this.
 const MOST_TOUCHES: usize = 4096;

@@ -27,6 +27,7 @@ use std::mem;
 pub use allocation::{Allocation, Origin};
 pub use check::{Check, Checks};
 pub use effects::Effects;
+pub use heap::Allocator;
 pub use values::Culprit;
 pub use waits::Counting;
 
@@ -41,7 +42,7 @@ use crate::wave::{EXEC, Wave, join};
 use access::Reach;
 use bounds::Bounds;
 use clock::{Clock, Horizon, Shared, Stamp};
-use heap::{Allocator, Call};
+use heap::Call;
 use history::{History, Page};
 use races::{Conflict, Deferred, Suspect};
 use registers::Undefined;
@@ -142,7 +143,6 @@ impl Checker {
         let is_runtimes = launch.name.starts_with("__amd_rocclr_");
         // HIP 6.3 sets its heap up with a race, which its users cannot mend.
         let applies = |it: &Check| launch.checks.has(*it) && !(is_runtimes && *it == Check::Race);
-        let allocator = launch.may_allocate.then(|| Allocator::find(kernel.entry()));
         Self {
             target: kernel.target,
             bounds: Bounds {
@@ -150,7 +150,7 @@ impl Checker {
                 arguments: launch.arguments.clone(),
             },
             is_runtimes,
-            allocator: allocator.unwrap_or_default(),
+            allocator: launch.allocator,
             waits: Waits::new(kernel.target),
             sites: Sites::new(),
             history: History::new(),

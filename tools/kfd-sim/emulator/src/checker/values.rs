@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::allocation::{Content, by_page};
+use super::allocation::{Content, by_page, page_around};
 use super::bounds::Window;
 use super::registers::Mark;
 use super::run::Run;
@@ -97,7 +97,7 @@ impl Checker {
     ) -> Vec<(Range<u64>, Content)> {
         let (flaws, mut is_outdated) = (allocation.flaws(bytes.clone()), false);
         let pieces = flaws.iter().flat_map(|it| by_page(it.0.clone()));
-        for page in pieces.map(|it| it.start & !0xfff..(it.start | 0xfff).saturating_add(1)) {
+        for page in pieces.map(|it| page_around(it.start)) {
             if page.start != self.untouched_page && device.is_touched_by_host(page.start) {
                 let flaws = allocation.flaws(page).into_iter();
                 flaws.for_each(|it| allocation.set(it.0, Content::Written));

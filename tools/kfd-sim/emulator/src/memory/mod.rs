@@ -84,7 +84,7 @@ impl<'a> Memory<'a> {
     /// does.
     pub fn reach(&mut self, access: &Access<'_>, transfer: &mut dyn FnMut(Span<'_>)) -> Step {
         let mut left = access.lanes;
-        if left != 0 {
+        if left != 0 && (self.checker.is_some() || self.local.trace.is_some()) {
             self.observe(access, simd::extremes(&access.offsets.0, left))?;
         }
         while left != 0 {

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use hsa::Grid;
+use hsa::sys::*;
 
 use crate::support::{Program, grid, name, programs, submit};
 
@@ -92,5 +93,56 @@ fn copies_and_other_queues_go_on_while_a_wave_waits_for_the_host() {
         flags[1].store(42, SeqCst);
         done.wait().unwrap();
         assert_eq!(flags[0].load(SeqCst), 42, "{program}");
+    }
+}
+
+/// How often this thread has gone to sleep.
+fn sleeps() -> u64 {
+    let status = std::fs::read_to_string("/proc/thread-self/status").unwrap();
+    let mut lines = status.lines();
+    let count = lines.find_map(|it| it.strip_prefix("voluntary_ctxt_switches:"));
+    count.unwrap().trim().parse().unwrap()
+}
+
+#[test]
+fn a_thread_that_spins_on_a_signal_leaves_its_core_to_a_kernel() {
+    let (program, signal) = (&PROGRAMS[0], hsa::Signal::new(1).unwrap());
+    let functions = hsa::Runtime::get().unwrap().entry_points();
+    let wait = functions.hsa_signal_wait_scacquire.unwrap();
+    // SAFETY: the signal is alive.
+    let spin = |condition, value, ticks| unsafe {
+        wait(
+            signal.as_raw(),
+            condition,
+            value,
+            ticks,
+            HSA_WAIT_STATE_ACTIVE,
+        )
+    };
+    let (queue, kernel) = (
+        program.gpu.queue().build().unwrap(),
+        program.kernel("answer_the_host"),
+    );
+    let mut memory = program.gpu.host_zeroed::<u32>(2).unwrap();
+    let launch = queue.launch(&kernel).grid(Grid::SINGLE);
+    let done = submit(launch.arg(memory.address()).arg(0u32)).unwrap();
+    // SAFETY: `memory` outlives the launch, and both sides use it only atomically.
+    let answer = unsafe { AtomicU32::from_ptr(memory.as_mut_slice().unwrap().as_mut_ptr().add(1)) };
+
+    let before = sleeps();
+    let has_slept = (0..500).any(|_| {
+        assert_eq!(spin(HSA_SIGNAL_CONDITION_EQ, 0, 10_000_000), 1);
+        sleeps() > before + 20
+    });
+    answer.store(1, SeqCst);
+    done.wait().unwrap();
+    assert!(has_slept);
+    for (condition, value) in [
+        (HSA_SIGNAL_CONDITION_EQ, 1),
+        (HSA_SIGNAL_CONDITION_NE, 0),
+        (HSA_SIGNAL_CONDITION_LT, 2),
+        (HSA_SIGNAL_CONDITION_GTE, 1),
+    ] {
+        assert_eq!(spin(condition, value, u64::MAX), 1);
     }
 }
