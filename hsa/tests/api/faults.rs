@@ -22,6 +22,7 @@ tests! {
         a_fault_ends_a_fill,
         a_fault_is_heard_beside_handlers_and_a_wait_on_one_signal,
         failed_work_keeps_its_memory_until_earlier_users_end,
+        a_copy_behind_failed_work_spares_earlier_readers,
         a_copy_behind_a_failed_launch_fails_and_frees_its_engine,
     ];
     Process(&[("KFD_SIM_BAR", "small"), ("HSA_CO_DMACOPY_SIZE", "0")]) => [a_fault_ends_a_load];
@@ -293,6 +294,30 @@ fn failed_work_keeps_its_memory_until_earlier_users_end() -> Outcome {
     drop(gates);
     read.wait()?;
     eventually(|| !is_allocated());
+    Ok(())
+}
+
+/// The copy waits only for the buffer's writer, which fails while a reader is still running.
+fn a_copy_behind_failed_work_spares_earlier_readers() -> Outcome {
+    for is_own_error in [false, true] {
+        let [reading, writing, other] = std::array::from_fn(|_| queue());
+        let (mut shared, source) = (gpu().host_zeroed::<u32>(1)?, gpu().upload(&[99])?);
+        let (mut out, word) = (gpu().zeroed(1)?, shared.as_slice()?.as_ptr());
+        let broken = if is_own_error { &writing } else { &other };
+        let gates = [hold(&reading), hold(broken)];
+        let read = copy(&reading, &shared, &mut out)?;
+        writing.barrier_and([&nothing(broken)?])?;
+        let written = store(&writing, &mut shared)?;
+        let copied = shared.copy_from_async(&source)?;
+        gates[1].next()?.fail(QueueError::IllegalInstruction);
+        assert_illegal!(written.wait());
+        std::thread::sleep(5 * MOMENT);
+        // SAFETY: `shared` lives, and no work that writes it can have run.
+        assert_eq!(unsafe { word.read_volatile() }, 0);
+        drop(gates);
+        read.wait()?;
+        assert_illegal!(copied.wait());
+    }
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use hsa::{
     Signal,
 };
 
-use kfd_sim_control::Scope;
+use kfd_sim_control::{QueueError, Scope};
 
 use crate::hidden::{assembly_kernel, is_5_2};
 use crate::recordings::replay;
@@ -41,6 +41,7 @@ tests! {
     ];
     EmulatedProcess => [
         the_example_finds_its_bug,
+        a_failed_future_is_woken_once_earlier_text_is_out,
     ];
     Process(&[("KFD_SIM_ATOMICS", "off")]) => [a_link_without_atomics_is_named];
     AloneOnRealGpu(&[]) => [a_locked_standard_output_holds_nothing_up];
@@ -228,6 +229,23 @@ fn text_arrives_in_order_with_no_wait() -> Outcome {
     let expected = String::from_iter((0..100).map(|n| format!("{n}\n"))) + "a string";
     assert_eq!(text.lock().unwrap()[..expected.len()], expected);
     Ok(())
+}
+
+fn a_failed_future_is_woken_once_earlier_text_is_out() -> Outcome {
+    let (kernel, mut out) = (opencl(OPENCL)?.kernel("number")?, gpu().zeroed::<i32>(1)?);
+    let ([queue, broken], (release, released)) = ([queue(), queue()], mpsc::channel::<()>());
+    queue.set_output(move |_| _ = released.recv())?;
+    submit((queue.launch(&kernel).grid(Grid::SINGLE).arg(&mut out)).arg(1i32))?;
+    let (closed, gate) = (Signal::new(1)?, hold(&broken));
+    queue.barrier_and([&closed])?;
+    let failing = queue.barrier_and([&nothing(&broken)?])?;
+    let awaiting = std::thread::spawn(|| pollster::block_on(failing));
+    gate.next()?.fail(QueueError::IllegalInstruction);
+    std::thread::sleep(5 * MOMENT);
+    drop(release);
+    eventually(|| awaiting.is_finished());
+    assert_fails!(awaiting.join().unwrap(), Error::Fault(Fault::Queue { .. }));
+    Ok(closed.store(0, Ordering::Release)?)
 }
 
 fn only_a_wait_blocks_on_a_slow_sink() -> Outcome {

@@ -71,8 +71,15 @@ impl Ring {
         drop(state);
         for flush in &lost {
             match flush.borrower {
-                // The engine is shared, and must go on. Those copies run, and then fail.
-                Some(Borrower::Copies) => flush.signal.fire(),
+                // The engine is shared, and must go on. Those copies run, and then fail. Work that
+                // has not failed may still be using what they write.
+                Some(Borrower::Copies) => {
+                    let signal = flush.signal.clone();
+                    match flush.end.previous().and_then(|last| self.grave(last)) {
+                        Some(grave) => grave.then(move || signal.fire()),
+                        None => signal.fire(),
+                    }
+                }
                 Some(Borrower::Queues) | None => flush.signal.cancel(),
             }
         }

@@ -303,6 +303,11 @@ impl Ring {
     pub(crate) fn settle(&'static self, ticket: Ticket) {
         self.epilogue.settle_oldest();
         self.announce(ticket);
+        // That stops at the first ticket that is running, and later ones may have failed.
+        let state = lock(&self.state);
+        if state.stop.is_some() {
+            self.announce(state.ledger.live_end());
+        }
     }
 
     pub(crate) fn last_ticket(&self) -> Option<Ticket> {

@@ -17,7 +17,7 @@ pub(crate) enum Borrower {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Flush<S> {
     /// The first ticket that it does not cover.
-    end: Ticket,
+    pub(crate) end: Ticket,
     pub(crate) signal: S,
     pub(crate) borrower: Option<Borrower>,
 }
