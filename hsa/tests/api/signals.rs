@@ -17,6 +17,7 @@ tests! {
         another_thread_ends_a_wait,
         waiting_on_several_names_the_one_that_is_met,
         any_of_many_signals_can_end_a_wait,
+        waiting_on_signals_without_interrupts_sleeps,
         each_of_many_handlers_gets_its_own_value,
         a_handler_outlives_its_signal_and_its_neighbours_panic,
     ];
@@ -89,6 +90,21 @@ fn waiting_on_several_names_the_one_that_is_met() -> Outcome {
 }
 
 /// ROCr 6.4's own wait writes past a heap block, by as much as the index of the signal.
+fn waiting_on_signals_without_interrupts_sleeps() -> Outcome {
+    let sleeps = || -> Outcome<u64> {
+        let status = std::fs::read_to_string("/proc/thread-self/status")?;
+        let (_, rest) = status.split_once("\nvoluntary_ctxt_switches:").unwrap();
+        Ok(rest.split_whitespace().next().unwrap().parse()?)
+    };
+    let (signals, before) = ([Signal::new(1)?, Signal::without_interrupt(1)?], sleeps()?);
+    for _ in 0..10 {
+        let waits = signals.each_ref().map(|it| (it, Equal(0)));
+        assert!(Signal::wait_any_timeout(&waits, Duration::from_millis(5)).is_err());
+    }
+    assert!(sleeps()? >= before + 5);
+    Ok(())
+}
+
 fn any_of_many_signals_can_end_a_wait() -> Outcome {
     for (count, index) in [(2, 1), (4, 3), (8, 7), (8, 0), (64, 63), (64, 20)] {
         let signals = (0..count).map(|_| Signal::new(0));

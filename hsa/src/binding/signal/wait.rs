@@ -224,8 +224,10 @@ fn columns(
 }
 
 fn sleep_on_any(waits: &[(&SignalRef, Condition)], most: Duration) -> Result<Option<(usize, i64)>> {
-    let count = u32::try_from(waits.len()).ok();
-    let Some(count) = count.filter(|_| Release::loaded().wait_any_is_sound()) else {
+    // ROCr would spin if any signal lacks an interrupt.
+    let can_sleep = Release::loaded().wait_any_is_sound()
+        && (waits.iter()).all(|it| it.0.has_interrupt().unwrap_or(false));
+    let Some(count) = u32::try_from(waits.len()).ok().filter(|_| can_sleep) else {
         // ROCr has no other wait for several signals that can time out, so the caller polls.
         std::thread::sleep(most.min(POLL_INTERVAL));
         return Ok(None);
