@@ -10,7 +10,7 @@ use super::sync::hub::Hub;
 use super::work::item::{Work, after_all};
 use crate::binding::{Agent, DeviceKind, MemoryPool, RuntimeError};
 use crate::common::deadline::MAX_SLEEP;
-use crate::common::lock;
+use crate::common::{contain, lock};
 
 /// How long an allocation waits for frees that seem to be waiting for the program. The thread that
 /// would let them go on may be the one that is allocating.
@@ -56,20 +56,27 @@ impl Frees {
         users: Vec<Work>,
         memory: impl Send + 'static,
     ) {
+        after_all(&users, self.pending(owner, users.clone(), memory));
+    }
+
+    /// Notes a free that is to come, and returns what makes it.
+    pub(crate) fn pending<M: Send + 'static>(
+        &'static self,
+        owner: Agent,
+        users: Vec<Work>,
+        memory: M,
+    ) -> impl FnOnce() + Send + use<M> {
         let mut state = lock(&self.state);
         state.dropped += 1;
         let number = state.dropped;
-        state
-            .pending
-            .insert(number, (memory_of(owner), users.clone()));
-        drop(state);
-        after_all(&users, move || {
-            drop(memory);
+        state.pending.insert(number, (memory_of(owner), users));
+        move || {
+            contain(|| drop(memory));
             let mut state = lock(&self.state);
             state.pending.remove(&number);
             state.freed += 1;
             self.freed.notify_all();
-        });
+        }
     }
 
     /// Allocates, and while there is no room, waits for pending frees that can still happen.
@@ -108,11 +115,10 @@ impl Frees {
                     .wait_timeout(state, MAX_SLEEP)
                     .unwrap_or_else(PoisonError::into_inner),
             );
-            if !self.rings.has_closed_gate()
-                || pending
-                    .iter()
-                    .any(|users| !users.iter().any(Work::is_gated))
-            {
+            // Without users, it waits for a destructor of the program's.
+            let mut on_gpus = pending.iter().filter(|users| !users.is_empty());
+            let has_closed_gate = self.rings.has_closed_gate();
+            if on_gpus.any(|users| !(has_closed_gate && users.iter().any(Work::is_gated))) {
                 last_hope = Instant::now();
             }
         }

@@ -10,6 +10,7 @@ use crate::{assert_fails, tests};
 tests! {
     Gpu => [every_kind_of_memory_can_be_adopted_in_part, only_mapped_memory_can_be_adopted];
     Simulator => [the_owner_outlives_the_buffers_work];
+    Process(&[("KFD_SIM_VRAM_MIB", "256")]) => [an_allocation_waits_for_the_owners_destructor];
     TwoGpus => [adopted_memory_keeps_its_owners_grants];
 }
 
@@ -78,6 +79,20 @@ fn the_owner_outlives_the_buffers_work() -> Outcome {
     assert_eq!(Arc::strong_count(&owner), 2);
     drop(gate);
     eventually(|| Arc::strong_count(&owner) == 1);
+    Ok(())
+}
+
+fn an_allocation_waits_for_the_owners_destructor() -> Outcome {
+    struct Slow(Buffer<u8>);
+    impl Drop for Slow {
+        fn drop(&mut self) {
+            std::thread::sleep(5 * MOMENT);
+        }
+    }
+    let owner = Slow(gpu().uncleared(160 << 20)?);
+    // SAFETY: the owner keeps the memory, which nothing uses.
+    drop(unsafe { gpu().adopt::<u32>(owner.0.address(), 1, owner) }?);
+    gpu().uncleared::<u8>(160 << 20)?;
     Ok(())
 }
 

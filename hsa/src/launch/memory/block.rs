@@ -236,7 +236,9 @@ impl Drop for Block {
             (Backing::Pinned(locked, values), _) => drop(unlock(locked, values)),
             // Its destructor is the user's, and may wait for the GPU, as `hipFree` does.
             (Backing::Foreign(owner), Some(context)) => match context.closures() {
-                Ok(closures) => closures.run(move || drop(owner)),
+                Ok(closures) => {
+                    closures.run(context.frees.pending(self.place.owner, Vec::new(), owner))
+                }
                 Err(_) => mem::forget(owner),
             },
             (backing, Some(_)) => drop(backing),
