@@ -46,8 +46,9 @@ impl Exposed {
             return false;
         }
         let addresses = self.lowest.load(Ordering::Relaxed)..END;
-        // Only a packed structure has a pointer and an odd size.
-        let step = if value.len().is_multiple_of(4) { 4 } else { 1 };
+        // A packed structure can have a pointer anywhere, but floats at odd offsets look like one.
+        let may_be_packed = !value.len().is_multiple_of(4) || self.any();
+        let step = if may_be_packed { 1 } else { 4 };
         (0..value.len())
             .step_by(step)
             .map_while(|start| Some(u64::from_le_bytes(*value[start..].first_chunk()?)))
@@ -70,5 +71,6 @@ mod tests {
         }
         exposed.add(Address::new(1 << 30));
         assert!(looks(&[&(1_u64 << 36).to_le_bytes()]));
+        assert!(looks(&[&[0xff; 2], pointer, &[0xff; 2]]));
     }
 }
