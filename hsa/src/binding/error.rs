@@ -66,7 +66,7 @@ pub enum RuntimeError {
     Unsupported(Feature),
     /// ROCr could not export or import by an IPC handle.
     #[error(
-        "cannot share by IPC handle; the exporter must still hold the memory, and both processes need the same ROCm and HSA_ENABLE_IPC_MODE_LEGACY; without AMD's own kernel module, use ROCm 6.3 or later and set that to 0"
+        "cannot share by IPC handle; the exporter must still hold the memory, and both processes need the same ROCm and HSA_ENABLE_IPC_MODE_LEGACY; without AMD's own kernel module, use ROCm 6.3 or later and set that to 0, which before 7.2 may refuse 2 GiB or more"
     )]
     #[non_exhaustive]
     Ipc {

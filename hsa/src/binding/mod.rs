@@ -30,6 +30,7 @@ mod queue;
 mod region;
 mod release;
 mod runtime;
+mod served;
 mod signal;
 mod status;
 mod table;

@@ -101,6 +101,17 @@ impl Release {
         self.extension <= Self::ROCM_6_4.extension
     }
 
+    /// Up to 6.4, the dma-buf transport keeps an exported size in an `int`. If that is negative, the
+    /// importer waits for ever.
+    pub(super) fn exports_any_size(self) -> bool {
+        self.extension > Self::ROCM_6_4.extension
+    }
+
+    /// Whether the dma-buf transport drops its record of an export when that is freed.
+    pub(super) fn forgets_freed_exports(self) -> bool {
+        self.extension >= (1, 29)
+    }
+
     /// From 6.4 on, `hsa_amd_signal_wait_any` stores the signal's value at the signal's index in a
     /// vector that has one element. From 7.0 on, a timeout also makes it index a vector with -1.
     pub(super) fn wait_any_is_sound(self) -> bool {

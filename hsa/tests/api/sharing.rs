@@ -15,6 +15,7 @@ use crate::{assert_fails, tests};
 
 const LEGACY: &str = "HSA_ENABLE_IPC_MODE_LEGACY";
 const MAINLINE: (&str, &str) = ("KFD_SIM_MODULE", "mainline");
+const UNCHECKED: (&str, &str) = ("KFD_SIM_ALLOW", "all");
 const PEER: &str = "HSA_TEST_PEER";
 
 #[path = "../../examples/inference.rs"]
@@ -22,7 +23,10 @@ mod example;
 
 tests! {
     EmulatedMachine(&[(LEGACY, "1")]) => [handles_work_through_amds_module, a_dead_exporters_handle_is_refused];
-    EmulatedMachine(&[(LEGACY, "0"), MAINLINE]) => [handles_work_through_dma_bufs];
+    EmulatedMachine(&[(LEGACY, "0"), MAINLINE]) => [handles_work_through_dma_bufs, a_large_handle_works_or_is_refused];
+    // Without checks, the simulator lets ROCr reuse addresses at once.
+    Process(&[(LEGACY, "0"), MAINLINE, UNCHECKED]) => [a_stale_handle_names_no_other_memory];
+    Process(&[("KFD_SIM_BAR", "small"), UNCHECKED]) => [memory_in_the_place_of_an_import_can_be_read];
     EmulatedMachine(&[(LEGACY, "1"), MAINLINE]) => [a_driver_without_handles_is_named];
     EmulatedProcess => [a_shared_buffer_has_its_memory_to_itself];
     AloneOnRealGpu(&[]) => [
@@ -96,6 +100,91 @@ fn take_turns() -> Outcome {
     turn.store(0, Release)?;
     ensure!(peer.wait()?.success());
     assert_eq!(words.slice(1..)?.to_vec()?, [5, 6]);
+    Ok(())
+}
+
+fn vram(bytes: usize) -> Outcome<hsa::Allocation> {
+    let pool = gpu().find_pool(hsa::MemoryFlags::COARSE_GRAINED)?.unwrap();
+    Ok(pool.allocate(bytes)?)
+}
+
+fn a_large_handle_works_or_is_refused() -> Outcome {
+    crate::hardware::require_rocr([6, 3], "this ROCr shares only through AMD's module")?;
+    if let Some(input) = input_of_peer()? {
+        let handle = receive(&mut UnixStream::from(input))?;
+        // SAFETY: the exporter keeps it until we have ended.
+        unsafe { hsa::IpcMemory::attach(&handle, 3 << 30, &[gpu()]) }?;
+        return Ok(());
+    }
+    let (memory, (mut socket, theirs)) = (vram(3 << 30)?, UnixStream::pair()?);
+    // SAFETY: it is no fragment.
+    match unsafe { memory.ipc_handle() } {
+        Ok(handle) => socket.write_all(&handle)?,
+        refusal => {
+            assert_fails!(refusal, Error::Runtime(RuntimeError::Ipc { .. }), "2 GiB");
+            return Ok(());
+        }
+    }
+    ensure!(start_peer(theirs)?.wait()?.success());
+    Ok(())
+}
+
+/// Up to 7.2, ROCr would give a process with the old handle whatever lies at its address.
+fn a_stale_handle_names_no_other_memory() -> Outcome {
+    crate::hardware::require_rocr([6, 3], "this ROCr shares only through AMD's module")?;
+    let mut shared = gpu().zeroed::<u8>(4 << 20)?.into_shared()?;
+    shared.ipc_handle()?;
+    // SAFETY: nobody gets the handle.
+    let signal = unsafe { Signal::shared(0) }?.0;
+    let addresses = [shared.address().get(), signal.as_raw().handle];
+    let is_allocated = watch(shared.address());
+    drop((shared, signal));
+    eventually(|| !is_allocated());
+    if harness::rocr_version() >= [7, 15] {
+        return skip("this ROCr forgets what is freed");
+    }
+    let maps = std::fs::read_to_string("/proc/self/maps")?;
+    for address in addresses {
+        let is_vacant = |line: &str| {
+            let (start, rest) = line.split_once('-').unwrap();
+            let (end, access) = rest.split_once(' ').unwrap();
+            let [start, end] = [start, end].map(|it| u64::from_str_radix(it, 16).unwrap());
+            (start..end).contains(&address) && access.starts_with("---p")
+        };
+        assert!(maps.lines().any(is_vacant), "{address:#x}");
+    }
+    let private = (0..16).map(|_| vram(4 << 20));
+    for memory in private.collect::<Outcome<Vec<_>>>()? {
+        let start = memory.address().get();
+        assert!(
+            !addresses
+                .iter()
+                .any(|it| (start..start + (4 << 20)).contains(it))
+        );
+    }
+    Ok(())
+}
+
+/// ROCr keeps its record of a dma-buf that has been unmapped.
+fn memory_in_the_place_of_an_import_can_be_read() -> Outcome {
+    crate::hardware::require_rocr([6, 0], "ROCm 5.2 exports no dma-buf")?;
+    let dma_buf = gpu().zeroed::<u8>(4 << 20)?.into_shared()?.dma_buf()?;
+    let import = |_| hsa::DmaBufMemory::import(dma_buf.as_fd(), &[gpu()]);
+    let imports = (0..8).map(import).collect::<Result<Vec<_>, _>>()?;
+    let starts = Vec::from_iter(imports.iter().map(|it| it.address().get()));
+    drop(imports);
+
+    let (mut memory, bytes) = (vram(24 << 20)?, vec![7; 5 << 20]);
+    let offsets = starts
+        .iter()
+        .map(|it| it.wrapping_sub(memory.address().get()));
+    let Some(offset) = offsets.filter(|it| (1..16 << 20).contains(it)).min() else {
+        return skip("the allocation lies elsewhere");
+    };
+    memory.write(offset as usize, &bytes)?;
+    let mut read = vec![0; bytes.len()];
+    memory.read(offset as usize, &mut read)?;
+    assert!(read == bytes);
     Ok(())
 }
 

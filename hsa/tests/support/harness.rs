@@ -166,7 +166,7 @@ fn describe_machine() -> Outcome {
     Ok(())
 }
 
-/// The ROCm release of the loaded ROCr, whatever xtask calls it. All from 7.0 on count as 7.0.
+/// The ROCm release of the loaded ROCr, whatever xtask calls it. From 7.0 on, it is 7.0 or 7.15.
 pub fn rocr_version() -> [u32; 2] {
     let (table, mut minor) = (hsa::Runtime::init().unwrap().entry_points(), 0u64);
     let key = hsa::sys::HSA_AMD_SYSTEM_INFO_EXT_VERSION_MINOR;
@@ -175,7 +175,8 @@ pub fn rocr_version() -> [u32; 2] {
     match minor as u32 {
         0 if table.hsa_amd_vmem_map.is_none() => [5, 2],
         minor @ ..=7 => [6, minor.saturating_sub(3)],
-        _ => [7, 0],
+        ..29 => [7, 0],
+        _ => [7, 15],
     }
 }
 

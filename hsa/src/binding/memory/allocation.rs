@@ -13,6 +13,7 @@ use crate::binding::pool::MemoryPool;
 use crate::binding::process;
 use crate::binding::region::Region;
 use crate::binding::runtime::Runtime;
+use crate::binding::served;
 
 bitflags::bitflags! {
     /// What [`MemoryPool::allocate_with`] can ask for. A release refuses or ignores those that are
@@ -195,8 +196,11 @@ impl Allocation {
     pub fn write(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
         // ROCr page-locks the source, which fails for memory that is read-only.
         let (to, writable) = (self.range(offset, bytes.len())?, bytes.to_vec());
-        // SAFETY: both ranges are ours, and have the bytes.
-        unsafe { Runtime::copy(to, Address::of(writable.as_ptr()), bytes.len()) }
+        let from = Address::of(writable.as_ptr());
+        in_pieces(to, bytes.len(), |done, len| {
+            // SAFETY: both ranges are ours, and have the bytes.
+            unsafe { Runtime::copy(to.offset(done), from.offset(done), len) }
+        })
     }
 
     /// Fills `out` with the bytes from `offset` on.
@@ -207,8 +211,11 @@ impl Allocation {
     pub fn read(&self, offset: usize, out: &mut [u8]) -> Result<()> {
         // `out` may lie in a pool's memory, which ROCr would take for mapped on the GPU.
         let (from, mut ordinary) = (self.range(offset, out.len())?, vec![0; out.len()]);
-        // SAFETY: both ranges have the bytes, and nothing writes ours.
-        unsafe { Runtime::copy(Address::of(ordinary.as_mut_ptr()), from, out.len()) }?;
+        let to = Address::of(ordinary.as_mut_ptr());
+        in_pieces(from, out.len(), |done, len| {
+            // SAFETY: both ranges have the bytes, and nothing writes ours.
+            unsafe { Runtime::copy(to.offset(done), from.offset(done), len) }
+        })?;
         out.copy_from_slice(&ordinary);
         Ok(())
     }
@@ -226,17 +233,39 @@ impl Allocation {
     }
 }
 
+/// Calls `copy` with the offset and length of each piece of some bytes that ROCr takes for one.
+///
+/// It keeps its record of a dma-buf that has been unmapped. If a copy starts in such a record and
+/// ends past it, ROCr takes the memory for the host's.
+fn in_pieces(
+    start: Address,
+    bytes: usize,
+    copy: impl Fn(usize, usize) -> Result<()>,
+) -> Result<()> {
+    process::check_gpus_run()?;
+    let mut done = 0;
+    while done < bytes {
+        let (next, left) = (start.offset(done), bytes - done);
+        let end = PointerInfo::of(next)?.map(|it| it.device_base.offset(it.size).get());
+        let known = end.filter(|end| *end > next.get());
+        let len = known.map_or(left, |end| left.min((end - next.get()) as usize));
+        copy(done, len)?;
+        done += len;
+    }
+    Ok(())
+}
+
 impl Drop for Allocation {
     fn drop(&mut self) {
         if process::may_free() {
             // SAFETY: the memory is ours, and whoever gave it to a GPU promised to keep it.
-            let _ = unsafe {
-                if self.is_of_region {
+            served::free(self.address(), || unsafe {
+                let _ = if self.is_of_region {
                     call!(hsa_memory_free(self.raw))
                 } else {
                     call!(hsa_amd_memory_pool_free(self.raw))
-                }
-            };
+                };
+            });
         }
     }
 }

@@ -13,6 +13,9 @@ use crate::binding::call::call;
 use crate::binding::error::{Result, RuntimeError};
 use crate::binding::handle::owned_handle;
 use crate::binding::process;
+use crate::binding::release::Release;
+use crate::binding::served;
+use crate::binding::status::Status;
 
 /// What names an [`Allocation`] to another process.
 #[doc(alias = "hsa_amd_ipc_memory_t")]
@@ -39,6 +42,11 @@ impl Allocation {
         // SAFETY: the allocation is live, and the caller vouches for its importers.
         unsafe { call!(hsa_amd_ipc_memory_create(self.as_raw(), size, &mut raw)) }
             .map_err(RuntimeError::sharing)?;
+        let is_dma_buf = served::note(self.address(), &raw.handle);
+        if is_dma_buf && (size as i32) < 0 && !Release::loaded().exports_any_size() {
+            let status = Status::INVALID_ARGUMENT;
+            return Err(RuntimeError::Ipc { status });
+        }
         Ok(bytemuck::cast(raw.handle))
     }
 }

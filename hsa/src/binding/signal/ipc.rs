@@ -3,9 +3,11 @@
 use hsa_sys::{hsa_amd_ipc_signal_t, hsa_signal_t};
 
 use super::owned::Signal;
+use crate::binding::address::Address;
 use crate::binding::call::call;
 use crate::binding::error::{Result, RuntimeError};
 use crate::binding::runtime::Runtime;
+use crate::binding::served;
 
 /// What names a [`Signal`] to another process.
 #[doc(alias = "hsa_amd_ipc_signal_t")]
@@ -43,6 +45,7 @@ impl Signal {
         // SAFETY: the signal is live, and was made to be shared.
         unsafe { call!(hsa_amd_ipc_signal_create(signal.as_raw(), &mut raw)) }
             .map_err(RuntimeError::sharing)?;
+        served::note(Address::new(signal.as_raw().handle), &raw.handle);
         Ok((signal, bytemuck::cast(raw.handle)))
     }
 

@@ -8,10 +8,12 @@ use hsa_sys::{hsa_amd_signal_attribute_t, hsa_signal_t};
 
 use super::value::SignalRef;
 use super::wait::{self, Condition};
+use crate::binding::address::Address;
 use crate::binding::call::call;
 use crate::binding::error::Result;
 use crate::binding::process;
 use crate::binding::runtime::Runtime;
+use crate::binding::served;
 use crate::common::deadline::Deadline;
 
 /// A shared 64-bit value that threads, queues and copies can change and wait on.
@@ -42,7 +44,8 @@ impl Drop for Owned {
         if process::may_free() {
             // SAFETY: waits borrow the signal, and handlers hold a clone. Whoever gave it to a
             // packet or a copy promised to keep it.
-            let _ = unsafe { call!(hsa_signal_destroy(self.0)) };
+            let destroy = || _ = unsafe { call!(hsa_signal_destroy(self.0)) };
+            served::free(Address::new(self.0.handle), destroy);
         }
     }
 }

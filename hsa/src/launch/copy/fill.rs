@@ -90,7 +90,7 @@ impl Fill {
 
 /// ROCr cannot fill virtual memory, and would fill an import from its exporter's GPU.
 fn is_allocated(place: Place, bytes: usize) -> Result<bool> {
-    // Up to 6.2 at least, ROCr goes on describing an imported dma-buf that has been unmapped.
+    // ROCr goes on describing an imported dma-buf that has been unmapped.
     let is_ours = |it: PointerInfo| {
         let end = it.device_base.offset(it.size);
         it.owner == Some(place.owner) && place.device.offset(bytes).get() <= end.get()
