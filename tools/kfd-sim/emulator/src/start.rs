@@ -22,6 +22,8 @@ pub struct Kernel {
     pub launch: Launch,
     pub target: Target,
     descriptor: KernelDescriptor,
+    /// The descriptor's, which each wave needs.
+    resources2: u32,
     /// What all its waves start with.
     template: Wave,
     /// The first SGPR after the pointers that the descriptor asks for.
@@ -69,6 +71,7 @@ impl Kernel {
         template.mode.is_traced = Trace::is_wanted(&launch.name);
         Self {
             preloaded_sgpr: set_user_sgprs(&mut template, &launch, &descriptor),
+            resources2: descriptor.compute_pgm_rsrc2(),
             launch,
             target,
             descriptor,
@@ -101,7 +104,7 @@ impl Kernel {
 
     /// How many SGPRs and VGPRs, from the first, a wave starts with something in.
     pub fn initial_registers(&self) -> Registers {
-        let resources2 = self.descriptor.compute_pgm_rsrc2();
+        let resources2 = self.resources2;
         let system =
             (resources2 >> 7 & 15).count_ones() + u32::from(!self.target.has_architected_scratch());
         Registers {
@@ -117,7 +120,7 @@ impl Kernel {
 
     /// How many of a work-item's IDs it gets.
     fn axes(&self) -> usize {
-        (self.descriptor.compute_pgm_rsrc2() >> 11 & 3).min(2) as usize + 1
+        (self.resources2 >> 11 & 3).min(2) as usize + 1
     }
 
     /// The checker and the trace see groups only in their turn.
@@ -213,7 +216,7 @@ impl Kernel {
         let [x, y, z] = shape.id;
         let (waves, index) = (self.wave_count(shape) as u32, index as u32);
         let group_info = u32::from(index == 0) << 31 | index << 20 | index << 6 | waves;
-        let resources2 = self.descriptor.compute_pgm_rsrc2();
+        let resources2 = self.resources2;
         let offset_bit = u32::from(!self.target.has_architected_scratch());
         let system = [1 << 7, 1 << 8, 1 << 9, 1 << 10, offset_bit].into_iter();
         let system = system.zip([x, y, z, group_info, 0]);

@@ -1,5 +1,6 @@
 //! For each word that a launch has used, its last writer and one reader.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -11,6 +12,8 @@ const PAGE_WORDS: usize = PAGE_BYTES as usize / 4;
 const RECENT_PAGES: usize = 256;
 /// A footprint leaves out what would take more ranges than this.
 const MOST_TOUCHES: usize = 4096;
+/// 64 MiB of them.
+const MOST_SPARE_PAGES: usize = 8192;
 
 /// One use of a word, or 0. It is the same for all words of a run, but for its bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +30,13 @@ impl Cell {
     #[inline(always)]
     pub fn new(stamp: Stamp, site: usize, anchor: u64) -> Self {
         Self(u64::from(stamp) << 32 | (site as u64) << 16 | (anchor % Self::ANCHORS) << 5)
+    }
+
+    /// The one that all are, as they mostly are. Without an early exit, so that it is vectorised.
+    #[inline(always)]
+    pub fn common(cells: &[Self]) -> Option<Self> {
+        let first = *cells.first()?;
+        (cells.iter().fold(0, |any, it| any | it.0 ^ first.0) == 0).then_some(first)
     }
 
     #[inline(always)]
@@ -70,6 +80,11 @@ impl Cell {
 
 type Cells = Box<[Cell; PAGE_WORDS]>;
 
+thread_local! {
+    /// From earlier launches. The allocator would give them back, and they would fault again.
+    static SPARE: RefCell<Vec<Cells>> = const { RefCell::new(Vec::new()) };
+}
+
 #[derive(Debug, Default)]
 pub struct Page {
     pub reads: Option<Cells>,
@@ -98,9 +113,21 @@ impl Page {
 pub fn cells(cells: &mut Option<Cells>) -> &mut [Cell; PAGE_WORDS] {
     #[cold]
     fn blank() -> Cells {
-        Box::new([Cell::NONE; PAGE_WORDS])
+        let Some(mut cells) = SPARE.with_borrow_mut(Vec::pop) else {
+            return Box::new([Cell::NONE; PAGE_WORDS]);
+        };
+        cells.fill(Cell::NONE);
+        cells
     }
     cells.get_or_insert_with(blank)
+}
+
+/// Cuts a page's cells into runs that each have one site and the same bytes. Most pages are one.
+fn alike(cells: &[Cell]) -> impl Iterator<Item = &[Cell]> {
+    let differences = Cell(cells.iter().fold(0, |any, it| any | it.0 ^ cells[0].0));
+    let is_one = (differences.site(), differences.bytes()) == (0, 0);
+    let (whole, rest) = cells.split_at(if is_one { cells.len() } else { 0 });
+    (whole.chunks(PAGE_WORDS)).chain(rest.chunk_by(PartialEq::eq))
 }
 
 /// The same bytes of each of some words of one page.
@@ -204,7 +231,7 @@ impl History {
             for &(number, &index) in &pages {
                 let (page, mut start) = (&self.pages[index], number * PAGE_BYTES);
                 let cells = if writes { &page.writes } else { &page.reads };
-                for run in cells.iter().flat_map(|it| it.chunk_by(PartialEq::eq)) {
+                for run in cells.iter().flat_map(|it| alike(&it[..])) {
                     let bytes = start..start + 4 * run.len() as u64;
                     start = bytes.end;
                     match run[0].bytes() {
@@ -223,5 +250,15 @@ impl History {
             })
         };
         touches(false).chain(touches(true)).collect()
+    }
+}
+
+impl Drop for History {
+    fn drop(&mut self) {
+        let used = self.pages.drain(..).flat_map(|it| [it.reads, it.writes]);
+        let _ = SPARE.try_with(|spare| {
+            let room = MOST_SPARE_PAGES - spare.borrow().len();
+            spare.borrow_mut().extend(used.flatten().take(room));
+        });
     }
 }

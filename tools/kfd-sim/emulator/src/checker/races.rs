@@ -264,6 +264,10 @@ fn find(
     found: &mut Vec<Conflict>,
     is_unordered: impl Fn(Cell) -> bool,
 ) {
+    let is_harmless = |it: Cell| it.bytes() & words.bytes == 0 || !is_unordered(it);
+    if Cell::common(&cells[words.indices.clone()]).is_some_and(is_harmless) {
+        return;
+    }
     let mut harmless = Cell::NONE;
     for (&other, index) in cells[words.indices.clone()]
         .iter()
@@ -288,6 +292,10 @@ fn find(
 /// Replaces some cells, asking once for each run of equal ones. Returns how many were empty.
 #[inline(always)]
 fn update(cells: &mut [Cell], replace: impl Fn(Cell) -> Cell) -> usize {
+    if let Some(old) = Cell::common(cells) {
+        cells.fill(replace(old));
+        return usize::from(old == Cell::NONE) * cells.len();
+    }
     let (mut old, mut new, mut fresh) = (None, Cell::NONE, 0);
     for cell in cells {
         if Some(*cell) != old {

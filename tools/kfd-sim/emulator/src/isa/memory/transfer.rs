@@ -1,5 +1,7 @@
 //! Moves data between each active lane's registers and memory.
 
+use std::mem;
+
 use kfd_sim_control::QueueError;
 
 use super::address::{Address, Places};
@@ -328,19 +330,25 @@ fn check_lanes(rows: Vec<Transfer>) -> Meaning {
                 inside(places, row.manner.bytes),
             ))
         });
-        let addresses = |it: Access<'_>| {
-            let (base, offsets) = (it.base, *it.offsets);
-            lanes_of_row(it.lanes).map(move |lane| base.wrapping_add(offsets.0[lane].into()))
-        };
-        if accesses
-            .clone()
-            .flat_map(addresses)
-            .is_sorted_by(|a, b| a < b)
-        {
+        let mut end = 0;
+        if accesses.clone().all(|it| rises(&it, &mut end)) {
             return Ok(());
         }
         memory.check_lanes(&accesses.collect::<Vec<_>>(), wave)
     })
+}
+
+/// Whether the lanes' addresses rise, from `end` on. It moves that past the last.
+#[inline(always)]
+fn rises(access: &Access<'_>, end: &mut u64) -> bool {
+    let (offsets, lanes) = (&access.offsets.0, access.lanes);
+    if lanes == u32::MAX {
+        let pairs = offsets.iter().zip(&offsets[1..]);
+        let first = mem::replace(end, access.address(ROW_LANES - 1).saturating_add(1));
+        return first <= access.address(0) && pairs.fold(true, |all, (a, b)| all & (a < b));
+    }
+    let mut addresses = lanes_of_row(lanes).map(|lane| access.address(lane));
+    addresses.all(|it| mem::replace(end, it.saturating_add(1)) <= it)
 }
 
 #[inline(always)]
