@@ -101,6 +101,7 @@ impl Context {
         );
         let (staging, executables) = (leak(Staging::new(engines)), leak(AtomicUsize::new(0)));
         faults::listen(rings, engines, executables)?;
+        // Windows would run a DLL's handler after it has killed the threads that this waits for.
         #[cfg(unix)]
         {
             extern "C" fn at_exit() {

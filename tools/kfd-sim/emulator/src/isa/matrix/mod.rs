@@ -205,9 +205,8 @@ impl Product {
             Addend::Constant(value) => vec![[*value; 64]; self.result.count],
         };
         let (a, b, c) = (a.as_flattened(), b.as_flattened(), sums.as_flattened_mut());
-        if let [absolute, negate] = self.addend_signs
-            && (absolute || negate)
-        {
+        let [absolute, negate] = self.addend_signs;
+        if absolute || negate {
             for sum in &mut *c {
                 *sum = if absolute { sum.abs() } else { *sum } * if negate { -1.0 } else { 1.0 };
             }
