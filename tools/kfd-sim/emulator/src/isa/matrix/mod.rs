@@ -180,6 +180,8 @@ impl Product {
                 Addend::Constant(value[0])
             }
         };
+        // These do nothing to an integer, though rocBLAS's kernels set the second.
+        let addend_signs = [is_set("neg_hi", 2), is_set("neg_lo", 2) | is_set("neg", 2)];
         let block_of_a = |block: usize| (block >> cbsz << cbsz) + abid;
         (block_of_a(blocks.checked_sub(1)?) < blocks).then_some(())?;
         Some(Self {
@@ -187,7 +189,7 @@ impl Product {
             flushes: target.version == 9_00_10 && factors[0].matrix.number.bits() == 16,
             factors,
             addend,
-            addend_signs: [is_set("neg_hi", 2), is_set("neg_lo", 2) | is_set("neg", 2)],
+            addend_signs: addend_signs.map(|it| it && result != "i32"),
             result: accumulator(d)?,
             strips: shape.strips(target, sum.bits(), block_of_a),
             clamps: syntax.has("clamp"),
