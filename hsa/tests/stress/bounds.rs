@@ -281,8 +281,8 @@ fn queues_dropped_busy_are_reused() -> Outcome {
         nothing(&queue())?;
     }
     // Eight, unless this machine stalls for so long that a wait times out.
-    let added = simulator().queue_count() - before;
-    assert!(added <= 16, "{added} native queues");
+    let after = simulator().queue_count();
+    assert!(after <= before + 16, "{before} native queues, then {after}");
     Ok(())
 }
 

@@ -54,8 +54,9 @@ fn main() -> Result<ExitCode> {
 }
 
 fn assert_reported(ran: &Ran, parts: &[&str]) {
+    let Ran { status, errors, .. } = ran;
     for part in parts {
-        assert!(ran.errors.contains(part), "no `{part}` in:\n{}", ran.errors);
+        assert!(errors.contains(part), "{status}, no `{part}` in:\n{errors}");
     }
 }
 

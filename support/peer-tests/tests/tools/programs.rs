@@ -101,7 +101,7 @@ fn hip_streams_and_graphs() -> Result<()> {
 const MIB: usize = 1 << 20;
 
 fn hip_fault(_: &str) -> Result<()> {
-    let hip = Hip::open()?;
+    let (hip, simulator) = (Hip::open()?, kfd_sim_control::Simulator::attach()?);
     let (values, index) = (hip.allocate(4 * MIB)?, 7u64);
     // SAFETY: the memory has been unmapped, so the kernel can only fault.
     unsafe {
@@ -110,6 +110,10 @@ fn hip_fault(_: &str) -> Result<()> {
         hip.launch(poke, one, [1; 3], 0, arguments)?;
         hip.synchronize()?;
         hip.call("hipFree", &[values])?;
+        // HIP's handler thread may still hold the launch, and with it the memory.
+        while simulator.allocation(values).is_some() {
+            thread::yield_now();
+        }
         hip.launch(poke, one, [1; 3], 0, arguments)?;
     }
     hip.synchronize()
