@@ -89,7 +89,6 @@ fn waiting_on_several_names_the_one_that_is_met() -> Outcome {
     Ok(Signal::wait_all(&both)?)
 }
 
-/// ROCr 6.4's own wait writes past a heap block, by as much as the index of the signal.
 fn waiting_on_signals_without_interrupts_sleeps() -> Outcome {
     let sleeps = || -> Outcome<u64> {
         let status = std::fs::read_to_string("/proc/thread-self/status")?;
@@ -105,6 +104,7 @@ fn waiting_on_signals_without_interrupts_sleeps() -> Outcome {
     Ok(())
 }
 
+/// ROCr 6.4's own wait writes past a heap block, by as much as the index of the signal.
 fn any_of_many_signals_can_end_a_wait() -> Outcome {
     for (count, index) in [(2, 1), (4, 3), (8, 7), (8, 0), (64, 63), (64, 20)] {
         let signals = (0..count).map(|_| Signal::new(0));

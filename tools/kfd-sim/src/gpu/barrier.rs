@@ -64,20 +64,10 @@ fn has_ended(value: i64) -> bool {
 }
 
 pub fn run_value(gpu: Gpu<'_>, ring: &Ring, packet: &BarrierValuePacket) -> Result<(), Stall> {
-    const EQUAL: u32 = 0;
-    const NOT_EQUAL: u32 = 1;
-    const LESS: u32 = 2;
-    const AT_LEAST: u32 = 3;
-
     if let Some(signal) = packet.signal.non_null() {
         let value = signal.load(gpu)? & packet.mask;
-        wait_until(match packet.condition {
-            EQUAL => value == packet.value,
-            NOT_EQUAL => value != packet.value,
-            LESS => value < packet.value,
-            AT_LEAST => value >= packet.value,
-            _ => return Err(QueueError::InvalidPacket.into()),
-        })?;
+        let is_met = signal::meets(value, packet.condition, packet.value);
+        wait_until(is_met.ok_or(QueueError::InvalidPacket)?)?;
     }
     gpu.admit(Operation::Barrier {
         queue: queue::address(ring),

@@ -19,6 +19,7 @@ use kfd_sim_control::QueueError;
 pub use bus::Gpu;
 pub use kernels::Kernels;
 pub use queue::address as queue_address;
+pub use signal::meets;
 
 use crate::memory::Fault;
 

@@ -4,6 +4,7 @@ use std::mem::offset_of;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytemuck::{Pod, Zeroable};
+use hsa_sys::hsa_signal_condition_t;
 
 use super::Gpu;
 use crate::memory::Fault;
@@ -15,6 +16,17 @@ pub const FAILED: u64 = 0xbad0_c0de_8000_0000;
 /// Other copies may have counted the value down since.
 pub fn has_failed(value: u64) -> bool {
     value >> 32 == FAILED >> 32
+}
+
+/// Whether `seen` meets a condition. It is `None` if HSA has no condition of that number.
+pub fn meets(seen: i64, condition: u32, value: i64) -> Option<bool> {
+    match hsa_signal_condition_t(condition) {
+        hsa_sys::HSA_SIGNAL_CONDITION_EQ => Some(seen == value),
+        hsa_sys::HSA_SIGNAL_CONDITION_NE => Some(seen != value),
+        hsa_sys::HSA_SIGNAL_CONDITION_LT => Some(seen < value),
+        hsa_sys::HSA_SIGNAL_CONDITION_GTE => Some(seen >= value),
+        _ => None,
+    }
 }
 
 /// The start of `amd_signal_t`.

@@ -4,19 +4,10 @@ use hsa_sys::*;
 
 use crate::clock::{SYSTEM_HZ, system_ticks};
 use crate::driver::Driver;
+use crate::gpu::meets;
 
 /// How long a thread spins before it gives way to a kernel.
 const SPIN_TICKS: u64 = SYSTEM_HZ / 200_000;
-
-fn holds(condition: hsa_signal_condition_t, seen: i64, value: i64) -> bool {
-    match condition {
-        HSA_SIGNAL_CONDITION_EQ => seen == value,
-        HSA_SIGNAL_CONDITION_NE => seen != value,
-        HSA_SIGNAL_CONDITION_LT => seen < value,
-        HSA_SIGNAL_CONDITION_GTE => seen >= value,
-        _ => true,
-    }
-}
 
 macro_rules! waits {
     ($($name:ident),*) => {
@@ -37,7 +28,7 @@ macro_rules! waits {
                 loop {
                     // SAFETY: the arguments are the program's, but for the timeout.
                     let seen = unsafe { next!($name(signal, condition, value, SPIN_TICKS, state)) };
-                    if holds(condition, seen, value) || system_ticks() >= deadline {
+                    if meets(seen, condition.0, value) != Some(false) || system_ticks() >= deadline {
                         return seen;
                     }
                     driver.engine.give_way();

@@ -32,11 +32,17 @@ impl Cell {
         Self(u64::from(stamp) << 32 | (site as u64) << 16 | (anchor % Self::ANCHORS) << 5)
     }
 
-    /// The one that all are, as they mostly are. Without an early exit, so that it is vectorised.
+    /// The bits in which any differs from this. Without an early exit, so that it is vectorised.
+    #[inline(always)]
+    fn differences(self, cells: &[Self]) -> Self {
+        Self(cells.iter().fold(0, |any, it| any | it.0 ^ self.0))
+    }
+
+    /// The one that all are, as they mostly are.
     #[inline(always)]
     pub fn common(cells: &[Self]) -> Option<Self> {
         let first = *cells.first()?;
-        (cells.iter().fold(0, |any, it| any | it.0 ^ first.0) == 0).then_some(first)
+        (first.differences(cells).0 == 0).then_some(first)
     }
 
     #[inline(always)]
@@ -124,7 +130,7 @@ pub fn cells(cells: &mut Option<Cells>) -> &mut [Cell; PAGE_WORDS] {
 
 /// Cuts a page's cells into runs that each have one site and the same bytes. Most pages are one.
 fn alike(cells: &[Cell]) -> impl Iterator<Item = &[Cell]> {
-    let differences = Cell(cells.iter().fold(0, |any, it| any | it.0 ^ cells[0].0));
+    let differences = cells[0].differences(cells);
     let is_one = (differences.site(), differences.bytes()) == (0, 0);
     let (whole, rest) = cells.split_at(if is_one { cells.len() } else { 0 });
     (whole.chunks(PAGE_WORDS)).chain(rest.chunk_by(PartialEq::eq))
