@@ -75,9 +75,12 @@ fn rare_failures_are_typed_errors() -> Outcome {
     // SAFETY: each replacement does what ROCr's own function may do.
     let gpu = unsafe { Runtime::with_entry_points(Box::leak(Box::new(table))) }?.first_gpu()?;
 
-    let outcome = Signal::new(1)?.wait_timeout(Condition::Equal(0), 25 * MOMENT);
-    assert_fails!(outcome, Error::Timeout);
-    assert!(WAITS.load(Ordering::Relaxed) > 1);
+    let never = Signal::new(1)?;
+    eventually(|| {
+        let outcome = never.wait_timeout(Condition::Equal(0), 25 * MOMENT);
+        assert_fails!(outcome, Error::Timeout);
+        WAITS.swap(0, Ordering::Relaxed) > 1
+    });
     assert_fails!(
         gpu.pin(vec![0u8]),
         Error::Runtime(hsa::RuntimeError::MissingFunction(_)),

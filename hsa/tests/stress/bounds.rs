@@ -365,10 +365,7 @@ fn a_hostcall_buffer_leaves_no_handler() -> Outcome {
     let kernel = load_build(build(gpu(), comgr::Source::opencl("k.cl", source)))?.kernel("k")?;
     let (queue, mut out) = (queue(), gpu().zeroed::<u64>(1)?);
     submit(queue.launch(&kernel).grid(hsa::Grid::SINGLE).arg(&mut out))?.wait()?;
-    let is_listener = |task: std::fs::DirEntry| {
-        std::fs::read(task.path().join("comm")).is_ok_and(|name| name == b"hsa-services\n")
-    };
-    eventually(|| (std::fs::read_dir("/proc/self/task").unwrap().flatten()).any(is_listener));
+    eventually(|| has_thread("hsa-services"));
     assert_eq!(counted(&HANDLERS), 0);
     Ok(())
 }

@@ -48,19 +48,24 @@ fn fault_on_another_queue() {
     }
 }
 
+/// The thread that made such a call counts as busy until it has run once more.
+fn outlast_blocking_calls() {
+    eventually(|| !has_thread("hsa-blocking"));
+}
+
 fn while_we_are_idle_rocr_deals_with_it() -> Outcome {
     let mut finished = gpu().upload(&[0u32])?;
     store(&queue(), &mut finished)?;
     gpu().host_zeroed(1)?.copy_from(&finished)?;
-    // The thread that made a blocking call counts as busy until it has run once more.
-    std::thread::sleep(10 * MOMENT);
+    outlast_blocking_calls();
     fault_on_another_queue();
     std::thread::sleep(PATIENCE);
     Ok(())
 }
 
 fn finished_launches_that_nobody_waited_for_are_idle() -> Outcome {
-    let queue = queue();
+    let (queue, _loaded) = (queue(), kernel("nothing"));
+    outlast_blocking_calls();
     let log = simulator().record(kfd_sim_control::Scope::queue(queue.as_raw()));
     (0..3).try_for_each(|_| nothing(&queue).map(drop))?;
     wait_for_a_flush(&log);

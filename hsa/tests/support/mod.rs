@@ -157,6 +157,12 @@ pub fn eventually(mut condition: impl FnMut() -> bool) {
     }
 }
 
+pub fn has_thread(name: &str) -> bool {
+    let tasks = std::fs::read_dir("/proc/self/task").unwrap().flatten();
+    let mut names = tasks.flat_map(|task| std::fs::read_to_string(task.path().join("comm")));
+    names.any(|it| it.trim_end() == name)
+}
+
 /// Waits, without asking `hsa`, until the first barrier in the log has fired its signal.
 pub fn wait_for_a_flush(log: &Recorder) {
     eventually(|| !log.barriers().is_empty());
