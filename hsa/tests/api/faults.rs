@@ -1,10 +1,12 @@
 //! Queue errors and memory faults. Each test has its own process, as they leave wreckage behind.
 
+use std::ffi::c_void;
 use std::pin::Pin;
 use std::sync::atomic::Ordering;
 use std::task::{Context, Waker};
 
-use hsa::{Condition, Error, Fault, FaultReason, Lost, Packet, Signal, Status};
+use hsa::sys::{HsaEntryPoints, hsa_agent_t, hsa_signal_t, hsa_status_t};
+use hsa::{Condition, Error, Fault, FaultReason, Lost, Packet, Runtime, Signal, Status};
 use kfd_sim_control::{QueueError, Scope};
 
 use crate::support::*;
@@ -18,6 +20,7 @@ tests! {
         a_memory_fault_fails_everything_with_its_address,
         a_fault_names_the_kernels_in_flight,
         a_fault_ends_a_blocking_copy,
+        a_copy_can_fault_before_rocr_returns_from_starting_it,
         a_fault_ends_zeroed,
         a_fault_ends_a_fill,
         a_fault_is_heard_beside_handlers_and_a_wait_on_one_signal,
@@ -246,6 +249,35 @@ fn assert_returns_its_fault(call: impl FnOnce() -> hsa::Result<()> + Send) -> Ou
     });
     assert_fails!(outcome, Error::Fault(Fault::Memory { .. }), "0x1000");
     Ok(())
+}
+
+fn a_copy_can_fault_before_rocr_returns_from_starting_it() -> Outcome {
+    unsafe extern "C" fn start_and_stall(
+        to: *mut c_void,
+        to_agent: hsa_agent_t,
+        from: *const c_void,
+        from_agent: hsa_agent_t,
+        bytes: usize,
+        count: u32,
+        after: *const hsa_signal_t,
+        done: hsa_signal_t,
+    ) -> hsa_status_t {
+        let start = HsaEntryPoints::load().unwrap().hsa_amd_memory_async_copy;
+        let never = Signal::new(1).unwrap();
+        // SAFETY: the caller's conditions are the same.
+        let status =
+            unsafe { start.unwrap()(to, to_agent, from, from_agent, bytes, count, after, done) };
+        // Only the fault ends this, just before `hsa` decides whose it is.
+        never.wait(Condition::Equal(0)).unwrap_err();
+        std::thread::sleep(10 * MOMENT);
+        status
+    }
+    let mut table = HsaEntryPoints::load()?.clone();
+    table.hsa_amd_memory_async_copy = Some(start_and_stall);
+    // SAFETY: the replacement calls ROCr's own function.
+    unsafe { Runtime::with_entry_points(Box::leak(Box::new(table))) }?;
+    let buffer = gpu().uncleared::<u8>(16)?;
+    assert_returns_its_fault(|| buffer.to_vec().map(drop))
 }
 
 fn a_fault_ends_zeroed() -> Outcome {

@@ -116,14 +116,15 @@ impl Engines {
         start: impl FnOnce(&[&SignalRef]) -> Result<(), RuntimeError>,
     ) -> Result<()> {
         self.hub.health.check()?;
-        // ROCr blocks here while its engine is full, so no lock is held.
-        start(&Vec::from_iter(
-            chain.signals.iter().map(|signal| &**signal),
-        ))?;
+        // The copy can fault before `start` returns, and must be known as ours by then.
         let mut started = lock(&self.started);
         started.retain(|(done, _)| !done.has_fired());
         started.push((done.clone(), chain.signals.clone()));
-        Ok(())
+        // ROCr blocks while its engine is full.
+        drop(started);
+        let after = Vec::from_iter(chain.signals.iter().map(|signal| &**signal));
+        let forget = |_: &_| lock(&self.started).retain(|it| it.0.as_raw() != done.as_raw());
+        Ok(start(&after).inspect_err(forget)?)
     }
 
     /// Starts a copy that the caller will wait for.
