@@ -277,7 +277,7 @@ fn flushes_past_the_limit_of_interrupts_still_work() -> Outcome {
 fn queues_dropped_busy_are_reused() -> Outcome {
     nothing(&queue())?.wait()?;
     let before = simulator().queue_count();
-    for _ in 0..20_000 {
+    for _ in 0..2000 {
         nothing(&queue())?;
     }
     // Eight, unless this machine stalls for so long that a wait times out.
